@@ -1,0 +1,1 @@
+"""Finding servers that nothing links to, and their names."""

@@ -1,0 +1,42 @@
+"""What goes into extraction and what comes out. Both cross a pipe, so they hold plain data only."""
+
+from msgspec import Struct
+
+from intranet_crawler.states import Refusal
+
+
+class Source(Struct, kw_only=True):
+    url: str
+    body: bytes
+    content_type: str = ""  # the header as it was sent, with its charset
+    disposition: str = ""  # the Content-Disposition header
+    refresh: str = ""  # the Refresh header
+    robots_tags: list[str] = []  # the X-Robots-Tag headers
+    agent: str = "intranet-crawler"  # the name by which robots directives address us
+    expect_sitemap: bool = False
+
+
+class Link(Struct, array_like=True, gc=False):
+    url: str  # in normal form
+    text: str = ""
+    follow: bool = True  # false under rel=nofollow, or a nofollow for the whole page
+
+
+class Reading(Struct, kw_only=True):
+    content_type: str = ""  # what the content is, with no parameters
+    charset: str | None = None
+    title: str = ""
+    text: str = ""  # a line for each block, no empty lines
+    main_text: str = ""  # the lines of `text` that are not menus or footers
+    headings: list[str] = []
+    language: str | None = None
+    links: list[Link] = []  # each URL once, in the page's order
+    canonical: str | None = None
+    content_hash: str = ""  # of title and text, so the same in any encoding
+    sketch: bytes = b""  # see similarity.py
+    noindex: bool = False
+    login_form: bool = False  # the page is little more than a password prompt
+    script_shell: bool = False  # the page is empty until its scripts have run
+    is_sitemap: bool = False  # then `links` are the pages that it lists
+    sitemaps: list[str] = []  # the further sitemaps that a sitemap index lists
+    refusal: Refusal | None = None  # why nothing could be read

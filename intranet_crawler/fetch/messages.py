@@ -1,0 +1,44 @@
+"""A request and its answer. FTP answers in HTTP's terms, so that everything after the fetch is shared."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(slots=True, kw_only=True)
+class Ask:
+    url: str
+    address: str  # the address that passed the scope check; nothing else is connected to
+    method: str = "GET"
+    headers: dict[str, str] = field(default_factory=dict)  # names in Title-Case
+    body: bytes = b""
+    timeout: float = 60  # for the whole exchange, so that a dripping body ends too
+    max_size: int = 0  # bytes after decompression; 0 is no limit
+    truncate: bool = False  # past `max_size`, keep the start instead of refusing
+    skip_media: bool = False  # hang up when the headers announce an image, a film or an installer
+    pause: float = 0  # seconds to leave between requests, where one fetch takes several
+    proxy: str | None = None
+
+
+@dataclass(slots=True, frozen=True)
+class Handshake:
+    """What a TLS server showed."""
+
+    version: str  # such as "TLSv1.2"
+    certificate: bytes  # DER
+
+
+@dataclass(slots=True, kw_only=True)
+class Answer:
+    status: int
+    headers: list[tuple[str, str]] = field(default_factory=list)  # names in lower case, values as Latin-1
+    body: bytes = b""  # decompressed
+    latency: float = 0  # seconds until the headers came
+    tls: Handshake | None = None
+    logged_in: bool = False  # fetched with a site's credentials
+    earlier: list[tuple[str, int]] = field(default_factory=list)  # URL and status of other requests that it took
+
+    def header(self, name: str) -> str:
+        """The last value of a header, or an empty string."""
+        return next((value for key, value in reversed(self.headers) if key == name), "")
+
+    def all_headers(self, name: str) -> list[str]:
+        return [value for key, value in self.headers if key == name]

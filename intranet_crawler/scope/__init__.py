@@ -1,0 +1,1 @@
+"""What may be fetched: targets, the URL normal form, robots rules, traps."""

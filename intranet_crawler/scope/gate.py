@@ -1,0 +1,139 @@
+"""The one scope check. Each refusal has a name, and says what to change."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from msgspec import Struct
+
+from intranet_crawler.scope import urls
+from intranet_crawler.scope.actions import action_in
+from intranet_crawler.scope.media import media_by_name
+from intranet_crawler.scope.targets import Target, TargetSet
+from intranet_crawler.states import Reason, Refusal, Role
+
+MAX_URL_LENGTH = 8000  # what RFC 9110 asks servers to accept
+
+
+class Scope(Struct, frozen=True, kw_only=True):
+    """The user's rules as plain data. Each pass stores them for `why`, and workers get them from Redis."""
+
+    targets: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+    deny: tuple[str, ...] = ()
+    always_follow: tuple[str, ...] = ()
+    depth_limit: int = 0
+    agent: str = "intranet-crawler"
+    removed: tuple[str, ...] = ()  # the patterns given to `remove`
+    excluded_addresses: tuple[str, ...] = ()  # what the names in `exclude` and `removed` resolve to
+
+
+@dataclass(frozen=True, slots=True)
+class ServerScope:
+    """The rules that bear on one server."""
+
+    targets: tuple[Target, ...]
+    folders: tuple[str, ...]
+    bans: tuple[tuple[Target, Refusal], ...]
+
+    @property
+    def is_whole(self) -> bool:
+        """A range or a name covers the server, not just a start page on it."""
+        return any(not target.url for target in self.targets)
+
+
+class Gate:
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.targets = TargetSet(scope.targets)
+        self._exclude = TargetSet(scope.exclude)
+        self._removed = TargetSet(scope.removed)
+        self._excluded_addresses = TargetSet(scope.excluded_addresses)
+        self._allow, self._deny, self._always_follow = (
+            [re.compile(pattern) for pattern in patterns] for patterns in (scope.allow, scope.deny, scope.always_follow)
+        )
+        self.server_scope = lru_cache(maxsize=20_000)(self._server_scope)
+
+    def _server_scope(self, origin_text: str, address: str | None) -> ServerScope:
+        origin = urls.parse_origin(origin_text)
+        is_named = urls.parse_address(origin.host) is None
+        # A URL target is that host alone, where a range takes in every name that resolves into it.
+        targets = [t for t in self.targets.matching(origin, address) if not (t.url and t.first and is_named)]
+        bans = [
+            (target, Refusal(Reason.EXCLUDED, f"exclude has {target.text}"))
+            for target in self._exclude.matching(origin, address)
+        ]
+        bans += [
+            (target, Refusal(Reason.REMOVED, f"taken out by `remove {target.text}`; --undo lets it back in"))
+            for target in self._removed.matching(origin, address)
+        ]
+        if not is_named:
+            refusal = Refusal(Reason.EXCLUDED, "this is the address of an excluded or removed name")
+            bans += [(target, refusal) for target in self._excluded_addresses.matching(origin)]
+        return ServerScope(tuple(targets), tuple(sorted({target.folder for target in targets})), tuple(bans))
+
+    def needs_address(self, origin: str) -> bool:
+        """Whether a name that no target spells could still resolve into the scope."""
+        return self.targets.has_addresses and urls.parse_address(urls.parse_origin(origin).host) is None
+
+    def refuse_server(self, origin: str, address: str | None) -> Refusal | None:
+        """Whether a connection may be opened. With no address yet, a name gets the benefit of the doubt."""
+        rules = self.server_scope(origin, address)
+        for target, refusal in rules.bans:
+            if target.path == "/":
+                return refusal
+        if rules.folders or (address is None and self.needs_address(origin)):
+            return None
+        where = f" ({address})" if address and address not in origin else ""
+        return Refusal(Reason.OUT_OF_SCOPE, f"no target covers {origin}{where}; add it to targets to crawl it")
+
+    def refuse_place(self, url: str, address: str | None, role: str = Role.PAGE) -> Refusal | None:
+        """Whether `targets`, `exclude`, `remove` and `deny` let a URL be asked for at all."""
+        if not url.startswith(urls.FETCHABLE):
+            return Refusal(Reason.OUT_OF_SCOPE, "only http, https and ftp links are followed")
+        origin, path = urls.split(urls.identity(url))
+        if refusal := self.refuse_server(origin, address):
+            return refusal
+        rules = self.server_scope(origin, address)
+        if role == Role.ROBOTS:
+            return None
+        for target, refusal in rules.bans:
+            if target.names_path(path):
+                return refusal
+        is_unprompted = role == Role.SITEMAP and path == "/sitemap.xml"
+        is_undecided = address is None and self.needs_address(origin)
+        if not (path.startswith(rules.folders) or is_unprompted or is_undecided):
+            return Refusal(Reason.OUT_OF_SCOPE, f"the targets cover only {', '.join(rules.folders[:5])} on {origin}")
+        for pattern in self._deny:
+            if pattern.search(url):
+                return Refusal(Reason.DENIED, f"deny matches it: {pattern.pattern}")
+        return None
+
+    def refuse(self, url: str, address: str | None, depth: int, role: str = Role.PAGE) -> Refusal | None:
+        """Whether a URL is to be crawled. Start pages, at depth 0, are the user's own choice."""
+        if refusal := self.refuse_place(url, address, role):
+            return refusal
+        if len(url) > MAX_URL_LENGTH:
+            return Refusal(Reason.TOO_LARGE, f"the URL is longer than {MAX_URL_LENGTH} characters")
+        if role == Role.SITEMAP or depth == 0:
+            return None
+        if self._allow and not any(pattern.search(url) for pattern in self._allow):
+            return Refusal(Reason.DENIED, f"allow does not match it: {', '.join(self.scope.allow)}")
+        if role == Role.PAGE and (refusal := self._refuse_by_look(url)) and not self.is_always_followed(url):
+            return refusal
+        if 0 < self.scope.depth_limit < depth:
+            return Refusal(Reason.DEPTH, f"it is {depth} links deep, and DEPTH_LIMIT is {self.scope.depth_limit}")
+        return None
+
+    def is_always_followed(self, url: str) -> bool:
+        return any(pattern.search(url) for pattern in self._always_follow)
+
+    @staticmethod
+    def _refuse_by_look(url: str) -> Refusal | None:
+        path = urls.split(url)[1]
+        if kind := media_by_name(path):
+            return Refusal(Reason.MEDIA, f"by its name it is {kind}")
+        if not url.startswith("ftp:") and (action := action_in(path)):
+            return Refusal(Reason.ACTION, f"{action!r} would do something; INTRANET_ALWAYS_FOLLOW overrides this")
+        return None

@@ -1,0 +1,1 @@
+"""The spider and its link extractor."""

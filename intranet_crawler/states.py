@@ -1,0 +1,65 @@
+"""The words for what a URL is, and how it ended. They are stored, so their values never change."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Role(StrEnum):
+    PAGE = "page"
+    ROBOTS = "robots"
+    SITEMAP = "sitemap"
+    REQUEST = "request"  # a POST or an unfiltered request from a user's callback
+
+
+class State(StrEnum):
+    QUEUED = "queued"
+    FETCHED = "fetched"
+    SKIPPED = "skipped"
+    FAILED = "failed"
+    GONE = "gone"
+    WAITING = "waiting"  # derived, never stored: queued on a server that does not answer
+    UNKNOWN = "unknown"  # derived, never stored: not seen
+
+
+class Reason(StrEnum):
+    """Why a URL has no fresh record. An error status is spelled `http-404`."""
+
+    ACTION = "action"
+    ALIAS = "alias"
+    DENIED = "denied"
+    DEPTH = "depth"
+    DEVICE = "device"
+    DROPPED = "dropped"
+    ERROR = "error"
+    EXCLUDED = "excluded"
+    EXPIRED = "expired"
+    LOGIN_REQUIRED = "login-required"
+    MEDIA = "media"
+    NOFOLLOW = "nofollow"
+    NOINDEX = "noindex"
+    OUT_OF_SCOPE = "out-of-scope"
+    REDIRECT = "redirect"
+    REDIRECT_LOOP = "redirect-loop"
+    REMOVED = "removed"
+    ROBOTS = "robots"
+    SITEMAP = "sitemap"
+    TOO_LARGE = "too-large"
+    TRAP = "trap"
+    UNREACHABLE = "unreachable"
+    UNREADABLE = "unreadable"
+
+
+class Refusal(Struct, frozen=True):
+    """A named reason, and a sentence for `why`: the rule or the error, and what to change."""
+
+    reason: str
+    detail: str
+
+
+class RefusedError(Exception):
+    """Raised wherever fetching or reading one URL cannot go on."""
+
+    def __init__(self, reason: Reason, detail: str) -> None:
+        super().__init__(detail)
+        self.refusal = Refusal(reason, detail)

@@ -1,0 +1,1 @@
+"""The SQLite file: its schema, the one write connection, and every query."""
