@@ -1,0 +1,151 @@
+"""Opening a store: to read, to edit beside a crawl, or as its one crawl."""
+
+import fcntl
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from intranet_crawler.errors import StoreError
+from intranet_crawler.store.schema import APPLICATION_ID, MIGRATIONS
+
+_WAIT_FOR_WRITER = 120  # seconds
+
+
+def open_to_read(path: Path) -> sqlite3.Connection:
+    """Rows come as sqlite3.Row. It works while a crawl writes, and may be handed from thread to thread."""
+    db = _open_existing(path)
+    db.execute("PRAGMA query_only = ON")
+    return db
+
+
+@contextmanager
+def editing(path: Path) -> Iterator[sqlite3.Connection]:
+    """One transaction beside a running crawl, for `remove`."""
+    db = _open_existing(path)
+    try:
+        with reporting_errors(path):
+            _begin_between_commits(db)
+            yield db
+            db.commit()
+    finally:
+        db.close()
+
+
+class CrawlDatabase:
+    """The crawl's write connection. Changes gather in one transaction until `commit`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with reporting_errors(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self.db = _connect(path, "rwc")
+            _format_of(self.db, path)
+            self._lock = _lock_for_crawl(path)
+            self.db.execute("PRAGMA journal_mode = WAL")
+            # A power cut may undo the last commits, but whole: their URLs are then queued again.
+            self.db.execute("PRAGMA synchronous = NORMAL")
+            self.db.execute("PRAGMA cache_size = -16000")
+            self.db.execute("PRAGMA wal_autocheckpoint = 10000")
+            self.db.execute("PRAGMA journal_size_limit = 67108864")
+            _migrate(self.db, path)
+        self._data_version = self._read_data_version()
+
+    def begin(self) -> bool:
+        """Make sure that a transaction is open. True if another process has written since our last one."""
+        if self.db.in_transaction:
+            return False
+        self.db.execute("BEGIN IMMEDIATE")
+        before, self._data_version = self._data_version, self._read_data_version()
+        return before != self._data_version
+
+    def commit(self) -> None:
+        self.db.commit()
+
+    def close(self) -> None:
+        """Whatever is not committed is undone."""
+        self.db.close()
+        self._lock.close()
+
+    def _read_data_version(self) -> int:
+        return int(self.db.execute("PRAGMA data_version").fetchone()[0])
+
+
+@contextmanager
+def reporting_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, OSError) as error:
+        raise store_error(path, error) from error
+
+
+def store_error(path: Path, error: Exception) -> StoreError:
+    if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
+        return _not_a_store(path)
+    return StoreError(f"cannot use the store {path}: {getattr(error, 'strerror', None) or error}")
+
+
+def _open_existing(path: Path) -> sqlite3.Connection:
+    if not path.exists():
+        raise StoreError(f"there is no store at {path}; crawl first, or name it with -s INTRANET_STORE=FILE")
+    with reporting_errors(path):
+        db = _connect(path, "rw")
+        if _format_of(db, path) == 0:
+            raise StoreError(f"the store {path} is empty; crawl first")
+        _migrate(db, path)
+    return db
+
+
+def _connect(path: Path, mode: str) -> sqlite3.Connection:
+    uri = f"{path.resolve().as_uri()}?mode={mode}"
+    db = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=_WAIT_FOR_WRITER, check_same_thread=False)
+    db.row_factory = sqlite3.Row
+    return db
+
+
+def _format_of(db: sqlite3.Connection, path: Path) -> int:
+    application, version, tables = db.execute(
+        "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    # SQLite takes a one-byte file for an empty database.
+    if (application != APPLICATION_ID and (application or version or tables)) or path.stat().st_size == 1:
+        raise _not_a_store(path)
+    if version > len(MIGRATIONS):
+        raise StoreError(f"{path} was written by a newer intranet-crawler (format {version}); upgrade to open it")
+    return int(version)
+
+
+def _migrate(db: sqlite3.Connection, path: Path) -> None:
+    for version in range(_format_of(db, path), len(MIGRATIONS)):
+        stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {version + 1};"
+        db.executescript(f"BEGIN IMMEDIATE; {MIGRATIONS[version]} {stamp} COMMIT;")
+
+
+def _lock_for_crawl(path: Path) -> IO[bytes]:
+    # Not on the store itself: closing a second descriptor of it would drop SQLite's own locks.
+    lock = Path(f"{path.resolve()}.lock").open("ab")  # noqa: SIM115
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        lock.close()
+        raise StoreError(f"another crawl is writing {path}; wait for it, or set another INTRANET_STORE") from None
+    return lock
+
+
+def _begin_between_commits(db: sqlite3.Connection) -> None:
+    """A busy crawl lets go of the store only for moments, which SQLite's own slow polling would miss."""
+    db.execute("PRAGMA busy_timeout = 0")
+    deadline = time.monotonic() + _WAIT_FOR_WRITER
+    while not db.in_transaction:
+        try:
+            db.execute("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.0002)
+
+
+def _not_a_store(path: Path) -> StoreError:
+    return StoreError(f"{path} is not an intranet-crawler store and was left as it is; set another INTRANET_STORE")

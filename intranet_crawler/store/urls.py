@@ -1,0 +1,129 @@
+"""The urls and links tables. Only the frontier calls what writes here."""
+
+import hashlib
+import sqlite3
+from collections.abc import Container, Sequence
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from intranet_crawler.scope.urls import identity
+from intranet_crawler.states import Role, State
+
+
+class UrlRow(Struct, gc=False):
+    """The columns of `urls`, which schema.py explains."""
+
+    id: int
+    url: str
+    server: int | None
+    pass_id: int
+    state: str = State.QUEUED
+    reason: str | None = None
+    detail: str | None = None
+    status: int | None = None
+    role: str = Role.PAGE
+    depth: int = 0
+    priority: int = 0
+    referrer: int | None = None
+    target: int | None = None
+    hops: int = 0
+    barren: int = 0
+    attempts: int = 0
+    due: float = 0
+    request: str | None = None
+
+
+_COLUMNS = [name.replace("pass_id", "pass") for name in UrlRow.__struct_fields__]
+_SELECT = f"SELECT {', '.join('urls.' + name for name in _COLUMNS)} FROM urls"
+_INSERT = f"INSERT INTO urls (key, {', '.join(_COLUMNS[1:])}) VALUES ({', '.join('?' * len(_COLUMNS))})"
+_UPDATE = f"UPDATE urls SET {', '.join(name + ' = ?' for name in _COLUMNS[3:])} WHERE id = ?"
+
+StoredLink = tuple[int, str, bool]  # target, text, follow
+
+
+def key_of(url: str) -> int:
+    """A short index key. It ignores case, so one look-up also finds the spellings that some servers take as one."""
+    digest = hashlib.blake2b(identity(url).lower().encode(), digest_size=6).digest()
+    return int.from_bytes(digest, signed=True)
+
+
+class UrlTable:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def get(self, url_id: int) -> UrlRow:
+        return UrlRow(*self._db.execute(f"{_SELECT} WHERE id = ?", (url_id,)).fetchone())
+
+    def find(self, url: str) -> UrlRow | None:
+        for row in self.spellings(url):
+            if row.url == url or identity(row.url) == identity(url):
+                return row
+        return None
+
+    def spellings(self, url: str) -> list[UrlRow]:
+        """The rows that may be this URL, in any case."""
+        return self._rows("WHERE key = ?", key_of(url))
+
+    def save(self, row: UrlRow) -> None:
+        """Writes a row back, or adds it and gives it its id."""
+        values = astuple(row)
+        if row.id:
+            self._db.execute(_UPDATE, (*values[3:], row.id))
+        else:
+            row.id = self._db.execute(_INSERT, (key_of(row.url), *values[1:])).lastrowid or 0
+
+    def rename(self, row: UrlRow, url: str, server: int) -> None:
+        row.url, row.server = url, server
+        self._db.execute("UPDATE urls SET url = ?, key = ?, server = ? WHERE id = ?", (url, key_of(url), server, row.id))
+
+    def next_queued(self, server: int, pass_id: int, lent: Container[int], least_priority: int) -> UrlRow | None:
+        cursor = self._db.execute(
+            "SELECT id FROM urls INDEXED BY queue WHERE state = 'queued' AND server = ? AND pass = ? AND priority >= ?"
+            " ORDER BY priority, id",
+            (server, pass_id, least_priority),
+        )
+        url_id = next((row[0] for row in cursor if row[0] not in lent), None)
+        cursor.close()
+        return self.get(url_id) if url_id else None
+
+    def queue_lengths(self, pass_id: int) -> dict[int, int]:
+        sql = "SELECT server, count(*) FROM urls INDEXED BY queue WHERE state = 'queued' AND pass = ? GROUP BY server"
+        return dict(map(tuple, self._db.execute(sql, (pass_id,))))
+
+    def on_server(self, server: int) -> list[int]:
+        return [row[0] for row in self._db.execute("SELECT id FROM urls WHERE server = ?", (server,))]
+
+    def not_reached(self, pass_id: int, after: int, limit: int) -> list[UrlRow]:
+        """Records and unfinished work of earlier passes, on this pass's servers, that no link has led to again."""
+        return self._rows(
+            "WHERE id > ?1 AND pass != ?2 AND role = 'page'"
+            " AND (state = 'queued' OR EXISTS (SELECT 1 FROM pages WHERE id = urls.id AND duplicate_of IS NULL))"
+            " AND (SELECT pass FROM servers WHERE id = urls.server) = ?2 ORDER BY id LIMIT ?3",
+            after,
+            pass_id,
+            limit,
+        )
+
+    def redirected_records(self, pass_id: int) -> list[UrlRow]:
+        return self._rows("JOIN pages USING (id) WHERE pass = ? AND reason = 'redirect'", pass_id)
+
+    def links_from(self, source: int) -> list[tuple[int, str, str, bool]]:
+        """Target id, URL, text and follow of each stored link."""
+        sql = (
+            "SELECT links.target, url, text, follow FROM links JOIN urls ON urls.id = links.target"
+            " WHERE source = ? ORDER BY position"
+        )
+        return self._db.execute(sql, (source,)).fetchall()
+
+    def set_links(self, source: int, links: Sequence[StoredLink]) -> None:
+        self._db.execute("DELETE FROM links WHERE source = ?", (source,))
+        self._db.executemany(
+            "INSERT INTO links VALUES (?, ?, ?, ?, ?)", [(source, n, *link) for n, link in enumerate(links)]
+        )
+
+    def repoint_links(self, old: int, new: int) -> None:
+        self._db.execute("UPDATE links SET target = ? WHERE target = ?", (new, old))
+
+    def _rows(self, clause: str, *values: object) -> list[UrlRow]:
+        return [UrlRow(*row) for row in self._db.execute(f"{_SELECT} {clause}", values)]
