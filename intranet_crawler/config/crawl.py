@@ -1,0 +1,181 @@
+"""Everything that one crawl was asked to do, as one frozen object."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from intranet_crawler import __version__
+from intranet_crawler.config import ARGUMENTS, setting_for, values
+from intranet_crawler.config.lists import read_names, read_targets
+from intranet_crawler.config.sites import Sites
+from intranet_crawler.config.values import Settings, Values
+from intranet_crawler.discovery.plan import SweepPlan
+from intranet_crawler.errors import ConfigError
+from intranet_crawler.output.words import duration
+from intranet_crawler.scope import urls
+from intranet_crawler.scope.gate import Scope
+from intranet_crawler.scope.targets import TargetSet
+
+# Scrapy reads these itself, but would meet a wrong value with a traceback.
+_SCRAPY_COUNTS = (
+    "CLOSESPIDER_ERRORCOUNT",
+    "CLOSESPIDER_ITEMCOUNT",
+    "CLOSESPIDER_PAGECOUNT",
+    "CLOSESPIDER_PAGECOUNT_NO_ITEM",
+    "CLOSESPIDER_TIMEOUT_NO_ITEM",
+    "SCRAPER_SLOT_MAX_ACTIVE_SIZE",
+    "MEMUSAGE_LIMIT_MB",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    scope: Scope
+    sites: Sites
+    ports: tuple[int, ...]
+    names: tuple[str, ...]
+    keywords: tuple[str, ...]
+    sweep: SweepPlan | None
+    sweep_rate: float
+    discover_only: bool
+    dry_run: bool
+    watch: float
+    worker: bool
+    store: Path
+    redis_url: str | None
+    name: str
+    host_wait: float
+    expire_days: float
+    log_days: float
+    refetch: bool
+    trap_patience: int
+    user_agent: str
+    proxy: str | None
+    chromium: str | None
+    capacity: int  # requests that this process may have under way
+    connections: int  # to one address
+    delay: float
+    timeout: float
+    dns_timeout: float
+    max_size: int
+    retries: int
+    max_redirects: int
+    read_timeout: float
+    read_memory_mb: int
+
+    @property
+    def definition(self) -> str:
+        """Equal for two runs of which the second may resume the first."""
+        asked = self.scope, self.sweep and self.ports, self.names, self.keywords, self.discover_only
+        return hashlib.sha256(repr(asked).encode()).hexdigest()
+
+    @property
+    def sweep_seconds(self) -> float:
+        return self.sweep.total / self.sweep_rate if self.sweep else 0
+
+
+def parse_config(settings: Settings) -> Config:
+    given = Values(settings, {setting_for(argument): argument for argument in ARGUMENTS})
+    scope = _parse_scope(given)
+    ports = given.read("INTRANET_PORTS", values.ports)
+    plan = SweepPlan(TargetSet(scope.targets), ports)
+    config = Config(
+        scope=scope,
+        sites=Sites(given.read("INTRANET_SITES", values.table)),
+        ports=ports,
+        names=tuple(given.read("INTRANET_NAMES", lambda value: read_names(values.strings(value)))),
+        keywords=given.read("INTRANET_KEYWORDS", values.words),
+        sweep=plan if given.read("INTRANET_SWEEP", values.flag) and plan.total else None,
+        sweep_rate=given.number("INTRANET_SWEEP_RATE", least=0.01),
+        discover_only=given.read("INTRANET_DISCOVER_ONLY", values.flag),
+        dry_run=given.read("INTRANET_DRY_RUN", values.flag),
+        watch=given.number("INTRANET_WATCH"),
+        worker=given.read("INTRANET_WORKER", values.flag),
+        store=Path(given.read("INTRANET_STORE", _required)).expanduser(),
+        redis_url=given.read("REDIS_URL", _redis_url),
+        name=given.read("INTRANET_NAME", _required),
+        host_wait=given.number("INTRANET_HOST_WAIT"),
+        expire_days=given.number("INTRANET_EXPIRE_DAYS"),
+        log_days=given.number("INTRANET_LOG_DAYS"),
+        refetch=given.read("INTRANET_REFETCH", values.flag),
+        trap_patience=given.whole_number("INTRANET_TRAP_PATIENCE"),
+        user_agent=given.read("USER_AGENT", _required),
+        proxy=given.read("INTRANET_PROXY", _proxy_url),
+        chromium=given.read("INTRANET_CHROMIUM", values.text),
+        capacity=given.whole_number("CONCURRENT_REQUESTS"),
+        connections=given.whole_number("CONCURRENT_REQUESTS_PER_DOMAIN", least=1),
+        delay=given.number("DOWNLOAD_DELAY"),
+        timeout=given.number("DOWNLOAD_TIMEOUT", least=0.001),
+        dns_timeout=given.number("DNS_TIMEOUT", least=0.001),
+        max_size=given.whole_number("DOWNLOAD_MAXSIZE"),
+        retries=given.whole_number("RETRY_TIMES") if given.read("RETRY_ENABLED", values.flag) else 0,
+        max_redirects=given.whole_number("REDIRECT_MAX_TIMES"),
+        read_timeout=given.number("INTRANET_READ_TIMEOUT", least=1),
+        read_memory_mb=given.whole_number("INTRANET_READ_MEMORY_MB", least=256),
+    )
+    for name in _SCRAPY_COUNTS:
+        given.whole_number(name)
+    given.whole_number("CONCURRENT_ITEMS", least=1)
+    given.number("CLOSESPIDER_TIMEOUT")
+    if not given.read("ROBOTSTXT_OBEY", values.flag):
+        raise ConfigError("ROBOTSTXT_OBEY cannot be switched off; allow the crawler in the site's robots.txt instead")
+    _check_job(config, max_sweep_hours=given.number("INTRANET_SWEEP_MAX_HOURS"))
+    return config
+
+
+def default_user_agent(settings: Settings) -> str:
+    contact = Values(settings, {}).read("INTRANET_CONTACT", values.text)
+    printable_ascii = "".join(map(chr, range(32, 127)))
+    return f"intranet-crawler/{__version__}" + (f" (+{quote(contact, printable_ascii)})" if contact else "")
+
+
+def _parse_scope(given: Values) -> Scope:
+    def targets(value: Any) -> tuple[str, ...]:
+        return tuple(read_targets(values.strings(value)))
+
+    return Scope(
+        targets=given.read("INTRANET_TARGETS", targets),
+        exclude=given.read("INTRANET_EXCLUDE", targets),
+        allow=given.read("INTRANET_ALLOW", values.patterns),
+        deny=given.read("INTRANET_DENY", values.patterns),
+        always_follow=given.read("INTRANET_ALWAYS_FOLLOW", values.patterns),
+        depth_limit=given.whole_number("DEPTH_LIMIT"),
+        agent=given.read("ROBOTSTXT_USER_AGENT", values.text) or given.read("USER_AGENT", _required),
+    )
+
+
+def _check_job(config: Config, max_sweep_hours: float) -> None:
+    if config.worker:
+        if not config.redis_url:
+            raise ConfigError("worker=1 needs -s REDIS_URL=redis://HOST:6379, the Redis that the crawl is shared by")
+    elif not config.scope.targets:
+        raise ConfigError("no targets: name what may be contacted, as -a targets=RANGE,NAME,URL or -a targets=@FILE")
+    elif 0 < max_sweep_hours < config.sweep_seconds / 3600 and not config.dry_run:
+        widest = max(TargetSet(config.scope.targets), key=lambda target: target.size)
+        raise ConfigError(
+            f"sweeping {widest.text} would take {duration(config.sweep_seconds)}; narrow targets or ports,"
+            f" raise INTRANET_SWEEP_RATE, or allow it with INTRANET_SWEEP_MAX_HOURS (now {max_sweep_hours:g})"
+        )
+
+
+def _required(value: Any) -> str:
+    if text := values.text(value):
+        return text
+    raise ValueError("must not be empty")
+
+
+def _redis_url(value: Any) -> str | None:
+    url = values.text(value)
+    if url and not re.match(r"(redis|rediss|unix)://", url):
+        raise ConfigError("it must start with redis://, rediss:// or unix://")  # the value may hold a password
+    return url
+
+
+def _proxy_url(value: Any) -> str | None:
+    url = values.text(value)
+    if url and not (url.startswith("http://") and urls.resolve(url)):
+        raise ConfigError("it must be a URL such as http://proxy.corp.example:3128")
+    return url

@@ -1,0 +1,116 @@
+"""Reading one setting as a typed value, with an error that names it."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol, TypeVar
+
+from intranet_crawler.errors import ConfigError
+
+T = TypeVar("T")
+
+_FLAGS = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
+
+
+class Settings(Protocol):
+    def get(self, name: str, /) -> Any: ...
+
+
+class Values:
+    def __init__(self, settings: Settings, labels: Mapping[str, str]) -> None:
+        self._settings = settings
+        self._labels = labels  # what the user calls a setting, where that is an argument's name
+
+    def read(self, name: str, parse: Callable[[Any], T]) -> T:
+        label = self._labels.get(name, name)
+        value = self._settings.get(name)
+        try:
+            return parse(value)
+        except ConfigError as error:
+            raise ConfigError(f"{label}: {error}") from None
+        except ValueError as error:
+            raise ConfigError(f"{label}: {value!r} {error}") from None
+
+    def number(self, name: str, least: float = 0) -> float:
+        return self.read(name, lambda value: _number(value, float, least))
+
+    def whole_number(self, name: str, least: int = 0) -> int:
+        return int(self.read(name, lambda value: _number(value, int, least)))
+
+
+def _number(value: Any, kind: type[float], least: float) -> float:
+    try:
+        number = kind(str(value))
+    except ValueError:
+        number = math.nan
+    if not (math.isfinite(number) and number >= least):
+        raise ValueError(f"is not a {'whole ' if kind is int else ''}number of {least:g} or more")
+    return number
+
+
+def flag(value: Any) -> bool:
+    try:
+        return _FLAGS[str(value).strip().lower()]
+    except KeyError:
+        raise ValueError("is not 1 or 0") from None
+
+
+def text(value: Any) -> str | None:
+    if value is None or value == "":
+        return None
+    if isinstance(value, list | Mapping | bool) or not str(value).isprintable():
+        raise ValueError("is not one line of text")
+    return str(value)
+
+
+def strings(value: Any) -> list[str]:
+    """One value or a list of them. On the command line a list is written as JSON."""
+    if value is None or value == "":
+        return []
+    if isinstance(value, str) and value.startswith('["'):
+        try:
+            value = json.loads(value)
+        except ValueError:
+            return [value]
+    items = value if isinstance(value, list | tuple) else [value]
+    if not all(isinstance(item, str | int) for item in items):
+        raise ValueError("is not a text or a list of texts")
+    return [str(item) for item in items]
+
+
+def words(value: Any) -> tuple[str, ...]:
+    return tuple(word for item in strings(value) for word in re.split(r"[\s,，、]+", item) if word)
+
+
+def patterns(value: Any) -> tuple[str, ...]:
+    for pattern in strings(value):
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise ConfigError(f"'{pattern}' is not a regular expression: {error}") from None
+    return tuple(strings(value))
+
+
+def ports(value: Any) -> tuple[int, ...]:
+    found: list[int] = []
+    for word in words([re.sub(r"\s*[-–]\s*", "-", item) for item in strings(value)]):
+        match = re.fullmatch(r"([0-9]+)(?:-([0-9]+))?", word)
+        first, last = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
+        if not 0 < first <= last < 65536:
+            raise ConfigError(f"{word!r} is not a port from 1 to 65535, or a range such as 8000-8010")
+        found += range(first, last + 1)
+    if not found:
+        raise ValueError("names no port; sweep=0 skips the sweep")
+    return tuple(dict.fromkeys(found))
+
+
+def table(value: Any) -> dict[str, Any]:
+    if isinstance(value, str) and value:
+        try:
+            value = json.loads(value)
+        except ValueError as error:
+            raise ConfigError(f"not valid JSON: {error}") from None
+    if value and not isinstance(value, Mapping):
+        raise ConfigError("expected a table of patterns and their options")
+    return dict(value or {})

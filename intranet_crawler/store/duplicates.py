@@ -1,0 +1,100 @@
+"""Which record is a copy of which. A copy always points at an original, never at another copy."""
+
+import sqlite3
+
+from intranet_crawler.extract import similarity
+from intranet_crawler.store import content as contents
+from intranet_crawler.store.sequence import touch
+
+NEAR = 0.85  # the share of three-word runs that near copies have in common
+NEAR_ENOUGH_FOR_CANONICAL = 0.5  # many sites name their front page as every page's canonical URL
+_CANDIDATES_PER_BAND = 8
+_COMPARED_IN_FULL = 2
+
+
+class Duplicates:
+    """Only originals are in `bands`, so a thousand copies of one page cost no more than one."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def file(self, page_id: int, content_hash: str, sketch: bytes, text: str, canonical: int | None) -> None:
+        """Decides whether a new or changed record is a copy."""
+        original = None
+        if text:  # framesets and scans without a text layer are all alike, and are no copies
+            original = (
+                self._canonical(page_id, canonical, text)
+                or self._exact(page_id, content_hash)
+                or self._near(sketch, text)
+            )
+        if original and self._names_as_canonical(original, page_id) and original != canonical:
+            self._take_over(page_id, original)
+            original = None
+        if original:
+            self._db.execute("UPDATE pages SET duplicate_of = ? WHERE id = ?", (original, page_id))
+        elif sketch:
+            bands = [(band, page_id) for band in similarity.bands(sketch)]
+            self._db.executemany("INSERT OR IGNORE INTO bands VALUES (?, ?)", bands)
+
+    def withdraw(self, page_id: int) -> list[int]:
+        """Takes a record out of the reckoning. Returns its copies, for `file_again`."""
+        self._drop_bands(page_id)
+        self._db.execute("UPDATE pages SET duplicate_of = NULL WHERE id = ?", (page_id,))
+        return self.copies_of(page_id)
+
+    def file_again(self, copies: list[int]) -> None:
+        sql = "SELECT content_hash, sketch, target, duplicate_of FROM pages JOIN urls USING (id) WHERE id = ?"
+        for page_id in copies:
+            content_hash, sketch, canonical, before = self._db.execute(sql, (page_id,)).fetchone()
+            self._db.execute("UPDATE pages SET duplicate_of = NULL WHERE id = ?", (page_id,))
+            self.file(page_id, content_hash, sketch, self._text(page_id), canonical)
+            if self._db.execute(sql, (page_id,)).fetchone()["duplicate_of"] != before:
+                touch(self._db, page_id)
+
+    def copies_of(self, page_id: int) -> list[int]:
+        return [row[0] for row in self._db.execute("SELECT id FROM pages WHERE duplicate_of = ?", (page_id,))]
+
+    def _canonical(self, page_id: int, canonical: int | None, text: str) -> int | None:
+        if canonical is None:
+            return None
+        row = self._db.execute(
+            "SELECT id FROM pages WHERE id = (SELECT coalesce(duplicate_of, id) FROM pages WHERE id = ?)"
+            " AND duplicate_of IS NULL AND id != ?",
+            (canonical, page_id),
+        ).fetchone()
+        return row[0] if row and similarity.jaccard(text, self._text(row[0])) >= NEAR_ENOUGH_FOR_CANONICAL else None
+
+    def _exact(self, page_id: int, content_hash: str) -> int | None:
+        sql = "SELECT id FROM pages WHERE content_hash = ? AND id != ? AND duplicate_of IS NULL LIMIT 1"
+        row = self._db.execute(sql, (content_hash, page_id)).fetchone()
+        return row[0] if row else None
+
+    def _near(self, sketch: bytes, text: str) -> int | None:
+        if not sketch:
+            return None
+        sql = f"SELECT id, sketch FROM bands JOIN pages ON id = page WHERE band = ? LIMIT {_CANDIDATES_PER_BAND}"
+        candidates = {row[0]: row[1] for band in similarity.bands(sketch) for row in self._db.execute(sql, (band,))}
+        ranked = sorted(((similarity.estimate(sketch, other), n) for n, other in candidates.items()), reverse=True)
+        for estimate, page_id in ranked[:_COMPARED_IN_FULL]:
+            if estimate >= NEAR - 0.1 and similarity.jaccard(text, self._text(page_id)) >= NEAR:
+                return page_id
+        return None
+
+    def _names_as_canonical(self, page_id: int, canonical: int) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM urls WHERE id = ? AND target = ?", (page_id, canonical)).fetchone())
+
+    def _take_over(self, page_id: int, former_original: int) -> None:
+        self._drop_bands(former_original)
+        for copy in (former_original, *self.copies_of(former_original)):
+            self._db.execute("UPDATE pages SET duplicate_of = ? WHERE id = ?", (page_id, copy))
+            touch(self._db, copy)
+
+    def _drop_bands(self, page_id: int) -> None:
+        (sketch,) = self._db.execute("SELECT sketch FROM pages WHERE id = ?", (page_id,)).fetchone()
+        if sketch:
+            bands = [(band, page_id) for band in similarity.bands(sketch)]
+            self._db.executemany("DELETE FROM bands WHERE band = ? AND page = ?", bands)
+
+    def _text(self, page_id: int) -> str:
+        (packed,) = self._db.execute("SELECT packed FROM contents WHERE id = ?", (page_id,)).fetchone()
+        return contents.unpack(packed).main_text

@@ -1,0 +1,75 @@
+"""The servers table, and the history of when each was up."""
+
+import sqlite3
+import time
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+
+class ServerRow(Struct, gc=False):
+    """The columns of `servers`, which schema.py explains."""
+
+    id: int
+    origin: str
+    address: str | None = None
+    pass_id: int = 0
+    state: str = "new"
+    problem: str | None = None
+    not_before: float = 0
+    alias_of: int | None = None
+    found_by: str = "link"
+    kind: str = "site"
+    software: str | None = None
+    title: str | None = None
+    certificate: str | None = None
+    robots: bytes | None = None
+    ignores_case: bool = False
+    login_required: bool = False
+    login_problem: str | None = None
+    login_refused: bool = False
+    script_shells: int = 0
+    owner: str | None = None
+    first_pass: int | None = None
+    first_seen: float | None = None
+    last_seen: float | None = None
+
+
+_COLUMNS = [name.replace("pass_id", "pass") for name in ServerRow.__struct_fields__]
+_SELECT = f"SELECT {', '.join(_COLUMNS)} FROM servers"
+_UPDATE = f"UPDATE servers SET {', '.join(name + ' = ?' for name in _COLUMNS[2:])} WHERE id = ?"
+
+
+class ServerTable:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+
+    def get(self, server_id: int) -> ServerRow:
+        return ServerRow(*self._db.execute(f"{_SELECT} WHERE id = ?", (server_id,)).fetchone())
+
+    def find_or_add(self, origin: str) -> ServerRow:
+        if row := self._db.execute(f"{_SELECT} WHERE origin = ?", (origin,)).fetchone():
+            return ServerRow(*row)
+        return ServerRow(self._db.execute("INSERT INTO servers (origin) VALUES (?)", (origin,)).lastrowid or 0, origin)
+
+    def worth_trying(self) -> list[str]:
+        """The origins that have answered before, or that an earlier pass had to leave waiting."""
+        sql = "SELECT origin FROM servers WHERE first_seen IS NOT NULL OR problem IS NOT NULL"
+        return [row[0] for row in self._db.execute(sql)]
+
+    def save(self, row: ServerRow) -> None:
+        self._db.execute(_UPDATE, (*astuple(row)[2:], row.id))
+
+    def note_sighting(self, row: ServerRow, *, up: bool) -> None:
+        """One answer makes a server count as up for that hour and that pass."""
+        self._db.execute(
+            "INSERT INTO sightings VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET up = max(up, excluded.up)",
+            (row.id, int(time.time() // 3600), up),
+        )
+        self._db.execute(
+            "INSERT INTO server_passes VALUES (?, ?, ?, NULL) ON CONFLICT DO UPDATE SET up = max(up, excluded.up)",
+            (row.id, row.pass_id, up),
+        )
+
+    def removals(self) -> tuple[str, ...]:
+        return tuple(row[0] for row in self._db.execute("SELECT pattern FROM removals"))
