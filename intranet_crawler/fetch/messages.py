@@ -2,6 +2,23 @@
 
 from dataclasses import dataclass, field
 
+from intranet_crawler.states import Reason, RefusedError
+
+
+class UnreachableError(Exception):
+    """No connection could be made: it was refused, had no route, timed out or failed its TLS handshake."""
+
+
+class ExchangeError(Exception):
+    """The server was reached but gave no whole answer. Another try may do better."""
+
+
+class LoginRefusedError(RefusedError):
+    """Credentials were sent and turned down. They are not sent again in this run."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__(Reason.LOGIN_REQUIRED, detail)
+
 
 @dataclass(slots=True, kw_only=True)
 class Ask:
@@ -16,6 +33,7 @@ class Ask:
     skip_media: bool = False  # hang up when the headers announce an image, a film or an installer
     pause: float = 0  # seconds to leave between requests, where one fetch takes several
     proxy: str | None = None
+    login_refused: bool = False  # another process has had this site's password turned down
 
 
 @dataclass(slots=True, frozen=True)

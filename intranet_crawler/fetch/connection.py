@@ -1,0 +1,73 @@
+"""One connection to a server, and the bytes that have come over it."""
+
+import asyncio
+from typing import cast
+
+from intranet_crawler.fetch.messages import Handshake
+
+
+class Connection(asyncio.Protocol):
+    """A reader takes bytes from `buffer` and calls `fill` for more."""
+
+    transport: asyncio.Transport
+
+    def __init__(self) -> None:
+        self.buffer = bytearray()
+        self.tls: Handshake | None = None
+        self.received = 0  # bytes since the last request
+        self.ended = False
+        self.error: Exception | None = None  # why it ended, unless the server closed it in good order
+        self.idle_since: float | None = None
+        self._waiter: asyncio.Future[None] | None = None
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.Transport, transport)
+
+    def data_received(self, data: bytes) -> None:
+        if self.idle_since is not None:  # nobody asked: the tail of a body that was longer than announced
+            self.close()
+            return
+        self.buffer += data
+        self.received += len(data)
+        self._wake()
+
+    def eof_received(self) -> None:
+        self.ended = True
+        self._wake()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if not self.ended:
+            self.ended, self.error = True, exc
+        self._wake()
+
+    def write(self, data: bytes) -> None:
+        self.received = 0
+        if not self.transport.is_closing():
+            self.transport.write(data)
+
+    async def fill(self) -> bool:
+        """Waits for more bytes. False means that none will come."""
+        before = self.received
+        if not self.ended:
+            self._waiter = asyncio.get_running_loop().create_future()
+            await self._waiter
+        return self.received > before
+
+    def take(self, size: int) -> bytes:
+        """Removes up to `size` bytes from the buffer."""
+        if size >= len(self.buffer):
+            data = bytes(self.buffer)
+            self.buffer.clear()
+        else:
+            data = bytes(self.buffer[:size])
+            del self.buffer[:size]
+        return data
+
+    def close(self) -> None:
+        self.ended = True
+        # An orderly TLS shutdown waits for the server, which would count the connection all that time.
+        self.transport.abort()
+
+    def _wake(self) -> None:
+        if self._waiter and not self._waiter.done():
+            self._waiter.set_result(None)
