@@ -1,8 +1,12 @@
 """What goes into extraction and what comes out. Both cross a pipe, so they hold plain data only."""
 
+import struct
+
 from msgspec import Struct
 
 from intranet_crawler.states import Refusal
+
+FRAME_HEADER = struct.Struct("<Q")  # the length of the message that follows
 
 
 class Source(Struct, kw_only=True):

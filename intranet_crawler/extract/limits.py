@@ -1,0 +1,15 @@
+"""Every bound on what is read. docs/reading.md lists them for users."""
+
+MB = 1024 * 1024
+
+MAX_TEXT_CHARS = 10_000_000
+MAX_TITLE_CHARS = 500
+MAX_HEADINGS = 200
+MAX_LINKS = 200_000
+MAX_LINK_TEXT_CHARS = 200
+MAX_NESTING = 512  # where browsers also stop nesting
+MAX_SITEMAP_URLS = 50_000  # sitemaps.org
+MAX_SITEMAP_BYTES = 50 * MB  # sitemaps.org, after decompression
+MAX_UNPACKED_BYTES = 300 * MB  # the XML inside an office file
+MAX_PDF_PAGES = 5_000
+LARGE_PAGE_BYTES = 2 * MB  # above this, a page is read apart from the ordinary ones

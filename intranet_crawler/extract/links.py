@@ -1,0 +1,98 @@
+"""A page's links: each reference resolved once, and each URL listed once."""
+
+import codecs
+import re
+from functools import lru_cache
+from urllib.parse import quote_from_bytes
+
+from intranet_crawler.extract.charsets import codec_of
+from intranet_crawler.extract.limits import MAX_LINK_TEXT_CHARS, MAX_LINKS
+from intranet_crawler.extract.reading import Link
+from intranet_crawler.extract.text import one_line
+from intranet_crawler.scope import urls
+
+_NOT_PLACES = ("javascript:", "vbscript:", "data:", "about:", "blob:")
+_URL_PADDING = "".join(map(chr, range(33)))
+_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_WRITTEN_URL = re.compile(r"""\b(?:https?|ftp)://[^\s<>"'`|\u2018-\u201f\u3000-\u303f\uff00-\uff65]{1,2000}""", re.I)
+_CACHED_REFERENCE_CHARS = 300
+
+# The pages of one folder share their menus, and so most of their references.
+_normalize_in_folder = lru_cache(maxsize=32_768)(urls.normalize)
+
+
+class LinkList:
+    def __init__(self, page_url: str, base: str | None = None, charset: str | None = None) -> None:
+        self._base = (base and urls.resolve(base, page_url)) or page_url
+        if self._base.startswith(_NOT_PLACES):
+            self._base = page_url
+        self._base_is_elsewhere = self._base != page_url
+        path = self._base.partition("?")[0]
+        self._folder = path[: path.rfind("/") + 1] if path.startswith(urls.FETCHABLE) and path.count("/") > 2 else None
+        self._query_codec = codec_of(charset) if charset and not charset.startswith("utf-") else None
+        self._by_reference: dict[str, Link | None] = {}
+        self._by_url: dict[str, Link] = {}
+
+    @property
+    def links(self) -> list[Link]:
+        return list(self._by_url.values())
+
+    def add(self, reference: str, text: str = "", *, follow: bool = True) -> Link | None:
+        """The link that a reference stands for, or None if it leads nowhere."""
+        reference = reference.partition("#")[0]
+        try:
+            link = self._by_reference[reference]
+        except KeyError:
+            link = self._by_reference[reference] = self._link_for(reference)
+        if link is not None:
+            if follow:
+                link.follow = True
+            if text and not link.text:
+                link.text = one_line(text, MAX_LINK_TEXT_CHARS)
+        return link
+
+    def add_written_urls(self, text: str) -> None:
+        """Addresses that are spelled out in plain text, less the punctuation of their sentence."""
+        for written in _WRITTEN_URL.findall(text) if "://" in text else ():
+            url = written.rstrip(".,;:!?*")
+            for opening, closing in ("()", "[]", "{}"):
+                if url.endswith(closing) and url.count(closing) > url.count(opening):
+                    url = url[:-1].rstrip(".,;:!?")
+            self.add(url)
+
+    def resolve(self, reference: str) -> str | None:
+        reference = reference.strip(_URL_PADDING)
+        if self._query_codec and "?" in reference and not reference.isascii():
+            reference = _encode_query(reference, self._query_codec)
+        # Without a path of its own ("?a=1", "http:"), a reference needs the whole base and not just its folder.
+        has_path = reference.partition("?")[0][-1:] not in ("", ":")
+        if self._folder and has_path and len(reference) <= _CACHED_REFERENCE_CHARS:
+            url = _normalize_in_folder(reference, self._folder)
+        else:
+            url = urls.normalize(reference, self._base)
+        return None if url is None or url.startswith(_NOT_PLACES) else url
+
+    def _link_for(self, reference: str) -> Link | None:
+        if not self._base_is_elsewhere and not reference.strip(_URL_PADDING):
+            return None
+        url = self.resolve(reference)
+        if url is None:
+            return None
+        link = self._by_url.get(url)
+        if link is None and len(self._by_url) < MAX_LINKS:
+            link = self._by_url[url] = Link(url, "", False)
+        return link
+
+
+def _encode_query(reference: str, codec: str) -> str:
+    """A path is always spelled in UTF-8, but a query in the charset of its page (URL Standard, 4.4)."""
+    path, mark, query = reference.partition("?")
+    return path + mark + _NON_ASCII.sub(lambda run: quote_from_bytes(run[0].encode(codec, "url-query"), "%"), query)
+
+
+def _as_character_references(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return "".join(f"%26%23{ord(character)}%3B" for character in error.object[error.start : error.end]), error.end
+
+
+codecs.register_error("url-query", _as_character_references)

@@ -1,0 +1,113 @@
+"""An HTML page, parsed once by the browser's rules."""
+
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+
+from intranet_crawler.extract.decode import decode
+from intranet_crawler.extract.directives import meta_directives, refresh_target
+from intranet_crawler.extract.elements import Elements
+from intranet_crawler.extract.layout import PageText, lay_out
+from intranet_crawler.extract.limits import MAX_TITLE_CHARS
+from intranet_crawler.extract.links import LinkList
+from intranet_crawler.extract.page_links import collect_links
+from intranet_crawler.extract.reading import Reading, Source
+from intranet_crawler.extract.scripted import navigation_targets
+from intranet_crawler.extract.text import one_line
+
+_PROMPT_CHARS = 600  # a sign-in page says little besides its prompt
+_SHELL_CHARS = 60  # room for "Loading..." and a product's name
+_REDIRECT_SCRIPT_CHARS = 2000
+_SCRIPT_TYPES = frozenset({"", "module", "text/javascript", "application/javascript"})
+_FOLLOWED_RELATIONS = frozenset({"next", "prev", "previous"})
+
+
+@dataclass
+class _Head:
+    """What a page says about itself. Browsers honour these tags wherever they stand."""
+
+    title: str | None = None
+    base: str | None = None
+    canonical: str | None = None
+    language: str | None = None
+    references: list[str] = field(default_factory=list)
+    directives: set[str] = field(default_factory=set)
+
+
+def read_page(source: Source) -> Reading:
+    markup, charset = decode(source.body, source.content_type, markup=True)
+    document = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
+    root, body = document.root, document.body
+    assert root is not None  # the parser supplies <html>
+    elements = Elements(root)
+    head = _read_head(elements.head, source.agent.lower())
+    links = LinkList(source.url, head.base, charset)
+    collect_links(elements, links)
+    for reference in head.references:
+        links.add(reference)
+    scripts = [node for node in elements.scripts if (node.attributes.get("type") or "").lower() in _SCRIPT_TYPES]
+    inline_scripts = [node.text() for node in scripts]
+    passwords = sum((node.attributes.get("type") or "").lower() == "password" for node in elements.inputs)
+
+    page = lay_out(body, elements) if body else PageText("", "", [])
+    is_bare = len(page.main_text) < _SHELL_CHARS
+    if len(page.text) < _PROMPT_CHARS:
+        # A page that only forwards the browser. In a full page, such code is for errors and special cases.
+        for script in inline_scripts:
+            for target in navigation_targets(script) if len(script) < _REDIRECT_SCRIPT_CHARS else ():
+                links.add(target)
+    found = links.links
+    if "nofollow" in head.directives:
+        for link in found:
+            link.follow = False
+    return Reading(
+        content_type="text/html",
+        charset=charset,
+        title=head.title or next(iter(page.headings), ""),
+        text=page.text,
+        main_text=page.main_text,
+        headings=page.headings,
+        language=root.attributes.get("lang") or root.attributes.get("xml:lang") or head.language,
+        links=found,
+        canonical=links.resolve(head.canonical) if head.canonical else None,
+        noindex="noindex" in head.directives,
+        login_form=passwords == 1 and len(page.main_text) < _PROMPT_CHARS and len(found) < 15,
+        script_shell=is_bare and bool(scripts) and body is not None and len(found) < 3,
+    )
+
+
+def _read_head(nodes: list[LexborNode], agent: str) -> _Head:
+    head = _Head()
+    for node in nodes:
+        tag, attributes = node.tag, node.attributes
+        if tag == "meta":
+            content = attributes.get("content") or ""
+            name = (attributes.get("name") or attributes.get("http-equiv") or "").strip().lower()
+            if name in ("robots", "x-robots-tag", agent):
+                head.directives |= meta_directives(content)
+            elif name == "refresh":
+                head.references.append(refresh_target(content))
+            elif name == "content-language":
+                head.language = content
+        elif tag == "title":
+            if head.title is None and not _is_in_drawing(node):
+                head.title = one_line(node.text(), MAX_TITLE_CHARS)
+        elif (reference := attributes.get("href")) is None:
+            continue
+        elif tag == "base":
+            head.base = reference if head.base is None else head.base
+        else:
+            relations = (attributes.get("rel") or "").lower().split()
+            if "canonical" in relations:
+                head.canonical = head.canonical or reference
+            elif not _FOLLOWED_RELATIONS.isdisjoint(relations):
+                head.references.append(reference)
+    return head
+
+
+def _is_in_drawing(node: LexborNode) -> bool:
+    """An SVG picture has titles of its own."""
+    parent = node.parent
+    while parent is not None and parent.tag != "svg":
+        parent = parent.parent
+    return parent is not None

@@ -1,0 +1,214 @@
+"""Reading in child processes, so that it uses other cores and no file can hang or crash the crawl."""
+
+import asyncio
+import os
+import signal
+import socket
+import subprocess
+import sys
+from collections import deque
+from dataclasses import dataclass
+from typing import cast
+
+from msgspec import msgpack
+
+from intranet_crawler.extract.limits import LARGE_PAGE_BYTES, MB
+from intranet_crawler.extract.reading import FRAME_HEADER, Reading, Source
+from intranet_crawler.states import Reason, Refusal
+
+_PAGE_READERS = 2
+_PIPELINED_PAGES = 8  # enough that a reader has work while the crawl's own process is busy
+_PACKED_SIGNATURES = (b"%PDF", b"PK", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"\x1f\x8b")
+
+_encode = msgpack.Encoder().encode
+_decode = msgpack.Decoder(Reading).decode
+
+
+class ReaderPool:
+    """Each job has `timeout` seconds and each reader `memory_mb` megabytes. Zero means no limit."""
+
+    def __init__(self, timeout: float, memory_mb: int) -> None:
+        self._pages = _Lane(_PAGE_READERS, _PIPELINED_PAGES, timeout, memory_mb)
+        self._large_pages = _Lane(1, 1, timeout, memory_mb)
+        self._documents = _Lane(2, 1, timeout, memory_mb)
+
+    async def start(self) -> None:
+        """Starts the readers of ordinary pages, without waiting for them. The others start when first needed."""
+        for reader in self._pages.readers:
+            reader.start()
+
+    async def read(self, source: Source) -> Reading:
+        if source.body.startswith(_PACKED_SIGNATURES) or "pdf" in source.content_type:
+            lane = self._documents
+        else:
+            lane = self._large_pages if len(source.body) > LARGE_PAGE_BYTES else self._pages
+        return await lane.submit(source)
+
+    async def close(self) -> None:
+        """Ends the readers. Reads that are still under way are cancelled."""
+        await asyncio.gather(self._pages.close(), self._large_pages.close(), self._documents.close())
+
+
+@dataclass(slots=True)
+class _Job:
+    source: Source
+    result: asyncio.Future[Reading]
+    is_retry: bool = False
+
+    def finish(self, reading: Reading) -> None:
+        if not self.result.done():
+            self.result.set_result(reading)
+
+
+class _Lane:
+    """A queue of jobs of one kind, and the readers that share it."""
+
+    def __init__(self, readers: int, depth: int, timeout: float, memory_mb: int) -> None:
+        self.timeout = timeout
+        self.memory_mb = memory_mb
+        self.readers = [_Reader(self) for _ in range(readers)]
+        self.backlog: deque[_Job] = deque()
+        self._depth = depth
+        self._is_closed = False
+
+    def submit(self, source: Source) -> asyncio.Future[Reading]:
+        job = _Job(source, asyncio.get_running_loop().create_future())
+        if self._is_closed:
+            job.result.cancel()
+        else:
+            self.backlog.append(job)
+            self.dispatch()
+        return job.result
+
+    def dispatch(self) -> None:
+        while self.backlog and not self._is_closed:
+            reader = min(self.readers, key=_Reader.load)
+            if reader.load() >= self._depth:
+                return
+            job = self.backlog.popleft()
+            if not job.result.cancelled():
+                reader.send(job)
+
+    async def close(self) -> None:
+        self._is_closed = True
+        await asyncio.gather(*(reader.close() for reader in self.readers))
+        while self.backlog:
+            self.backlog.pop().result.cancel()
+
+
+class _Reader(asyncio.Protocol):
+    """One child process, started again whenever it dies. It answers its jobs in the order they were sent."""
+
+    def __init__(self, lane: _Lane) -> None:
+        self._lane = lane
+        self._jobs: deque[_Job] = deque()
+        self._received = bytearray()
+        self._transport: asyncio.Transport | None = None
+        self._life: asyncio.Task[None] | None = None
+        self._ended = asyncio.Event()
+
+    def load(self) -> int:
+        return len(self._jobs)
+
+    def start(self) -> None:
+        if self._life is None:
+            self._ended.clear()
+            self._life = asyncio.get_running_loop().create_task(self._live())
+
+    def send(self, job: _Job) -> None:
+        self._jobs.append(job)
+        self._write(job)
+        self.start()
+
+    async def close(self) -> None:
+        while self._jobs:
+            self._jobs.pop().result.cancel()
+        if self._life is not None:
+            self._ended.set()
+            await self._life
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+        self._received.clear()
+        for job in self._jobs:
+            self._write(job)
+
+    def data_received(self, data: bytes) -> None:
+        received = self._received
+        received += data
+        while self._jobs and len(received) >= FRAME_HEADER.size:
+            end = FRAME_HEADER.size + FRAME_HEADER.unpack_from(received)[0]
+            if len(received) < end:
+                break
+            reading = _decode(received[FRAME_HEADER.size : end])
+            del received[:end]
+            self._jobs.popleft().finish(reading)
+        self._lane.dispatch()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._transport = None
+        self._ended.set()
+
+    def _write(self, job: _Job) -> None:
+        if self._transport is not None and not self._transport.is_closing():
+            frame = _encode(job.source)
+            self._transport.writelines((FRAME_HEADER.pack(len(frame)), frame))
+
+    async def _live(self) -> None:
+        try:
+            status = await self._run_child()
+        except OSError as error:
+            self._hand_back(Refusal(Reason.ERROR, f"No reader process could be started: {error}."), retry=True)
+        else:
+            # Only the time limit is sure to be the job's fault: anything may have killed the process.
+            self._hand_back(self._explain(status), retry=status != -signal.SIGALRM)
+
+    async def _run_child(self) -> int:
+        ours, theirs = socket.socketpair()
+        with ours:
+            with theirs:
+                child = _spawn(theirs, self._lane.timeout, self._lane.memory_mb)
+            try:
+                ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, MB)
+                await asyncio.get_running_loop().create_unix_connection(lambda: self, sock=ours.dup())
+                await self._ended.wait()
+            finally:
+                if self._transport is not None:
+                    self._transport.abort()
+                child.kill()  # a child that is dying already keeps its own exit status
+                status = await asyncio.to_thread(child.wait)
+        return status
+
+    def _hand_back(self, refusal: Refusal, *, retry: bool) -> None:
+        """The first job is the one that was being read. Those behind it were never begun."""
+        if self._jobs:
+            if retry and not self._jobs[0].is_retry:
+                self._jobs[0].is_retry = True
+            else:
+                self._jobs.popleft().finish(Reading(refusal=refusal))
+        self._lane.backlog.extendleft(reversed(self._jobs))
+        self._jobs.clear()
+        self._life = None
+        self._lane.dispatch()
+
+    def _explain(self, status: int) -> Refusal:
+        if status == -signal.SIGALRM:
+            return Refusal(Reason.UNREADABLE, f"Reading it took longer than the limit of {self._lane.timeout:g} s.")
+        cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+        return Refusal(
+            Reason.UNREADABLE,
+            f"It crashed the reader ({cause}): it is damaged, or needs more than {self._lane.memory_mb} MB of memory.",
+        )
+
+
+def _spawn(channel: socket.socket, timeout: float, memory_mb: int) -> subprocess.Popen[bytes]:
+    """A fresh interpreter: a forked copy would share the store's lock and every open connection."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "intranet_crawler.extract.worker", str(timeout), str(memory_mb)],
+        stdin=channel,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        # The package may be in an egg that only this process's sys.path knows of.
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(path or "." for path in sys.path)},
+        start_new_session=True,  # Ctrl-C is for the crawl, which still needs its readers to finish cleanly
+    )
