@@ -1,0 +1,160 @@
+"""Cuts a saved list into rows and cells, and tells what a cell looks like."""
+
+import csv
+import re
+import unicodedata
+from typing import NamedTuple
+
+from intranet_crawler.errors import ConfigError
+from intranet_crawler.scope.targets import Target, parse_target
+
+IPV4 = r"\d{1,3}(?:\.\d{1,3}){3}"
+NETMASK = r"255(?:\.\d{1,3}){3}"
+
+_URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*://[^\s，；、]*)")
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u2060\ufeff\u00ad\x1a"))
+_PUNCTUATION = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-") | {"、": ","})
+_QUOTES = "\"'\u2018\u2019\u201c\u201d"
+_DASH = re.compile(
+    rf"((?:{IPV4}|[0-9a-f]*:[0-9a-f]*:[0-9a-f:]*)) *(?:-+|~|〜|\.\.|to|至|到) *"
+    rf"(?=(?:{IPV4}|[0-9a-f]*:[0-9a-f]*:[0-9a-f:]*)(?![\w.])|\d{{1,3}} *(?:$|[,;|\t\"#]))",
+    re.I | re.M,
+)
+_MASK = re.compile(rf"({IPV4})(?: */ *(?=\d)| +(?:(?:net)?mask:? +)?(?={NETMASK}))", re.I)
+# "Printer #2" and the heading "Room #" hold no comment.
+_COMMENT = re.compile(r'^\s*"?(?:#|//)|(?<=\s)#(?! ?\d+[a-z]?"?[,;\t]|"?[,;\t])|(?<=\d)#(?=\s|[a-z]{2})')
+_LIKE_AN_ADDRESS = re.compile(
+    r"[a-z]+:/|\*\.|\[?[0-9a-f]*:[0-9a-f]*:[0-9a-f:]*[0-9a-f:](?![a-z])"
+    r"|\d[\dOolI]{0,3}\.+[\dOolI*]+\.+[\dOolI*x]+(?![a-z])|\d+\.\d+\.?/\d|\d+\.(?:\d+\.)?\*|[lI][\dO]+\.\d+\.\d+\.\d"
+)
+_DATE_TIME_OR_MAC = re.compile(
+    r"(?:\d\d?\.\d\d?\.(?:19|20)\d\d|(?:19|20)\d\d\.\d\d?\.\d\d?)\.?|\d\d?:\d\d:\d\d\S*|(?:\w\w:){5}\w\w|(?:\w{4}\.){2}\w{4}"
+)
+_SEPARATORS = "\t;,|"
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    def cell(self, column: int | None) -> str:
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
+
+
+class LineError(Exception):
+    def __init__(self, line: int, message: str) -> None:
+        super().__init__(f"line {line}: {message}")
+
+
+def tidy(text: str) -> str:
+    """Typed punctuation as ASCII, with ranges and netmasks closed up into one word. URLs stay as they are."""
+    parts = _URL.split(text.translate(_INVISIBLE))
+    for at in range(0, len(parts), 2):
+        plain = unicodedata.normalize("NFKC", parts[at]).translate(_PUNCTUATION)
+        plain = re.sub(r"(?<=[a-z0-9])。(?=[a-z0-9])", ".", plain)
+        parts[at] = _MASK.sub(r"\1/", _DASH.sub(r"\1-", plain))
+    return "".join(parts)
+
+
+def words(text: str) -> list[str]:
+    """Split at white space, commas and semicolons, but for those inside a URL."""
+    found: list[str] = []
+    for chunk in text.split():
+        in_url = False
+        for mark, piece in re.findall(r"([,;]*)([^,;]+)", chunk):
+            if in_url and not _starts_a_target(piece):
+                found[-1] += mark + piece
+            else:
+                found.append(piece)
+                in_url = bool(re.search(r"://[^/]+/", piece))
+            # After a folder's slash, a comma parts two targets: no page's name starts with one.
+            in_url = in_url and not piece.endswith("/")
+    return [word for raw in found if (word := raw.strip(_QUOTES))]
+
+
+def _starts_a_target(piece: str) -> bool:
+    if piece.startswith("@") or re.match(rf"[a-z]+://|\*\.|{IPV4}|\[?[0-9a-f]*:[0-9a-f]*:", piece, re.I):
+        return True
+    is_page = re.search(r"\.(?:s?html?|php|aspx?|jsp|pdf|docx?|xlsx?|pptx?|txt|xml|do|cgi)$", piece, re.I)
+    return not is_page and is_full_name(piece)
+
+
+def rows_of(text: str) -> list[Row]:
+    """The rows that hold anything, without comments."""
+    lines = [_without_comment(line) for line in re.split(r"\r*\n|\r", tidy(text))]
+    if re.fullmatch(r'"?sep=."?', lines[0].strip(" "), re.I):  # Excel's hint
+        lines[0] = ""
+    unquoted = [re.sub(r'"[^"]*"', "", line).strip(" ") for line in lines]
+    separator = max(_SEPARATORS, key=lambda mark: sum(mark in line for line in unquoted))
+    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
+    rows, line = [], 1
+    try:
+        for cells in reader:
+            if reader.line_num > line and sum(part.count('"') for part in lines[line - 1 : reader.line_num]) % 2:
+                raise LineError(line, "a quotation mark is never closed")
+            row = Row(line, [_clean(cell) for cell in _rejoin_urls(cells, separator, lines[line - 1])])
+            if any(cell.strip("-=:+ ") for cell in row.cells):
+                rows.append(row)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise LineError(line, f"it cannot be read as a table: {error}") from None
+    return rows
+
+
+def _without_comment(line: str) -> str:
+    for match in _COMMENT.finditer(line):
+        if line.count('"', 0, match.start()) % 2 == 0:
+            return line[: match.start()].rstrip()
+    return line
+
+
+def _rejoin_urls(cells: list[str], separator: str, line: str) -> list[str]:
+    """A line that is one URL stays whole. In a table, a URL with a comma is quoted."""
+    whole = line.strip()
+    is_one_url = separator in ",;" and _URL.fullmatch(whole) and words(whole) == [whole]
+    return [whole] if is_one_url and not re.search(r"[,;][A-Z][a-z]+$", whole) else cells
+
+
+def _clean(cell: str) -> str:
+    return cell.strip().removeprefix("=").strip(_QUOTES).strip()
+
+
+def as_target(word: str) -> Target | None:
+    try:
+        return parse_target(word)
+    except ConfigError:
+        return None
+
+
+def is_address_like(word: str) -> bool:
+    """Whether a word is meant as an address, range, wildcard or URL, even if it is mistyped."""
+    if re.match(r"[a-z]+://", word, re.I):
+        return True
+    looks = _LIKE_AN_ADDRESS.match(word) or (word.count(":") > 1 and as_target(word))
+    return (
+        bool(looks)
+        and not _DATE_TIME_OR_MAC.fullmatch(word)
+        and not re.search(r"\.[a-z]{2,}\.[a-z]{2,}\.?$", word[2:] if word[0] != "*" else "")
+    )
+
+
+def is_full_name(word: str) -> bool:
+    """A host name with a domain or a port, which no description looks like."""
+    return bool(
+        re.fullmatch(r"[^\s/@]+\.[^\W\d][\w-]+\.?(?::\d+)?|[\w-]*[a-z][\w-]*:\d+", word, re.I) and as_target(word)
+    )
+
+
+def is_short_name(word: str) -> bool:
+    """`wiki` and `FILESRV01`, but not `Finance`."""
+    return bool(re.fullmatch(r"[a-z][a-z0-9_-]*|[A-Za-z][A-Za-z_-]*\d[A-Za-z0-9_-]*", word) and as_target(word))
+
+
+def checked(word: str) -> str:
+    """The word, if it is a target. `10.0.0.x` would pass for a host name."""
+    target = parse_target(word)
+    if target.name and not target.url and is_address_like(word):
+        raise ConfigError(f"{word!r} looks like a mistyped address")
+    if re.fullmatch(NETMASK, word):
+        raise ConfigError(f"{word!r} is a netmask with no address before it")
+    return word

@@ -1,0 +1,74 @@
+"""Lists of targets and names, as typed in an argument or saved in a file."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from os.path import expanduser, isfile
+from pathlib import Path
+
+from intranet_crawler.config.list_cells import LineError, Row, checked, rows_of, tidy, words
+from intranet_crawler.config.list_names import host_name, names_in
+from intranet_crawler.config.list_targets import targets_in
+from intranet_crawler.errors import ConfigError
+from intranet_crawler.extract.decode import decode_text
+
+_FILE_MARK = re.compile(r"(?:^|(?<=[\s,;]))@")
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+_RowReader = Callable[[list[Row]], Iterator[str]]
+
+
+def read_targets(value: str | Sequence[str]) -> list[str]:
+    """Each target once, with every `@FILE` read. A file that holds none is fine: it may be a list of exclusions."""
+    return _read(value, checked, targets_in)
+
+
+def read_names(value: str | Sequence[str]) -> list[str]:
+    """Each host name once, in lower case, with every `@FILE` read."""
+    return _read(value, _checked_name, names_in)
+
+
+def _checked_name(word: str) -> str:
+    if name := host_name(word):
+        return name
+    raise ConfigError(f"{word!r} is not a host name; addresses and ranges belong in targets")
+
+
+def _read(value: str | Sequence[str], read_word: Callable[[str], str], read_rows: _RowReader) -> list[str]:
+    found: list[str] = []
+    for item in [value] if isinstance(value, str) else value:
+        typed, *files = _FILE_MARK.split(str(item))
+        found += map(read_word, words(tidy(typed)))
+        for text in files:
+            name, typed = _split_file_name(text)
+            found += _read_file(name, read_rows)
+            found += map(read_word, words(tidy(typed)))
+    return list(dict.fromkeys(found))
+
+
+def _split_file_name(text: str) -> tuple[str, str]:
+    """A file's name may hold spaces and commas, so the longest start that names a file counts."""
+    ends = [match.start() for match in re.finditer(r"[\s,;]|\Z", text)]
+    end = next((end for end in reversed(ends[:20]) if isfile(expanduser(text[:end]))), ends[0])
+    return text[:end], text[end:]
+
+
+def _read_file(name: str, read_rows: _RowReader) -> list[str]:
+    if not name:
+        raise ConfigError("'@' must be followed by a file's name")
+    try:
+        content = Path(expanduser(name)).read_bytes()
+    except OSError as error:
+        raise ConfigError(f"cannot read {name}: {error.strerror}") from None
+    if content.startswith(_WORKBOOKS):
+        raise ConfigError(f"{name} is a workbook or an archive; save it as CSV")
+    text = decode_text(content)
+    if "\0" in text:
+        raise ConfigError(f"{name} is not a text file; save it as CSV or plain text")
+    try:
+        rows = rows_of(text)
+        found = list(read_rows(rows))
+    except LineError as error:
+        raise ConfigError(f"{name}, {error}") from None
+    if not found and len(rows) > 1:
+        raise ConfigError(f"{name}, line {rows[0].line}: no address or host name is found here or below")
+    return found

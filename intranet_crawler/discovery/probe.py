@@ -1,0 +1,199 @@
+"""What listens on an open port: HTTP, HTTPS, FTP or something else, judged by what it answers."""
+
+import asyncio
+import contextlib
+import errno
+import re
+import socket
+import ssl
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass, field
+
+from intranet_crawler.discovery.certificates import describe
+from intranet_crawler.discovery.names import host_names
+from intranet_crawler.fetch.messages import Handshake
+from intranet_crawler.fetch.tls import lenient_context
+from intranet_crawler.scope.urls import DEFAULT_PORTS, Origin, parse_address
+
+# This machine is short of something, which says nothing about the port.
+SHORTAGES = frozenset([errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM, errno.EAGAIN])
+
+GREETING_WAIT = 0.2  # before we speak; a greeting that comes later is still recognised
+PATIENCE = 6.0  # for an answer; doubled on 21, 80 and 443, where silence is more likely a slow server
+
+# Mail, directories, queues and the like. One that refuses our handshake cannot show that it is no web server.
+_OTHER_TLS_PORTS = frozenset([465, 563, 636, 853, 990, 992, 993, 995, 3269, 5061, 5223, 5671, 6514, 6697, 8883])
+_TLS_SPOKEN = re.compile(r"ALERT|UNRECOGNIZED_NAME|UNSUPPORTED_PROTOCOL|DH_KEY_TOO_SMALL|WRONG_SIGNATURE_TYPE")
+_HTTP = re.compile(rb"\s*HTTP/\d(?:\.\d)? +\d{3}|\s*<(?:!doctype html|html)", re.I)
+# How TLS servers answer plain HTTP: a 400, a redirect to https, or a page that says so.
+_MAY_WANT_TLS = re.compile(rb"\A\s*HTTP/\S+ +(?:400|426|497|5\d\d)|https|ssl|tls", re.I)
+_GREETING = re.compile(rb"(?:120|220|421)[ -]")
+_LAST_LINE = re.compile(rb"^[2-5]\d\d(?: .*)?\r?\n", re.M)
+_NOT_FTP = re.compile(rb"\b(?:E?SMTP|LMTP|Postfix|Sendmail|Exim|VMware Authentication)\b", re.I)
+_FTP_REPLY_TO_PWD = re.compile(rb"(?:257|530|550|332)[ -](?!\d\.\d\.\d)")  # mail servers add a code such as 5.7.0
+_ENOUGH = 4096
+
+_Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    origin: Origin  # under the name, for a name target
+    address: str
+    names: list[str] = field(default_factory=list)  # from the certificate
+
+
+class Probe:
+    """`other_names` gives names to offer a TLS server that will not talk without one."""
+
+    def __init__(
+        self, host: str, address: str, port: int, user_agent: str, other_names: Callable[[], Awaitable[list[str]]]
+    ) -> None:
+        self._host, self._address, self._port = host, address, port
+        self._user_agent = " ".join(user_agent.split())
+        self._other_names = other_names
+        self._patience = PATIENCE * (2 if port in DEFAULT_PORTS.values() else 1)
+        self._connected: socket.socket | None = None
+        self._refused_tls = False
+
+    async def identify(self, connected: socket.socket) -> Found | None:
+        """Takes over a connection that the sweep opened, and closes it."""
+        self._connected = connected
+        with contextlib.ExitStack() as stack:
+            stack.callback(lambda: self._connected and self._connected.close())
+            plain = asyncio.create_task(self._try_plain())
+            stack.callback(plain.cancel)
+            # Some TLS servers take a request for the start of a long record, and wait for the rest.
+            await asyncio.wait([plain], timeout=self._patience / 3)
+            if not plain.done():
+                secure = asyncio.create_task(self._try_tls())
+                stack.callback(secure.cancel)
+                await asyncio.wait([plain, secure], return_when=asyncio.FIRST_COMPLETED)
+                if secure.done() and (found := secure.result()):
+                    return found
+                return await self._judge(await plain, lambda: secure)
+            return await self._judge(plain.result(), self._try_tls)
+
+    async def _judge(self, answer: bytes, try_tls: Callable[[], Awaitable[Found | None]]) -> Found | None:
+        if _GREETING.match(answer):
+            return self._found("ftp") if await self._is_ftp(answer) else None
+        is_http = _HTTP.match(answer)
+        if is_http and not _MAY_WANT_TLS.search(answer):
+            return self._found("http")
+        if answer and not is_http and not answer.startswith(b"\x15\x03"):  # which is a TLS alert
+            return None
+        if found := await try_tls():
+            return found
+        if self._refused_tls and (is_http or self._port not in _OTHER_TLS_PORTS):
+            return self._found("https")  # it wants a client certificate, or a name that we do not know yet
+        return self._found("http") if is_http else None
+
+    async def _try_plain(self) -> bytes:
+        with contextlib.suppress(OSError):
+            async with asyncio.timeout(self._patience), self._connection() as (reader, writer):
+                with contextlib.suppress(TimeoutError):
+                    wait = self._patience / 2 if self._port == DEFAULT_PORTS["ftp"] else GREETING_WAIT
+                    return await _read_start(reader, await asyncio.wait_for(reader.read(_ENOUGH), wait))
+                writer.write(self._request("http", self._host))
+                return await _read_start(reader, await reader.read(_ENOUGH))
+        return b""
+
+    async def _try_tls(self) -> Found | None:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(self._patience):
+                try:
+                    return await self._ask_over_tls(self._host)
+                except OSError as error:
+                    self._refused_tls = isinstance(error, ssl.SSLError) and bool(_TLS_SPOKEN.search(str(error)))
+                    # IIS hangs up on a handshake without a name that it knows.
+                    if not (self._refused_tls or isinstance(error, ConnectionResetError)):
+                        return None
+                for name in (await self._other_names())[:3]:
+                    with contextlib.suppress(OSError):
+                        return await self._ask_over_tls(name)
+        return None
+
+    async def _ask_over_tls(self, host: str) -> Found | None:
+        async with self._connection(tls_name="" if parse_address(host) else host) as (reader, writer):
+            tls = writer.get_extra_info("ssl_object")
+            handshake = Handshake(tls.version() or "", tls.getpeercert(binary_form=True) or b"")
+            writer.write(self._request("https", host))
+            answer = b""
+            # TLS 1.3 turns away a client without a certificate only after the handshake.
+            with contextlib.suppress(ssl.SSLError, ConnectionError):
+                answer = await _read_start(reader, await reader.read(_ENOUGH))
+        self._refused_tls = False
+        if not (_HTTP.match(answer) if answer else self._port not in _OTHER_TLS_PORTS):
+            return None
+        names = describe(handshake)["names"] + ([host] if host != self._host else [])
+        return self._found("https", host_names(names))
+
+    async def _is_ftp(self, greeting: bytes) -> bool:
+        """Mail servers greet with 220 too."""
+        if _NOT_FTP.search(greeting):
+            return False
+        if self._port == DEFAULT_PORTS["ftp"] or re.search(rb"ftp(?![\w-]*\.\w)|filezilla", greeting, re.I):
+            return True
+        with contextlib.suppress(OSError):
+            async with asyncio.timeout(2 * self._patience), self._connection() as (reader, writer):
+                if (await _read_reply(reader)).startswith(b"220"):
+                    writer.write(b"PWD\r\n")
+                    return bool(_FTP_REPLY_TO_PWD.match(await _read_reply(reader)))
+        return False
+
+    @contextlib.asynccontextmanager
+    async def _connection(self, tls_name: str | None = None) -> AsyncIterator[_Streams]:
+        connected, self._connected = self._connected or await self._connect(), None
+        context = None if tls_name is None else lenient_context()
+        reader, writer = await asyncio.open_connection(sock=connected, ssl=context, server_hostname=tls_name)
+        try:
+            yield reader, writer
+        finally:
+            writer.transport.abort()
+
+    async def _connect(self) -> socket.socket:
+        while True:
+            try:
+                with contextlib.ExitStack() as on_failure:
+                    connection = on_failure.enter_context(new_socket(self._address))
+                    await asyncio.get_running_loop().sock_connect(connection, (self._address, self._port))
+                    on_failure.pop_all()
+                    return connection
+            except OSError as error:
+                if error.errno not in SHORTAGES:
+                    raise
+            await asyncio.sleep(0.1)
+
+    def _request(self, scheme: str, host: str) -> bytes:
+        authority = Origin(scheme, host, self._port).authority
+        headers = f"Host: {authority}\r\nUser-Agent: {self._user_agent}\r\nAccept: */*\r\nConnection: close"
+        return f"GET /robots.txt HTTP/1.1\r\n{headers}\r\n\r\n".encode()
+
+    def _found(self, scheme: str, names: list[str] | None = None) -> Found:
+        return Found(Origin(scheme, self._host, self._port), self._address, names or [])
+
+
+def new_socket(address: str) -> socket.socket:
+    connection = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
+    connection.setblocking(False)
+    return connection
+
+
+async def _read_start(reader: asyncio.StreamReader, start: bytes) -> bytes:
+    """Enough to judge by, from a server that sends its first line in pieces."""
+    with contextlib.suppress(OSError):
+        while 0 < len(start) < len("HTTP/1.1 200") and not start.startswith(b"\x15"):
+            start += (more := await asyncio.wait_for(reader.read(_ENOUGH), PATIENCE / 3))
+            if not more:
+                break
+    return start
+
+
+async def _read_reply(reader: asyncio.StreamReader) -> bytes:
+    """The last line of an FTP reply."""
+    text = b""
+    while len(text) < 16 * _ENOUGH and (more := await reader.read(_ENOUGH)):
+        text += more
+        if last := _LAST_LINE.search(text):
+            return last[0]
+    return b""
