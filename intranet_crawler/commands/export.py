@@ -1,0 +1,74 @@
+"""`scrapy export`: everything in the store, for other programs."""
+
+import argparse
+
+from intranet_crawler.commands._base import ReadingCommand
+from intranet_crawler.errors import ConfigError
+from intranet_crawler.output import layouts
+
+_KINDS = ("pages", "hosts", "links", "opensearch")
+_LARGEST_SEQ = 2**63 - 1
+
+
+class Command(ReadingCommand):
+    def syntax(self) -> str:
+        return f"{'|'.join(_KINDS)} [options]"
+
+    def short_desc(self) -> str:
+        return "Export page records, servers or links"
+
+    def long_desc(self) -> str:
+        return (
+            "Export page records, servers or links, as JSON Lines unless --format or -o says otherwise."
+            " `export opensearch` brings the index at INTRANET_OPENSEARCH_URL up to date."
+        )
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--after", type=int, metavar="SEQ", help="pages: what changed since SEQ, removals included")
+        parser.add_argument("--rebuild", action="store_true", help="opensearch: send every record again")
+
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        kind = self.one_argument(args, f"one of {', '.join(_KINDS)}")
+        if kind not in _KINDS:
+            raise ConfigError(f"cannot export {kind!r}; choose one of {', '.join(_KINDS)}")
+        if opts.after is not None and (kind != "pages" or not 0 <= opts.after <= _LARGEST_SEQ):
+            raise ConfigError(f"--after {opts.after}: it takes a record's seq, and goes with `export pages`")
+        if opts.rebuild and kind != "opensearch":
+            raise ConfigError("--rebuild goes with `export opensearch`")
+        if kind == "opensearch":
+            self._feed_opensearch(opts)
+        else:
+            self._write(kind, opts)
+
+    def _write(self, kind: str, opts: argparse.Namespace) -> None:
+        from intranet_crawler.store import inventory, records
+
+        destination = self.destination(opts, default="jsonl")
+        with self.reading() as db:
+            if kind == "hosts":
+                destination.write_rows(inventory.hosts(db, opts.site), layouts.HOSTS)
+            elif kind == "links":
+                destination.write_rows(records.links(db, opts.site), layouts.LINKS)
+            elif opts.after is None:
+                destination.write_rows(records.pages(db, opts.site), layouts.PAGES)
+            else:
+                destination.write_rows(records.changes(db, opts.after, site=opts.site), layouts.CHANGE_FEED)
+
+    def _feed_opensearch(self, opts: argparse.Namespace) -> None:
+        import asyncio
+        from dataclasses import asdict
+
+        from intranet_crawler.sinks.opensearch import export
+        from intranet_crawler.sinks.search_server import SearchSettings
+
+        if opts.site is not None:
+            raise ConfigError("--site does not go with `export opensearch`: the index follows the whole store")
+        search = SearchSettings.read(self.settings)
+        if search is None:
+            raise ConfigError("name the search server with -s INTRANET_OPENSEARCH_URL=...")
+        destination = self.destination(opts)
+        with self.reading() as db:
+            tally = asyncio.run(export(db, search, rebuild=opts.rebuild))
+        destination.write_answer(asdict(tally), [f"{search.index}: {tally}.", *tally.refusals])
+        self.exitcode = 1 if tally.refused else 0

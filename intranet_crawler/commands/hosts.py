@@ -1,0 +1,28 @@
+"""`scrapy hosts`: the inventory."""
+
+import argparse
+
+from intranet_crawler.commands._base import ReadingCommand
+from intranet_crawler.output import layouts
+
+
+class Command(ReadingCommand):
+    def syntax(self) -> str:
+        return "[options]"
+
+    def short_desc(self) -> str:
+        return "List the servers that have been found"
+
+    def long_desc(self) -> str:
+        return (
+            "List the servers that have been found, when each is up, and which are new or missing since the last pass."
+            " --json and --format csv have more fields than the table."
+        )
+
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        from intranet_crawler.store.inventory import hosts
+
+        self.no_arguments(args)
+        destination = self.destination(opts)
+        with self.reading() as db:
+            destination.write_rows(hosts(db, opts.site), layouts.HOSTS)

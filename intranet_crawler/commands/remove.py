@@ -1,0 +1,68 @@
+"""`scrapy remove`: take a site or a folder out, at once and for good."""
+
+import argparse
+
+from intranet_crawler.commands._base import ReadingCommand
+from intranet_crawler.errors import ConfigError
+from intranet_crawler.output import layouts
+from intranet_crawler.output.destination import Destination
+from intranet_crawler.output.text import count
+
+
+class Command(ReadingCommand):
+    takes_site = False
+
+    def syntax(self) -> str:
+        return "PATTERN | --undo PATTERN | --list [options]"
+
+    def short_desc(self) -> str:
+        return "Delete a site's or a folder's pages, and keep them out"
+
+    def long_desc(self) -> str:
+        return (
+            "Delete the pages of a site or a folder, and keep them out of this crawl and later ones."
+            " PATTERN is an address, a range, a host name, *.corp.example or a URL."
+        )
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--list", action="store_true", help="show what has been removed")
+        parser.add_argument("--undo", action="store_true", help="let the next pass crawl PATTERN again")
+
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        destination = self.destination(opts)
+        if opts.list and opts.undo:
+            raise ConfigError("give --list or --undo, not both")
+        if opts.list:
+            self.no_arguments(args)
+            self._list(destination)
+        elif opts.undo:
+            self._undo(self.one_argument(args, "one pattern from `remove --list`"), destination)
+        else:
+            self._remove(self.one_argument(args, "one address, range, host name or URL"), destination)
+
+    def _list(self, destination: Destination) -> None:
+        from intranet_crawler.store.removal import removals
+
+        with self.reading() as db:
+            destination.write_rows(removals(db), layouts.REMOVALS)
+
+    def _undo(self, pattern: str, destination: Destination) -> None:
+        from intranet_crawler.store.database import editing
+        from intranet_crawler.store.removal import undo
+
+        with editing(self.store_path) as db:
+            dropped = undo(db, pattern)
+        destination.write_answer({"undone": dropped}, [f"The next pass can crawl {', '.join(dropped)} again."])
+
+    def _remove(self, pattern: str, destination: Destination) -> None:
+        from intranet_crawler.store.database import editing
+        from intranet_crawler.store.removal import remove
+
+        with editing(self.store_path) as db:
+            removal = remove(db, pattern)
+        lines = [f"Deleted {count(pages, 'page')} of {origin}." for origin, pages in removal.deleted.most_common()]
+        lines = lines or ["No stored page matches."]
+        lines.append(f"Crawls keep out of {', '.join(removal.patterns)} until `remove --undo {removal.patterns[0]}`.")
+        answer = {"patterns": removal.patterns, "deleted": removal.deleted.total(), "sites": dict(removal.deleted)}
+        destination.write_answer(answer, lines)

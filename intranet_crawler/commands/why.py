@@ -1,0 +1,31 @@
+"""`scrapy why`: what happened to one URL."""
+
+import argparse
+
+from intranet_crawler.commands._base import ReadingCommand
+from intranet_crawler.output.status import why_lines
+
+
+class Command(ReadingCommand):
+    takes_site = False
+
+    def syntax(self) -> str:
+        return "URL [options]"
+
+    def short_desc(self) -> str:
+        return "Explain what happened to a URL"
+
+    def long_desc(self) -> str:
+        return (
+            "Explain what happened to a URL, and which links led to it. For a URL that the crawl has not seen,"
+            " name the rule that would apply. It contacts nothing."
+        )
+
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        from intranet_crawler.store.why import why
+
+        url = self.one_argument(args, "one URL")
+        destination = self.destination(opts)
+        with self.reading() as db:
+            answer = why(db, url)
+        destination.write_answer(answer, why_lines(answer))

@@ -1,0 +1,111 @@
+"""What the commands that read a store share: settings, flags, output and errors."""
+
+import argparse
+import sqlite3
+import sys
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NoReturn
+
+from scrapy.commands import ScrapyCommand
+from scrapy.settings import Settings
+
+from intranet_crawler.errors import ConfigError, FatalError
+from intranet_crawler.output.destination import FORMATS, Destination, format_of
+from intranet_crawler.output.text import harmless
+
+_INTERRUPTED = 130  # what shells report for Ctrl-C
+
+
+class ReadingCommand(ScrapyCommand):
+    """A subclass implements `execute`, and writes its rows to `self.destination(opts)`."""
+
+    requires_crawler_process = False
+    settings: Settings
+
+    prints_rows = True  # takes --json, --format and -o
+    takes_site = True  # takes --site
+    takes_dashed_words = False  # "-word" is an argument, not an unknown flag
+
+    @abstractmethod
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        """Does the work. A FatalError ends it with one line and the error's exit status."""
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.allow_abbrev = False
+        parser.error = _refuse  # type: ignore[method-assign]
+        parser.epilog = "The store is crawl.db unless -s INTRANET_STORE=FILE names another."
+        if self.prints_rows:
+            parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+            parser.add_argument("--format", choices=FORMATS, help="jsonl is the same as --json; json is one array")
+            parser.add_argument("-o", "--output", metavar="FILE", help="write FILE, in the format of its extension")
+        if self.takes_site:
+            parser.add_argument("--site", metavar="PATTERN", help="only this address, range, host name or folder URL")
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from intranet_crawler.config import check_setting_names
+        from intranet_crawler.config.files import load_settings_file
+
+        try:
+            words = self._without_flags(args)
+            load_settings_file(self.settings)
+            check_setting_names(self.settings)
+            self.execute(words, opts)
+        except FatalError as error:
+            _complain(str(error))
+            self.exitcode = error.exit_status
+        except KeyboardInterrupt:
+            self.exitcode = _INTERRUPTED
+
+    @property
+    def store_path(self) -> Path:
+        return Path(self.settings.get("INTRANET_STORE") or "crawl.db").expanduser()
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        from intranet_crawler.store.database import open_to_read, reporting_errors
+
+        with closing(open_to_read(self.store_path)) as db, reporting_errors(self.store_path):
+            yield db
+
+    def destination(self, opts: argparse.Namespace, default: str = "table") -> Destination:
+        if opts.json and opts.format not in (None, "jsonl"):
+            raise ConfigError(f"--json and --format {opts.format} contradict each other")
+        chosen = "jsonl" if opts.json else opts.format
+        if opts.output in (None, "-"):
+            return Destination(chosen or default)
+        path = Path(opts.output).expanduser()
+        if path.resolve() == self.store_path.resolve():
+            raise ConfigError(f"-o {path} would overwrite the store")
+        return Destination(chosen or format_of(path), path)
+
+    @staticmethod
+    def one_argument(args: list[str], wanted: str) -> str:
+        if len(args) != 1:
+            raise ConfigError(f"give {wanted}" + (f", not {' '.join(args)!r}" if args else ""))
+        return args[0]
+
+    @staticmethod
+    def no_arguments(args: list[str]) -> None:
+        if args:
+            raise ConfigError(f"{args[0]!r} is not expected here; --help lists the options")
+
+    def _without_flags(self, args: list[str]) -> list[str]:
+        """Scrapy hands on whatever argparse did not know, so a misspelt flag would pass for an argument."""
+        end = args.index("--") if "--" in args else len(args)
+        for word in args[:end]:
+            if word.startswith("--" if self.takes_dashed_words else "-"):
+                raise ConfigError(f"unknown option {word}; --help lists the options")
+        return args[:end] + args[end + 1 :]
+
+
+def _complain(message: str) -> None:
+    print(f"error: {harmless(message)}", file=sys.stderr)
+
+
+def _refuse(message: str) -> NoReturn:
+    _complain(message)
+    sys.exit(ConfigError.exit_status)

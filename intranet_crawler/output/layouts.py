@@ -1,0 +1,57 @@
+"""The columns that each kind of row shows in a table, and starts with in a CSV file."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from intranet_crawler.output.destination import Layout
+from intranet_crawler.output.table import Column
+from intranet_crawler.output.text import local_time
+
+
+def hours_in_words(shares: Sequence[float | None]) -> str:
+    """The local hours in which a server mostly answers, such as "08-18". Blank if it has never missed."""
+    if all(share is None or share >= 0.5 for share in shares):
+        return ""
+    spans = []
+    for is_up, run in groupby(range(len(shares)), key=lambda hour: (shares[hour] or 0) >= 0.5):
+        hours = list(run)
+        if is_up:
+            spans.append(f"{hours[0]:02}-{hours[-1] + 1:02}")
+    return " ".join(spans) or "seldom"
+
+
+_URL, _TITLE, _STATUS = Column("url"), Column("title", limit=40), Column("status")
+
+PAGES = Layout([_URL, _STATUS, Column("content_type", limit=24), Column("depth"), _TITLE], "There are no pages.")
+CHANGE_FEED = Layout([Column("seq"), _URL, Column("deleted"), _TITLE], "Nothing has changed.")
+LINKS = Layout([Column("source"), _URL, Column("kind"), Column("text", limit=40)], "There are no links.")
+HOSTS = Layout(
+    [
+        _URL,
+        Column("address"),
+        Column("state"),
+        Column("kind"),
+        Column("login_required", heading="login"),
+        Column("pages"),
+        Column("change"),
+        Column("last_seen", show=local_time),
+        Column("up_hours", show=hours_in_words),
+        Column("title", limit=32),
+    ],
+    "No server has answered.",
+    fields=["url", "address", "port", "protocol", "names", "state", "kind", "pages", "title"],
+)
+REMOVALS = Layout([Column("pattern"), Column("removed_at", show=local_time)], "Nothing has been removed.")
+REPORTS = {
+    "broken": Layout([_URL, _STATUS, Column("referrer"), Column("text", limit=40)], "No link is broken."),
+    "changes": Layout([Column("change"), _URL, Column("reason"), _TITLE], "Nothing changed in the last pass."),
+    "duplicates": Layout([_URL, Column("duplicate_of"), Column("match")], "No page is a copy of another."),
+    "certificates": Layout(
+        [_URL, Column("expires", show=local_time), Column("days_left"), Column("problems"), Column("issuer", limit=40)],
+        "No server has shown a certificate.",
+    ),
+    "requests": Layout(
+        [Column("at", show=local_time), _STATUS, Column("bytes"), Column("ms"), _URL], "No request is on record."
+    ),
+    "skipped": Layout([_URL, Column("state"), Column("reason"), Column("detail", limit=90)], "No URL was skipped."),
+}

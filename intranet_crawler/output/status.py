@@ -1,0 +1,64 @@
+"""`status` and `why` in words."""
+
+from collections.abc import Iterator
+
+from intranet_crawler.output.table import Column, Row, table_lines
+from intranet_crawler.output.text import count, local_time
+
+_SHOWN_TARGETS = 5
+_COUNTS = [Column("state"), Column("reason"), Column("count", heading="URLs")]
+_WORKERS = [Column("name", heading="worker"), Column("active"), Column("fetched"), Column("seen_at", show=local_time)]
+
+
+def status_lines(status: Row) -> Iterator[str]:
+    if status["pass"] is None:
+        yield "No crawl has run in this store."
+        return
+    yield f"Pass {status['pass']} {_progress(status)}."
+    targets, servers, sweep = status["targets"], status["servers"], status["sweep"]
+    more = f" and {len(targets) - _SHOWN_TARGETS:,} more" if len(targets) > _SHOWN_TARGETS else ""
+    yield f"Targets  {', '.join(targets[:_SHOWN_TARGETS])}{more}"
+    if sweep["total"]:
+        share = 100 * sweep["position"] // sweep["total"]
+        yield f"Sweep    {sweep['position']:,} of {count(sweep['total'], 'connection attempt')} ({share}%)"
+    kinds = [f"{number:,} {kind.replace('_', ' ')}" for kind, number in servers.items() if number or kind == "up"]
+    yield f"Servers  {', '.join(kinds)}"
+    yield f"Store    {count(status['pages'], 'page')}"
+    for rows, columns in ((status["counts"], _COUNTS), (status["workers"], _WORKERS)):
+        if rows:
+            yield ""
+            yield from table_lines(rows, columns)
+
+
+def problem_lines(problems: list[Row]) -> Iterator[str]:
+    if not problems:
+        yield "OK: the crawl is fresh, no login was refused, and no site has collapsed."
+    for problem in problems:
+        yield ": ".join(filter(None, [problem["problem"].upper(), problem["url"], problem["detail"]]))
+
+
+def why_lines(answer: Row) -> Iterator[str]:
+    yield answer["url"]
+    state = "unknown: the crawl has not seen it" if answer["state"] == "unknown" else answer["state"]
+    facts = {
+        "State": state,
+        "Reason": answer["reason"],
+        "Detail": answer["detail"],
+        "Title": answer["title"],
+        "Fetched": local_time(answer["fetched_at"]),
+    }
+    for label, value in facts.items():
+        if value:
+            yield f"  {label:<8} {value}"
+    if len(answer["path"]) > 1:
+        for step, url in enumerate(answer["path"]):
+            yield f"  {'' if step else 'Path':<8} {'-> ' if step else ''}{url}"
+
+
+def _progress(status: Row) -> str:
+    started = local_time(status["started_at"])
+    if status["running"]:
+        return f"is running, since {started}"
+    if status["ended_at"]:
+        return f"started {started} and ended {local_time(status['ended_at'])}"
+    return f"started {started} and stopped {local_time(status['active_at'])}; the same crawl command resumes it"

@@ -1,0 +1,159 @@
+"""What a crawl says at its end: what it found, what it left and why, and what to run next."""
+
+import shlex
+import sqlite3
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from intranet_crawler.output.table import Row
+from intranet_crawler.output.text import count, harmless, shorten
+from intranet_crawler.states import Reason, State
+from intranet_crawler.store import findings
+from intranet_crawler.store.reading import snapshot
+from intranet_crawler.store.status import status
+
+_EXAMPLES = 3
+_TRAPS = 10
+_LONGEST_LINE = 300
+_IN_WORDS = {
+    Reason.ACTION: "that would do something, such as log out",
+    Reason.ALIAS: "under a site's other name",
+    Reason.DENIED: "refused by allow or deny",
+    Reason.DEPTH: "beyond DEPTH_LIMIT",
+    Reason.DEVICE: "on printers and other devices",
+    Reason.DROPPED: "dropped by a pipeline",
+    Reason.ERROR: "with an error",
+    Reason.EXCLUDED: "excluded",
+    Reason.EXPIRED: "unseen for too long",
+    Reason.LOGIN_REQUIRED: "behind a login",
+    Reason.MEDIA: "of images, archives or other media",
+    Reason.NOFOLLOW: "marked nofollow",
+    Reason.NOINDEX: "marked noindex",
+    Reason.OUT_OF_SCOPE: "outside the targets",
+    Reason.REDIRECT_LOOP: "in a redirect loop",
+    Reason.REMOVED: "taken out by `remove`",
+    Reason.ROBOTS: "forbidden by robots.txt",
+    Reason.TOO_LARGE: "too large",
+    Reason.TRAP: "in traps",
+}
+
+
+def summarize(db: sqlite3.Connection) -> list[str]:
+    with snapshot(db):
+        now = status(db)
+        if now["pass"] is None:
+            return ["Nothing was crawled."]
+        servers = findings.servers_of(db, now["pass"])
+        answering = [server for server in servers if server["first_seen"] and server["state"] != "asleep"]
+        lines = [
+            *_found(db, now, servers, answering),
+            *_left_out(now),
+            *_traps(findings.traps_of(db, now["pass"])),
+            *_server_problems(servers),
+            *_next_steps(db, now),
+        ]
+    return [shorten(harmless(line), _LONGEST_LINE) for line in lines]
+
+
+def _found(db: sqlite3.Connection, now: Row, servers: Sequence[Row], answering: Sequence[Row]) -> Iterator[str]:
+    pages = sum(server["pages"] for server in answering)
+    if answering:
+        devices = sum(server["kind"] == "device" for server in answering)
+        among = f" ({count(devices, 'device')} among them)" if devices else ""
+        yield f"Found {count(pages, 'page')} on {count(len(answering), 'server')}{among}."
+    elif any(server["problem"] for server in servers):
+        yield "No target answered, so nothing was crawled. Check the addresses, the ports and the firewall."
+    elif now["sweep"]["total"]:
+        tried = count(now["sweep"]["position"], "connection attempt")
+        yield f"No web or FTP server answered in {tried}. Check the addresses, the ports and the firewall."
+    else:
+        yield "No server was contacted, so nothing was crawled."
+    if now["pass"] > 1 and answering:
+        yield _since_last_pass(findings.page_changes(db, now["pass"]), now["pass"], answering)
+    if not pages:
+        for start in findings.stopped_start_pages(db, now["pass"], _EXAMPLES):
+            yield f"  {start['url']}: {start['detail'] or start['reason']}"
+    if not now["ended_at"] and (now["states"][State.QUEUED] or now["sweep"]["position"] < now["sweep"]["total"]):
+        yield f"Stopped with {count(now['states'][State.QUEUED], 'URL')} in the queue; the same command resumes."
+
+
+def _since_last_pass(changes: dict[str, int], pass_id: int, answering: Sequence[Row]) -> str:
+    parts = [f"{count(number, 'page')} {change}" for change, number in changes.items() if number]
+    if new_servers := sum(server["first_pass"] == pass_id for server in answering):
+        parts.append(count(new_servers, "new server"))
+    return f"Since the last pass: {', '.join(parts) or 'no change'}."
+
+
+def _left_out(now: Row) -> Iterator[str]:
+    skipped: Counter[str] = Counter()
+    failed: Counter[str] = Counter()
+    for row in now["counts"]:
+        if row["reason"] not in (None, Reason.REDIRECT) and row["state"] != State.WAITING:
+            (failed if row["state"] in (State.FAILED, State.GONE) else skipped)[row["reason"]] += row["count"]
+    for opening, reasons in (("Skipped", skipped), ("Could not get", failed)):
+        if reasons:
+            commonest = reasons.most_common(6)
+            parts = [f"{number:,} {_reason_in_words(reason)}" for reason, number in commonest]
+            if rest := reasons.total() - sum(number for _, number in commonest):
+                parts.append(f"{rest:,} for other reasons")
+            yield f"{opening} {count(reasons.total(), 'URL')}: {'; '.join(parts)}."
+
+
+def _reason_in_words(reason: str) -> str:
+    if reason.startswith("http-"):
+        return f"answered {reason.removeprefix('http-')}"
+    return next((words for known, words in _IN_WORDS.items() if known == reason), reason)
+
+
+def _traps(traps: Sequence[Row]) -> Iterator[str]:
+    examples = [f"{trap['origin']}: {trap['detail']} ({count(trap['urls'], 'URL')})" for trap in traps]
+    yield from _section(f"Left {count(len(traps), 'trap')}:", examples, _TRAPS)
+
+
+def _server_problems(servers: Sequence[Row]) -> Iterator[str]:
+    troubled = [server for server in servers if server["problem"]]
+    held = [server for server in troubled if server["state"] == "up" and "robots.txt" in server["problem"]]
+    silent = [server for server in troubled if server not in held]
+    refusing = [server for server in servers if server["login_refused"]]
+    locked = [s for s in servers if s["login_problem"] and not s["login_refused"]]
+    for group, field, heading in (
+        (silent, "problem", "{} did not answer; stored pages stay, and the next run tries again:"),
+        (held, "problem", "{} held back over robots.txt:"),
+        (refusing, "login_problem", "{} refused the login:"),
+        (locked, "login_problem", "{} asked for a login:"),
+    ):
+        examples = [f"{server['origin']}: {server[field] or 'no reason given'}" for server in group]
+        yield from _section(heading.format(count(len(group), "server")), examples, _EXAMPLES)
+    scripted = sorted((s for s in servers if s["script_shells"]), key=lambda server: -server["script_shells"])
+    yield from _section(
+        "Some pages look empty without JavaScript; set render = true for their sites in INTRANET_SITES:",
+        [f"{server['origin']}: {count(server['script_shells'], 'page')}" for server in scripted],
+        _EXAMPLES,
+    )
+
+
+def _section(heading: str, examples: Sequence[str], limit: int) -> Iterator[str]:
+    if examples:
+        yield heading
+        yield from (f"  {example}" for example in examples[:limit])
+    if len(examples) > limit:
+        yield f"  and {len(examples) - limit:,} more"
+
+
+def _next_steps(db: sqlite3.Connection, now: Row) -> Iterator[str]:
+    steps = {}
+    if now["pages"]:
+        steps["search WORDS"] = "search the pages"
+        steps["serve"] = "search and browse in a browser"
+    if now["servers"]["up"] or now["servers"]["asleep"]:
+        steps["hosts"] = "list the servers"
+    if "http-404" in now["reasons"] and now["pages"]:
+        steps["report broken"] = "list the broken links"
+    steps["why URL"] = "see what happened to a URL"
+    program = "intranet-crawler" if Path(sys.argv[0]).name == "intranet-crawler" else "scrapy"
+    store = findings.store_file(db)
+    is_default = store == Path("crawl.db").resolve()
+    yield "Next:" if is_default else f"Next, each with -s INTRANET_STORE={shlex.quote(str(store))}:"
+    yield from (f"  {program} {command:<14} {purpose}" for command, purpose in steps.items())

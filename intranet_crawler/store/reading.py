@@ -1,0 +1,71 @@
+"""What the reading queries share."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+
+from intranet_crawler.scope import urls
+from intranet_crawler.scope.targets import TargetSet, parse_target
+
+# For `urls` joined with `servers`: a queued URL is shown as waiting while its server has a problem.
+_WAITS = "urls.state = 'queued' AND servers.problem IS NOT NULL"
+SHOWN_STATE = f"CASE WHEN {_WAITS} THEN 'waiting' ELSE urls.state END"
+SHOWN_REASON = (
+    f"CASE WHEN {_WAITS} AND servers.state = 'up' AND instr(servers.problem, 'robots.txt') THEN 'robots'"
+    f" WHEN {_WAITS} THEN 'unreachable' ELSE urls.reason END"
+)
+SHOWN_DETAIL = f"CASE WHEN {_WAITS} THEN servers.problem ELSE urls.detail END"
+
+
+@contextmanager
+def snapshot(db: sqlite3.Connection) -> Iterator[None]:
+    """Every query inside sees the store at one moment, whatever a crawl commits meanwhile."""
+    if db.in_transaction:
+        yield
+        return
+    db.execute("BEGIN")
+    try:
+        yield
+    finally:
+        with suppress(sqlite3.ProgrammingError):  # an abandoned generator can outlive its connection
+            db.rollback()
+
+
+def last_pass(db: sqlite3.Connection) -> sqlite3.Row | None:
+    """The current pass, or else the last."""
+    row: sqlite3.Row | None = db.execute("SELECT * FROM passes ORDER BY active_at DESC, id DESC LIMIT 1").fetchone()
+    return row
+
+
+def last_pass_id(db: sqlite3.Connection) -> int:
+    row = last_pass(db)
+    return int(row["id"]) if row else 0
+
+
+def iso_time(seconds: float | None) -> str | None:
+    return None if seconds is None else datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+
+
+class SiteFilter:
+    """What one `--site` or `remove` pattern takes in. Naming an alias means its site too. No pattern takes in all."""
+
+    def __init__(self, db: sqlite3.Connection, pattern: str | None) -> None:
+        self.target = None if pattern is None else parse_target(pattern)
+        self.servers: set[int] = set()
+        self._takes_every_path = self.target is None or self.target.path == "/"
+        if pattern is None:
+            return
+        targets = TargetSet([pattern])
+        for server, origin, address, alias_of in db.execute("SELECT id, origin, address, alias_of FROM servers"):
+            if targets.matching(urls.parse_origin(origin), address):
+                self.servers |= {server, alias_of or server}
+
+    def on_servers(self, column: str) -> str:
+        """An SQL condition on a column of server ids. Rows that meet it still have to pass `takes_path`."""
+        return f"{column} IN ({', '.join(map(str, self.servers))})" if self.target else "1"
+
+    def takes_path(self, url: str) -> bool:
+        if self.target is None or self._takes_every_path:
+            return True
+        return self.target.names_path(urls.split(urls.identity(url))[1])

@@ -1,0 +1,114 @@
+"""Page records, their links, and the change feed. All of them stream."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from intranet_crawler.scope import urls
+from intranet_crawler.store.content import unpack
+from intranet_crawler.store.reading import SiteFilter, iso_time, snapshot
+
+Record = dict[str, Any]
+
+_RECORD = """
+SELECT pages.*, urls.url, urls.depth, referrers.url AS referrer_url, originals.url AS original_url, packed,
+       origin, certificate
+FROM pages CROSS JOIN urls USING (id) JOIN contents USING (id) JOIN servers ON servers.id = pages.server
+LEFT JOIN urls AS referrers ON referrers.id = urls.referrer
+LEFT JOIN urls AS originals ON originals.id = pages.duplicate_of
+"""
+_LINKS = "SELECT url, text FROM links JOIN urls ON urls.id = links.target WHERE source = ? ORDER BY position"
+
+
+def pages(db: sqlite3.Connection, site: str | None = None) -> Iterator[Record]:
+    """Every record, oldest change first."""
+    with snapshot(db):
+        chosen = SiteFilter(db, site)
+        reader = _RecordReader(db)
+        # The plus keeps SQLite from choosing the server index, which would have it sort every text.
+        for row in db.execute(f"{_RECORD} WHERE {chosen.on_servers('+pages.server')} ORDER BY seq"):
+            if chosen.takes_path(row["url"]):
+                yield reader.record(row)
+
+
+def changes(
+    db: sqlite3.Connection, after: int, limit: int | None = None, *, site: str | None = None
+) -> Iterator[Record]:
+    """Records and removals with a `seq` above `after`, in its order. `limit` counts those of every site."""
+    feed = (
+        "SELECT seq, NULL, NULL FROM pages WHERE seq > ?1"
+        " UNION ALL SELECT seq, url, reason FROM tombstones WHERE seq > ?1 ORDER BY 1 LIMIT ?2"
+    )
+    with snapshot(db):
+        chosen = SiteFilter(db, site)
+        origins = {row[0] for row in db.execute(f"SELECT origin FROM servers WHERE {chosen.on_servers('id')}") if site}
+        reader = _RecordReader(db)
+        for seq, url, reason in db.execute(feed, (after, -1 if limit is None else limit)):
+            row = None if url else db.execute(f"{_RECORD} WHERE seq = ?", (seq,)).fetchone()
+            url = url or row["url"]
+            if site is None or (urls.split(url)[0] in origins and chosen.takes_path(url)):
+                yield reader.record(row) if row else {"url": url, "seq": seq, "deleted": True, "reason": reason}
+
+
+def links(db: sqlite3.Connection, site: str | None = None) -> Iterator[Record]:
+    """Every link on the pages of a site, whether or not the page has a record."""
+    with snapshot(db):
+        chosen = SiteFilter(db, site)
+        sql = (
+            "SELECT sources.url, targets.url, text, follow FROM links"
+            " CROSS JOIN urls AS sources ON sources.id = links.source JOIN urls AS targets ON targets.id = links.target"
+            f" WHERE {chosen.on_servers('sources.server')} ORDER BY source, position"
+        )
+        for source, url, text, follow in db.execute(sql):
+            if chosen.takes_path(source):
+                kind = urls.link_kind(url, urls.split(source)[0])
+                yield {"source": source, "url": url, "kind": kind, "text": text, "follow": bool(follow)}
+
+
+def tls_problems(certificate: str | None, origin: str) -> list[str]:
+    """What is wrong today with a server's stored certificate."""
+    if not certificate:
+        return []
+    from intranet_crawler.discovery.certificates import problems  # loads cryptography, which is slow
+
+    return list(problems(json.loads(certificate), urls.parse_origin(origin).host, time.time()))
+
+
+class _RecordReader:
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self._tls: dict[str, list[str]] = {}
+
+    def record(self, row: sqlite3.Row) -> Record:
+        content = unpack(row["packed"])
+        origin = row["origin"]
+        if origin not in self._tls:
+            self._tls[origin] = tls_problems(row["certificate"], origin)
+        record = {
+            "url": row["url"],
+            "status": row["status"],
+            "content_type": row["content_type"],
+            "charset": row["charset"],
+            "language": row["language"],
+            "title": row["title"],
+            "text": content.text,
+            "main_text": content.main_text,
+            "depth": row["depth"],
+            "referrer": row["referrer_url"],
+            "fetched_at": iso_time(row["fetched_at"]),
+            "content_hash": row["content_hash"],
+            "duplicate_of": row["original_url"],
+            "access": row["access"],
+            "published": bool(row["published"]),
+            "score": row["score"],
+            "tls": self._tls[origin],
+            "seq": row["seq"],
+            "links": [
+                {"url": url, "kind": urls.link_kind(url, origin), "text": text}
+                for url, text in self._db.execute(_LINKS, (row["id"],))
+            ],
+        }
+        # A user's field never replaces one of ours, nor makes a record look like a removal.
+        return record | {name: value for name, value in content.extra.items() if name not in (*record, "deleted")}
