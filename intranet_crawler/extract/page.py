@@ -10,6 +10,7 @@ from intranet_crawler.extract.elements import Elements
 from intranet_crawler.extract.layout import PageText, lay_out
 from intranet_crawler.extract.limits import MAX_TITLE_CHARS
 from intranet_crawler.extract.links import LinkList
+from intranet_crawler.extract.nesting import flatten
 from intranet_crawler.extract.page_links import collect_links
 from intranet_crawler.extract.reading import Reading, Source
 from intranet_crawler.extract.scripted import navigation_targets
@@ -36,7 +37,7 @@ class _Head:
 
 def read_page(source: Source) -> Reading:
     markup, charset = decode(source.body, source.content_type, markup=True)
-    document = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
+    document = LexborHTMLParser(flatten(markup), options=LexborDocumentOptions.WO_EVENTS)
     root, body = document.root, document.body
     assert root is not None  # the parser supplies <html>
     elements = Elements(root)

@@ -3,10 +3,16 @@
 from hashlib import sha256
 
 from intranet_crawler.extract.directives import header_directives, refresh_target
+from intranet_crawler.extract.language import language_of
+from intranet_crawler.extract.limits import MAX_TEXT_CHARS, MAX_TITLE_CHARS
 from intranet_crawler.extract.links import LinkList
 from intranet_crawler.extract.page import read_page
+from intranet_crawler.extract.plain import read_text, read_web_archive, read_xml
 from intranet_crawler.extract.reading import Reading, Source
 from intranet_crawler.extract.similarity import sketch
+from intranet_crawler.extract.sitemap import is_packed_sitemap, read_sitemap
+from intranet_crawler.extract.sniff import Kind, file_name, not_text, sniff
+from intranet_crawler.extract.text import one_line
 from intranet_crawler.states import Reason, Refusal, RefusedError
 
 
@@ -27,12 +33,54 @@ def read(source: Source) -> Reading:
 
 def _read(source: Source) -> Reading:
     if source.expect_sitemap:
-        return Reading(is_sitemap=True)
-    reading = read_page(source)
+        return read_sitemap(source)
+    kind = sniff(source)
+    reading = _read_as(kind, source)
     _apply_headers(reading, source)
-    reading.content_hash = sha256(f"{reading.title}\0{reading.text}".encode()).hexdigest()[:32]
+    if reading.is_sitemap:
+        return reading
+    _bound_text(reading)
+    # A scan has no text to tell it from another scan.
+    content = f"{reading.title}\0{reading.text}".encode() if reading.text or kind is Kind.HTML else source.body
+    reading.content_hash = sha256(content).hexdigest()[:32]
+    if kind is not Kind.HTML and not reading.title:
+        # Named after the hash is taken, so that a copy under another name is still a copy.
+        reading.title = one_line(file_name(source), MAX_TITLE_CHARS)
+    reading.language = language_of(reading.main_text, reading.language)
     reading.sketch = sketch(reading.main_text)
     return reading
+
+
+def _read_as(kind: Kind, source: Source) -> Reading:
+    # The document libraries are slow to load, and a reader of pages never needs them.
+    match kind:
+        case Kind.HTML:
+            return read_page(source)
+        case Kind.TEXT:
+            return read_text(source)
+        case Kind.XML:
+            return read_xml(source)
+        case Kind.WEB_ARCHIVE:
+            return read_web_archive(source)
+        case Kind.GZIP if not is_packed_sitemap(source.body):
+            raise not_text(source, "an archive")
+        case Kind.SITEMAP | Kind.GZIP:
+            return read_sitemap(source)
+        case Kind.PDF:
+            from intranet_crawler.extract.pdf import read_pdf
+
+            return read_pdf(source)
+        case Kind.OFFICE:
+            from intranet_crawler.extract.office import read_office
+
+            return read_office(source)
+
+
+def _bound_text(reading: Reading) -> None:
+    if len(reading.text) > MAX_TEXT_CHARS:
+        reading.text = reading.text[:MAX_TEXT_CHARS].rstrip()
+        reading.main_text = ""
+    reading.main_text = reading.main_text or reading.text
 
 
 def _apply_headers(reading: Reading, source: Source) -> None:

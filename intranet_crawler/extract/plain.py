@@ -1,0 +1,65 @@
+"""Files that are text already: plain text, XML and feeds, and pages saved as one MHTML file."""
+
+import re
+
+from msgspec.structs import replace
+
+from intranet_crawler.extract.decode import decode
+from intranet_crawler.extract.limits import MAX_TEXT_CHARS, MAX_TITLE_CHARS
+from intranet_crawler.extract.links import LinkList
+from intranet_crawler.extract.markup import first_element_text, text_of, unescape, without_comments
+from intranet_crawler.extract.page import read_page
+from intranet_crawler.extract.reading import Reading, Source
+from intranet_crawler.extract.sniff import declared_type
+from intranet_crawler.extract.text import one_line, tidy_lines
+from intranet_crawler.states import Reason, RefusedError
+
+_HREF = re.compile(r"""[\s:]href\s*=\s*["']([^"'<>]+)["']""")
+_MARKDOWN_TITLE = re.compile(r"# (.+)")
+
+
+def read_text(source: Source) -> Reading:
+    content, charset = decode(source.body, source.content_type)
+    text = tidy_lines(content[:MAX_TEXT_CHARS])
+    links = LinkList(source.url)
+    links.add_written_urls(text)
+    declared = declared_type(source)
+    heading = _MARKDOWN_TITLE.match(text) if "markdown" in declared or source.url.endswith(".md") else None
+    return Reading(
+        content_type=declared if declared.startswith("text/") or declared.endswith("json") else "text/plain",
+        charset=charset,
+        title=one_line(heading[1], MAX_TITLE_CHARS) if heading else "",
+        text=text,
+        links=links.links,
+    )
+
+
+def read_xml(source: Source) -> Reading:
+    content, charset = decode(source.body, source.content_type, markup=True)
+    content = without_comments(content)
+    text = tidy_lines(text_of(content)[:MAX_TEXT_CHARS])
+    links = LinkList(source.url)
+    for reference in _HREF.findall(content):
+        if not reference.endswith((".xsl", ".xslt", ".css")):
+            links.add(unescape(reference))
+    links.add_written_urls(text)
+    declared = declared_type(source)
+    return Reading(
+        content_type=declared if declared.endswith(("/xml", "+xml")) else "application/xml",
+        charset=charset,
+        title=one_line(first_element_text(content, "title"), MAX_TITLE_CHARS),
+        text=text,
+        links=links.links,
+    )
+
+
+def read_web_archive(source: Source) -> Reading:
+    """Word's "single file web page", and what Confluence exports under the name .doc."""
+    import email  # slow to import, and rarely needed
+
+    for part in email.message_from_bytes(source.body).walk():
+        if part.get_content_type() == "text/html" and isinstance(body := part.get_payload(decode=True), bytes):
+            reading = read_page(replace(source, body=body, content_type=str(part["Content-Type"])))
+            reading.content_type = "multipart/related"
+            return reading
+    raise RefusedError(Reason.UNREADABLE, "It is a web archive with no page in it.")

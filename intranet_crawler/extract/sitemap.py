@@ -1,0 +1,68 @@
+"""Sitemaps (sitemaps.org). They are scanned and not parsed: many are not valid XML, and no entity is ever expanded."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from itertools import islice
+
+from intranet_crawler.extract.decode import decode
+from intranet_crawler.extract.limits import MAX_SITEMAP_BYTES, MAX_SITEMAP_URLS, MB
+from intranet_crawler.extract.markup import unescape, without_comments
+from intranet_crawler.extract.reading import Link, Reading, Source
+from intranet_crawler.extract.sniff import GZIP_SIGNATURE
+from intranet_crawler.scope import urls
+from intranet_crawler.states import Reason, RefusedError
+
+_ROOT = re.compile(r"<([\w-]{1,30}:|)(urlset|sitemapindex|rss|feed)[\s>]", re.I)
+_ROOT_REACH = 16_384
+_VALUE = r"\s*+(?:<!\[CDATA\[([^<]*?)\]\]>|([^<]*+)(?=<))"
+_FEED_LINK = re.compile(r"<link>" + _VALUE + r"""|<link\s[^<>]{0,500}?\bhref\s*=\s*["']([^"'<>]*)""", re.I)
+_LISTED_URL = re.compile(r"^[ \t]*+((?:https?|ftp)://[^\r\n]+)", re.I | re.M)
+_GZIP_FORMAT = 31
+
+
+def read_sitemap(source: Source) -> Reading:
+    """What a sitemap lists. Anything else, such as a home page served for every path, lists nothing."""
+    data = gunzip(source.body, MAX_SITEMAP_BYTES + 1)
+    if len(data) > MAX_SITEMAP_BYTES:
+        detail = f"A sitemap may hold {MAX_SITEMAP_BYTES // MB} MB at most. Split it, and list the parts in an index."
+        raise RefusedError(Reason.TOO_LARGE, detail)
+    text, charset = decode(data, source.content_type, markup=True)
+    root = _ROOT.search(text, 0, _ROOT_REACH)
+    references = _in_xml(without_comments(text), root[1], root[2].lower()) if root else _in_text(text)
+    found = (urls.normalize(reference, source.url) for reference in islice(filter(None, references), MAX_SITEMAP_URLS))
+    listed = list(dict.fromkeys(url for url in found if url and url.startswith(urls.FETCHABLE)))
+    reading = Reading(content_type="application/xml" if root else "text/plain", charset=charset, is_sitemap=True)
+    if root and root[2].lower() == "sitemapindex":
+        reading.sitemaps = listed
+    else:
+        reading.links = [Link(url) for url in listed]
+    return reading
+
+
+def is_packed_sitemap(body: bytes) -> bool:
+    root = _ROOT.search(decode(gunzip(body, _ROOT_REACH)).text)
+    return root is not None and root[2].lower() in ("urlset", "sitemapindex")
+
+
+def gunzip(data: bytes, limit: int) -> bytes:
+    """At most `limit` bytes of the content. A file that is cut short gives what it has."""
+    for _ in range(2):  # some servers compress a .gz file once more
+        if data.startswith(GZIP_SIGNATURE):
+            try:
+                data = zlib.decompressobj(_GZIP_FORMAT).decompress(data, limit)
+            except zlib.error:
+                return b""
+    return data
+
+
+def _in_xml(text: str, prefix: str, root: str) -> Iterator[str]:
+    # Only the root's own prefix counts, which leaves out <image:loc> and the like.
+    location = re.compile(f"<(?:{re.escape(prefix)})?loc(?:\\s[^<>]*+)?>{_VALUE}", re.I)
+    for match in (_FEED_LINK if root in ("rss", "feed") else location).finditer(text):
+        yield (match[1] or unescape(match[match.lastindex or 0])).strip()
+
+
+def _in_text(text: str) -> Iterator[str]:
+    if not text[:_ROOT_REACH].lstrip().startswith("<"):
+        yield from (match[1].strip() for match in _LISTED_URL.finditer(text.replace("\r", "\n")))
