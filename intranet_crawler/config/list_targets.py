@@ -22,12 +22,13 @@ from intranet_crawler.errors import ConfigError
 _ADDRESS = r"(?:ip ?(?:v[46])? ?)?(?:addr(?:ess(?:es)?)?|adresse|地址)?"
 # What a column holds, by its heading. The first that matches counts.
 _HEADINGS = {
-    "other": r".*(?:gateway|router|broadcast|\bmac\b|e ?mail|网关|dhcp server|name ?server).*|dns(?: ?\d| servers?)?|gw",
+    "other": r".*(?:gateway|router|broadcast|\bmac\b|e ?mail|网关|(?:dhcp|dns|name) ?server).*|dns ?\d?|gw",
     "mask": r"(?:sub ?)?(?:net ?)?mask(?: bits)?|prefix ?len(?:gth)?|bits|(?:子网)?掩码(?:位数|长度)?",
     "start": rf"(?:range |ip )?(?:start(?:ing)?|first|from|begin|起始|开始) ?(?:range|{_ADDRESS})",
     "end": rf"(?:range |ip )?(?:end(?:ing)?|last|to|结束|终止|截止) ?(?:range|{_ADDRESS})",
     "port": r"(?:tcp )?ports?|端口号?",
-    "address": rf"(?=.){_ADDRESS}|(?:ip )?(?:ranges?|subnets?|networks?|cidr|prefix)|targets?|urls?|网段|子网|网址|目标|ip段",
+    "address": rf"(?=.){_ADDRESS}|(?:ip )?(?:ranges?|subnets?|networks?|cidr|prefix)|targets?|urls?"
+    r"|网段|子网|网址|目标|ip段",
     "name": r"host ?(?:names?)?|hosts|fqdn|dns name|domain(?: name)?|servers?|主机名?|域名",
 }
 _NO_VALUE = re.compile(r"[-?/]*|n/?a|#n/a|none|null|tbd|dhcp|unknown|无", re.I)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from os.path import expanduser, isfile
 from pathlib import Path
 
 from intranet_crawler.config.list_cells import LineError, Row, checked, rows_of, tidy, words
@@ -48,15 +47,28 @@ def _read(value: str | Sequence[str], read_word: Callable[[str], str], read_rows
 def _split_file_name(text: str) -> tuple[str, str]:
     """A file's name may hold spaces and commas, so the longest start that names a file counts."""
     ends = [match.start() for match in re.finditer(r"[\s,;]|\Z", text)]
-    end = next((end for end in reversed(ends[:20]) if isfile(expanduser(text[:end]))), ends[0])
+    end = next((end for end in reversed(ends[:20]) if _is_file(text[:end])), ends[0])
     return text[:end], text[end:]
+
+
+def _is_file(name: str) -> bool:
+    try:
+        path = _path(name)
+        return path.exists() and not path.is_dir()
+    except OSError:  # such as a name that is too long
+        return False
+
+
+def _path(name: str) -> Path:
+    """The shell leaves a ~ alone after @."""
+    return Path(name).expanduser() if name.startswith("~/") else Path(name)
 
 
 def _read_file(name: str, read_rows: _RowReader) -> list[str]:
     if not name:
         raise ConfigError("'@' must be followed by a file's name")
     try:
-        content = Path(expanduser(name)).read_bytes()
+        content = _path(name).read_bytes()
     except OSError as error:
         raise ConfigError(f"cannot read {name}: {error.strerror}") from None
     if content.startswith(_WORKBOOKS):

@@ -32,7 +32,8 @@ _PRODUCT = _any_of(
 )
 # The names of firmware consoles, as a whole title or one part of it.
 _CONSOLE = _any_of(
-    r"Web Image Monitor|(?:Kyocera )?Command Center RX|(?:KONICA MINOLTA )?PageScope Web Connection|SyncThru Web Service",
+    r"Web Image Monitor|(?:Kyocera )?Command Center RX|(?:KONICA MINOLTA )?PageScope Web Connection",
+    r"SyncThru Web Service",
     r"CentreWare Internet Services|TopAccess|EpsonNet Config|Integrated Dell Remote Access Controller ?\d*",
     r"RouterOS router configuration page|APC \| Log On|NETSurveillance WEB|Remote UI",
 )
