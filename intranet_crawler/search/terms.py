@@ -28,6 +28,7 @@ SIGNS = {"\ue000": "++", "\ue001": "#"}
 
 # Jamo, CJK, ligatures and full-width forms: all that NFKC is applied to.
 _WIDE_RUN = re.compile("[\u1100-\u11ff\u2e80-\ud7ff\uf900-\uffef\U00020000-\U000323af]+")
+_SPACE_BY_CJK = re.compile(f" (?=[{CJK}])|(?<=[{CJK}]) ")
 _WIDE_LEAD_BYTES = (0xE1, *range(0xE3, 0xF1))
 _KANGXI_RADICALS = re.compile(b"\xe2[\xba-\xbf]")  # PDFs often spell Han with these
 
@@ -90,4 +91,4 @@ def without_accents(text: str) -> str:
 
 def title_key(title: str, variants: Variants) -> str:
     """What a title has in common with every way of typing it."""
-    return without_accents("".join(words_of(title, variants)).lower())
+    return without_accents(_SPACE_BY_CJK.sub("", " ".join(words_of(title, variants))).lower())

@@ -28,7 +28,7 @@ CREATE TABLE search_variants (pairs TEXT NOT NULL);
 INSERT INTO counters VALUES ('search_removed', 0);
 
 -- A search looks at thousands of pages, and should not have to read their whole rows.
-CREATE INDEX pages_for_search ON pages (id, published, duplicate_of);
+CREATE INDEX pages_for_search ON pages (id, published, duplicate_of, server, content_type);
 CREATE INDEX pages_by_type ON pages (content_type);
 CREATE INDEX redirects_by_target ON urls (target) WHERE reason = 'redirect';
 """

@@ -1,0 +1,76 @@
+"""`scrapy search`: the pages that match a query, best first."""
+
+import argparse
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from msgspec.structs import asdict
+
+from intranet_crawler.commands._base import ReadingCommand
+from intranet_crawler.errors import ConfigError
+from intranet_crawler.output.destination import Layout
+from intranet_crawler.output.text import count
+
+if TYPE_CHECKING:
+    from intranet_crawler.store.search import Results
+
+_LAYOUT = Layout([], fields=["url", "title", "snippet", "score"])
+_NOT_FOR_SPREADSHEETS = ("highlights", "title_highlights")
+
+
+class Command(ReadingCommand):
+    takes_dashed_words = True
+
+    def syntax(self) -> str:
+        return "QUERY [options]"
+
+    def short_desc(self) -> str:
+        return "Search the crawled pages"
+
+    def long_desc(self) -> str:
+        return (
+            'Search the crawled pages, those behind a login too. A query takes words, "phrases", -word, site:HOST and'
+            " type:pdf. Put a query with -word in quotes, or the word may be read as an option."
+        )
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--limit", type=int, default=20, metavar="N", help="how many results (default: 20)")
+
+    def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        from intranet_crawler.scope.targets import parse_target
+        from intranet_crawler.store.search import search
+
+        if not args:
+            raise ConfigError("give the words to search for")
+        if opts.limit < 1:
+            raise ConfigError(f"--limit {opts.limit}: it takes a number from 1 up")
+        if opts.site is not None:
+            parse_target(opts.site)  # unlike a query, an option can be a mistake
+        destination = self.destination(opts)
+        with self.reading() as db:
+            results = search(db, " ".join(args), limit=opts.limit, published_only=False, site=opts.site)
+        if destination.format == "table":
+            destination.write_answer({}, _lines(results))
+        else:
+            left_out = _NOT_FOR_SPREADSHEETS if destination.format == "csv" else ()
+            rows = [
+                {name: value for name, value in asdict(hit).items() if name not in left_out} for hit in results.hits
+            ]
+            destination.write_rows(rows, _LAYOUT)
+
+
+def _lines(results: "Results") -> Iterator[str]:
+    for number, hit in enumerate(results.hits, 1):
+        yield f"{number:>2}. {hit.title or '(no title)'}"
+        yield f"    {hit.url}" + (f"  (and {count(hit.copies, 'duplicate')})" if hit.copies else "")
+        if hit.snippet:
+            yield f"    {hit.snippet}"
+        yield ""
+    if not results.hits:
+        yield "No page matches."
+    elif results.more or results.total > len(results.hits):
+        at_least = "at least " if results.more else ""
+        yield f"The first {len(results.hits):,} of {at_least}{count(results.total, 'result')}; --limit N shows more."
+    else:
+        yield f"{count(results.total, 'result')}."

@@ -1,0 +1,60 @@
+"""`site:` and `type:` as sets of pages."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from intranet_crawler.scope.targets import TargetSet
+from intranet_crawler.scope.urls import parse_origin, split
+from intranet_crawler.search.filters import content_types, site_targets
+from intranet_crawler.search.query import Filter
+
+_OF_TYPES = "SELECT id FROM pages WHERE content_type IN (SELECT value FROM json_each(?))"
+# Whole servers, then folders and single pages, by the rule of Target.names_path.
+_ON_SITES = """
+SELECT id FROM pages WHERE server IN (SELECT value FROM json_each(?))
+UNION ALL
+SELECT pages.id FROM json_each(?) AS prefix
+CROSS JOIN pages ON pages.server = prefix.value CROSS JOIN urls ON urls.id = pages.id
+WHERE instr(url, prefix.key) = 1
+    AND (substr(prefix.key, -1) = '/' OR substr(url, length(prefix.key) + 1, 1) IN ('', '/', '?', '&'))
+"""
+
+
+class PageSet(NamedTuple):
+    select: str  # SQL that gives page ids
+    values: list[str]
+    negated: bool = False
+
+
+def page_sets(db: sqlite3.Connection, filters: list[Filter], site: str | None, kind: str | None) -> list[PageSet]:
+    """A result is in every one of these. Filters of one name are alternatives; `site` and `kind` narrow them."""
+    sets = []
+    for negated in (False, True):
+        if sites := [site_targets(f.value) for f in filters if (f.name, f.negated) == ("site", negated)]:
+            sets.append(PageSet(_ON_SITES, _places(db, sites), negated))
+        if kinds := [f.value for f in filters if (f.name, f.negated) == ("type", negated)]:
+            sets.append(PageSet(_OF_TYPES, _types(kinds), negated))
+    if site:
+        sets.append(PageSet(_ON_SITES, _places(db, [site_targets(site)])))
+    if kind:
+        sets.append(PageSet(_OF_TYPES, _types([kind])))
+    return sets
+
+
+def _types(kinds: Iterable[str]) -> list[str]:
+    return [json.dumps([content_type for kind in kinds for content_type in content_types(kind)])]
+
+
+def _places(db: sqlite3.Connection, sites: list[TargetSet]) -> list[str]:
+    servers: list[int] = []
+    prefixes: dict[str, int] = {}
+    with_pages = "SELECT id, origin, address FROM servers WHERE EXISTS (SELECT 1 FROM pages WHERE server = servers.id)"
+    for server, origin, address in db.execute(with_pages).fetchall():
+        for target in (target for site in sites for target in site.matching(parse_origin(origin), address)):
+            if target.url and target.path != "/":
+                prefixes[origin + split(target.url)[1]] = server
+            else:
+                servers.append(server)
+    return [json.dumps(servers), json.dumps(prefixes)]

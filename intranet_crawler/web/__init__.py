@@ -1,0 +1,1 @@
+"""The search and inventory pages. They only read the store."""

@@ -1,0 +1,105 @@
+"""The routes, and what every answer has in common."""
+
+import asyncio
+import logging
+import sqlite3
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from http import HTTPStatus
+from importlib import resources
+from pathlib import Path
+
+from aiohttp import hdrs, web
+from aiohttp.typedefs import Handler
+
+from intranet_crawler.errors import StoreError
+from intranet_crawler.scope import urls
+from intranet_crawler.store.database import open_to_read, reporting_errors
+from intranet_crawler.store.reading import snapshot
+from intranet_crawler.web import inventory_views, search_views
+from intranet_crawler.web.rendering import Answer, Renderer, problem
+
+logger = logging.getLogger(__name__)
+
+View = Callable[[sqlite3.Connection, Mapping[str, str]], Answer]
+
+_SEARCH_VIEWS: dict[str, View] = {
+    "/": search_views.search_page,
+    "/search": search_views.search_page,
+    "/api/search": search_views.search_api,
+}
+_INVENTORY_VIEWS: dict[str, View] = {
+    "/servers": inventory_views.servers_page,
+    "/site": inventory_views.site_page,
+    "/why": inventory_views.why_page,
+    "/status": inventory_views.status_page,
+}
+_STATIC_FILES = {"style.css": "text/css", "live.js": "text/javascript", "icon.svg": "image/svg+xml"}
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self';"
+        " form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",  # a site does not learn what its visitor searched for
+    "X-Robots-Tag": "noindex, nofollow",  # these pages may well be inside the range that is crawled
+    "Server": "intranet-crawler",
+}
+
+
+def make_app(store: Path, *, inventory: bool, local_only: bool) -> web.Application:
+    renderer = Renderer(inventory=inventory)
+    app = web.Application(middlewares=[_only_local_names] if local_only else [])
+    app.on_response_prepare.append(_add_headers)
+    for path, view in (_SEARCH_VIEWS | (_INVENTORY_VIEWS if inventory else {})).items():
+        app.router.add_get(path, _handler(view, store, renderer))
+    for name, content_type in _STATIC_FILES.items():
+        body = (resources.files("intranet_crawler.web") / "static" / name).read_bytes()
+        app.router.add_get(f"/static/{name}", _fixed(body, content_type))
+    app.router.add_get("/robots.txt", _fixed(b"User-agent: *\nDisallow: /\n", "text/plain"))
+
+    async def not_found(request: web.Request) -> web.Response:
+        return renderer.respond(problem(HTTPStatus.NOT_FOUND, "There is no such page.", request.path), request.path)
+
+    app.router.add_get("/{anything:.*}", not_found)
+    return app
+
+
+def _handler(view: View, store: Path, renderer: Renderer) -> Handler:
+    def respond(path: str, parameters: Mapping[str, str]) -> web.Response:
+        try:
+            # A connection for each request costs a millisecond, and follows a store that is replaced.
+            with closing(open_to_read(store)) as db, reporting_errors(store), snapshot(db):
+                answer = view(db, parameters)
+        except StoreError as error:
+            logger.error("%s", error)
+            answer = problem(HTTPStatus.SERVICE_UNAVAILABLE, "The crawl's data cannot be read just now.", path)
+        return renderer.respond(answer, path)
+
+    async def handle(request: web.Request) -> web.Response:
+        return await asyncio.to_thread(respond, request.path, dict(request.query))
+
+    return handle
+
+
+def _fixed(body: bytes, content_type: str) -> Handler:
+    async def handle(_: web.Request) -> web.Response:
+        headers = {"Cache-Control": "max-age=600"}
+        return web.Response(body=body, content_type=content_type, charset="utf-8", headers=headers)
+
+    return handle
+
+
+@web.middleware
+async def _only_local_names(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """Or any web site could point its own name at 127.0.0.1, and read the inventory through a visitor's browser."""
+    url = urls.resolve(f"http://{request.headers.get(hdrs.HOST, 'localhost')}/")
+    host = urls.origin_of(url).host.rstrip(".") if url else ""
+    address = urls.parse_address(host)
+    if not (address.is_loopback if address else host.rpartition(".")[2] == "localhost"):
+        raise web.HTTPMisdirectedRequest(text="These pages answer only to localhost and to loopback addresses.\n")
+    return await handler(request)
+
+
+async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update(_HEADERS)

@@ -1,0 +1,36 @@
+"""Which part of a long list a page shows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+_NEIGHBOURS = 2
+
+
+def whole_number(parameters: Mapping[str, str], name: str, default: int) -> int:
+    """An address that someone has edited by hand still gives a page."""
+    text = parameters.get(name, "")
+    return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else default
+
+
+@dataclass(frozen=True)
+class Paging:
+    wanted: int
+    size: int
+    total: int
+
+    @property
+    def last(self) -> int:
+        return max(1, -(-self.total // self.size))
+
+    @property
+    def number(self) -> int:
+        return min(max(self.wanted, 1), self.last)
+
+    @property
+    def offset(self) -> int:
+        return (self.number - 1) * self.size
+
+    @property
+    def nearby(self) -> range:
+        first = max(1, min(self.number - _NEIGHBOURS, self.last - 2 * _NEIGHBOURS))
+        return range(first, min(first + 2 * _NEIGHBOURS, self.last) + 1)
