@@ -20,6 +20,7 @@ _DECLARATION = re.compile(
     re.I | re.S,
 )
 _SAMPLE_BYTES = 32_768
+_CONFIRMING_BYTES = 2048
 _HIGH_BYTE = re.compile(rb"[\x80-\xff]")
 _LOW_BYTES = bytes(range(128))
 _HIGH_BYTE_RUN = re.compile(rb"[\x80-\xff]{3,}")
@@ -121,13 +122,17 @@ def _choose(sample: bytes, declared: list[str]) -> str:
     from chardetng_py import EncodingDetector  # most runs never need it
 
     detector = EncodingDetector()
+    # Detection is slow, and little of it is needed to confirm what an author chose.
+    is_chosen = any(charset != _WESTERN for charset in declared)
+    sample = sample[:_CONFIRMING_BYTES] if is_chosen else sample
     detector.feed(sample, last=False)
     guess = charset_named(detector.guess(tld=None, allow_utf8=False)) or _WESTERN
-    if not declared or guess in declared:
+    high_bytes = len(sample.translate(None, _LOW_BYTES))
+    # Western is also the detector's answer when it has too little to go on.
+    if not declared or (guess in declared and (guess != _WESTERN or high_bytes >= _CONVINCING_HIGH_BYTES)):
         return guess
     # Servers and editors say ISO-8859-1 by default. Any other charset was somebody's choice.
     charset = next((charset for charset in declared if charset != _WESTERN), _WESTERN)
-    high_bytes = len(sample.translate(None, _LOW_BYTES))
     if charset == _WESTERN:
         # Western text has its accents here and there; other scripts come in runs.
         in_runs = sum(map(len, _HIGH_BYTE_RUN.findall(sample)))

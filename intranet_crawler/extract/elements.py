@@ -1,38 +1,27 @@
 """One walk over a parsed page, which sorts the elements that matter by what they are wanted for."""
 
-from collections.abc import Callable
-
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _GROUPS = {
-    "blocks": "address article blockquote caption center dd details dialog dir dl dt fieldset figcaption figure form"
-    " h1 h2 h3 h4 h5 h6 hgroup legend li listing marquee menu ol option p plaintext pre section summary td textarea"
-    " th xmp button",
-    "containers": "aside div footer header main nav table ul",
-    "breaks": "br hr",
+    "blocks": "address blockquote button caption center dd details dialog dir dl dt fieldset figcaption figure form"
+    " hgroup legend li marquee menu ol p section summary textarea",
+    "containers": "article aside div footer header main nav table ul",
+    "breaks": "br hr option td th",
     "headings": "h1 h2 h3 h4 h5 h6",
-    "preformatted": "pre listing plaintext xmp",
-    "unseen": "script style title template noscript noframes noembed iframe datalist audio video canvas rp desc",
+    "preformatted": "listing plaintext pre xmp",
+    "unseen": "audio canvas datalist desc noembed noscript rp style template video",
     "anchors": "a area",
-    "frames": "frame iframe embed object",
-    "head": "title base meta link",
+    "frames": "embed frame iframe object",
+    "frame_substitutes": "noframes",
+    "head": "base link meta title",
     "scripts": "script",
     "inputs": "input",
     "menus": "select",
 }
-_BY_ATTRIBUTE = "[hidden],[style],[onclick]"
-
-
-def _groups_by_tag() -> dict[int, list[str]]:
-    document = LexborHTMLParser("")
-    groups: dict[int, list[str]] = {}
-    for group, tags in _GROUPS.items():
-        for tag in tags.split():
-            groups.setdefault(document.create_node(tag).tag_id, []).append(group)
-    return groups
-
-
-_GROUPS_BY_TAG = _groups_by_tag()
+_document = LexborHTMLParser("")
+_GROUP_OF_TAG = {
+    _document.create_node(tag).tag_id: number for number, tags in enumerate(_GROUPS.values()) for tag in tags.split()
+}
 
 
 class Elements:
@@ -40,32 +29,35 @@ class Elements:
 
     blocks: list[LexborNode]
     containers: list[LexborNode]  # blocks that may be a menu, a footer or the main content
-    breaks: list[LexborNode]
+    breaks: list[LexborNode]  # these start a line, and need nothing to end it
     headings: list[LexborNode]
     preformatted: list[LexborNode]
     unseen: list[LexborNode]
     anchors: list[LexborNode]
     frames: list[LexborNode]
+    frame_substitutes: list[LexborNode]
     head: list[LexborNode]
     scripts: list[LexborNode]
     inputs: list[LexborNode]
     menus: list[LexborNode]
 
     def __init__(self, root: LexborNode) -> None:
-        lists: dict[str, list[LexborNode]] = {group: [] for group in _GROUPS}
-        vars(self).update(lists)
-        adders: dict[int, list[Callable[[LexborNode], None]]] = {
-            tag: [lists[group].append for group in groups] for tag, groups in _GROUPS_BY_TAG.items()
-        }
+        # A walk in Python is faster than lexbor's CSS engine with this many selectors.
+        groups: list[list[LexborNode]] = [[] for _ in _GROUPS]
+        group_of_tag = _GROUP_OF_TAG
         for node in root.traverse():
-            if node.tag_id in adders:
-                for add in adders[node.tag_id]:
-                    add(node)
+            if (tag := node.tag_id) in group_of_tag:
+                groups[group_of_tag[tag]].append(node)
+        vars(self).update(zip(_GROUPS, groups, strict=True))
+        self.unseen += self.scripts + self.frame_substitutes
+        self.unseen += (node for node in self.head + self.frames if node.tag in ("title", "iframe"))
         self.clickable: list[LexborNode] = []
-        for node in root.css(_BY_ATTRIBUTE):
+        # A node is listed once for each selector that it matches.
+        for node in {node.mem_id: node for node in root.css("[hidden],[style],[onclick]")}.values():
             attributes = node.attributes
             if "onclick" in attributes:
                 self.clickable.append(node)
+            # A page that hides all of itself shows it again by script.
             if _is_hidden(attributes) and node.tag not in ("html", "body"):
                 self.unseen.append(node)
 

@@ -1,28 +1,37 @@
 """The text of a parsed page as a reader sees it, and the part of it that is not menus or footers."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
 from intranet_crawler.extract.elements import Elements
 from intranet_crawler.extract.limits import MAX_HEADINGS, MAX_LINK_TEXT_CHARS
-from intranet_crawler.extract.text import lines_between_marks, one_line, squeeze
+from intranet_crawler.extract.text import join_marked_lines, one_line, squeeze
 
-# The parser lets no NUL through, so these marks cannot be confused with the page's own text.
-_BREAK = "\0"
-_ENTER_CHROME, _LEAVE_CHROME, _ENTER_MAIN, _LEAVE_MAIN = (f"\0\ufdd0{sign}\0" for sign in "[]()")
-_REGION_MARK = re.compile("\0\ufdd0(.)\0")
+# Marks are put into the tree as text, and the whole text is then taken in one call.
+# The parser lets no NUL through, so a page cannot forge a break.
+_BREAK = b"\0"
+_REGION_MARK = "\0~:region:~"
+_MENU, _BANNER, _MAIN, _ARTICLE = "menu", "banner", "main", "article"
 
-_CHROME_TAGS = frozenset({"nav", "aside", "footer", "header"})
-_CHROME_ROLES = frozenset({"navigation", "banner", "contentinfo", "complementary", "search", "menu", "menubar"})
-_CHROME_NAME = re.compile(
-    r"(?:^|\s)(?:(?:site|page|main|top|left|right|side|sub|global|doc|sphinx)[-_]?)?"
-    r"(?:nav(?:bar|igation|header|footer|menu)?|menu(?:bar)?|sidebar|footer|breadcrumbs?|masthead|toolbar|copyright)"
-    r"(?:[-_]?(?:bar|wrap|wrapper|container|inner|top|bottom|left|right|links))?(?:\s|$)",
-    re.I,
+_REGION_OF_TAG = {"nav": _MENU, "aside": _MENU, "footer": _MENU, "header": _BANNER, "main": _MAIN, "article": _ARTICLE}
+_REGION_OF_ROLE = {
+    **dict.fromkeys(("navigation", "contentinfo", "complementary", "search", "menu", "menubar"), _MENU),
+    "banner": _BANNER,
+    "main": _MAIN,
+}
+# Whole names only: a wrapper called "has-sidebar" or "nav-content" holds the page itself.
+_MENU_NAME = re.compile(
+    r"(?:(?:site|page|main|top|left|right|side|sub|global|doc|sphinx)[-_]?)?"
+    r"(?:nav(?:igation|header|footer|menu)?|(?:main)?menu|sidebar|foot(?:er)?|breadcrumbs?|toolbar|copyright)"
+    r"(?:[-_]?(?:bar|wrap|wrapper|container|inner|top|bottom|left|right|links))?"
 )
-_BANNER_NAME = re.compile(r"(?:^|\s)(?:(?:site|page|top|global)[-_]?)?(?:header|banner)(?:\s|$)", re.I)
+_BANNER_NAME = re.compile(r"(?:(?:site|page|top|global)[-_]?)?(?:header|banner|masthead)")
+_NAME_CHARS = 200
+_SCANT_CHARS = 100
+_PROSE_CHARS = 1000
 
 
 class PageText(NamedTuple):
@@ -33,48 +42,79 @@ class PageText(NamedTuple):
 
 def lay_out(body: LexborNode, elements: Elements) -> PageText:
     """Marks up and prunes the tree, so whatever else is wanted from it is taken first."""
-    for node in elements.blocks:
+    for node in elements.blocks + elements.headings + elements.preformatted + elements.menus:
         node.insert_before(_BREAK)
         node.insert_after(_BREAK)
     for node in elements.breaks:
         node.insert_before(_BREAK)
     for node in elements.containers:
-        before, after = _marks_around(node)
-        node.insert_before(before)
-        node.insert_after(after)
+        region = _region_of(node)
+        node.insert_before(f"{_REGION_MARK}+{region}\0" if region else _BREAK)
+        node.insert_after(f"{_REGION_MARK}-{region}\0" if region else _BREAK)
     for node in elements.unseen:
         node.decompose(recursive=False)
-    headings = [one_line(node.text(), MAX_LINK_TEXT_CHARS) for node in elements.headings[:MAX_HEADINGS]]
     for node in elements.preformatted:
-        node.replace_with(node.text().replace("\n", _BREAK))
-    text, main_text = _split_regions(squeeze(body.text()))
-    return PageText(text, main_text, [heading for heading in headings if heading and heading in text])
+        node.insert_before(node.text().replace("\n", "\0"))
+        node.decompose(recursive=False)
+    heading_lines = [_lines_of(node) for node in elements.headings[:MAX_HEADINGS]]
+    text, main_text = _split_regions(squeeze(body.text()), {line for lines in heading_lines for line in lines})
+    headings = [one_line(" ".join(lines), MAX_LINK_TEXT_CHARS) for lines in heading_lines if lines and lines[0] in text]
+    return PageText(text, main_text, headings)
 
 
-def _marks_around(node: LexborNode) -> tuple[str, str]:
-    attributes, tag = node.attributes, node.tag
-    role = attributes.get("role")
-    if tag == "main" or role == "main":
-        return _ENTER_MAIN, _LEAVE_MAIN
-    names = f"{attributes.get('class') or ''} {attributes.get('id') or ''}"
-    if tag in _CHROME_TAGS or role in _CHROME_ROLES or _CHROME_NAME.search(names) or _BANNER_NAME.search(names):
-        return _ENTER_CHROME, _LEAVE_CHROME
-    return _BREAK, _BREAK
+def _lines_of(heading: LexborNode) -> list[str]:
+    text = heading.text().partition(_REGION_MARK)[0]
+    return [line for part in text.split("\0", 8)[:8] if (line := one_line(part, MAX_LINK_TEXT_CHARS))]
 
 
-def _split_regions(marked: str) -> tuple[str, str]:
+def _region_of(node: LexborNode) -> str | None:
+    attributes = node.attributes
+    region = _REGION_OF_TAG.get(node.tag or "")
+    if not attributes:
+        return region
+    if "role" in attributes:
+        region = _REGION_OF_ROLE.get(attributes["role"] or "", region)
+    return region or _region_named(f"{attributes.get('class') or ''} {attributes.get('id') or ''}"[:_NAME_CHARS])
+
+
+@lru_cache(maxsize=4096)
+def _region_named(class_and_id: str) -> str | None:
+    names = class_and_id.lower().split()
+    if any(map(_MENU_NAME.fullmatch, names)):
+        return _MENU
+    return _BANNER if any(map(_BANNER_NAME.fullmatch, names)) else None
+
+
+def _split_regions(marked: str, heading_lines: set[str]) -> tuple[str, str]:
+    """All the lines, and the main ones: those of <main> if there is one, less menus and banners."""
     everything: list[str] = []
-    outside_chrome: list[str] = []
-    inside_main: list[str] = []
-    chrome = main = 0
-    parts = _REGION_MARK.split(marked)
-    for sign, part in zip(["", *parts[1::2]], parts[::2], strict=True):
-        chrome += (sign == "[") - (sign == "]")
-        main += (sign == "(") - (sign == ")")
-        if lines := "\n".join(lines_between_marks(part)):
-            everything.append(lines)
-            if chrome <= 0:
-                outside_chrome.append(lines)
-                if main > 0:
-                    inside_main.append(lines)
-    return "\n".join(everything), "\n".join(inside_main or outside_chrome or everything)
+    content: list[str] = []
+    main: list[str] = []
+    depth = dict.fromkeys((_MENU, _BANNER, _MAIN, _ARTICLE), 0)
+    for number, part in enumerate(marked.split(_REGION_MARK)):
+        if number:
+            mark, _, rest = part.partition("\0")
+            if mark[1:] in depth:
+                depth[mark[1:]] += 1 if mark[0] == "+" else -1
+                part = rest
+        if not (lines := join_marked_lines(part)):
+            continue
+        everything.append(lines)
+        if depth[_MENU] > 0:
+            continue
+        if depth[_BANNER] > 0 and not depth[_MAIN] and not depth[_ARTICLE]:
+            lines = "\n".join(line for line in lines.split("\n") if line in heading_lines)
+        if lines:
+            content.append(lines)
+            if depth[_MAIN] > 0:
+                main.append(lines)
+    text = "\n".join(everything)
+    main_text = "\n".join(main or content)
+    return text, text if _misses_the_content(main_text, text) else main_text
+
+
+def _misses_the_content(main_text: str, text: str) -> bool:
+    """A menu whose end tag is missing swallows the rest of the page, which shows as prose outside the main text."""
+    if len(main_text) >= _SCANT_CHARS:
+        return False
+    return not main_text or sum(len(line) for line in text.split("\n") if len(line) > _SCANT_CHARS) > _PROSE_CHARS

@@ -1,4 +1,4 @@
-"""A bound on how deep elements nest. The HTML algorithm searches the open elements at most tags, so depth costs its square."""
+"""A bound on how deep elements nest. The parser searches the open elements at most tags, so depth costs its square."""
 
 import re
 from collections import Counter
@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from intranet_crawler.extract.limits import MAX_NESTING
 
-_HARMLESS_TAGS = 12_000  # nested in any way, this many are parsed in a fraction of a second
+_STRIDE = 65_536  # however the tags in this many characters nest, they are parsed within a second
 _HARMLESS_DEPTH = 4_000
 # Elements that close themselves, or are closed by the next of their kind, never pile up.
 _SHALLOW = (
@@ -21,9 +21,7 @@ _INLINE = frozenset({"b", "i", "u", "s", "em", "strong", "font", "span", "small"
 
 def flatten(markup: str) -> str:
     """The markup without the tags that open too deep. Their text and links stay."""
-    if len(markup) < 3 * _HARMLESS_TAGS or markup.count("<") < _HARMLESS_TAGS:
-        return markup
-    if max(accumulate(map(_STEP.__getitem__, _SLASH_OF_TAG.findall(markup))), default=0) < _HARMLESS_DEPTH:
+    if len(markup) < _STRIDE or not _nests_deeply(markup):
         return markup
     kept: Counter[str] = Counter()
     dropped: Counter[str] = Counter()
@@ -39,3 +37,11 @@ def flatten(markup: str) -> str:
         return "" if name in _INLINE else "<br>"
 
     return _TAG.sub(rewrite, markup)
+
+
+def _nests_deeply(markup: str) -> bool:
+    # A rough count comes first. It takes <br> and the like for open elements, but is many times faster.
+    strides = (markup[start : start + _STRIDE] for start in range(0, len(markup), _STRIDE))
+    if max(accumulate(stride.count("<") - 2 * stride.count("</") for stride in strides)) < _HARMLESS_DEPTH:
+        return False
+    return max(accumulate(map(_STEP.__getitem__, _SLASH_OF_TAG.findall(markup))), default=0) >= _HARMLESS_DEPTH

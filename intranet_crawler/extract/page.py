@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
 from intranet_crawler.extract.decode import decode
 from intranet_crawler.extract.directives import meta_directives, refresh_target
@@ -37,7 +37,10 @@ class _Head:
 
 def read_page(source: Source) -> Reading:
     markup, charset = decode(source.body, source.content_type, markup=True)
-    document = LexborHTMLParser(flatten(markup), options=LexborDocumentOptions.WO_EVENTS)
+    try:
+        document = LexborHTMLParser(flatten(markup), options=LexborDocumentOptions.WO_EVENTS)
+    except SelectolaxError as error:  # any input is valid to an HTML parser, so it fails only to allocate
+        raise MemoryError from error
     root, body = document.root, document.body
     assert root is not None  # the parser supplies <html>
     elements = Elements(root)
@@ -47,20 +50,17 @@ def read_page(source: Source) -> Reading:
     for reference in head.references:
         links.add(reference)
     scripts = [node for node in elements.scripts if (node.attributes.get("type") or "").lower() in _SCRIPT_TYPES]
-    inline_scripts = [node.text() for node in scripts]
     passwords = sum((node.attributes.get("type") or "").lower() == "password" for node in elements.inputs)
 
     page = lay_out(body, elements) if body else PageText("", "", [])
     is_bare = len(page.main_text) < _SHELL_CHARS
     if len(page.text) < _PROMPT_CHARS:
         # A page that only forwards the browser. In a full page, such code is for errors and special cases.
-        for script in inline_scripts:
+        on_load = body.attributes.get("onload") if body else None
+        for script in (on_load or "", *(node.text() for node in scripts)):
             for target in navigation_targets(script) if len(script) < _REDIRECT_SCRIPT_CHARS else ():
                 links.add(target)
     found = links.links
-    if "nofollow" in head.directives:
-        for link in found:
-            link.follow = False
     return Reading(
         content_type="text/html",
         charset=charset,
@@ -72,6 +72,7 @@ def read_page(source: Source) -> Reading:
         links=found,
         canonical=links.resolve(head.canonical) if head.canonical else None,
         noindex="noindex" in head.directives,
+        nofollow="nofollow" in head.directives,
         login_form=passwords == 1 and len(page.main_text) < _PROMPT_CHARS and len(found) < 15,
         script_shell=is_bare and bool(scripts) and body is not None and len(found) < 3,
     )

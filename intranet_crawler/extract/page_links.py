@@ -2,11 +2,14 @@
 
 from urllib.parse import unquote
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from intranet_crawler.extract.elements import Elements
+from intranet_crawler.extract.limits import MAX_LINK_TEXT_CHARS
 from intranet_crawler.extract.links import LinkList
+from intranet_crawler.extract.nesting import flatten
 from intranet_crawler.extract.scripted import handler_targets, is_jump_target
+from intranet_crawler.extract.text import one_line
 from intranet_crawler.scope.media import media_by_name
 
 
@@ -24,7 +27,7 @@ def collect_links(elements: Elements, links: LinkList) -> None:
                 for target in handler_targets(unquote(script)):
                     links.add(target, _label(node), follow=follow)
         elif not link.text:
-            links.add(reference, _label(node), follow=follow)
+            link.text = one_line(_label(node), MAX_LINK_TEXT_CHARS)
     for node in elements.frames:
         attributes = node.attributes
         reference = attributes.get("src") or attributes.get("data")
@@ -36,6 +39,10 @@ def collect_links(elements: Elements, links: LinkList) -> None:
             links.add(target, _label(node), follow=_may_follow(attributes))
     for menu in elements.menus:
         _collect_jump_menu(menu, links)
+    # The parser leaves this as raw text. In a frameset it may hold the only plain links.
+    for node in elements.frame_substitutes:
+        for anchor in LexborHTMLParser(flatten(node.text())).css("a[href]"):
+            links.add(anchor.attributes["href"] or "", _label(anchor), follow=_may_follow(anchor.attributes))
 
 
 def _collect_jump_menu(menu: LexborNode, links: LinkList) -> None:

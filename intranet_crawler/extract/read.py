@@ -90,6 +90,7 @@ def _apply_headers(reading: Reading, source: Source) -> None:
             reading.links.append(link)
     directives = header_directives(source.robots_tags, source.agent)
     reading.noindex = reading.noindex or "noindex" in directives
-    if "nofollow" in directives:
+    reading.nofollow = reading.nofollow or "nofollow" in directives
+    if reading.nofollow:
         for link in reading.links:
             link.follow = False

@@ -39,6 +39,7 @@ class Reading(Struct, kw_only=True):
     content_hash: str = ""  # of title and text, so the same in any encoding
     sketch: bytes = b""  # see similarity.py
     noindex: bool = False
+    nofollow: bool = False  # for the whole page, so no link has `follow`
     login_form: bool = False  # the page is little more than a password prompt
     script_shell: bool = False  # the page is empty until its scripts have run
     is_sitemap: bool = False  # then `links` are the pages that it lists

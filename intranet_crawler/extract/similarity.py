@@ -8,9 +8,9 @@ from operator import eq
 from rensa import RMinHash
 
 _MIN_WORDS = 30  # below this, one changed word swings the measure
-_SKETCHED_WORDS = 1500
+_SKETCHED_WORDS = 1000
 _COMPARED_WORDS = 20_000
-_CHARS_PER_WORD = 12  # generous: it only spares splitting text that is never looked at
+_CHARS_PER_WORD = 8  # it spares splitting text that is never looked at
 
 # Sketches are stored, so a change to any of these needs a migration.
 _HASHES = 64
@@ -22,7 +22,8 @@ _BAND_MODULUS = 2**60 - 93  # a prime, which leaves three bits for the band's nu
 _DIGEST = struct.Struct(f"<{_HASHES}I")
 _SKETCH = struct.Struct(f"<{_HASHES}H")
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
-_HAS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+# In UTF-8 those scripts start with other bytes than these, which is far quicker to look for.
+_OTHER_BYTES = bytes([*range(0xE0), 0xE1, 0xE2, 0xEE, *range(0xF0, 0x100)])
 _CHARACTER_OR_WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
 
 
@@ -69,7 +70,8 @@ def _words(text: str, limit: int) -> list[str]:
     if len(text) > 2 * reach:
         text = f"{text[:reach]} {text[-reach:]}"
     # Scripts that do not space their words are compared by character.
-    words = text.split() if text.isascii() or not _HAS_UNSPACED.search(text) else _CHARACTER_OR_WORD.findall(text)
+    is_spaced = text.isascii() or not text.encode(errors="ignore").translate(None, _OTHER_BYTES)
+    words = text.split() if is_spaced else _CHARACTER_OR_WORD.findall(text)
     del words[limit // 2 : -(limit // 2)]
     return words
 

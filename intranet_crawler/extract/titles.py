@@ -11,7 +11,8 @@ from intranet_crawler.extract.text import one_line
 # What programs write when the author gave no title.
 _PLACEHOLDER = re.compile(
     r"(?:untitled|unknown|no title|title|document|word document|slide|(?:powerpoint )?presentation|book|sheet"
-    r"|(?:powerpoint )?演示文稿|幻灯片|无标题|無題)[ -]?\d*|\(anonymous\)|microsoft \w+ - .*|.*\.(?:docx?|dvi|pdf|tmp|indd)",
+    r"|(?:powerpoint )?演示文稿|幻灯片|无标题|無題)[ -]?\d*"
+    r"|\(anonymous\)|microsoft \w+ - .*|.*\.(?:docx?|dvi|pdf|tmp|indd)",
     re.I,
 )
 _SUMMARY_INFORMATION = bytes.fromhex("e0859ff2f94f6810ab9108002b27b3d9")  # MS-OLEPS, 2.25.1
@@ -30,7 +31,7 @@ def best_title(*candidates: str) -> str:
 
 
 def ole_title(data: bytes) -> str:
-    """From the summary of a doc, xls or ppt file. That stream is small, so it lies in one piece and is found by its id."""
+    """From the summary of a doc, xls or ppt file. It is small, so it lies in one piece and is found by its id."""
     position = data.find(_SUMMARY_INFORMATION)
     if position < 28:
         return ""

@@ -1,0 +1,173 @@
+"""The smallest valid documents of each format, built from their specifications."""
+
+import io
+import struct
+import zipfile
+
+OOXML = "http://schemas.openxmlformats.org"
+RELATION = f"{OOXML}/officeDocument/2006/relationships"
+ODF = "urn:oasis:names:tc:opendocument:xmlns"
+
+
+def pdf(text, *, title="", link="", encrypted=False):
+    stream = f"BT /F1 12 Tf 72 720 Td ({text}) Tj ET"
+    annotation = f"/Annots[<</Subtype/Link/Rect[60 700 400 740]/A<</S/URI/URI({link})>>>>]" if link else ""
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R/Resources<</Font<</F1 5 0 R>>>>{annotation}>>",
+        f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream",
+        "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
+        f"<</Title({title})>>",
+        f"<</Filter/Standard/V 1/R 2/P -4/O<{'ab' * 32}>/U<{'cd' * 32}>>>",
+    ]
+    body, offsets = "%PDF-1.4\n", ["0000000000 65535 f \n"]
+    for number, content in enumerate(objects, 1):
+        offsets.append(f"{len(body):010} 00000 n \n")
+        body += f"{number} 0 obj\n{content}\nendobj\n"
+    trailer = f"<</Size 8/Root 1 0 R/Info 6 0 R{'/Encrypt 7 0 R/ID[<01><01>]' if encrypted else ''}>>"
+    return f"{body}xref\n0 8\n{''.join(offsets)}trailer\n{trailer}\nstartxref\n{len(body)}\n%%EOF\n".encode()
+
+
+def zipped(parts):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as package:
+        for name, content in parts.items():
+            package.writestr(name, content)
+    return data.getvalue()
+
+
+def _relations(**targets):
+    rows = "".join(
+        f'<Relationship Id="{kind}" Type="{RELATION}/{kind}" Target="{target}"'
+        + (' TargetMode="External"/>' if kind == "hyperlink" else "/>")
+        for kind, target in targets.items()
+    )
+    return f'<Relationships xmlns="{OOXML}/package/2006/relationships">{rows}</Relationships>'
+
+
+def _ooxml(main, kind, parts, title=""):
+    content_type = f"application/vnd.openxmlformats-officedocument.{kind}.main+xml"
+    return zipped(
+        {
+            "[Content_Types].xml": f'<Types xmlns="{OOXML}/package/2006/content-types">'
+            f'<Override PartName="/{main}" ContentType="{content_type}"/></Types>',
+            "_rels/.rels": _relations(officeDocument=main),
+            "docProps/core.xml": f'<p xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:title>{title}</dc:title></p>',
+            **parts,
+        }
+    )
+
+
+def docx(text, *, title="", heading="", link=""):
+    body = f'<w:p><w:pPr><w:outlineLvl w:val="0"/></w:pPr><w:r><w:t>{heading}</w:t></w:r></w:p>' if heading else ""
+    run = f"<w:r><w:t>{text}</w:t></w:r>"
+    body += f'<w:p><w:hyperlink r:id="hyperlink">{run}</w:hyperlink></w:p>' if link else f"<w:p>{run}</w:p>"
+    parts = {
+        "word/document.xml": f'<w:document xmlns:w="{OOXML}/wordprocessingml/2006/main" xmlns:r="{RELATION}">'
+        f"<w:body>{body}</w:body></w:document>",
+        "word/_rels/document.xml.rels": _relations(hyperlink=link),
+    }
+    return _ooxml("word/document.xml", "wordprocessingml.document", parts, title)
+
+
+def xlsx(text):
+    spaces = f'xmlns="{OOXML}/spreadsheetml/2006/main" xmlns:r="{RELATION}"'
+    parts = {
+        "xl/workbook.xml": f'<workbook {spaces}><sheets><sheet name="One" sheetId="1" r:id="worksheet"/></sheets>'
+        "</workbook>",
+        "xl/_rels/workbook.xml.rels": _relations(worksheet="sheet.xml"),
+        "xl/sheet.xml": f'<worksheet {spaces}><sheetData><row r="1"><c r="A1" t="inlineStr"><is><t>{text}</t></is></c>'
+        "</row></sheetData></worksheet>",
+    }
+    return _ooxml("xl/workbook.xml", "spreadsheetml.sheet", parts)
+
+
+def pptx(text):
+    spaces = f'xmlns:p="{OOXML}/presentationml/2006/main" xmlns:a="{OOXML}/drawingml/2006/main" xmlns:r="{RELATION}"'
+    parts = {
+        "ppt/presentation.xml": f'<p:presentation {spaces}><p:sldIdLst><p:sldId id="256" r:id="slide"/></p:sldIdLst>'
+        "</p:presentation>",
+        "ppt/_rels/presentation.xml.rels": _relations(slide="slide.xml"),
+        "ppt/slide.xml": f"<p:sld {spaces}><p:cSld><p:spTree><p:sp><p:txBody><a:p><a:r><a:t>{text}</a:t></a:r></a:p>"
+        "</p:txBody></p:sp></p:spTree></p:cSld></p:sld>",
+    }
+    return _ooxml("ppt/presentation.xml", "presentationml.presentation", parts)
+
+
+def odt(text, *, title=""):
+    return zipped(
+        {
+            "mimetype": "application/vnd.oasis.opendocument.text",
+            "meta.xml": f'<meta xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:title>{title}</dc:title></meta>',
+            "content.xml": f'<o:document-content xmlns:o="{ODF}:office:1.0" xmlns:t="{ODF}:text:1.0">'
+            f"<o:body><o:text><t:p>{text}</t:p></o:text></o:body></o:document-content>",
+        }
+    )
+
+
+def rtf(text, *, title=""):
+    escaped = "".join(character if character.isascii() else f"\\u{ord(character)}?" for character in text)
+    return f"{{\\rtf1\\ansi\\ansicpg1252{{\\info{{\\title {title}}}}}{escaped}\\par}}".encode()
+
+
+def ole(streams):
+    """A compound file (MS-CFB) of up to three streams. Each is padded to 4,096 bytes, which spares the mini stream."""
+    free, end = 0xFFFFFFFF, 0xFFFFFFFE
+
+    def entry(name, kind, sibling, child, start, size):
+        encoded = name.encode("utf-16le")
+        return struct.pack("<64sHBBIII36xIQ", encoded, len(encoded) + 2, kind, 1, free, sibling, child, start, size)
+
+    table, directory, data = [0xFFFFFFFD, end], entry("Root Entry", 5, free, 1, end, 0), b""
+    for number, name in enumerate(sorted(streams, key=lambda name: (len(name), name.upper())), 1):
+        directory += entry(name, 2, number + 1 if number < len(streams) else free, free, len(table), 4096)
+        table += [*range(len(table) + 1, len(table) + 8), end]
+        data += streams[name].ljust(4096, b"\0")
+    signature = bytes.fromhex("d0cf11e0a1b11ae1")
+    header = struct.pack("<8s16x5H10x9I", signature, 0x3E, 3, 0xFFFE, 9, 6, 1, 1, 0, 4096, end, 0, end, 0, 0)
+    allocation = struct.pack(f"<{len(table)}I", *table)
+    unused = struct.pack("<68x3I48x", free, free, free) * (3 - len(streams))
+    return header.ljust(512, b"\xff") + allocation.ljust(512, b"\xff") + directory + unused + data
+
+
+def _summary(title):
+    name = title.encode("gbk") + b"\0"
+    section = struct.pack("<6IIH2xII", 40 + len(name), 2, 1, 24, 2, 32, 2, 936, 0x1E, len(name)) + name
+    format_id = bytes.fromhex("e0859ff2f94f6810ab9108002b27b3d9")
+    return struct.pack("<HH20xI16sI", 0xFFFE, 0, 1, format_id, 48) + section
+
+
+def doc(text, *, title=""):
+    text += "\r"
+    pieces = struct.pack("<BIIIHIH", 2, 16, 0, len(text), 0, 1024, 0)
+    header = bytearray(1024)
+    for offset, value in {0: 0xA5EC, 2: 0xC1, 10: 0x1200, 32: 14, 62: 22, 76: len(text), 152: 93, 422: 21}.items():
+        struct.pack_into("<H", header, offset, value)
+    main = bytes(header) + text.encode("utf-16le")
+    return ole({"WordDocument": main, "1Table": pieces, "\x05SummaryInformation": _summary(title)})
+
+
+def xls(text):
+    def record(kind, data=b""):
+        return struct.pack("<HH", kind, len(data)) + data
+
+    def begin(kind):
+        return record(0x809, struct.pack("<HH12x", 0x600, kind))
+
+    book = begin(5) + record(0x85, struct.pack("<I2xBB3s", 39, 3, 0, b"One")) + record(0x0A)
+    label = record(0x204, struct.pack("<6xHB", len(text), 1) + text.encode("utf-16le"))
+    return ole({"Workbook": book + begin(0x10) + label + record(0x0A)})
+
+
+def ppt(text):
+    def record(kind, data, version=0):
+        return struct.pack("<HHI", version, kind, len(data)) + data
+
+    atoms = record(1011, struct.pack("<5I", 2, 0, 1, 256, 0)) + record(3999, struct.pack("<I", 1))
+    document = record(1000, record(4080, atoms + record(4000, text.encode("utf-16le")), 15), 15)
+    slide = record(1006, b"", 15)
+    directory = record(6002, struct.pack("<3I", 2 << 20 | 1, 0, len(document)))
+    edit = record(4085, struct.pack("<7I", 256, 0x03000000, 0, len(document + slide), 1, 3, 1))
+    user = record(4086, struct.pack("<3I12x", 20, 0xE391C05F, len(document + slide + directory)))
+    return ole({"PowerPoint Document": document + slide + directory + edit, "Current User": user})

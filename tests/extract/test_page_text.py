@@ -1,0 +1,112 @@
+import pytest
+
+from intranet_crawler.extract.read import read
+from intranet_crawler.extract.reading import Source
+
+
+def read_html(markup):
+    return read(Source(url="http://wiki.test/", body=markup.encode(), content_type="text/html"))
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("<p><b>Pay</b>roll</p><p>dates", "Payroll\ndates"),
+        ("a<div>b</div>c<br>d<hr>e<h2>f</h2>g", "a\nb\nc\nd\ne\nf\ng"),
+        ("<table><tr><td>a<td>b<tr><th>c</table>d", "a\nb\nc\nd"),
+        ("<p>one\n  two&nbsp;&nbsp;three\u3000four", "one two three four"),
+        ("<pre>one\r\n\r\n  <b>two</b><pre>three</pre></pre>four", "one\ntwo\nthree\nfour"),
+        ("<title>t</title><style>s</style><script>s</script><!--c--><template>t</template>x", "x"),
+        ("x<title>late</title><noscript>n</noscript><iframe>i</iframe>", "x"),
+        ("<p hidden>a<p style='DISPLAY: none'>b<p style='color:red'>c<div hidden><nav><pre>d</div>", "c"),
+        ("<body style='display:none'>shown by script", "shown by script"),
+        ("<p>pay&shy;ro\u200bll\x00\x07 &#1; cafe\u0301", "payroll café"),
+        ("<span>差旅</span><span\nlang=EN-US>费</span><o:p></o:p>", "差旅费"),
+        ("<select><option>a<option>b</select>c", "a\nb\nc"),
+        ("<body>top</body></html>after", "topafter"),
+        ("<html><head><meta", ""),
+        ("", ""),
+    ],
+)
+def test_text_is_what_a_reader_sees(markup, text):
+    reading = read_html(markup)
+    assert (reading.text, reading.refusal) == (text, None)
+
+
+@pytest.mark.parametrize(
+    ("markup", "main_text"),
+    [
+        ("<nav>menu</nav><h1>Head</h1><p>body<aside>side</aside><footer>foot</footer>", "Head\nbody"),
+        ("<form><div id=leftNav>menu</div><p>body</p><table class=footer><td>foot</table></form>", "body"),
+        ("<p>before<main>body<nav>menu</nav></main>after", "body"),
+        ("<div role=navigation>menu</div><div class='has-sidebar'>body</div>", "body"),
+        ("<header>logo<h1>Head</h1></header>body", "Head\nbody"),
+        ("<article><header>by Ann</header>body</article>", "by Ann\nbody"),
+        ("<main></main>body", "body"),
+        ("<nav>only a menu</nav>", "only a menu"),
+    ],
+)
+def test_main_text(markup, main_text):
+    reading = read_html(markup)
+    assert reading.main_text == main_text
+    assert set(main_text.split("\n")) <= set(reading.text.split("\n"))
+
+
+def test_an_unclosed_menu_does_not_swallow_the_main_text():
+    reading = read_html("Skip<div id=menu><a href=/>Home</a><p>" + "The canteen opens at noon. " * 50)
+    assert reading.main_text == reading.text
+
+
+@pytest.mark.parametrize(
+    ("markup", "title"),
+    [
+        ("<title> Staff &amp;\n pay </title><title>second</title>", "Staff & pay"),
+        ("<svg><title>icon</title></svg><h1>Head<br>line</h1>", "Head line"),
+        ("<p>nothing", ""),
+    ],
+)
+def test_title(markup, title):
+    assert read_html(markup).title == title
+
+
+def test_headings_are_the_visible_ones():
+    assert read_html("<h1>One</h1><h2 hidden>Two</h2><h3></h3><h3>Three</h3>").headings == ["One", "Three"]
+
+
+def test_login_form_is_a_page_with_little_else():
+    form = "<form>User <input name=u> Password <input type=PASSWORD></form>"
+    assert read_html(form).login_form
+    assert not read_html(form + "<p>" + "The canteen opens at noon. " * 40).login_form
+    assert not read_html("<form><input name=q></form>").login_form
+
+
+def test_script_shell_is_empty_but_for_scripts():
+    assert read_html("<div id=app></div><noscript>Enable scripts</noscript><script src=a.js></script>").script_shell
+    assert not read_html("<div id=app></div>").script_shell
+    assert not read_html("<script src=a.js></script><p>" + "The canteen opens at noon. " * 4).script_shell
+
+
+@pytest.mark.parametrize("opening", ["<div>", "<b>", "<ul><li>", "<table><tr><td>", "<font size=1><p>", "<h1><span>"])
+def test_deep_nesting_keeps_text_and_links(opening):
+    reading = read_html(opening * 100_000 + "<a href=deep>bottom</a>")
+    assert (reading.text, [link.url for link in reading.links]) == ("bottom", ["http://wiki.test/deep"])
+
+
+@pytest.mark.parametrize(
+    ("text", "declared", "language"),
+    [
+        ("The forms are in the office, and you can ask for them.", "de", "en"),
+        ("Die Formulare sind im Büro und werden auch von der Post verschickt.", "en", "de"),
+        ("Les formulaires sont dans le bureau et vous pouvez les demander.", "", "fr"),
+        ("Los formularios están en la oficina y se pueden pedir por correo.", "", "es"),
+        ("财务处关于差旅费报销的通知 (PDF)", "en", "zh"),
+        ("経費精算の手続きについて", "", "ja"),
+        ("출장비 정산 안내", "", "ko"),
+        ("Расписание отпусков", "", "ru"),
+        ("Це розклад, що є для всіх, і також від відділу", "", "uk"),
+        ("Rota", "pt-BR", "pt"),
+        ("12 34", "", None),
+    ],
+)
+def test_language_is_of_the_content_first(text, declared, language):
+    assert read_html(f"<html lang='{declared}'><p>{text}").language == language
