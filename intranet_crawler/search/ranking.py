@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-# What the best page by each kind of evidence gains. Together the first three stay below an exact title.
+# What the best page by each kind of evidence gains. Together the first four stay below an exact title.
 TEXT = 1.0
 NAMES = 1.0
 MENUS = 0.1  # the whole text, where a word is so common that TEXT is judged without the menus
+SHORT_TITLE = 0.5  # the query is the title, less the site's name after it
 TITLE = 3.0
 
 

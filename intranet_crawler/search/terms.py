@@ -8,6 +8,7 @@ A page leaves the index by handing over the same terms again. So a change here i
 
 import re
 import unicodedata
+from collections.abc import Callable
 from operator import add
 
 from intranet_crawler.search.variants import Variants
@@ -29,6 +30,7 @@ SIGNS = {"\ue000": "++", "\ue001": "#"}
 # Jamo, CJK, ligatures and full-width forms: all that NFKC is applied to.
 _WIDE_RUN = re.compile("[\u1100-\u11ff\u2e80-\ud7ff\uf900-\uffef\U00020000-\U000323af]+")
 _SPACE_BY_CJK = re.compile(f" (?=[{CJK}])|(?<=[{CJK}]) ")
+_TITLE_SEPARATOR = re.compile(r"\s[-–—·»:]+\s|[|｜]|(?<=[^\x00-\x7f])[-_—]+(?=[^\x00-\x7f])")
 _WIDE_LEAD_BYTES = (0xE1, *range(0xE3, 0xF1))
 _KANGXI_RADICALS = re.compile(b"\xe2[\xba-\xbf]")  # PDFs often spell Han with these
 
@@ -48,10 +50,11 @@ def has_cjk(text: str) -> bool:
 def fold(text: str, variants: Variants) -> str:
     """One spelling for the forms that SQLite would tell apart."""
     if has_wide_characters(text):
-        text = _WIDE_RUN.sub(lambda run: unicodedata.normalize("NFKC", run[0]).translate(variants), text)
+        text = _substitute(_WIDE_RUN, lambda run: unicodedata.normalize("NFKC", run[0]).translate(variants), text)
     if not text.isascii():
         for letter, plain in PLAIN_SPELLINGS.items():
-            text = text.replace(letter, plain)
+            if letter in text:  # many times faster than a replacement that finds nothing
+                text = text.replace(letter, plain)
     for stand_in, sign in SIGNS.items():
         if sign[0] in text:
             text = text.replace(f"C{sign}", f"C {stand_in} ").replace(f"c{sign}", f"c {stand_in} ")
@@ -72,7 +75,7 @@ def index_terms(text: str, variants: Variants) -> str:
         characters.update(run[0])
         return f" {' '.join(pairs_of(run[0]))} {run[0][-1]} "
 
-    text = CJK_RUN.sub(spell_out, text)
+    text = _substitute(CJK_RUN, spell_out, text)
     # Each character once more, so that a one-character word is one look-up and not a merge of all its pairs.
     return f"{text} {' '.join(sorted(characters))}"
 
@@ -92,3 +95,14 @@ def without_accents(text: str) -> str:
 def title_key(title: str, variants: Variants) -> str:
     """What a title has in common with every way of typing it."""
     return without_accents(_SPACE_BY_CJK.sub("", " ".join(words_of(title, variants))).lower())
+
+
+def short_title_key(title: str, variants: Variants) -> str | None:
+    """The key of "Expenses" for "Expenses | Finance Office"; None for a title that has no such tail."""
+    short, *tail = _TITLE_SEPARATOR.split(title, maxsplit=1)
+    return title_key(short, variants) if tail else None
+
+
+def _substitute(wide: re.Pattern[str], replacement: Callable[[re.Match[str]], str], text: str) -> str:
+    """Many a page has CJK in a few lines only, and the others need no scan."""
+    return "\n".join(line if line.isascii() else wide.sub(replacement, line) for line in text.split("\n"))

@@ -4,7 +4,7 @@ import sqlite3
 
 from intranet_crawler.search import variants
 from intranet_crawler.search.fields import fields_of
-from intranet_crawler.search.terms import has_cjk, index_terms, title_key
+from intranet_crawler.search.terms import has_cjk, index_terms, short_title_key, title_key
 from intranet_crawler.search.variants import Variants
 from intranet_crawler.store.content import Content
 
@@ -44,9 +44,8 @@ class SearchIndex:
 
     def add(self, page_id: int, title: str, content: Content) -> None:
         terms = self._terms(title, content)
-        entry = self._db.execute(
-            "INSERT INTO search_entries (page, title_key) VALUES (?, ?)", (page_id, title_key(title, self._variants))
-        ).lastrowid
+        keys = title_key(title, self._variants), short_title_key(title, self._variants)
+        entry = self._db.execute("INSERT INTO search_entries VALUES (NULL, ?, ?, ?)", (page_id, *keys)).lastrowid
         self._db.execute(
             "INSERT INTO search_text (rowid, title, headings, main, rest) VALUES (?, ?, ?, ?, ?)", (entry, *terms)
         )

@@ -28,6 +28,7 @@ SELECT {_CANDIDATE}, -bm25(search_names, 3, 1) FROM search_names {_PAGES} = sear
 WHERE search_names MATCH ?
 """
 _BY_TITLE = f"SELECT {_CANDIDATE}, title FROM search_entries CROSS JOIN pages ON pages.id = page WHERE title_key = ?"
+_BY_SHORT_TITLE = f"SELECT {_CANDIDATE}, 1 FROM search_entries {_PAGES} = page WHERE short_title_key = ?"
 _EVERY_PAGE = f"SELECT {_CANDIDATE}, 1 FROM pages INDEXED BY pages_for_search WHERE true"
 _HOLDING = "SELECT page FROM search_text CROSS JOIN search_entries ON id = search_text.rowid WHERE search_text MATCH ?"
 
@@ -49,8 +50,11 @@ class Matches:
 
     def of_words(self, expression: str) -> Evidence:
         names = self._candidates(_IN_NAMES, "+search_names.rowid", expression, self._without_unwanted())
-        if not self._is_common(expression):
-            return [(ranking.TEXT, self._in_text(expression)), (ranking.NAMES, names)]
+        # Filters often leave few pages of even the commonest word.
+        if self._sets or not self._is_common(expression):
+            anywhere = self._in_text(expression)
+            if len(anywhere) < MAX_SCORED:
+                return [(ranking.TEXT, anywhere), (ranking.NAMES, names)]
         outside_menus = self._in_text(f"{{title headings main}}: ({expression})")
         evidence = [(ranking.TEXT, outside_menus), (ranking.NAMES, names)]
         if len(outside_menus) < MAX_SCORED:
@@ -59,13 +63,18 @@ class Matches:
 
     def of_title(self, variants: Variants) -> Evidence:
         key = title_key(self._query.text, variants)
+        if not key:
+            return []
         titled, to_the_letter = [], []
-        for *columns, title in self._rows(_BY_TITLE, "+page", key, []) if key else ():
+        for *columns, title in self._rows(_BY_TITLE, "+page", key, []):
             titled.append(Candidate._make((*columns, 1)))
             if unicodedata.normalize("NFKC", title).casefold().split() == self._query.text.casefold().split():
                 to_the_letter.append(titled[-1])
-        # "tar -x explained" finds the page of that title, yet "club -parking" must not find "Club parking".
-        return [(ranking.TITLE, [] if self._query.unwanted else titled), (ranking.TITLE, to_the_letter)]
+        if self._query.unwanted:
+            # "tar -x explained" finds the page of that title, yet "club -parking" must not find "Club parking".
+            return [(ranking.TITLE, to_the_letter)]
+        by_short_title = self._candidates(_BY_SHORT_TITLE, "+page", key, [])
+        return [(ranking.SHORT_TITLE, by_short_title), (ranking.TITLE, titled), (ranking.TITLE, to_the_letter)]
 
     def _is_common(self, expression: str) -> bool:
         sql = "SELECT 1 FROM search_text WHERE search_text MATCH ? LIMIT 1 OFFSET ?"

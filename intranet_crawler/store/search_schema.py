@@ -7,13 +7,15 @@ SEARCH_FORMAT_1 = f"""
 CREATE TABLE search_entries (
     id INTEGER PRIMARY KEY,          -- its row in search_text
     page INTEGER NOT NULL UNIQUE,
-    title_key TEXT NOT NULL          -- terms.title_key
+    title_key TEXT NOT NULL,         -- see terms.py
+    short_title_key TEXT
 );
 CREATE INDEX search_entries_by_title ON search_entries (title_key);
+CREATE INDEX search_entries_by_short_title ON search_entries (short_title_key) WHERE short_title_key IS NOT NULL;
 
 -- It keeps no copy of the text, which is in `contents`.
 CREATE VIRTUAL TABLE search_text USING fts5(title, headings, main, rest, content = '', tokenize = '{TOKENIZER}');
-INSERT INTO search_text (search_text, rank) VALUES ('automerge', 8);
+INSERT INTO search_text (search_text, rank) VALUES ('automerge', 16);
 
 -- What each page is called, by itself and by published pages. Apart, so that a new link never reindexes a body.
 CREATE VIRTUAL TABLE search_names USING fts5(title, link_text, tokenize = '{TOKENIZER}');
