@@ -48,6 +48,11 @@ def kind_of(content_type: str) -> str:
     return _KIND_OF_TYPE.get(content_type, content_type)
 
 
+def names_host(value: str, host: str) -> bool:
+    """People call wiki.corp.example "wiki", as their resolver lets them."""
+    return not value.isdigit() and host.partition(".")[0] == value.lower()
+
+
 def site_targets(value: str) -> TargetSet:
     """`site:` takes any target, or a URL less its scheme. A name takes in the names below it. Nonsense is no site."""
     with suppress(ConfigError):

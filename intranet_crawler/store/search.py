@@ -16,7 +16,7 @@ from intranet_crawler.store.content import unpack
 from intranet_crawler.store.index import stored_variants
 from intranet_crawler.store.reading import iso_time, snapshot
 from intranet_crawler.store.search_filters import page_sets
-from intranet_crawler.store.search_matches import MAX_SCORED, Evidence, Matches
+from intranet_crawler.store.search_matches import Evidence, Matches
 from intranet_crawler.store.stems import stem
 
 _SITES_LISTED = 10
@@ -65,7 +65,7 @@ def search(
         return Results(
             hits=[_hit(db, result, highlighter) for result in ranked[offset : offset + limit]],
             total=len(ranked),
-            more=any(len(candidates) >= MAX_SCORED for _, candidates in evidence),
+            more=matches.cut_short,
             sites={_origin(db, server): count for server, count in servers.most_common(_SITES_LISTED)},
             types=dict(Counter(kind_of(result.shown.content_type) for result in ranked).most_common()),
         )

@@ -41,6 +41,7 @@ class Matches:
         self._query = query
         self._sets = sets
         self._published_only = published_only
+        self.cut_short = False  # further pages match than were scored
 
     def of_filters(self) -> Evidence:
         """For a query without words: all that its filters let through."""
@@ -99,4 +100,6 @@ class Matches:
             values += pages.values
         if self._published_only:
             select += " AND published"
-        return self._db.execute(f"{select} LIMIT {MAX_SCORED}", values).fetchall()
+        rows = self._db.execute(f"{select} LIMIT {MAX_SCORED}", values).fetchall()
+        self.cut_short |= len(rows) == MAX_SCORED
+        return rows
