@@ -54,12 +54,15 @@ class SiteFilter:
         self.target = None if pattern is None else parse_target(pattern)
         self.servers: set[int] = set()
         self._takes_every_path = self.target is None or self.target.path == "/"
+        self.origins: set[str] = set()
         if pattern is None:
             return
         targets = TargetSet([pattern])
-        for server, origin, address, alias_of in db.execute("SELECT id, origin, address, alias_of FROM servers"):
+        known = db.execute("SELECT id, origin, address, alias_of FROM servers").fetchall()
+        for server, origin, address, alias_of in known:
             if targets.matching(urls.parse_origin(origin), address):
                 self.servers |= {server, alias_of or server}
+        self.origins = {row["origin"] for row in known if row["id"] in self.servers}
 
     def on_servers(self, column: str) -> str:
         """An SQL condition on a column of server ids. Rows that meet it still have to pass `takes_path`."""

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+from intranet_crawler.discovery.certificates import problems
 from intranet_crawler.scope import urls
 from intranet_crawler.store.content import unpack
 from intranet_crawler.store.reading import SiteFilter, iso_time, snapshot
@@ -38,18 +39,19 @@ def changes(
 ) -> Iterator[Record]:
     """Records and removals with a `seq` above `after`, in its order. `limit` counts those of every site."""
     feed = (
-        "SELECT seq, NULL, NULL FROM pages WHERE seq > ?1"
+        "SELECT seq, (SELECT url FROM urls WHERE id = pages.id), NULL FROM pages WHERE seq > ?1"
         " UNION ALL SELECT seq, url, reason FROM tombstones WHERE seq > ?1 ORDER BY 1 LIMIT ?2"
     )
     with snapshot(db):
         chosen = SiteFilter(db, site)
-        origins = {row[0] for row in db.execute(f"SELECT origin FROM servers WHERE {chosen.on_servers('id')}") if site}
         reader = _RecordReader(db)
         for seq, url, reason in db.execute(feed, (after, -1 if limit is None else limit)):
-            row = None if url else db.execute(f"{_RECORD} WHERE seq = ?", (seq,)).fetchone()
-            url = url or row["url"]
-            if site is None or (urls.split(url)[0] in origins and chosen.takes_path(url)):
-                yield reader.record(row) if row else {"url": url, "seq": seq, "deleted": True, "reason": reason}
+            if site and not (urls.split(url)[0] in chosen.origins and chosen.takes_path(url)):
+                continue
+            if reason is None:
+                yield reader.record(db.execute(f"{_RECORD} WHERE seq = ?", (seq,)).fetchone())
+            else:
+                yield {"url": url, "seq": seq, "deleted": True, "reason": reason}
 
 
 def links(db: sqlite3.Connection, site: str | None = None) -> Iterator[Record]:
@@ -71,9 +73,7 @@ def tls_problems(certificate: str | None, origin: str) -> list[str]:
     """What is wrong today with a server's stored certificate."""
     if not certificate:
         return []
-    from intranet_crawler.discovery.certificates import problems  # loads cryptography, which is slow
-
-    return list(problems(json.loads(certificate), urls.parse_origin(origin).host, time.time()))
+    return problems(json.loads(certificate), urls.parse_origin(origin).host, time.time())
 
 
 class _RecordReader:

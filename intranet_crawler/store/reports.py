@@ -51,7 +51,8 @@ def skipped(db: sqlite3.Connection, site: str | None = None) -> Rows:
     sql = (
         f"SELECT urls.url, {SHOWN_STATE} AS state, {SHOWN_REASON} AS reason, {SHOWN_DETAIL} AS detail,"
         f" referrers.url AS referrer, {_WHOSE}"
-        " FROM urls JOIN servers ON servers.id = urls.server LEFT JOIN urls AS referrers ON referrers.id = urls.referrer"
+        " FROM urls JOIN servers ON servers.id = urls.server"
+        " LEFT JOIN urls AS referrers ON referrers.id = urls.referrer"
         f" WHERE urls.role = 'page' AND urls.pass >= servers.pass AND {SHOWN_REASON} != 'redirect' AND {{chosen}}"
         " ORDER BY site, 3, urls.url"
     )
@@ -115,7 +116,7 @@ def _select(db: sqlite3.Connection, site: str | None, sql: str, *values: object,
 
 
 def _certificate_row(host: dict[str, Any]) -> dict[str, Any]:
-    certificate = host["certificate"]
+    certificate: dict[str, Any] = host["certificate"]
     expires = certificate.get("not_after")
     days_left = int((datetime.fromisoformat(expires).timestamp() - time.time()) // _SECONDS_A_DAY) if expires else None
     row = {"url": host["url"], "expires": expires, "days_left": days_left, "problems": host["tls"]}

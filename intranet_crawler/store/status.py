@@ -9,6 +9,7 @@ from typing import Any
 
 from intranet_crawler.scope.targets import TargetSet
 from intranet_crawler.states import State
+from intranet_crawler.store.followers import last_seq
 from intranet_crawler.store.reading import SHOWN_REASON, SHOWN_STATE, iso_time, last_pass, last_pass_id, snapshot
 
 DEFAULT_MAX_AGE = 48.0  # hours: a nightly crawl may miss one night
@@ -39,7 +40,7 @@ def status(db: sqlite3.Connection) -> dict[str, Any]:
             "sweep": {"position": this.get("sweep_position", 0), "total": this.get("sweep_total", 0)},
             "servers": _server_counts(db, this.get("id", 0)),
             "pages": db.execute("SELECT count(*) FROM pages").fetchone()[0],
-            "seq": db.execute("SELECT value FROM counters WHERE name = 'seq'").fetchone()[0],
+            "seq": last_seq(db),
             "states": dict(states),
             "reasons": dict(reasons.most_common()),
             "counts": counts,

@@ -54,14 +54,8 @@ def _under_its_site(db: sqlite3.Connection, url: str) -> str:
 
 
 def _find(db: sqlite3.Connection, url: str) -> UrlRow | None:
-    table = UrlTable(db)
-    if row := table.find(url):
-        return row
     server = _server_of(db, url)
-    if server and server["ignores_case"]:
-        wanted = urls.identity(url).lower()
-        return next((row for row in table.spellings(url) if urls.identity(row.url).lower() == wanted), None)
-    return None
+    return UrlTable(db).find(url, ignore_case=bool(server and server["ignores_case"]))
 
 
 def _explain_seen(db: sqlite3.Connection, row: UrlRow) -> dict[str, Any]:

@@ -1,0 +1,97 @@
+"""The extension that keeps what servers sent, as WARC or as plain files."""
+
+import logging
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.http import Response
+
+from intranet_crawler.config import values
+from intranet_crawler.config.crawl import Config
+from intranet_crawler.scope import urls
+
+if TYPE_CHECKING:
+    from intranet_crawler.sinks.files import PlainFiles
+    from intranet_crawler.sinks.warc import WarcFiles
+
+logger = logging.getLogger(__name__)
+
+
+class RawCopies:
+    def __init__(self, crawler: Crawler, config: Config, warc: "WarcFiles | None", files: "PlainFiles | None") -> None:
+        self._stats = crawler.stats
+        self._sites = config.sites
+        self._warc = warc
+        self._sinks = [sink for sink in (warc, files) if sink]
+        self._errors_logged: set[tuple[Path, int | None]] = set()
+        crawler.signals.connect(self.response_received, signals.response_received)
+        crawler.signals.connect(self.spider_closed, signals.spider_closed)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        config: Config | None = getattr(crawler.spider, "config", None)
+        if config is None or config.dry_run:
+            raise NotConfigured
+        given = values.Values(crawler.settings, {})
+        warc_folder, files_folder = (given.read(name, _folder) for name in ("INTRANET_WARC_DIR", "INTRANET_FILES_DIR"))
+        if not (warc_folder or files_folder):
+            raise NotConfigured
+        from intranet_crawler.sinks.files import PlainFiles
+        from intranet_crawler.sinks.warc import WarcFiles
+
+        warc = WarcFiles(warc_folder) if warc_folder else None
+        return cls(crawler, config, warc, PlainFiles(files_folder) if files_folder else None)
+
+    def response_received(self, response: Response) -> None:
+        url = urls.normalize(response.url)
+        if not url or not self._is_copied(url, response):
+            return
+        headers = [
+            (name.decode("latin-1"), value.decode("latin-1"))
+            for name, all_values in response.headers.items()
+            for value in all_values
+        ]
+        for sink in self._sinks:
+            try:
+                sink.write(url, response.status, headers, response.body)
+            except OSError as error:
+                self._failed(url, sink.folder, error)
+            else:
+                self._stats.inc_value("intranet/raw_copies/written")
+
+    def spider_closed(self) -> None:
+        if self._warc:
+            self._warc.close()
+        if failed := self._stats.get_value("intranet/raw_copies/failed"):
+            logger.error("Raw copies that could not be written: %d; -s INTRANET_REFETCH=1 fetches them again", failed)
+
+    def _is_copied(self, url: str, response: Response) -> bool:
+        if not 200 <= response.status < 300 or "robots.txt" in response.flags:
+            return False
+        # A copy has no field that could say that it is private.
+        address = str(response.ip_address) if response.ip_address else None
+        return "login" not in response.flags or self._sites.options(url, address).publish
+
+    def _failed(self, url: str, folder: Path, error: OSError) -> None:
+        self._stats.inc_value("intranet/raw_copies/failed")
+        if (folder, error.errno) not in self._errors_logged:
+            self._errors_logged.add((folder, error.errno))
+            logger.error("Cannot copy %s into %s: %s. The crawl goes on.", url, folder, error.strerror)
+
+
+def _folder(value: Any) -> Path | None:
+    text = values.text(value)
+    if text is None:
+        return None
+    folder = Path(text).expanduser()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise ValueError(f"cannot be made a folder: {error.strerror}") from None
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise ValueError("cannot be written to")
+    return folder

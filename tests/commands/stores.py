@@ -1,0 +1,93 @@
+"""Stores in a known state, written with the crawl's own tables but with no network."""
+
+import hashlib
+import time
+
+import msgspec
+
+from intranet_crawler.scope import urls
+from intranet_crawler.scope.gate import Scope
+from intranet_crawler.store.content import Content
+from intranet_crawler.store.database import CrawlDatabase
+from intranet_crawler.store.pages import PageTable, Record, Validators
+from intranet_crawler.store.urls import UrlRow, UrlTable
+
+WIKI = "http://wiki.corp.example"
+LAB = "http://192.0.2.9:8080"
+
+
+class Store:
+    """Each change is committed at once. Keyword arguments are the columns that schema.py explains."""
+
+    def __init__(self, path, **scope):
+        self.path = path
+        self._database = CrawlDatabase(path)
+        self.db = self._database.db
+        self._urls, self._pages = UrlTable(self.db), PageTable(self.db)
+        self.start_pass(**scope)
+
+    def close(self):
+        self._database.close()
+
+    def start_pass(self, targets=("192.0.2.0/24", "*.corp.example"), **scope):
+        rules = msgspec.json.encode(Scope(targets=targets, **scope)).decode()
+        self.pass_id = self.db.execute(
+            "INSERT INTO passes (definition, scope, keywords, started_at, active_at, ended_at)"
+            " VALUES (?1, ?1, '', ?2, ?2, ?2)",
+            (rules, time.time()),
+        ).lastrowid
+
+    def set_pass(self, **columns):
+        self._update("passes", self.pass_id, columns)
+
+    def server(self, origin, **columns):
+        host = urls.parse_origin(origin).host
+        self.db.execute(
+            "INSERT OR IGNORE INTO servers (origin, address, state, first_pass, first_seen, last_seen)"
+            " VALUES (?1, ?2, 'up', ?3, ?4, ?4)",
+            (origin, host if urls.parse_address(host) else None, self.pass_id, time.time()),
+        )
+        (server,) = self.db.execute("SELECT id FROM servers WHERE origin = ?", (origin,)).fetchone()
+        self._update("servers", server, {"pass": self.pass_id, **columns})
+        return server
+
+    def tally(self, origin, pages, up=True):
+        values = self.server(origin), self.pass_id, up, pages
+        self.db.execute("INSERT INTO server_passes VALUES (?, ?, ?, ?)", values)
+
+    def url(self, url, **columns):
+        server = self.server(urls.split(url)[0]) if url.startswith(urls.FETCHABLE) else None
+        row = self._urls.find(url) or UrlRow(0, url, server, self.pass_id, depth=1)
+        row.pass_id = self.pass_id
+        for name, value in columns.items():
+            setattr(row, name, self.url(value).id if name in ("referrer", "target") else value)
+        self._urls.save(row)
+        return row
+
+    def page(self, url, *links, title="Page", text=None, access="public", extra=None, **columns):
+        row = self.url(url, state="fetched", status=200, **columns)
+        self._urls.set_links(row.id, [(self.url(link).id, f"link {n}", True) for n, link in enumerate(links)])
+        text = text or f"the text of {url}"
+        record = Record(
+            status=200,
+            content_type="text/html",
+            charset="utf-8",
+            language="en",
+            title=title,
+            content=Content(text, text, extra=extra or {}),
+            access=access,
+            score=None,
+            content_hash=hashlib.sha256((title + text).encode()).hexdigest(),
+            sketch=b"",
+            fetched_at=time.time(),
+        )
+        self._pages.write(row, record, Validators(), published=access == "public", novel=True, relinked=False)
+
+    def fail(self, url, status):
+        row = self.url(url, reason=f"http-{status}", status=status)
+        had_record = self._pages.delete(row, self.pass_id, row.reason)
+        self.url(url, state="gone" if had_record else "failed")
+
+    def _update(self, table, row_id, columns):
+        assignments = ", ".join(f"{name} = ?" for name in columns)
+        self.db.execute(f"UPDATE {table} SET {assignments} WHERE id = ?", (*columns.values(), row_id))

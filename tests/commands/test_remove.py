@@ -1,0 +1,47 @@
+from tests.commands.stores import LAB, WIKI
+
+
+def test_a_folder_goes_and_its_neighbours_stay(rows, store):
+    for path in ("/hr", "/hr/pay", "/hrm"):
+        store.page(WIKI + path, LAB + "/")
+    store.url(WIKI + "/hr/queued")
+    seq = rows("status")[0]["seq"]
+    assert rows("remove", WIKI + "/hr")[0]["deleted"] == 2
+    assert [row["url"] for row in rows("export", "pages")] == [WIKI + "/hrm"]
+    assert [row["source"] for row in rows("export", "links")] == [WIKI + "/hrm"]
+    assert {row["url"] for row in rows("export", "pages", "--after", seq)} == {WIKI + "/hr", WIKI + "/hr/pay"}
+    assert rows("why", WIKI + "/hr/queued")[0].items() >= {"state": "skipped", "reason": "removed"}.items()
+    assert WIKI in [row["url"] for row in rows("hosts")]
+
+
+def test_a_copy_elsewhere_takes_the_place_of_a_removed_original(rows, store):
+    for url in (WIKI + "/a", LAB + "/copy"):
+        store.page(url, text="the same words about travel expenses " * 20)
+    rows("remove", "wiki.corp.example")
+    assert [(row["url"], row["duplicate_of"]) for row in rows("export", "pages")] == [(LAB + "/copy", None)]
+    assert [row["url"] for row in rows("hosts")] == [LAB]
+
+
+def test_an_alias_takes_its_site_under_every_name_but_not_the_neighbour_on_its_address(rows, store):
+    wiki = store.server(WIKI, address="192.0.2.7")
+    for alias in ("http://docs", "http://kb", "http://192.0.2.7"):
+        store.server(alias, address="192.0.2.7", alias_of=wiki)
+    store.server("http://neighbour", address="192.0.2.7")
+    store.page(WIKI + "/")
+    store.page("http://neighbour/")
+    rows("remove", "docs")
+    assert {row["pattern"] for row in rows("remove", "--list")} == {"docs", "http://kb/", WIKI + "/"}
+    assert [row["url"] for row in rows("export", "pages")] == ["http://neighbour/"]
+    rows("remove", "--undo", "DOCS")
+    assert rows("remove", "--list") == []
+
+
+def test_undo_leaves_other_removals_in_force(rows, store):
+    store.page(WIKI + "/a")
+    store.page(WIKI + "/hr/pay")
+    rows("remove", WIKI + "/hr/")
+    rows("remove", "wiki.corp.example")
+    rows("remove", "--undo", "wiki.corp.example")
+    assert [row["pattern"] for row in rows("remove", "--list")] == [WIKI + "/hr/"]
+    assert "undone" in rows("why", WIKI + "/a")[0]["detail"]
+    assert "undone" not in rows("why", WIKI + "/hr/pay")[0]["detail"]

@@ -1,0 +1,92 @@
+import json
+import time
+from datetime import UTC, datetime, timedelta
+
+from tests.commands.stores import LAB, WIKI
+
+
+def redirect(store, url, target):
+    store.url(url, state="fetched", reason="redirect", status=302, target=target)
+
+
+def test_broken_has_a_row_for_each_link_on_the_linking_site(rows, store):
+    store.page(WIKI + "/", LAB + "/lost", WIKI + "/moved")
+    store.page(LAB + "/", LAB + "/lost")
+    redirect(store, WIKI + "/moved", WIKI + "/moved-again")
+    redirect(store, WIKI + "/moved-again", LAB + "/lost")
+    store.fail(LAB + "/lost", 404)
+    assert len(rows("report", "broken")) == 3
+    assert [
+        (row["url"], row["status"], row["referrer"], row["text"], row["redirects_to"])
+        for row in rows("report", "broken", "--site", "wiki.corp.example")
+    ] == [(LAB + "/lost", 404, WIKI + "/", "link 0", None), (WIKI + "/moved", 404, WIKI + "/", "link 1", LAB + "/lost")]
+
+
+def test_a_locked_busy_or_sleeping_server_is_not_broken(rows, scrapy, store):
+    store.page(WIKI + "/", *(f"{WIKI}/{status}" for status in (401, 403, 429, 503)), LAB + "/", WIKI + "/ping")
+    for status in (401, 403, 429, 503):
+        store.fail(f"{WIKI}/{status}", status)
+    store.server(LAB, state="asleep", problem="timed out")
+    redirect(store, WIKI + "/ping", WIKI + "/pong")
+    redirect(store, WIKI + "/pong", WIKI + "/ping")
+    assert scrapy("report", "broken").out == "No link is broken.\n"
+    store.url(WIKI + "/pong", state="failed", reason="redirect-loop")
+    assert [(row["url"], row["reason"]) for row in rows("report", "broken")] == [(WIKI + "/ping", "redirect-loop")]
+
+
+def test_changes_are_those_of_the_last_pass(rows, store):
+    for path in ("/same", "/edited", "/lost", "/lost-before"):
+        store.page(WIKI + path)
+    store.fail(WIKI + "/lost-before", 404)
+    store.start_pass()
+    store.page(WIKI + "/same")
+    store.page(WIKI + "/edited", text="new words")
+    store.page(WIKI + "/fresh")
+    store.fail(WIKI + "/lost", 410)
+    changes = {row["url"].removeprefix(WIKI): row["change"] for row in rows("report", "changes")}
+    assert changes == {"/edited": "changed", "/fresh": "new", "/lost": "gone"}
+    assert rows("report", "changes", "--site", LAB) == []
+
+
+def test_duplicates_name_their_original(rows, store):
+    for url in (WIKI + "/a", LAB + "/copy"):
+        store.page(url, text="the same words about travel expenses " * 20)
+    (row,) = rows("report", "duplicates")
+    assert (row["url"], row["duplicate_of"], row["match"]) == (LAB + "/copy", WIKI + "/a", "exact")
+
+
+def test_certificates_come_in_the_order_of_their_end(rows, store):
+    for name, days in (("a", 30.5), ("b", -2.5), ("c", None)):
+        end = days and (datetime.now(UTC) + timedelta(days)).isoformat()
+        store.server(f"https://{name}", certificate=json.dumps({"not_after": end, "names": [name]}))
+    store.server(WIKI)
+    found = [(row["url"], row["days_left"], row["problems"]) for row in rows("report", "certificates")]
+    assert found == [("https://c", None, []), ("https://b", -3, ["expired"]), ("https://a", 30, [])]
+
+
+def test_requests_show_what_one_site_was_asked(rows, store):
+    for url, status in ((WIKI + "/", 200), (LAB + "/", 200), (WIKI + "/slow", None)):
+        store.db.execute("INSERT INTO requests VALUES (?, ?, ?, 10, 5)", (int(time.time()), store.url(url).id, status))
+    found = [(row["url"], row["status"]) for row in rows("report", "requests", "--site", WIKI)]
+    assert found == [(WIKI + "/", 200), (WIKI + "/slow", None)]
+
+
+def test_skipped_lists_what_got_no_record(rows, store):
+    store.page(WIKI + "/", WIKI + "/next")
+    redirect(store, WIKI + "/old", WIKI + "/")
+    store.url(WIKI + "/secret", state="skipped", reason="robots", detail="Disallow: /secret", referrer=WIKI + "/")
+    (row,) = rows("report", "skipped")
+    assert (row["url"], row["detail"], row["referrer"]) == (WIKI + "/secret", "Disallow: /secret", WIKI + "/")
+
+
+def test_split_gives_each_owner_a_file_of_their_own(rows, store, tmp_path):
+    owners = ["../../人事 Office", "it/ops", "IT:ops", None, "it/ops"]
+    for number, owner in enumerate(owners):
+        store.server(f"http://site{number}", owner=owner)
+        store.page(f"http://site{number}/", WIKI + "/lost")
+    store.fail(WIKI + "/lost", 404)
+    listing = rows("report", "broken", "--split", "owner", "-o", tmp_path / "mail")
+    assert {row["owner"]: row["rows"] for row in listing} == {owner: owners.count(owner) for owner in owners}
+    files = {file.name: file.read_text() for file in (tmp_path / "mail").iterdir()}
+    assert set(files) == {f"broken-{stem}.csv" for stem in ("人事_Office", "IT_ops", "it_ops-2", "no-owner")}
+    assert [f"site{number}" in files["broken-it_ops-2.csv"] for number in range(5)] == [False, True, False, False, True]

@@ -1,0 +1,83 @@
+import json
+import time
+
+import pytest
+
+from tests.commands.stores import LAB, WIKI
+
+DAY = 86_400
+
+
+def problems(scrapy, *words):
+    result = scrapy("status", "--check", "--json", *words)
+    found = [(problem["problem"], problem["url"]) for problem in result.rows[0]["problems"]]
+    assert result.status == (1 if found else 0)
+    return found
+
+
+def test_counts_are_of_this_passes_pages(rows, store):
+    store.url(WIKI + "/last-time", state="skipped", reason="media")
+    store.start_pass()
+    store.page(WIKI + "/", WIKI + "/next")
+    store.url(WIKI + "/robots.txt", state="fetched", role="robots")
+    store.fail(WIKI + "/lost", 404)
+    store.url(LAB + "/")
+    store.server(LAB, state="asleep", problem="connection refused")
+    store.url("http://held/")
+    store.server("http://held", problem="its robots.txt answers 500")
+    (status,) = rows("status")
+    assert status["states"] == {"fetched": 1, "queued": 1, "waiting": 2, "failed": 1, "skipped": 0, "gone": 0}
+    assert status["reasons"] == {"http-404": 1, "unreachable": 1, "robots": 1}
+    assert (status["pass"], status["servers"]) == (2, {"up": 2, "asleep": 1, "never_answered": 0})
+
+
+def test_a_killed_crawl_is_not_shown_as_running(scrapy, store):
+    workers = [{"name": "node-b", "active": 2, "fetched": 1200, "seen_at": time.time()}]
+    store.set_pass(running=1, ended_at=None, sweep_position=50, sweep_total=200, workers=json.dumps(workers))
+    shown = scrapy("status").out
+    assert all(words in shown for words in ("is running", "25%", "node-b", "1,200"))
+    store.set_pass(active_at=time.time() - 600)
+    assert "resumes" in scrapy("status").out
+
+
+def test_check_fails_when_no_pass_has_ended_lately(scrapy, store):
+    store.server(WIKI)
+    assert problems(scrapy) == []
+    store.set_pass(started_at=time.time() - 3 * DAY, ended_at=time.time() - 3 * DAY)
+    store.start_pass()
+    store.set_pass(ended_at=None)
+    assert problems(scrapy) == [("stale", None)]
+    assert problems(scrapy, "--max-age", 100) == []
+
+
+def test_check_fails_when_passes_end_but_nobody_answers(scrapy, store):
+    store.server(WIKI, state="asleep", last_seen=time.time() - 3 * DAY)
+    assert problems(scrapy) == [("stale", None)]
+
+
+def test_check_fails_on_a_refused_login_until_the_site_is_removed(scrapy, store):
+    store.server(WIKI, login_refused=1)
+    assert problems(scrapy) == [("login-refused", WIKI)]
+    scrapy("remove", "wiki.corp.example")
+    assert problems(scrapy) == []
+
+
+@pytest.mark.parametrize(
+    ("counts", "collapsed"),
+    [([100, 49], True), ([100, 50], False), ([100, 3, 3], True), ([100, *[3] * 8], False), ([4, 1], False)],
+)
+def test_a_collapse_is_half_the_pages_of_recent_passes(scrapy, store, counts, collapsed):
+    for pages in counts:
+        store.start_pass()
+        store.tally(WIKI, pages)
+    assert problems(scrapy) == ([("collapsed", WIKI)] if collapsed else [])
+
+
+@pytest.mark.parametrize("cause", ["asleep", "narrower targets", "removed folder"])
+def test_an_explained_fall_is_no_collapse(scrapy, store, cause):
+    store.tally(WIKI, 100)
+    if cause == "removed folder":
+        scrapy("remove", WIKI + "/archive/")
+    store.start_pass(**({"targets": (WIKI + "/hr/",)} if cause == "narrower targets" else {}))
+    store.tally(WIKI, 0, up=cause != "asleep")
+    assert problems(scrapy) == []

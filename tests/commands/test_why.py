@@ -1,0 +1,79 @@
+import pytest
+
+from tests.commands.stores import LAB, WIKI
+
+
+@pytest.fixture
+def why(rows):
+    return lambda url: rows("why", url)[0]
+
+
+def test_the_path_runs_from_the_start_page_to_the_url(why, scrapy, store):
+    store.page(WIKI + "/a", referrer=WIKI + "/")
+    store.url(WIKI + "/lost", referrer=WIKI + "/a")
+    store.fail(WIKI + "/lost", 404)
+    answer = why(WIKI + "/lost")
+    assert (answer["state"], answer["reason"]) == ("failed", "http-404")
+    assert answer["path"] == [WIKI + "/", WIKI + "/a", WIKI + "/lost"]
+    assert f"-> {WIKI}/a" in scrapy("why", WIKI + "/lost").out
+
+
+def test_a_ring_of_referrers_ends(why, store):
+    store.url(WIKI + "/a", referrer=WIKI + "/b")
+    store.url(WIKI + "/b", referrer=WIKI + "/a")
+    assert why(WIKI + "/a")["path"] == [WIKI + "/b", WIKI + "/a"]
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "HTTPS://Wiki.Corp.Example:443/x/../%7Ehr?b=2&a=1&utm_source=mail#top",
+        "wiki.corp.example/~hr?a=1&b=2",
+        "192.0.2.7:8080/~hr?a=1&b=2",
+        " https://wiki.corp.example/~HR?a=1&b=2 ",
+    ],
+)
+def test_any_spelling_finds_the_page(why, store, spelling):
+    url = "https://wiki.corp.example/~hr?a=1&b=2"
+    store.server("http://192.0.2.7:8080", alias_of=store.server("https://wiki.corp.example", ignores_case=1))
+    store.page(url)
+    assert (why(spelling)["url"], why(spelling)["state"]) == (url, "fetched")
+
+
+def test_a_queued_url_waits_for_its_sleeping_server(why, store):
+    store.url(LAB + "/a")
+    assert why(LAB + "/a")["state"] == "queued"
+    store.server(LAB, state="asleep", problem="connection refused")
+    wanted = {"state": "waiting", "reason": "unreachable", "detail": "connection refused"}
+    assert why(LAB + "/a").items() >= wanted.items()
+
+
+def test_a_redirect_names_its_target(why, store):
+    store.url(WIKI + "/old", state="fetched", reason="redirect", target=WIKI + "/new")
+    assert WIKI + "/new" in why(WIKI + "/old")["detail"]
+
+
+@pytest.mark.parametrize(
+    ("url", "reason", "words"),
+    [
+        ("http://198.51.100.1/", "out-of-scope", "add it to targets"),
+        ("mailto:desk@corp.example", "out-of-scope", "only http"),
+        (WIKI + "/old/1998", "excluded", "/old/"),
+        (WIKI + "/drafts/a", "denied", "drafts"),
+        (WIKI + "/secret/a", "robots", "Disallow: /secret/"),
+        (WIKI + "/taken/a", "removed", "--undo"),
+        (WIKI + "/film.mp4", "media", "video"),
+        (LAB + "/setup", "device", "front page"),
+        (WIKI + "/unlinked", None, "no crawled page"),
+        ("http://192.0.2.77:9999/", None, "ports"),
+        ("http://some-name/", None, "resolves"),
+    ],
+)
+def test_an_unseen_url_gets_the_rule_that_would_apply(why, scrapy, store, url, reason, words):
+    store.start_pass(exclude=(WIKI + "/old/",), deny=("drafts",))
+    store.server(WIKI, address="192.0.2.7", robots=b"User-agent: *\nDisallow: /secret/")
+    store.server(LAB, kind="device")
+    scrapy("remove", WIKI + "/taken/")
+    answer = why(url)
+    assert (answer["state"], answer["reason"], answer["path"]) == ("unknown", reason, [])
+    assert words in answer["detail"]

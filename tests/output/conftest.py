@@ -1,0 +1,3 @@
+from tests.commands.fixtures import store
+
+__all__ = ["store"]

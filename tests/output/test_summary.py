@@ -1,0 +1,71 @@
+from intranet_crawler.output.summary import summarize
+from tests.commands.stores import LAB, WIKI
+
+
+def summary(store):
+    return "\n".join(summarize(store.db))
+
+
+def test_it_says_what_was_found_and_left_and_what_to_run(store):
+    store.page(WIKI + "/")
+    store.url(WIKI + "/secret", state="skipped", reason="robots")
+    store.fail(WIKI + "/lost", 404)
+    for year in (2030, 2031):
+        store.url(f"{WIKI}/calendar/{year}", state="skipped", reason="trap", detail="/calendar/N\x1b")
+    store.server(WIKI, script_shells=4)
+    store.server(LAB, login_refused=1, login_problem="the password was turned down")
+    text = summary(store)
+    for words in (
+        "Found 1 page on 2 servers.",
+        "Skipped 3 URLs: 2 in traps; 1 forbidden by robots.txt.",
+        "1 answered 404",
+        f"{WIKI}: /calendar/N (2 URLs)",
+        f"{LAB}: the password was turned down",
+        "render = true",
+        "scrapy report broken",
+        f"INTRANET_STORE={store.path}",
+    ):
+        assert words in text
+
+
+def test_targets_that_all_fail_are_said_plainly(store):
+    store.url(LAB + "/", depth=0)
+    store.server(LAB, first_seen=None, state="asleep", problem="connection refused")
+    text = summary(store)
+    assert text.startswith("No target answered")
+    assert f"{LAB}: connection refused" in text
+    assert "search" not in text
+
+
+def test_an_empty_sweep_is_said_plainly(store):
+    store.set_pass(sweep_position=2048, sweep_total=2048)
+    assert summary(store).startswith("No web or FTP server answered in 2,048 connection attempts.")
+
+
+def test_a_start_page_that_was_refused_is_explained(store):
+    store.url(WIKI + "/", depth=0, state="skipped", reason="robots", detail="robots.txt says Disallow: /")
+    assert f"{WIKI}/: robots.txt says Disallow: /" in summary(store)
+
+
+def test_a_stopped_pass_says_how_to_go_on(store):
+    store.page(WIKI + "/", WIKI + "/next")
+    store.set_pass(ended_at=None)
+    assert "1 URL in the queue; the same command resumes" in summary(store)
+
+
+def test_a_later_pass_says_what_changed(store):
+    store.page(WIKI + "/")
+    store.start_pass()
+    store.page(WIKI + "/", text="new words")
+    store.page(LAB + "/")
+    assert "Since the last pass: 1 page new, 1 page changed, 1 new server." in summary(store)
+
+
+def test_it_stays_short_with_a_thousand_troubled_servers(store):
+    for number in range(1000):
+        origin = f"http://host{number}"
+        store.url(origin + "/", state="skipped", reason="trap", detail="x" * 5000)
+        store.server(origin, problem="timed out", login_problem="offers NTLM", script_shells=1)
+    lines = summarize(store.db)
+    assert len(lines) < 40
+    assert max(map(len, lines)) <= 300
