@@ -14,7 +14,7 @@ from intranet_crawler.config.sites import Sites
 from intranet_crawler.config.values import Settings, Values
 from intranet_crawler.discovery.plan import SweepPlan
 from intranet_crawler.errors import ConfigError
-from intranet_crawler.output.words import duration
+from intranet_crawler.output.plan import duration
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.gate import Scope
 from intranet_crawler.scope.targets import TargetSet
@@ -81,12 +81,13 @@ def parse_config(settings: Settings) -> Config:
     given = Values(settings, {setting_for(argument): argument for argument in ARGUMENTS})
     scope = _parse_scope(given)
     ports = given.read("INTRANET_PORTS", values.ports)
-    plan = SweepPlan(TargetSet(scope.targets), ports)
+    names = tuple(given.read("INTRANET_NAMES", lambda value: read_names(values.strings(value))))
+    plan = _plan_sweep(scope.targets, names, ports)
     config = Config(
         scope=scope,
         sites=Sites(given.read("INTRANET_SITES", values.table)),
         ports=ports,
-        names=tuple(given.read("INTRANET_NAMES", lambda value: read_names(values.strings(value)))),
+        names=names,
         keywords=given.read("INTRANET_KEYWORDS", values.words),
         sweep=plan if given.read("INTRANET_SWEEP", values.flag) and plan.total else None,
         sweep_rate=given.number("INTRANET_SWEEP_RATE", least=0.01),
@@ -145,6 +146,15 @@ def _parse_scope(given: Values) -> Scope:
         depth_limit=given.whole_number("DEPTH_LIMIT"),
         agent=given.read("ROBOTSTXT_USER_AGENT", values.text) or given.read("USER_AGENT", _required),
     )
+
+
+def _plan_sweep(targets: tuple[str, ...], names: tuple[str, ...], ports: tuple[int, ...]) -> SweepPlan:
+    """A wildcard cannot be swept, but the listed names below it can."""
+    wildcards = [(target.suffix, target.port) for target in TargetSet(targets) if target.suffix]
+    below = [
+        f"{name}:{port}" if port else name for suffix, port in wildcards for name in names if name.endswith(suffix)
+    ]
+    return SweepPlan(TargetSet([*targets, *below]), ports)
 
 
 def _check_job(config: Config, max_sweep_hours: float) -> None:

@@ -146,3 +146,12 @@ def _seconds(value: bytes) -> float:
     match = re.match(rb"\d*[.,]?\d+", value)
     seconds = float(match[0].replace(b",", b".")) if match else 0
     return seconds if math.isfinite(seconds) else 0
+
+
+def is_outage(status: int) -> bool:
+    """A robots.txt that answers so forbids everything for now; any other error means that there is none (2.3.1)."""
+    return status >= 500 or status in (408, 429)
+
+
+def is_robots_file(url: str) -> bool:
+    return url.startswith(("http:", "https:", "ftp:")) and url.partition("?")[0].endswith("/robots.txt")

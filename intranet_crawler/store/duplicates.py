@@ -77,7 +77,7 @@ class Duplicates:
         ranked = sorted(((similarity.estimate(sketch, other), n) for n, other in candidates.items()), reverse=True)
         for estimate, page_id in ranked[:_COMPARED_IN_FULL]:
             if estimate >= NEAR - 0.1 and similarity.jaccard(text, self._text(page_id)) >= NEAR:
-                return page_id
+                return int(page_id)
         return None
 
     def _names_as_canonical(self, page_id: int, canonical: int) -> bool:

@@ -54,7 +54,8 @@ class PassTable:
 
     def report(self, pass_id: int, *, running: bool, sweep: tuple[int, int], workers: object) -> None:
         self._db.execute(
-            "UPDATE passes SET active_at = ?, running = ?, sweep_position = ?, sweep_total = ?, workers = ? WHERE id = ?",
+            "UPDATE passes SET active_at = ?, running = ?, sweep_position = ?, sweep_total = ?, workers = ?"
+            " WHERE id = ?",
             (time.time(), running, sweep[0], min(sweep[1], 2**62), msgspec.json.encode(workers).decode(), pass_id),
         )
 

@@ -36,6 +36,7 @@ CREATE TABLE servers (
     title TEXT,
     certificate TEXT,                -- JSON, from certificates.describe
     robots BLOB,                     -- its robots.txt: empty if it has none, NULL if not read yet
+    fingerprint TEXT,                -- of its front page, to tell when two servers are one site
     ignores_case INTEGER NOT NULL DEFAULT 0,
     login_required INTEGER NOT NULL DEFAULT 0,
     login_problem TEXT,              -- which scheme it offered, and what to change
@@ -84,6 +85,7 @@ CREATE TABLE urls (
     barren INTEGER NOT NULL DEFAULT 0,    -- pages in a row with nothing new that led here
     attempts INTEGER NOT NULL DEFAULT 0,
     due REAL NOT NULL DEFAULT 0,
+    fetch_as TEXT,                   -- the URL with a session id, for a server that insists on one
     request TEXT                     -- JSON: what a user's Request had besides its URL
 );
 CREATE INDEX urls_by_key ON urls (key);

@@ -24,6 +24,7 @@ class ServerRow(Struct, gc=False):
     title: str | None = None
     certificate: str | None = None
     robots: bytes | None = None
+    fingerprint: str | None = None
     ignores_case: bool = False
     login_required: bool = False
     login_problem: str | None = None
@@ -52,10 +53,9 @@ class ServerTable:
             return ServerRow(*row)
         return ServerRow(self._db.execute("INSERT INTO servers (origin) VALUES (?)", (origin,)).lastrowid or 0, origin)
 
-    def worth_trying(self) -> list[str]:
-        """The origins that have answered before, or that an earlier pass had to leave waiting."""
-        sql = "SELECT origin FROM servers WHERE first_seen IS NOT NULL OR problem IS NOT NULL"
-        return [row[0] for row in self._db.execute(sql)]
+    def worth_trying(self) -> list[ServerRow]:
+        """The servers that have answered before, or that an earlier pass had to leave waiting."""
+        return [ServerRow(*row) for row in self._db.execute(f"{_SELECT} WHERE first_seen OR problem IS NOT NULL")]
 
     def save(self, row: ServerRow) -> None:
         self._db.execute(_UPDATE, (*astuple(row)[2:], row.id))

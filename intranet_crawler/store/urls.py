@@ -31,13 +31,14 @@ class UrlRow(Struct, gc=False):
     barren: int = 0
     attempts: int = 0
     due: float = 0
+    fetch_as: str | None = None
     request: str | None = None
 
 
 _COLUMNS = [name.replace("pass_id", "pass") for name in UrlRow.__struct_fields__]
 _SELECT = f"SELECT {', '.join('urls.' + name for name in _COLUMNS)} FROM urls"
 _INSERT = f"INSERT INTO urls (key, {', '.join(_COLUMNS[1:])}) VALUES ({', '.join('?' * len(_COLUMNS))})"
-_UPDATE = f"UPDATE urls SET {', '.join(name + ' = ?' for name in _COLUMNS[3:])} WHERE id = ?"
+_UPDATE = f"UPDATE urls SET {', '.join(name + ' = ?' for name in _COLUMNS[2:])} WHERE id = ?"
 
 StoredLink = tuple[int, str, bool]  # target, text, follow
 
@@ -48,6 +49,11 @@ def key_of(url: str) -> int:
     return int.from_bytes(digest, signed=True)
 
 
+def _folded(url: str) -> str:
+    path, mark, query = identity(url).partition("?")
+    return path.lower() + mark + query
+
+
 class UrlTable:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
@@ -55,33 +61,42 @@ class UrlTable:
     def get(self, url_id: int) -> UrlRow:
         return UrlRow(*self._db.execute(f"{_SELECT} WHERE id = ?", (url_id,)).fetchone())
 
-    def find(self, url: str) -> UrlRow | None:
-        for row in self.spellings(url):
-            if row.url == url or identity(row.url) == identity(url):
-                return row
-        return None
+    def find(self, url: str, *, ignore_case: bool = False) -> UrlRow | None:
+        """The row of a URL in any spelling. `ignore_case` is for servers that ignore the case of paths."""
+        rows = self._rows("WHERE key = ? ORDER BY id", key_of(url))
+        if ignore_case:
+            return next((row for row in rows if _folded(row.url) == _folded(url)), None)
+        return next((row for row in rows if row.url == url or identity(row.url) == identity(url)), None)
 
     def spellings(self, url: str) -> list[UrlRow]:
-        """The rows that may be this URL, in any case."""
-        return self._rows("WHERE key = ?", key_of(url))
+        """The rows of a URL whatever the case of its path."""
+        return [row for row in self._rows("WHERE key = ?", key_of(url)) if _folded(row.url) == _folded(url)]
+
+    def other_cases(self, row: UrlRow) -> list[UrlRow]:
+        rows = self._rows("WHERE key = ? AND id != ?", key_of(row.url), row.id)
+        return [other for other in rows if _folded(other.url) == _folded(row.url)]
 
     def save(self, row: UrlRow) -> None:
         """Writes a row back, or adds it and gives it its id."""
         values = astuple(row)
         if row.id:
-            self._db.execute(_UPDATE, (*values[3:], row.id))
+            self._db.execute(_UPDATE, (*values[2:], row.id))
         else:
             row.id = self._db.execute(_INSERT, (key_of(row.url), *values[1:])).lastrowid or 0
 
     def rename(self, row: UrlRow, url: str, server: int) -> None:
         row.url, row.server = url, server
-        self._db.execute("UPDATE urls SET url = ?, key = ?, server = ? WHERE id = ?", (url, key_of(url), server, row.id))
+        self._db.execute(
+            "UPDATE urls SET url = ?, key = ?, server = ? WHERE id = ?", (url, key_of(url), server, row.id)
+        )
 
-    def next_queued(self, server: int, pass_id: int, lent: Container[int], least_priority: int) -> UrlRow | None:
+    def next_queued(
+        self, server: int, pass_id: int, lent: Container[int], priorities: range, *, from_end: bool = False
+    ) -> UrlRow | None:
         cursor = self._db.execute(
-            "SELECT id FROM urls INDEXED BY queue WHERE state = 'queued' AND server = ? AND pass = ? AND priority >= ?"
-            " ORDER BY priority, id",
-            (server, pass_id, least_priority),
+            "SELECT id FROM urls INDEXED BY queue WHERE state = 'queued' AND server = ? AND pass = ?"
+            f" AND priority >= ? AND priority < ? ORDER BY {'priority DESC, id DESC' if from_end else 'priority, id'}",
+            (server, pass_id, priorities.start, priorities.stop),
         )
         url_id = next((row[0] for row in cursor if row[0] not in lent), None)
         cursor.close()

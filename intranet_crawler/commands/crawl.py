@@ -1,0 +1,158 @@
+"""`scrapy crawl`, with exit statuses that scripts can trust and a summary at the end."""
+
+import argparse
+import gc
+import logging
+import sys
+from asyncio import CancelledError
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, Any
+
+from scrapy.commands import crawl
+from scrapy.crawler import Crawler
+from scrapy.exceptions import UsageError
+from scrapy.settings import SETTINGS_PRIORITIES
+from twisted.internet.defer import Deferred
+
+from intranet_crawler.config import values
+from intranet_crawler.config.files import load_settings_file
+from intranet_crawler.errors import ConfigError, FatalError
+from intranet_crawler.output.text import harmless
+
+if TYPE_CHECKING:
+    from intranet_crawler.spiders.intranet import IntranetSpider
+
+logger = logging.getLogger(__name__)
+
+_HELP = """Find and crawl the servers of an intranet: scrapy crawl intranet -a targets=192.0.2.0/24,https://wiki.corp.example/
+
+Arguments (-a NAME=VALUE): targets and exclude (ranges, names, URLs or @FILE), ports, names, sweep=0, allow and deny
+(regular expressions), keywords, discover_only=1, dry_run=1, watch=SECONDS, worker=1. Run the same command again to
+resume or to recrawl. The store is crawl.db, or -s INTRANET_STORE=FILE."""
+
+
+class Command(crawl.Command):
+    def short_desc(self) -> str:
+        return "Find and crawl servers: crawl intranet -a targets=RANGE,NAME,URL"
+
+    def long_desc(self) -> str:
+        return _HELP
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        assert self.settings is not None
+        with _one_line_on_error():
+            for name, times in Counter(argument.partition("=")[0] for argument in opts.spargs).items():
+                if times > 1:
+                    raise ConfigError(f"the argument {name} is given twice; join its values with a comma")
+            for option, pairs in (("-a", opts.spargs), ("-s", opts.set)):
+                if wrong := [pair for pair in pairs if "=" not in pair]:
+                    raise ConfigError(f"{option} {wrong[0]}: expected NAME=VALUE")
+            if len(args) != 1:
+                extra = f"unexpected {args[1]!r}: join a list with commas, and put -a before each argument"
+                raise ConfigError(extra if args else "name the spider: crawl intranet -a targets=...")
+            try:
+                super().process_options(args, opts)
+            except (UsageError, ValueError) as error:
+                raise ConfigError(
+                    f"{error}, in {' '.join(opts.set + (opts.output or opts.overwrite_output or []))}"
+                ) from None
+            load_settings_file(self.settings)
+            self._set_up_logging()
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from intranet_crawler.spiders.intranet import IntranetSpider  # other commands need not load the crawler
+
+        assert self.crawler_process
+        with _one_line_on_error():
+            if args[0] not in self.crawler_process.spider_loader.list():
+                raise ConfigError(f"there is no spider {args[0]!r}; this project's is called intranet")
+            crawler = self._create_crawler(args[0])
+            if not issubclass(crawler.spidercls, IntranetSpider):
+                super().run(args, opts)
+            elif _is_dry_run(crawler, opts.spargs):
+                _print_plan(crawler.spidercls, crawler, opts.spargs)
+            else:
+                self._crawl(crawler, opts.spargs)
+
+    def _crawl(self, crawler: Crawler, arguments: dict[str, str]) -> None:
+        from intranet_crawler.spiders.intranet import pass_ended, spider_of
+
+        assert self.crawler_process
+        if self._is_quiet:
+            logging.getLogger("scrapy").setLevel(logging.WARNING)
+        crawler.signals.connect(_print_summary, pass_ended)
+        # Start-up's objects stay for good, and a crawl's die young: spare the collector both.
+        gc.freeze()
+        gc.set_threshold(20_000, 5, 10)
+        errors: list[BaseException] = []
+        started: Any = self.crawler_process.crawl(crawler, **arguments)
+        job: Any = started if isinstance(started, Deferred) else Deferred.fromFuture(started)
+        job.addErrback(lambda failure: errors.append(failure.value))
+        self.crawler_process.start()
+        if errors and isinstance(errors[0], ImportError | NameError) and crawler.spider:
+            raise ConfigError(f"a component named in the settings cannot be loaded: {errors[0]}")
+        if errors and not isinstance(errors[0], CancelledError):  # as a second Ctrl-C does
+            raise errors[0]
+        if crawler.spider:
+            spider = spider_of(crawler)
+            if spider.desk.failure:
+                raise spider.desk.failure
+            _print_summary(spider)
+
+    def _set_up_logging(self) -> None:
+        assert self.settings is not None
+        level = self.settings["LOG_LEVEL"]
+        if not isinstance(level, int):
+            if str(level).upper() not in logging.getLevelNamesMapping():
+                raise ConfigError(f"LOG_LEVEL: {level!r} is not DEBUG, INFO, WARNING, ERROR or CRITICAL")
+            self.settings.set("LOG_LEVEL", level.upper(), self.settings.getpriority("LOG_LEVEL") or 0)
+        if path := self.settings["LOG_FILE"]:
+            try:
+                open(path, "a").close()  # noqa: PTH123
+            except OSError as error:
+                raise ConfigError(f"LOG_FILE: cannot write {path}: {error.strerror}") from None
+        # Scrapy's lists of components and statistics appear once a level is asked for.
+        is_chosen = (self.settings.getpriority("LOG_LEVEL") or 0) > SETTINGS_PRIORITIES["project"]
+        self._is_quiet = not is_chosen and self.settings["LOG_LEVEL"] == "INFO"
+        if self._is_quiet:
+            logging.getLogger("scrapy.utils.log").addFilter(lambda record: record.levelno > logging.INFO)
+
+
+@contextmanager
+def _one_line_on_error() -> Iterator[None]:
+    try:
+        yield
+    except FatalError as error:
+        print(f"error: {harmless(str(error))}", file=sys.stderr)
+        sys.exit(error.exit_status)
+
+
+def _is_dry_run(crawler: Crawler, arguments: dict[str, str]) -> bool:
+    given = {"dry_run": arguments.get("dry_run", crawler.settings["INTRANET_DRY_RUN"])}
+    return values.Values(given, {}).read("dry_run", values.flag)
+
+
+def _print_plan(spidercls: "type[IntranetSpider]", crawler: Crawler, arguments: dict[str, str]) -> None:
+    from intranet_crawler.output.plan import plan_lines
+
+    config = spidercls.configure(crawler.settings, arguments)
+    print(
+        *plan_lines(config.scope, config.ports, config.sweep.total if config.sweep else 0, config.sweep_rate), sep="\n"
+    )
+
+
+def _print_summary(spider: "IntranetSpider") -> None:
+    from intranet_crawler.output.summary import summarize
+    from intranet_crawler.store.database import open_to_read
+
+    if spider.config.worker:
+        lines: Iterable[str] = [f"This worker read {spider.desk.figures().pages:,} pages."]
+    else:
+        with closing(open_to_read(spider.config.store)) as db:
+            lines = summarize(db)
+    if spider.settings["LOG_FILE"]:
+        logger.info("Summary:\n%s", "\n".join(lines))
+    if spider.settings.getbool("LOG_ENABLED"):
+        print(*lines, sep="\n", file=sys.stderr)  # standard output may be carrying a feed

@@ -1,0 +1,97 @@
+"""Scrapy's downloader without its slots, which would pace a second time what the frontier has already paced.
+
+It is also the one place that sees how every download ends, whatever the middlewares do, so it reports that.
+"""
+
+import asyncio
+from typing import Any
+
+from scrapy import Request, signals
+from scrapy.core.downloader import Downloader
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
+from twisted.internet.defer import Deferred
+
+from intranet_crawler.components.outcomes import is_for_the_spider, note_error, note_response
+from intranet_crawler.components.visit import VISIT, Visit, visit_of
+from intranet_crawler.frontier.messages import Mishap
+from intranet_crawler.spiders.intranet import spider_of
+
+
+class LeaseDownloader(Downloader):
+    def __init__(self, crawler: Crawler) -> None:
+        # The first component to be built, so that a store that cannot be opened ends the crawl before it starts.
+        self._desk = spider_of(crawler).desk
+        super().__init__(crawler)
+        self._tasks: set[asyncio.Task[Response | Request]] = set()
+        # A feed holds what the run downloaded, and a user's pipeline expects the same.
+        self._read_unchanged = bool(self.settings.getdict("FEEDS") or self.settings.getdict("ITEM_PIPELINES"))
+
+    def fetch(self, request: Request, spider: Any = None) -> Deferred[Response | Request]:
+        self.active.add(request)
+        task = asyncio.get_running_loop().create_task(self._fetch(request))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return Deferred.fromFuture(task)
+
+    def abandon_all(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+
+    async def _fetch(self, request: Request) -> Response | Request:
+        visit = visit_of(request)
+        try:
+            result = await self.middleware.download_async(self._transfer, request)
+        except asyncio.CancelledError:
+            if visit:
+                visit.outcome.mishap = Mishap.ABANDONED
+                visit.settle()
+            request.errback = None
+            raise IgnoreRequest("the crawl is stopping") from None
+        except Exception as error:
+            if visit is None:
+                raise
+            is_expected = note_error(visit.outcome, error)
+            if visit.outcome.mishap is Mishap.UNREACHABLE:
+                request.errback = None  # the URL has not failed: it waits for its server
+            visit.settle()
+            if is_expected:  # `why` has it, so no traceback is logged
+                raise IgnoreRequest(str(error)) from error
+            raise
+        finally:
+            self.active.discard(request)
+        if visit and isinstance(result, Request):
+            result.meta[VISIT] = visit
+        elif visit and isinstance(result, Response):
+            self._report(visit, request, result)
+        return result
+
+    async def _transfer(self, request: Request) -> Response:
+        if visit := visit_of(request):
+            if visit.downloads:
+                await asyncio.sleep(visit.lease.pause)
+            visit.downloads += 1
+        send, spider = self.signals.send_catch_log, self.crawler.spider
+        send(signals.request_reached_downloader, request=request, spider=spider)
+        try:
+            response = await self.handlers.download_request_async(request)
+            send(signals.response_downloaded, response=response, request=request, spider=spider)
+        finally:
+            send(signals.request_left_downloader, request=request, spider=spider)
+        return response
+
+    def _report(self, visit: Visit, request: Request, response: Response) -> None:
+        note_response(visit, response, read_unchanged=self._read_unchanged)
+        response.request = request = response.request or request
+        request.meta[VISIT] = visit
+        if is_for_the_spider(visit, request):
+            self._desk.release(visit.lease, visit.outcome)
+        else:
+            visit.settle()
+            request.callback = _no_output
+            request.meta["handle_httpstatus_all"] = True
+
+
+def _no_output(response: Response, **cb_kwargs: Any) -> None:
+    """The callback of answers that are the frontier's business alone."""

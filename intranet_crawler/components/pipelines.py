@@ -1,0 +1,58 @@
+"""The last item pipeline, which writes a page's record and its links to the store."""
+
+import time
+from contextvars import ContextVar
+from typing import Any
+
+from itemadapter import ItemAdapter
+
+from intranet_crawler.components.visit import Visit
+from intranet_crawler.items import PageItem
+from intranet_crawler.store.content import Content
+from intranet_crawler.store.pages import Record
+
+# Set while a page's record is in the pipelines, which may replace the item with any other.
+current_visit: ContextVar[Visit | None] = ContextVar("current_visit", default=None)
+
+
+class StorePipeline:
+    """Items of other kinds, from a user's callbacks, pass through."""
+
+    def process_item(self, item: Any) -> Any:
+        visit = current_visit.get()
+        if visit is None or visit.outcome.reading is None:
+            return item
+        fields, reading = ItemAdapter(item), visit.outcome.reading
+        text, main_text = str(fields.get("text") or ""), str(fields.get("main_text") or "")
+        if text is not reading.text and main_text is reading.main_text:
+            # A pipeline that redacts `text` must not leave the secret in `main_text`.
+            fields["main_text"] = main_text = _still_in(text, reading.main_text, reading.text)
+        headings = [line for line in reading.headings if text is reading.text or line in text]
+        is_public = fields.get("access") == "public" if "access" in fields else not visit.outcome.logged_in
+        extra = {name: fields[name] for name in fields if name not in PageItem.fields}
+        visit.outcome.record = Record(
+            status=visit.outcome.status or 200,
+            content_type=str(fields.get("content_type") or ""),
+            charset=_optional(fields.get("charset")),
+            language=_optional(fields.get("language")),
+            title=str(fields.get("title") or ""),
+            content=Content(text, main_text, headings, extra),
+            access="public" if is_public else "login",
+            score=None if fields.get("score") is None else float(fields["score"]),
+            content_hash=reading.content_hash,
+            sketch=reading.sketch,
+            fetched_at=time.time(),
+        )
+        if stamp := visit.settle():
+            fields["seq"], fields["duplicate_of"] = stamp.seq, stamp.duplicate_of
+        return item
+
+
+def _still_in(text: str, old_main_text: str, old_text: str) -> str:
+    """The lines of the new text, less those that were menus or footers in the old."""
+    surroundings = set(old_text.split("\n")) - set(old_main_text.split("\n"))
+    return "\n".join(line for line in text.split("\n") if line not in surroundings)
+
+
+def _optional(value: object) -> str | None:
+    return None if value is None else str(value)

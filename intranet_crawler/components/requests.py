@@ -1,0 +1,94 @@
+"""Between Scrapy's requests and the frontier's plain data."""
+
+import base64
+import json
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+from scrapy import Request, Spider
+from scrapy.utils.request import fingerprint, request_from_dict
+
+from intranet_crawler.components.visit import PARENT, VISIT, Visit
+from intranet_crawler.frontier.messages import Follow
+from intranet_crawler.scope import urls
+from intranet_crawler.states import Role
+
+# The frontier keeps these itself, or they belong to one download.
+_NOT_KEPT = frozenset(
+    {VISIT, PARENT, "verbatim_url", "link_text", "depth", "download_latency", "download_slot", "is_start_request"}
+)
+_ATTRIBUTES = ("method", "headers", "body", "cookies", "encoding", "flags", "cb_kwargs", "callback", "errback")
+
+
+class RequestCodec:
+    """A plain link is stored as its URL alone. What more a user's request has is kept as JSON, never pickled."""
+
+    def __init__(self, spider: Spider, rule_request: Callable[[str], Request]) -> None:
+        self._spider = spider
+        self._rule_request = rule_request
+        self._plain = rule_request("http://localhost/")
+        self._in_memory: dict[str, Request] = {}  # as in Scrapy, what cannot be stored lasts for this run
+
+    def to_follow(self, request: Request, *, is_start: bool = False) -> Follow:
+        url = request.url if request.meta.get("verbatim_url") else urls.normalize(request.url) or request.url
+        follow = Follow(url, priority=request.priority)
+        # A URL's normal form has no fragment, so one gives these requests rows of their own.
+        if request.dont_filter and not is_start:
+            follow.url, follow.role = f"{url}#{uuid.uuid4().hex}", Role.REQUEST
+        elif request.method != "GET" or request.body:
+            follow.url, follow.role = f"{url}#{fingerprint(request).hex()}", Role.REQUEST
+        meta = {key: value for key, value in request.meta.items() if key not in _NOT_KEPT}
+        if meta != {"rule": 0} or any(getattr(request, name) != getattr(self._plain, name) for name in _ATTRIBUTES):
+            follow.request = self._encode(request, meta)
+        return follow
+
+    def to_request(self, visit: Visit) -> Request:
+        """Raises LookupError for a request that was kept in the memory of another process."""
+        lease = visit.lease
+        if lease.request:
+            request = self._decode(lease.request, visit.url)
+        elif lease.depth == 0:  # a start page goes to parse_start_url, and its links are always followed
+            request = Request(visit.url, meta={"verbatim_url": True})
+        else:
+            request = self._rule_request(visit.url)
+        request.meta[VISIT], request.meta["depth"] = visit, lease.depth
+        if lease.referrer and lease.referrer.startswith(urls.split(lease.url)[0] + "/"):
+            request.headers.setdefault("Referer", lease.referrer.partition("#")[0])
+        if lease.validators and lease.validators.etag:
+            request.headers["If-None-Match"] = lease.validators.etag.encode("latin-1")
+        if lease.validators and lease.validators.last_modified:
+            request.headers["If-Modified-Since"] = lease.validators.last_modified.encode("latin-1")
+        return request
+
+    def _encode(self, request: Request, meta: dict[str, Any]) -> str:
+        if "link_text" in request.meta:
+            meta["link_text"] = request.meta["link_text"]
+        try:
+            fields = request.to_dict(spider=self._spider) | {"meta": meta, "url": None, "dont_filter": False}
+            fields["body"] = base64.b64encode(request.body).decode()
+            fields["headers"] = {k.decode(): [v.decode("latin-1") for v in vs] for k, vs in request.headers.items()}
+            encoded = json.dumps(fields)
+            # Credentials stay out of the store and Redis, and JSON would turn a tuple into a list.
+            if not (request.cookies or {b"Authorization", b"Cookie"} & request.headers.keys()) and (
+                json.loads(encoded) == fields
+            ):
+                return encoded
+        except (TypeError, ValueError):
+            pass
+        token = uuid.uuid4().hex
+        self._in_memory[token] = request.replace(meta=meta)
+        return json.dumps(token)
+
+    def _decode(self, encoded: str, url: str) -> Request:
+        fields = json.loads(encoded)
+        if isinstance(fields, str):
+            request = self._in_memory[fields]
+            return request.replace(url=url, meta={**request.meta, "verbatim_url": True})
+        fields["url"], fields["body"] = url, base64.b64decode(fields["body"])
+        fields["headers"] = {k: [v.encode("latin-1") for v in vs] for k, vs in fields["headers"].items()}
+        fields["meta"]["verbatim_url"] = True
+        try:
+            return request_from_dict(fields, spider=self._spider)
+        except ValueError as error:
+            raise LookupError(str(error)) from None

@@ -1,0 +1,96 @@
+"""Scrapy's scheduler, as a front for the frontier."""
+
+import asyncio
+from collections import deque
+from typing import Self
+
+from scrapy import Request, Spider
+from scrapy.core.scheduler import BaseScheduler
+from scrapy.crawler import Crawler
+from scrapy.dupefilters import BaseDupeFilter
+from scrapy.utils.defer import deferred_from_coro
+from scrapy.utils.misc import build_from_crawler, load_object
+from twisted.internet.defer import Deferred
+
+from intranet_crawler.components import engine
+from intranet_crawler.components.downloader import LeaseDownloader
+from intranet_crawler.components.requests import RequestCodec
+from intranet_crawler.components.visit import PARENT, Visit, visit_of
+from intranet_crawler.spiders.intranet import spider_of
+from intranet_crawler.states import Reason, Refusal
+
+_GRACE_SECONDS = 3  # for downloads under way at a stop; the rest are given back for the next run
+_WATCH_SECONDS = 0.25
+
+
+class FrontierScheduler(BaseScheduler):
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        spider = spider_of(crawler)
+        self._desk = spider.desk
+        self._codec = RequestCodec(spider, spider.rule_request)
+        self._dupefilter: BaseDupeFilter = build_from_crawler(
+            load_object(crawler.settings["DUPEFILTER_CLASS"]), crawler
+        )
+        self._again: deque[Request] = deque()
+        self._watcher: asyncio.Task[None] | None = None
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def open(self, spider: Spider) -> Deferred[None]:
+        return deferred_from_coro(self._open())
+
+    def close(self, reason: str) -> Deferred[None]:
+        if self._watcher:
+            self._watcher.cancel()
+        self._dupefilter.close(reason)
+        return deferred_from_coro(self._desk.close())
+
+    def has_pending_requests(self) -> bool:
+        return bool(self._again) or not self._desk.is_finished()
+
+    def enqueue_request(self, request: Request) -> bool:
+        if visit_of(request):  # a downloader middleware sends it round again, under the same lease
+            self._again.append(request)
+            return True
+        if not request.dont_filter and self._dupefilter.request_seen(request):
+            return False
+        parent: Visit | None = request.meta.get(PARENT)
+        follow = self._codec.to_follow(request, is_start=request.meta.get("is_start_request", False))
+        if parent and not parent.settled:
+            parent.outcome.follows.append(follow)
+        else:
+            self._desk.offer(follow, parent.lease if parent else None)
+        return True
+
+    def next_request(self) -> Request | None:
+        if self._again:
+            return self._again.popleft()
+        while lease := self._desk.lease():
+            visit = Visit(self._desk, lease)
+            try:
+                return self._codec.to_request(visit)
+            except LookupError:
+                detail = "its Request could not be stored as JSON, and the process that held it is gone"
+                visit.outcome.refusal = Refusal(Reason.ERROR, detail)
+                visit.settle()
+        return None
+
+    async def _open(self) -> None:
+        self._dupefilter.open()
+        await spider_of(self._crawler).readers.start()
+        await self._desk.open(lambda: engine.wake(self._crawler.engine))
+        self._watcher = asyncio.create_task(self._end_stragglers())
+
+    async def _end_stragglers(self) -> None:
+        """The engine closes only once every download has ended, and a hanging server would make that minutes."""
+        while not (engine.is_closing(self._crawler.engine) or self._desk.is_finished()):
+            await asyncio.sleep(_WATCH_SECONDS)
+        if not self._desk.is_finished():
+            await asyncio.sleep(_GRACE_SECONDS)
+        downloader = self._crawler.engine.downloader
+        assert isinstance(downloader, LeaseDownloader)
+        downloader.abandon_all()
+        engine.wake(self._crawler.engine)

@@ -1,0 +1,180 @@
+"""Into the queue and out of it: every change of a URL's state is made here."""
+
+from msgspec import Struct
+
+from intranet_crawler.frontier.context import Context
+from intranet_crawler.frontier.server import Server
+from intranet_crawler.frontier.servers import Servers
+from intranet_crawler.scope import urls
+from intranet_crawler.scope.recent import Recent
+from intranet_crawler.scope.traps import TrapDetector
+from intranet_crawler.states import Reason, Refusal, Role, State
+from intranet_crawler.store.urls import UrlRow
+
+RETRY_PRIORITY = 1_000_000  # for each attempt made, so that a retry waits behind everything fresh
+# These are said of one link to a URL, and another link may still lead to it.
+_PROVISIONAL = (Reason.NOFOLLOW, Reason.TRAP)
+_DEVICE = Refusal(Reason.DEVICE, 'its server looks like a device; a URL target or kind = "site" has it crawled')
+
+
+class Way(Struct, gc=False):
+    """How a URL was reached."""
+
+    depth: int = 0
+    referrer: UrlRow | None = None
+    role: str = Role.PAGE
+    request: str | None = None
+    bonus: int = 0  # puts it ahead of breadth-first order
+    hops: int = 0
+    barren: int = 0
+    barred: Refusal | None = None  # this link is not to be followed
+    found_by: str = "link"
+    verbatim: bool = False  # keep it on its own server, even if that is an alias
+
+    @property
+    def priority(self) -> int:
+        return -self.bonus if self.bonus > 0 else min(self.depth - self.bonus, RETRY_PRIORITY - 1)
+
+
+class _Known(Struct, gc=False):
+    id: int
+    depth: int
+    priority: int
+    offered: bool
+
+
+class Admission:
+    def __init__(self, context: Context, servers: Servers) -> None:
+        self._context = context
+        self._table = context.urls
+        self._servers = servers
+        self._known: Recent[str, _Known] = Recent(25_000)
+        self.traps = TrapDetector(context.config.trap_patience)
+
+    def has_seen(self, url: str) -> bool:
+        known = self._known.get(url)
+        return known is not None and known.offered
+
+    def forget(self) -> None:
+        """Drops the cache, for when URLs have been renamed."""
+        self._known.clear()
+
+    def offer(self, url: str, way: Way) -> int:
+        """Queues a URL, or notes why not, or notes a shorter way to it. Returns its id."""
+        known = self._known.get(url)
+        if known and (way.barred or (known.offered and known.depth <= way.depth and known.priority <= way.priority)):
+            return known.id
+        row, server = self._find(url, verbatim=way.verbatim)
+        if row.pass_id != self._context.pass_id or (row.reason in _PROVISIONAL and not way.barred):
+            self._decide(row, server, way)
+        elif not way.barred:
+            self._improve(row, server, way)
+        if not way.verbatim:
+            self._known.put(url, _Known(row.id, row.depth, way.priority, row.reason not in _PROVISIONAL))
+        return row.id
+
+    def note(self, url: str, role: str) -> int:
+        """The id of a URL that the request log or a rel=canonical refers to. It is not queued."""
+        row, _ = self._find(url, verbatim=role == Role.ROBOTS)
+        if not row.id:
+            row.role, row.state = role, State.FETCHED if role == Role.ROBOTS else State.SKIPPED
+            self._table.save(row)
+        return row.id
+
+    def queue(self, row: UrlRow, found_by: str = "link") -> None:
+        server = self._servers.by_id(row.server)
+        self._context.figures.queued += not self._is_queued(row)
+        row.pass_id, row.state, row.reason, row.detail = self._context.pass_id, State.QUEUED, None, None
+        self._table.save(row)
+        self._servers.visit(server, found_by)
+        server.has_work = True
+        self._context.rota.stir(server)
+
+    def finish(self, row: UrlRow, state: State, refusal: Refusal | None = None) -> None:
+        self._context.figures.queued -= self._is_queued(row)
+        row.pass_id, row.state = self._context.pass_id, state
+        row.reason, row.detail = (refusal.reason, refusal.detail) if refusal else (None, None)
+        self._table.save(row)
+
+    def withdraw(self, row: UrlRow, state: State, refusal: Refusal) -> None:
+        """Ends a URL on the site's own word, which takes its record and its links out of the store."""
+        had_record = self._context.pages.delete(row, self._context.pass_id, refusal.reason)
+        self._table.set_links(row.id, [])
+        self.finish(row, State.GONE if had_record and state == State.FAILED else state, refusal)
+
+    def refuse(self, row: UrlRow, server: Server | None) -> Refusal | None:
+        """The verdict as far as it can be given before robots.txt is known."""
+        if server and server.refusal:
+            return server.refusal
+        url = row.url.partition("#")[0]
+        if refusal := self._context.gate.refuse(url, server.address if server else None, row.depth, row.role):
+            return refusal
+        return _DEVICE if server and row.depth and self._is_shielded(url, server) else None
+
+    def _is_shielded(self, url: str, server: Server) -> bool:
+        if server.row.kind != "device":
+            return False
+        path = urls.split(url)[1]
+        targets = self._context.gate.server_scope(server.origin, server.address).targets
+        return not any(target.url and path.startswith(target.folder) for target in targets)
+
+    def _find(self, url: str, *, verbatim: bool) -> tuple[UrlRow, Server | None]:
+        server = None
+        if url.startswith(urls.FETCHABLE):
+            origin, path = urls.split(url)
+            server = self._servers.get(origin)
+            if server and server.alias_of and not verbatim:
+                server = server.crawled_as
+                url = server.origin + path
+        row = self._table.find(url, ignore_case=bool(server and server.row.ignores_case)) or UrlRow(0, url, None, 0)
+        if server:
+            row.server = server.row.id
+        return row, server
+
+    def _decide(self, row: UrlRow, server: Server | None, way: Way) -> None:
+        row.depth, row.priority, row.role, row.request = way.depth, way.priority, way.role, way.request
+        row.referrer = way.referrer.id if way.referrer else None
+        row.hops, row.barren, row.attempts, row.due, row.fetch_as = way.hops, way.barren, 0, 0, None
+        refusal = self.refuse(row, server) or way.barred
+        if not refusal and way.referrer and way.barren and not self._context.gate.is_always_followed(row.url):
+            refusal = self.traps.refuse(row.url, way.referrer.url, way.barren)
+        if refusal:
+            self.finish(row, State.SKIPPED, refusal)
+        else:
+            self.queue(row, way.found_by)
+
+    def _improve(self, row: UrlRow, server: Server | None, way: Way) -> None:
+        if row.state == State.QUEUED and not row.attempts and way.priority < row.priority:
+            row.priority = way.priority
+            self._table.save(row)
+        # Concurrent fetches and links between servers can find the short way second.
+        shorter = [(row, server, way)]
+        for row, server, way in shorter:
+            if way.depth >= row.depth:
+                continue
+            if row.state == State.SKIPPED and (row.reason == Reason.DEPTH or way.depth == 0):
+                self._decide(row, server, way)
+                continue
+            row.depth, row.referrer = way.depth, way.referrer.id if way.referrer else None
+            if row.state == State.QUEUED and not row.attempts:
+                row.priority = min(row.priority, way.priority)
+            self._table.save(row)
+            shorter += self._successors(row)
+
+    def _successors(self, row: UrlRow) -> list[tuple[UrlRow, Server | None, Way]]:
+        if row.state != State.FETCHED:
+            return []
+        if row.reason == Reason.REDIRECT and row.target:
+            steps = [(row.target, row.depth)]
+        else:
+            steps = [(target, row.depth + 1) for target, _, _, follow in self._table.links_from(row.id) if follow]
+        found = []
+        for target, depth in steps:
+            child = self._table.get(target)
+            if child.pass_id == self._context.pass_id and depth < child.depth:
+                child, server = self._find(child.url, verbatim=True)
+                found.append((child, server, Way(depth, row, child.role, child.request, barren=child.barren)))
+        return found
+
+    def _is_queued(self, row: UrlRow) -> bool:
+        return row.state == State.QUEUED and row.pass_id == self._context.pass_id

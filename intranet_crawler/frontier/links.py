@@ -1,0 +1,66 @@
+"""Taking in a page's links: from a fresh reading, or from the store when the page has not changed."""
+
+from intranet_crawler.extract.reading import Reading
+from intranet_crawler.frontier.admission import Admission, Way
+from intranet_crawler.frontier.context import Context
+from intranet_crawler.frontier.messages import Follow
+from intranet_crawler.scope.focus import Topic
+from intranet_crawler.states import Reason, Refusal, Role
+from intranet_crawler.store.urls import StoredLink, UrlRow
+
+MAX_SITEMAP_NESTING = 5
+_NOFOLLOW = Refusal(Reason.NOFOLLOW, "every link to it is marked nofollow, or stands on a page that is")
+_NO_RULE = Refusal(Reason.NOFOLLOW, "no rule of the spider follows the links to it")
+_TOO_NESTED = Refusal(Reason.DEPTH, f"sitemap indexes are followed {MAX_SITEMAP_NESTING} deep")
+
+
+class LinkIntake:
+    def __init__(self, context: Context, admission: Admission) -> None:
+        self._context = context
+        self._admission = admission
+        self._topic = Topic(context.config.keywords) if context.config.keywords else None
+
+    def take(self, row: UrlRow, reading: Reading | None, follows: list[Follow], *, novel: bool, score: float) -> bool:
+        """Stores the links, and offers those that the spider asked for. True if the stored links changed."""
+        admission, barren = self._admission, 0 if novel else row.barren + 1
+        asked = {follow.url: follow for follow in follows}
+        plain = Way(row.depth + 1, row, barren=barren)
+        links: dict[int, StoredLink] = {}
+        for link in reading.links if reading else ():
+            follow = asked.pop(link.url, None)
+            if follow is None and not (link.follow and admission.has_seen(link.url)):
+                way = Way(row.depth + 1, row, barred=_NO_RULE if link.follow else _NOFOLLOW)
+            elif self._topic or (follow and (follow.request or follow.priority)):
+                way = self._way(row, follow or Follow(link.url), link.text, barren, score)
+            else:
+                way = plain
+            target = admission.offer(link.url, way)
+            links.setdefault(target, (target, link.text, link.follow))
+        for follow in asked.values():
+            admission.offer(follow.url, self._way(row, follow, "", barren, score))
+        if reading and reading.is_sitemap:
+            barred = _TOO_NESTED if row.hops >= MAX_SITEMAP_NESTING else None
+            for url in reading.sitemaps:
+                admission.offer(url, Way(row.depth, row, Role.SITEMAP, hops=row.hops + 1, barred=barred))
+        return self._store(row, list(links.values()))
+
+    def take_stored(self, row: UrlRow, *, novel: bool, score: float) -> None:
+        barren = 0 if novel else row.barren + 1
+        plain, barred = Way(row.depth + 1, row, barren=barren), Way(row.depth + 1, row, barred=_NOFOLLOW)
+        for _, url, text, follow in self._context.urls.links_from(row.id):
+            way = self._way(row, Follow(url), text, barren, score) if self._topic and follow else plain
+            self._admission.offer(url, way if follow else barred)
+
+    def _way(self, row: UrlRow, follow: Follow, text: str, barren: int, score: float) -> Way:
+        bonus = round(1000 * self._topic.link_score(follow.url, text, score)) if self._topic else 0
+        return Way(row.depth + 1, row, follow.role, follow.request, bonus + follow.priority, barren=barren)
+
+    def _store(self, row: UrlRow, links: list[StoredLink]) -> bool:
+        before = [(target, text, follow) for target, _, text, follow in self._context.urls.links_from(row.id)]
+        if before == links:
+            return False
+        if before:
+            self._context.pages.index.links_changed(row.id)
+        self._context.urls.set_links(row.id, links)
+        self._context.pages.index.links_changed(row.id)
+        return True

@@ -1,0 +1,54 @@
+"""How hard a server may be pressed, judged by how it has been answering."""
+
+from dataclasses import dataclass
+
+OVERLOADED = frozenset({429, 502, 503, 504})
+_GIVE_UP_AFTER = 8  # different URLs in a row that time out or meet an overloaded server
+_LONGEST_NAP = 300
+_LONGEST_ERROR_PAUSE = 0.5
+_LONGEST_SLOW_PAUSE = 5
+_NEVER_SLOW_BELOW = 0.25
+
+
+@dataclass(slots=True)
+class Pace:
+    strikes: int = 0  # errors in a row
+    _hard_strikes: int = 0  # those of them that say more about the server than about the page
+    _naps: int = 0
+    _answers: int = 0
+    _usual_latency: float = 0
+    _recent_latency: float = 0
+
+    @property
+    def is_strained(self) -> bool:
+        """Then it gets one connection."""
+        return self.strikes > 0 or self._naps > 0 or self._is_slow
+
+    @property
+    def is_down(self) -> bool:
+        return self._hard_strikes >= _GIVE_UP_AFTER
+
+    @property
+    def _is_slow(self) -> bool:
+        return self._recent_latency > max(_NEVER_SLOW_BELOW, 3 * self._usual_latency)
+
+    def answered(self, latency: float | None) -> float:
+        """Returns the seconds to pause. `latency` is None for an answer that is not typical, such as robots.txt."""
+        self.strikes = self._hard_strikes = self._naps = 0
+        if latency is not None:
+            self._answers += 1
+            self._usual_latency += (latency - self._usual_latency) * max(0.02, 1 / self._answers)
+            self._recent_latency += (latency - self._recent_latency) * max(0.3, 1 / self._answers)
+        return min(self._recent_latency, _LONGEST_SLOW_PAUSE) if self._is_slow else 0
+
+    def erred(self, status: int | None, *, first_try: bool) -> float:
+        """Returns the seconds to pause. `status` is None where the answer never came."""
+        self.strikes += 1
+        self._hard_strikes += first_try and (status is None or status in OVERLOADED)
+        doubling = 2.0 ** min(self.strikes - 1, 3)
+        return doubling if status == 429 else min(0.1 * doubling, _LONGEST_ERROR_PAUSE)
+
+    def nap(self) -> float:
+        """Returns the seconds until a server that cannot be crawled is tried again."""
+        self._naps += 1
+        return min(2.0 ** min(self._naps - 1, 10), _LONGEST_NAP)

@@ -1,0 +1,95 @@
+"""Redirects: the target is admitted like any link, at the same depth."""
+
+import re
+
+from intranet_crawler.frontier.admission import Admission, Way
+from intranet_crawler.frontier.context import Context
+from intranet_crawler.frontier.messages import Outcome
+from intranet_crawler.scope import urls
+from intranet_crawler.states import Reason, Refusal, State
+from intranet_crawler.store.urls import UrlRow
+
+PERMANENT = (301, 308)
+_ROUNDS_WITH_NEW_COOKIES = 4  # each worker has its own cookies, so a gate may have to be passed more than once
+_SIGN_ON = re.compile(r"/(?:\w+:)?(?:wp-|user)?(?:log-?[io]n|sign[-_]?[io]n|sso|authorize|adfs/ls)(?:\.\w+)?/?$", re.I)
+
+
+def is_sign_on(url: str) -> bool:
+    return bool(_SIGN_ON.search(url.partition("?")[0]))
+
+
+class Redirects:
+    def __init__(self, context: Context, admission: Admission) -> None:
+        self._context = context
+        self._admission = admission
+
+    def follow(self, row: UrlRow, outcome: Outcome) -> None:
+        assert outcome.location
+        url = urls.normalize(outcome.location) or outcome.location
+        if row.hops >= self._context.config.max_redirects:
+            self._fail(self._chain_to(row), f"more than {row.hops} redirects in a row (REDIRECT_MAX_TIMES)")
+            return
+        # As a real front page is often behind a redirect, the way keeps everything that the first URL had.
+        way = Way(row.depth, row, row.role, row.request, max(0, -row.priority), row.hops + 1, row.barren)
+        way.found_by = "redirect"
+        way.verbatim = url.startswith(urls.split(row.url)[0] + "/")
+        row.target = self._admission.offer(url, way)
+        refusal = Refusal(Reason.REDIRECT, f"HTTP {outcome.status} to {url}")
+        if outcome.status in PERMANENT and row.target != row.id:
+            self._admission.withdraw(row, State.FETCHED, refusal)
+        else:  # its record stays until the pass shows whether this was a move or an outage
+            self._admission.finish(row, State.FETCHED, refusal)
+        if circle := self._circle(row):
+            self._go_round_again(circle, outcome)
+
+    def drop_moved_records(self) -> None:
+        """A page that now redirects loses its record, unless all of its site leads to one notice, or to an error."""
+        rows = self._context.urls.redirected_records(self._context.pass_id)
+        groups: dict[tuple[int | None, int | None], list[UrlRow]] = {}
+        for row in rows:
+            groups.setdefault((row.server, row.target), []).append(row)
+        for (server, _), group in groups.items():
+            end = self._chain_from(group[0])[-1]
+            is_error = end.state == State.QUEUED or (end.state == State.FAILED and end.status not in (404, 410))
+            is_notice = len(group) > max(1, self._context.pages.count(server or 0) // 2)
+            if not (is_error or is_notice):
+                for row in group:
+                    self._admission.withdraw(row, State.FETCHED, Refusal(Reason.REDIRECT, row.detail or ""))
+
+    def _go_round_again(self, circle: list[UrlRow], outcome: Outcome) -> None:
+        """A cookie gate, or a server that wants its session id in the URL, looks like a loop the first time."""
+        start = circle[1] if len(circle) > 1 else circle[0]
+        if start.attempts >= (_ROUNDS_WITH_NEW_COOKIES if outcome.sets_cookie else 1):
+            self._fail(circle, "it redirects in a circle: " + " -> ".join(row.url for row in [*circle, circle[0]]))
+            return
+        start.attempts += 1
+        is_same_page = urls.normalize(outcome.location or "") == start.url != outcome.location
+        start.fetch_as = outcome.location if is_same_page else None
+        self._admission.queue(start)
+
+    def _circle(self, row: UrlRow) -> list[UrlRow]:
+        chain = self._chain_from(row)
+        return chain if self._redirects(chain[-1]) and chain[-1].target == row.id else []
+
+    def _chain_from(self, row: UrlRow) -> list[UrlRow]:
+        chain = [row]
+        while self._redirects(last := chain[-1]) and last.target and all(last.target != each.id for each in chain):
+            chain.append(self._context.urls.get(last.target))
+        return chain
+
+    def _chain_to(self, row: UrlRow) -> list[UrlRow]:
+        chain = [row]
+        while (last := chain[-1]).hops and last.referrer and len(chain) <= row.hops:
+            previous = self._context.urls.get(last.referrer)
+            if not self._redirects(previous):
+                break
+            chain.append(previous)
+        return chain
+
+    def _redirects(self, row: UrlRow) -> bool:
+        return row.reason == Reason.REDIRECT and row.pass_id == self._context.pass_id
+
+    def _fail(self, rows: list[UrlRow], detail: str) -> None:
+        self._context.figures.errors += 1
+        for row in rows:
+            self._admission.finish(row, State.FAILED, Refusal(Reason.REDIRECT_LOOP, detail))

@@ -1,0 +1,29 @@
+"""The page record as item pipelines and feeds see it. docs/commands.md explains the fields."""
+
+from scrapy import Field, Item
+
+
+class PageItem(Item):
+    url = Field()
+    status = Field()
+    content_type = Field()
+    charset = Field()
+    language = Field()
+    title = Field()
+    text = Field()
+    main_text = Field()
+    depth = Field()
+    referrer = Field()
+    fetched_at = Field()
+    content_hash = Field()
+    access = Field()
+    score = Field()
+    tls = Field()
+    links = Field()
+    # Set by the store's pipeline, which runs last.
+    duplicate_of = Field()
+    seq = Field()
+
+    def __repr__(self) -> str:
+        # Scrapy logs whole items, and a page's text may be long or behind a login.
+        return f"<PageItem {self.get('url')}>"

@@ -1,0 +1,39 @@
+"""What a crawl would do, for `dry_run`."""
+
+from collections.abc import Iterator, Sequence
+
+from intranet_crawler.output.text import count
+from intranet_crawler.scope.gate import Scope
+from intranet_crawler.scope.targets import Target, TargetSet
+
+_UNITS = (("year", 365 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60))
+
+
+def duration(seconds: float) -> str:
+    unit, length = next(((unit, length) for unit, length in _UNITS if seconds >= 2 * length), ("second", 1))
+    return count(max(1, round(seconds / length)), unit)
+
+
+def plan_lines(scope: Scope, ports: Sequence[int], attempts: int, rate: float) -> Iterator[str]:
+    yield "In scope:"
+    yield from (f"  {target.text}: {_reach(target)}" for target in TargetSet(scope.targets))
+    for heading, values in (("Excluded", scope.exclude), ("Allowed URLs", scope.allow), ("Denied URLs", scope.deny)):
+        if values:
+            yield f"{heading}: {', '.join(values)}"
+    if attempts:
+        yield f"Ports swept, where a target names none: {', '.join(map(str, ports))}"
+        yield f"Sweep: up to {count(attempts, 'attempt')} at {rate:g} a second, about {duration(attempts / rate)}"
+    else:
+        yield "No sweep."
+    yield "This was a dry run: nothing was contacted."
+
+
+def _reach(target: Target) -> str:
+    if target.url:
+        return f"a start page, and everything below {target.folder} on its server"
+    port = f"port {target.port}" if target.port else "any port"
+    if target.size > 1:
+        return f"{target.size:,} addresses from {target.first} to {target.last} and their names, on {port}"
+    if target.suffix:
+        return f"every name that ends in {target.suffix}, on {port}"
+    return f"that name, on {port}" if target.name else f"that address and its names, on {port}"

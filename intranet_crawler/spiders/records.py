@@ -1,0 +1,54 @@
+"""From a response to extraction's input, and from its output to the page record."""
+
+import time
+
+from scrapy.http import Response
+
+from intranet_crawler.components.outcomes import header, robots_tags
+from intranet_crawler.components.visit import Visit
+from intranet_crawler.discovery import certificates
+from intranet_crawler.extract.reading import Reading, Source
+from intranet_crawler.items import PageItem
+from intranet_crawler.scope import urls
+from intranet_crawler.scope.focus import Topic
+from intranet_crawler.states import Role
+
+
+def source_of(response: Response, visit: Visit) -> Source:
+    return Source(
+        url=response.url,
+        body=response.body,
+        content_type=header(response, b"Content-Type"),
+        disposition=header(response, b"Content-Disposition"),
+        refresh=header(response, b"Refresh"),
+        robots_tags=robots_tags(response),
+        agent=visit.desk.gate.scope.agent,
+        expect_sitemap=visit.lease.role == Role.SITEMAP,
+    )
+
+
+def page_item(visit: Visit, reading: Reading, topic: Topic | None) -> PageItem:
+    lease, outcome, now = visit.lease, visit.outcome, time.time()
+    origin = urls.split(lease.url)[0]
+    return PageItem(
+        url=lease.url,
+        status=outcome.status,
+        content_type=reading.content_type,
+        charset=reading.charset,
+        language=reading.language,
+        title=reading.title,
+        text=reading.text,
+        main_text=reading.main_text,
+        depth=lease.depth,
+        referrer=lease.referrer,
+        fetched_at=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(now)),
+        content_hash=reading.content_hash,
+        access="login" if outcome.logged_in else "public",
+        score=topic.page_score(reading.title, reading.main_text) if topic else None,
+        tls=certificates.problems(outcome.certificate, urls.parse_origin(origin).host, now)
+        if outcome.certificate
+        else [],
+        links=[{"url": k.url, "kind": urls.link_kind(k.url, origin), "text": k.text} for k in reading.links],
+        duplicate_of=None,
+        seq=None,
+    )
