@@ -1,5 +1,6 @@
 """INTRANET_SITES: options for single sites, by target pattern."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Annotated, Any, Literal
@@ -16,10 +17,23 @@ class Site(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """One site's options. It names where a secret is kept, and never holds one."""
 
     auth: Literal["basic", "digest", "ntlm", "negotiate", "form", "header", "cookies"] | None = None
-    user: str | None = None
+    user: str | None = None  # with no `auth`: FTP, or whichever scheme a web server asks for
     password_env: str | None = None
     password_file: str | None = None
     login_url: str | None = None
+    user_field: str | None = None
+    password_field: str | None = None
+    form_fields: dict[str, str] = {}
+    sign_on_hosts: tuple[str, ...] = ()
+    header_name: str | None = None  # Authorization, unless given
+    header_prefix: str | None = None  # such as Bearer
+    cookie_file: str | None = None
+    client_cert: str | None = None
+    client_key: str | None = None
+    client_key_password_env: str | None = None
+    ca_file: str | None = None
+    fingerprint: str | None = None  # SHA-256 of the server's certificate
+    verify: bool = True  # False sends credentials whatever the certificate
     publish: bool = False
     render: bool = False
     delay: Annotated[float, Meta(ge=0)] | None = None
@@ -29,40 +43,126 @@ class Site(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     @property
     def has_login(self) -> bool:
-        return bool(self.auth or self.user)
+        return bool(self.auth or self.user or self.client_cert)
+
+    @property
+    def pinned(self) -> bytes | None:
+        return bytes.fromhex(self.fingerprint.replace(":", "")) if self.fingerprint else None
+
+
+_PASSWORD = ("user", "password_env", "password_file")
+_OPTIONS_OF_AUTH: dict[str | None, tuple[str, ...]] = {
+    **dict.fromkeys((None, "basic", "digest", "ntlm", "negotiate"), _PASSWORD),
+    "form": (*_PASSWORD, "login_url", "user_field", "password_field", "form_fields", "sign_on_hosts"),
+    "header": ("password_env", "password_file", "header_name", "header_prefix"),
+    "cookies": ("cookie_file", "login_url", "sign_on_hosts"),
+}
+_AUTH_OPTIONS = frozenset(name for names in _OPTIONS_OF_AUTH.values() for name in names)
+_LOGIN_OPTIONS = _AUTH_OPTIONS | {"auth", "client_cert", "client_key", "client_key_password_env"}
 
 
 class Sites:
-    """Finds the options for a URL. Where patterns overlap, the most specific one wins each option."""
+    """Finds the options for a URL. Where patterns overlap, the most specific one wins each option.
+
+    The options of a login are the exception: they all come from one pattern, so that two logins are never mixed.
+    """
 
     def __init__(self, table: Mapping[str, Any]) -> None:
         self.table = {pattern.strip(): options for pattern, options in table.items()}
         try:
             self._patterns = TargetSet(self.table)
+            parsed = {target.text: _parse(target, self.table[target.text]) for target in self._patterns}
         except ConfigError as error:
             raise ConfigError(f"INTRANET_SITES: {error}") from None
-        for target in self._patterns:
-            _check(target, self.table[target.text])
+        self.as_written = parsed  # each pattern's own options, with nothing merged in
         self._matching = lru_cache(maxsize=4096)(self._find_matching)
         self._merged = lru_cache(maxsize=4096)(self._merge)
 
     def options(self, url: str, address: str | None = None) -> Site:
         origin, path = urls.split(urls.identity(url))
-        return self._merged(tuple(t.text for t in self._matching(origin, address) if t.names_path(path)))
+        patterns = tuple(t.text for t in self._matching(origin, address) if t.names_path(path))
+        return self._merged(patterns, self.login_pattern(url) if patterns else None)
+
+    def login_pattern(self, url: str) -> str | None:
+        """The pattern whose login may go to a URL. It names the URL's own host: sharing an address is not enough."""
+        origin, path = urls.split(urls.identity(url))
+        for target in reversed(self._matching(origin, None)):
+            if self.as_written[target.text].has_login and target.names_path(path) and not downgrades(target, url):
+                return target.text
+        return None
 
     def _find_matching(self, origin: str, address: str | None) -> list[Target]:
         found = self._patterns.matching(urls.parse_origin(origin), address)
         return sorted(found, key=lambda target: target.specificity)
 
-    def _merge(self, patterns: tuple[str, ...]) -> Site:
-        merged = {name: value for pattern in patterns for name, value in self.table[pattern].items()}
+    def _merge(self, patterns: tuple[str, ...], login: str | None) -> Site:
+        merged = {
+            name: value
+            for pattern in patterns
+            for name, value in self.table[pattern].items()
+            if pattern == login or name not in _LOGIN_OPTIONS
+        }
         return msgspec.convert(merged, Site, strict=False)
 
 
-def _check(target: Target, options: object) -> None:
+def downgrades(target: Target, url: str) -> bool:
+    """Whether a URL is the http twin of an https pattern."""
+    return bool(target.url and target.url.startswith("https:") and not url.startswith("https:"))
+
+
+def _parse(target: Target, options: object) -> Site:
+    if isinstance(options, Mapping) and "password" in options:
+        raise ConfigError(f"{target.text}: settings hold no password; use password_env or password_file")
     try:
         site = msgspec.convert(options, Site, strict=False)
-    except msgspec.ValidationError as error:
-        raise ConfigError(f"INTRANET_SITES: {target.text}: {error}") from None
+        _check_login(target, site)
+        _check_sign_on(target, site)
+        _check_tls(target, site)
+    except (msgspec.ValidationError, ConfigError) as error:
+        raise ConfigError(f"{target.text}: {error}") from None
+    return site
+
+
+def _check_login(target: Target, site: Site) -> None:
     if site.has_login and (target.size > 1 or target.suffix):
-        raise ConfigError(f"INTRANET_SITES: {target.text}: credentials go to one named host, never to a range")
+        raise ConfigError("credentials go to one named host, never to a range")
+    for name in sorted(_AUTH_OPTIONS.difference(_OPTIONS_OF_AUTH[site.auth])):
+        if getattr(site, name):
+            kinds = " or ".join(f'"{auth}"' for auth, names in _OPTIONS_OF_AUTH.items() if auth and name in names)
+            raise ConfigError(f"{name} needs auth = {kinds}")
+    if site.auth not in (None, "basic") and (target.url or "").startswith("ftp:"):
+        raise ConfigError("an FTP login takes a user and a password, and no auth")
+    if site.password_env and site.password_file:
+        raise ConfigError("give password_env or password_file, not both")
+    has_secret = bool(site.password_env or site.password_file)
+    if not site.user and (site.auth in ("basic", "digest", "ntlm", "form") or (has_secret and site.auth != "header")):
+        raise ConfigError("the login needs a user")
+    if not has_secret and (site.auth == "header" or (site.user and site.auth != "negotiate")):
+        raise ConfigError("the login needs password_env or password_file, to say where its secret is")
+    if site.auth == "cookies" and not site.cookie_file:
+        raise ConfigError('auth = "cookies" needs cookie_file')
+    if site.header_name and not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", site.header_name, re.ASCII):
+        raise ConfigError(f"header_name {site.header_name!r} is not a header's name")
+
+
+def _check_sign_on(target: Target, site: Site) -> None:
+    for host in TargetSet(site.sign_on_hosts):
+        if host.size > 1 or host.suffix:
+            raise ConfigError(f"sign_on_hosts: {host.text}: credentials go to one named host, never to a range")
+    if site.login_url:
+        url = urls.resolve(site.login_url)
+        if not url or not url.startswith(("http://", "https://")):
+            raise ConfigError(f"login_url {site.login_url!r} is not a whole http or https URL")
+        if downgrades(target, url) and urls.origin_of(url).host == (target.name or str(target.first)):
+            raise ConfigError("login_url is http, but the login of an https site never goes to its http twin")
+
+
+def _check_tls(target: Target, site: Site) -> None:
+    if site.fingerprint and not re.fullmatch(r"[0-9A-Fa-f]{64}", site.fingerprint.replace(":", "")):
+        raise ConfigError("fingerprint is the certificate's SHA-256: 64 hexadecimal digits, with or without colons")
+    if sum([bool(site.ca_file), bool(site.fingerprint), not site.verify]) > 1:
+        raise ConfigError("give only one of ca_file, fingerprint and verify = false")
+    if (site.client_key or site.client_key_password_env) and not site.client_cert:
+        raise ConfigError("client_key and client_key_password_env need client_cert")
+    if site.client_cert and target.url and not target.url.startswith("https:"):
+        raise ConfigError("client_cert needs an https site")

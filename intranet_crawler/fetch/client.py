@@ -19,6 +19,7 @@ from intranet_crawler.fetch.messages import Answer, Ask, ExchangeError, Handshak
 from intranet_crawler.fetch.pool import Pool
 from intranet_crawler.fetch.tls import Trust, lenient_context
 from intranet_crawler.scope import urls
+from intranet_crawler.states import Reason, RefusedError
 
 _REPEATABLE = ("GET", "HEAD", "OPTIONS")
 
@@ -48,7 +49,6 @@ class Line:
         self._route = route
         self._jar = jar
         self._connection: Connection | None = None
-        self._first = True
 
     def __enter__(self) -> Self:
         return self
@@ -62,27 +62,34 @@ class Line:
     def tls(self) -> Handshake | None:
         return self._connection.tls if self._connection else None
 
-    @property
-    def is_open(self) -> bool:
-        return bool(self._connection and not self._connection.ended)
+    async def open(self, ask: Ask) -> bool:
+        """Makes sure of a connection. True means that it has carried a request before."""
+        if self._connection and not self._connection.ended:
+            return True
+        # A kept connection may turn out to be closed, and only some requests are safe to send twice.
+        self._connection = self._client.pool.take(self._route) if ask.method in _REPEATABLE else None
+        if self._connection:
+            return True
+        await self._dial(ask)
+        return False
 
     async def send(self, ask: Ask, extra_headers: dict[str, str] | None = None) -> Answer:
-        request = self._request(ask, extra_headers)
+        """Sends a request, and again on a new connection if the kept one has gone stale."""
         deadline = asyncio.get_running_loop().time() + ask.timeout
-        connection, self._connection = self._connection, None
-        # A kept connection may turn out to be closed, and only some requests are safe to send twice.
-        if self._first and ask.method in _REPEATABLE:
-            connection = self._client.pool.take(self._route)
-        self._first = False
-        if connection and not connection.ended:
+        if await self.open(ask) and ask.method in _REPEATABLE:
             try:
-                return await self._exchange(connection, request, ask, deadline)
+                return await self._exchange(ask, extra_headers, deadline)
             except _UnansweredError:
-                if ask.method not in _REPEATABLE:
-                    raise
+                await self._dial(ask)
+        return await self._exchange(ask, extra_headers, deadline)
+
+    async def follow_up(self, ask: Ask, extra_headers: dict[str, str]) -> Answer:
+        """Sends a request that makes sense only on the connection of the last one."""
+        return await self._exchange(ask, extra_headers, asyncio.get_running_loop().time() + ask.timeout)
+
+    async def _dial(self, ask: Ask) -> None:
         self._client.pool.make_room(ask.address)
-        connection = await dial(self._route, ask.timeout, self._client.bind_address)
-        return await self._exchange(connection, request, ask, deadline)
+        self._connection = await dial(self._route, ask.timeout, self._client.bind_address)
 
     def _request(self, ask: Ask, extra_headers: dict[str, str] | None) -> bytes:
         origin = self._route.origin
@@ -99,11 +106,14 @@ class Line:
             path = f"{origin}{path}"
         return write_head(ask.method, path, headers) + ask.body
 
-    async def _exchange(self, connection: Connection, request: bytes, ask: Ask, deadline: float) -> Answer:
+    async def _exchange(self, ask: Ask, extra_headers: dict[str, str] | None, deadline: float) -> Answer:
+        connection, self._connection = self._connection, None
+        if connection is None:
+            raise ExchangeError("the server closed the connection in the middle of a login that needs it kept alive")
         started = time.monotonic()
         try:
             async with asyncio.timeout_at(deadline):
-                connection.write(request)
+                connection.write(self._request(ask, extra_headers))
                 if not await connection.fill():
                     raise _unanswered(connection)
                 head = await read_head(connection)
@@ -133,7 +143,10 @@ class _UnansweredError(ExchangeError):
     """The connection ended before the first byte of an answer."""
 
 
-def _unanswered(connection: Connection) -> _UnansweredError:
-    if isinstance(connection.error, ssl.SSLError):  # TLS 1.3 reports a missing client certificate only now
+def _unanswered(connection: Connection) -> Exception:
+    if isinstance(connection.error, ssl.SSLError):
+        if connection.error.reason == "TLSV13_ALERT_CERTIFICATE_REQUIRED":  # TLS 1.3 says so after the handshake
+            detail = "the server asks for a client certificate; set client_cert for the site in INTRANET_SITES"
+            return RefusedError(Reason.LOGIN_REQUIRED, detail)
         return _UnansweredError(f"the server ended the TLS session: {tls_problem(connection.error)}")
     return _UnansweredError("the server closed the connection without an answer")

@@ -40,8 +40,10 @@ class Cookie:
 class CookieJar:
     """When it is full, the cookies that were set longest ago make way."""
 
-    def __init__(self) -> None:
+    def __init__(self, cookies: Iterable[Cookie] = ()) -> None:
         self._domains: dict[str, dict[tuple[str, str], Cookie]] = {}
+        for cookie in cookies:
+            self.add(cookie)
 
     def __bool__(self) -> bool:
         return bool(self._domains)

@@ -14,6 +14,12 @@ _LEGACY_SERVER_CONNECT = 0x4  # ssl.OP_LEGACY_SERVER_CONNECT, which Python names
 class UntrustedError(UnreachableError):
     """The server's certificate did not verify, so nothing was sent."""
 
+    def explain(self, server: str) -> str:
+        return (
+            f"the login is not sent, because the certificate of {server} does not verify ({self});"
+            " set ca_file, fingerprint or verify = false for the site in INTRANET_SITES"
+        )
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Trust:

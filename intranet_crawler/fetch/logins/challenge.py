@@ -1,0 +1,140 @@
+"""Logins that travel in a request's headers: Basic, Digest, NTLM, Negotiate, and a fixed token."""
+
+from dataclasses import replace
+
+from intranet_crawler.fetch.logins.login import Login, Setup
+from intranet_crawler.fetch.logins.offers import HandshakeError, Offer, describe, parse_offers
+from intranet_crawler.fetch.logins.schemes import Scheme, choose_scheme, token_header
+from intranet_crawler.fetch.logins.trail import Trail
+from intranet_crawler.fetch.messages import Answer, Ask, LoginRefusedError
+from intranet_crawler.scope import urls
+from intranet_crawler.states import Reason, RefusedError
+
+_MAX_FOLDERS = 10_000
+_DENIALS_BEFORE_RECHECK = 2
+_UNLINKED = ("/robots.txt", "/sitemap.xml")
+
+
+class Folders:
+    """Which folders have shown only protected pages. There, asking as a guest first would double the requests."""
+
+    def __init__(self) -> None:
+        self._protected: dict[str, bool] = {}
+
+    def is_protected(self, path: str) -> bool:
+        folder = path.partition("?")[0]
+        while folder:
+            folder = folder.rpartition("/")[0]
+            if folder in self._protected:
+                return self._protected[folder]
+        return False
+
+    def note(self, path: str, *, protected: bool) -> None:
+        folder = path.partition("?")[0].rpartition("/")[0]
+        if path not in _UNLINKED and (folder in self._protected or len(self._protected) < _MAX_FOLDERS):
+            self._protected[folder] = protected and self._protected.get(folder, True)
+
+
+class HeaderLogin(Login):
+    """Sends a fixed token with every request, and judges the answers for the schemes below too."""
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._witness: Ask | None = None  # a page that the credentials have opened
+        self._denials = 0  # in a row
+
+    async def fetch(self, ask: Ask, trail: Trail) -> Answer:
+        return await self._fetch_with(token_header(self.site, self.secrets.password), ask, trail)
+
+    async def _fetch_with(self, scheme: Scheme, ask: Ask, trail: Trail) -> Answer:
+        async with self.attempts.turn(ask):
+            was_proven = self.attempts.proven
+            answer = await self._send_with(scheme, ask, trail)
+            if answer.status != 401:
+                self._judge(ask, answer)
+                return answer
+            offers = parse_offers(answer)
+            if not was_proven and self._witness is None:
+                raise self._refuse(offers)
+            if not was_proven:
+                await self._recheck(scheme, trail)
+        self._denials += 1
+        if self._denials >= _DENIALS_BEFORE_RECHECK and was_proven:
+            # Either these pages are closed to the account, or its password has just been changed.
+            self.attempts.suspend()
+            async with self.attempts.turn(ask):
+                if not self.attempts.proven:
+                    await self._recheck(scheme, trail)
+        raise RefusedError(
+            Reason.LOGIN_REQUIRED,
+            f"{describe(offers)}, and refuses this page to a login that opens others; give the account access to it",
+        )
+
+    async def _send_with(self, scheme: Scheme, ask: Ask, trail: Trail) -> Answer:
+        try:
+            with self.client.line(ask, self.jar, self.secrets.trust) as line:
+                answer = await scheme.send(line, ask, trail)
+        except HandshakeError as error:
+            problem = f"{error}; {self.what_to_check}" if error.bad_password else str(error)
+            raise self.attempts.refuse(problem, this_site_only=not error.bad_password) from None
+        answer.logged_in = True
+        return answer
+
+    def _judge(self, ask: Ask, answer: Answer) -> None:
+        if answer.status == 403:
+            # Some servers answer a wrong password like this.
+            self.attempts.doubt(f"the server answers the login with 403 Forbidden; {self.what_to_check}")
+        elif answer.status < 500 and answer.status != 429 and self._shows_acceptance(ask):
+            self.attempts.worked()
+            self._denials = 0
+            if ask.method == "GET":
+                self._witness = ask
+
+    def _shows_acceptance(self, ask: Ask) -> bool:
+        return urls.split(ask.url)[1] not in _UNLINKED  # these are often open to all
+
+    async def _recheck(self, scheme: Scheme, trail: Trail) -> None:
+        if self._witness:
+            probe = replace(self._witness, max_size=1024 * 1024, truncate=True, skip_media=False)
+            answer = await self._send_with(scheme, probe, trail)
+            if answer.status == 401:
+                raise self._refuse(parse_offers(answer))
+            self._judge(self._witness, answer)
+
+    def _refuse(self, offers: list[Offer]) -> LoginRefusedError:
+        whose = f"that of {self.site.user}" if self.site.user else "the one sent"
+        return self.attempts.refuse(f"{describe(offers)}, and refused {whose}; {self.what_to_check}")
+
+
+class ChallengeLogin(HeaderLogin):
+    """Asks as a guest first, so that public pages stay public, and answers the server's 401."""
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._scheme: Scheme | None = None
+        self._offered: list[tuple[str, str]] = []
+        self._folders = Folders()
+
+    async def fetch(self, ask: Ask, trail: Trail) -> Answer:
+        path = urls.split(ask.url)[1]
+        if self._scheme and self.attempts.proven and self._folders.is_protected(path) and not ask.login_refused:
+            return await self._fetch_with(self._scheme, ask, trail)
+        answer = await self.send_as_guest(ask, trail)
+        if answer.status != 401:
+            if answer.status in (200, 304):
+                self._folders.note(path, protected=False)
+            return answer
+        self._folders.note(path, protected=True)
+        offers = parse_offers(answer)
+        if not self._scheme or _outline(offers) != self._offered:
+            self._scheme = choose_scheme(offers, self.site, self.secrets.password)
+            self._offered = _outline(offers)
+        return await self._fetch_with(self._scheme, ask, trail)
+
+    def _shows_acceptance(self, ask: Ask) -> bool:
+        return True  # a guest has been turned away here
+
+
+def _outline(offers: list[Offer]) -> list[tuple[str, str]]:
+    """What stays the same from one 401 of a realm to the next."""
+    return [(offer.scheme, offer.parameters.get("realm", "")) for offer in offers]

@@ -1,0 +1,42 @@
+"""Finds the login for a URL, and sets each one up when it is first needed."""
+
+from collections import defaultdict
+
+from intranet_crawler.config.sites import Site, Sites
+from intranet_crawler.fetch.client import Client
+from intranet_crawler.fetch.guard import Guard
+from intranet_crawler.fetch.logins.attempts import Account
+from intranet_crawler.fetch.logins.challenge import ChallengeLogin, HeaderLogin
+from intranet_crawler.fetch.logins.login import Login, Setup
+from intranet_crawler.fetch.logins.secrets import load_secrets
+from intranet_crawler.fetch.logins.session import CookieLogin, FormLogin
+from intranet_crawler.scope import urls
+
+_KINDS: dict[str | None, type[Login]] = {"form": FormLogin, "cookies": CookieLogin, "header": HeaderLogin}
+
+
+class Logins:
+    def __init__(self, sites: Sites, client: Client, guard: Guard) -> None:
+        self._sites = sites
+        self._client = client
+        self._guard = guard
+        self._any = any(site.has_login for site in sites.as_written.values())
+        self._logins: dict[tuple[str, urls.Origin], Login] = {}
+        self._accounts: dict[tuple[str, str], Account] = defaultdict(Account)
+
+    def find(self, url: str, address: str) -> Login | None:
+        if not self._any or not (pattern := self._sites.login_pattern(url)):
+            return None
+        key = pattern, urls.origin_of(url)
+        if key not in self._logins:
+            site = self._sites.options(url, address)
+            if not (site.auth or site.user or url.startswith("https:")):
+                return None  # a client certificate is of no use here
+            self._logins[key] = self._set_up(pattern, site)
+        return self._logins[key]
+
+    def _set_up(self, pattern: str, site: Site) -> Login:
+        secrets = load_secrets(pattern, site)
+        account = self._accounts[site.user, secrets.password] if site.user and secrets.password else Account()
+        kind = _KINDS.get(site.auth, ChallengeLogin) if site.auth or site.user else Login
+        return kind(Setup(pattern, site, secrets, account, self._client, self._guard))

@@ -1,0 +1,145 @@
+"""Logins that live in cookies: a form that we fill in, or a browser's exported session."""
+
+import asyncio
+from dataclasses import replace
+
+from intranet_crawler.fetch.cookies import CookieJar
+from intranet_crawler.fetch.logins.login import Login, Setup
+from intranet_crawler.fetch.logins.offers import parse_offers, unanswered
+from intranet_crawler.fetch.logins.sign_on import ObstacleError, Outcome, SignOn, no_form
+from intranet_crawler.fetch.logins.trail import Trail
+from intranet_crawler.fetch.logins.walls import Walls
+from intranet_crawler.fetch.messages import Answer, Ask, ExchangeError, LoginRefusedError
+from intranet_crawler.states import Reason, RefusedError
+
+_MAX_ROUNDS = 4
+_HIDING = (403, 404, 410)  # what sites tell a guest about pages that are there for members
+
+
+class CookieLogin(Login):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._walls = Walls(setup.site)
+
+    async def fetch(self, ask: Ask, trail: Trail) -> Answer:
+        answer = await self.send(ask, trail)
+        if self._walls.stands(ask.url, answer) or self._walls.may_stand(ask.url, answer):
+            # There is no password to wear out, so the other pages are still tried.
+            raise RefusedError(
+                Reason.LOGIN_REQUIRED,
+                f"the site shows its login despite the cookies in {self.site.cookie_file}; export them again",
+            )
+        return answer
+
+
+class FormLogin(Login):
+    """Each login starts a new jar. So a request can tell whether its session has been replaced since it left, and
+    a late answer from the old session cannot overwrite the new one's cookies.
+    """
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._setup = setup
+        self._walls = Walls(setup.site)
+        self._lock = asyncio.Lock()
+        self._entry = self._walls.login_url  # where a login starts
+        self._has_session = False
+        self._opened: Ask | None = None  # a page that is known to need the login, and to open with it
+        self._latest: Ask | None = None  # the last page that was served in a session
+
+    async def fetch(self, ask: Ask, trail: Trail) -> Answer:
+        try:
+            return await self._fetch_in_session(ask, trail)
+        except LoginRefusedError:
+            answer = await self.send_as_guest(ask, trail)
+            if answer.status in _HIDING or self._is_walled(ask, answer):
+                raise
+            return answer
+
+    async def _fetch_in_session(self, ask: Ask, trail: Trail) -> Answer:
+        for _ in range(_MAX_ROUNDS):
+            async with self._lock:  # waits out a login that is under way
+                if refusal := self.attempts.refusal(ask):
+                    raise LoginRefusedError(refusal)
+                if self._entry and not self._has_session:
+                    # A site may show guests less without saying so, so we do not wait to be asked.
+                    return await self._log_in_and_fetch(ask, trail, None)
+                jar, has_session = self.jar, self._has_session
+            answer = await (self.send(ask, trail) if has_session else self.send_as_guest(ask, trail))
+            if not self._is_walled(ask, answer):
+                return self._served(ask, answer)
+            async with self._lock:
+                if self.jar is jar:
+                    return await self._log_in_and_fetch(ask, trail, answer)
+        raise ExchangeError("the site's sessions end before this page can be fetched")
+
+    def _is_walled(self, ask: Ask, answer: Answer) -> bool:
+        return self._walls.stands(ask.url, answer) or self._walls.may_stand(ask.url, answer)
+
+    def _served(self, ask: Ask, answer: Answer) -> Answer:
+        if answer.logged_in and answer.status in (200, 304) and ask.method == "GET":
+            self._latest = ask
+        return answer
+
+    async def _log_in_and_fetch(self, ask: Ask, trail: Trail, wall: Answer | None) -> Answer:
+        """`wall` is the answer that called for the login, if one did."""
+        is_guess = wall is not None and not self._walls.stands(ask.url, wall)
+        start = self._entry or ask.url
+        async with self.attempts.turn(ask):
+            outcome = await self._walk(start, ask, trail)
+            if outcome is Outcome.NO_FORM and not self._has_session:
+                if wall and is_guess:
+                    return wall  # an ordinary redirect after all
+                if wall and (offers := parse_offers(wall)):
+                    raise unanswered(offers, "form")
+                if not wall or wall.status == 401:
+                    raise self.attempts.refuse(no_form(start), this_site_only=True)
+            self._has_session = True
+            answer = await self.send(ask, trail)
+            if not self._walls.stands(ask.url, answer):
+                if wall and answer.status < 400 and not self._is_walled(ask, answer):
+                    self._entry, self._opened = start, ask if ask.method == "GET" else self._opened
+                    self.attempts.worked()
+                return self._served(ask, answer)
+            if outcome is Outcome.SENT and not self._walls.is_login_page(ask.url):
+                if not await self._session_works(trail):
+                    raise self._refuse("the site still shows its login after the form was sent for")
+                self.attempts.worked()
+        raise RefusedError(
+            Reason.LOGIN_REQUIRED,
+            f"the site shows its login form here even to {self.site.user}; if it is a page, give the account access",
+        )
+
+    async def _walk(self, start: str, ask: Ask, trail: Trail) -> Outcome:
+        self.jar = CookieJar(self.jar)
+        sign_on = SignOn(self._setup, self._walls, self.jar, start, ask, trail)
+        try:
+            outcome = await sign_on.walk()
+        except ObstacleError as error:
+            raise self.attempts.refuse(str(error), this_site_only=True) from None
+        except ExchangeError as error:
+            if sign_on.password_sent:
+                self.attempts.suspend()
+                self.attempts.doubt(f"the form login keeps failing ({error}); {self.what_to_check}")
+            raise
+        if outcome is Outcome.REFUSED:
+            raise self._refuse("the site's login form refused")
+        return outcome
+
+    async def _session_works(self, trail: Trail) -> bool:
+        """Whether the session opens a page that a guest does not get."""
+        if not (page := self._opened or self._latest):
+            return False
+        probe = replace(page, truncate=True, skip_media=False)
+        if not self._opened:
+            answer = await self.send_as_guest(probe, trail)
+            if answer.status not in _HIDING and not self._is_walled(probe, answer):
+                return False
+        answer = await self.send(probe, trail)
+        if answer.status >= 400 or self._is_walled(probe, answer):
+            return False
+        self._opened = page
+        return True
+
+    def _refuse(self, problem: str) -> LoginRefusedError:
+        return self.attempts.refuse(f"{problem} {self.site.user}; {self.what_to_check}, or set user_field")

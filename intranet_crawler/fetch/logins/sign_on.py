@@ -1,0 +1,143 @@
+"""One walk through a site's login, as a browser would make it."""
+
+from dataclasses import replace
+from enum import Enum, auto
+
+from intranet_crawler.fetch.cookies import CookieJar
+from intranet_crawler.fetch.logins.forms import Form, Page
+from intranet_crawler.fetch.logins.login import Setup
+from intranet_crawler.fetch.logins.trail import Trail
+from intranet_crawler.fetch.logins.walls import Walls, redirect_target, same_site, sounds_like_login
+from intranet_crawler.fetch.messages import Answer, Ask, ExchangeError, UnreachableError
+from intranet_crawler.fetch.tls import UntrustedError
+from intranet_crawler.scope import urls
+
+MAX_STEPS = 20
+_MAX_PAGE = 2 * 1024 * 1024
+_KEPT_HEADERS = ("User-Agent", "Accept", "Accept-Language", "From")
+
+
+class Outcome(Enum):
+    SENT = auto()  # the password went in, and the form did not come back
+    REFUSED = auto()
+    NO_FORM = auto()  # the walk ended on the site without meeting one, as it does while a session lasts
+
+
+class ObstacleError(Exception):
+    """The login cannot be made with the site's options as they are. The message says what to change."""
+
+
+class SignOn:
+    def __init__(self, setup: Setup, walls: Walls, jar: CookieJar, start: str, ask: Ask, trail: Trail) -> None:
+        self.password_sent = False
+        self._setup = setup
+        self._walls = walls
+        self._jar = jar
+        self._start = start
+        self._trail = trail
+        self._user_sent = False
+        headers = {name: ask.headers[name] for name in _KEPT_HEADERS if name in ask.headers}
+        self._home = replace(
+            ask, method="GET", headers=headers, body=b"", max_size=_MAX_PAGE, truncate=True, skip_media=False
+        )
+
+    async def walk(self) -> Outcome:
+        step = replace(self._home, url=self._start)
+        for _ in range(MAX_STEPS):
+            answer = await self._send(step)
+            if answer.status >= 500 or answer.status == 429:
+                raise ExchangeError(f"the login at {_shown(step.url)} answers with status {answer.status}")
+            following = self._next(step, answer)
+            if isinstance(following, Outcome):
+                return following
+            step = following
+        raise ObstacleError(f"the login does not end after {MAX_STEPS} steps; check login_url")
+
+    def _next(self, step: Ask, answer: Answer) -> Ask | Outcome:
+        site = self._setup.site
+        if target := redirect_target(step.url, answer):
+            if answer.status in (307, 308) and same_site(step.url, target):
+                return replace(step, url=target)
+            return self._go(target)
+        page = Page(step.url, answer)
+        if form := page.login_form(site):
+            return Outcome.REFUSED if self.password_sent else self._log_in(step.url, form)
+        # A 403 further on is the landing page's own; only the form's counts against the password.
+        if self.password_sent and (answer.status == 401 or (answer.status >= 400 and step.method == "POST")):
+            return Outcome.REFUSED
+        if form := page.relay_form():
+            return self._submit(step.url, form, {})
+        if (target := page.refresh()) and target != step.url:
+            return self._go(target)
+        if not (self.password_sent or self._user_sent) and self._may_ask_user(step.url) and (f := page.user_form(site)):
+            self._user_sent = True
+            return self._submit(step.url, f, {**site.form_fields, f.typed[0]: site.user or ""})
+        if not same_site(self._home.url, step.url) and not self.password_sent:
+            raise ObstacleError(no_form(step.url))
+        return Outcome.SENT if self.password_sent else Outcome.NO_FORM
+
+    def _may_ask_user(self, url: str) -> bool:
+        """On the site's ordinary pages, a lone box for an e-mail address is more likely a newsletter's."""
+        return not same_site(self._home.url, url) or url == self._walls.login_url or sounds_like_login(url)
+
+    def _go(self, url: str) -> Ask | Outcome:
+        if self.password_sent and not self._may_visit(url):
+            return Outcome.SENT  # a landing page elsewhere is no part of the login
+        return replace(self._home, url=url)
+
+    def _log_in(self, url: str, form: Form) -> Ask:
+        site = self._setup.site
+        entries = {**site.form_fields, site.password_field or form.passwords[0]: self._setup.secrets.password}
+        if user_box := site.user_field or form.user_box:
+            entries[user_box] = site.user or ""
+        step = self._submit(url, form, entries)
+        self._walls.learn(url, form, was_led_there=url != self._start)
+        self.password_sent = True
+        return step
+
+    def _submit(self, url: str, form: Form, entries: dict[str, str]) -> Ask:
+        self._check(form.action)
+        data = form.encode(entries)
+        # Defences against forged requests look at these two.
+        origin = urls.split(url)[0]
+        headers = {**self._home.headers, "Referer": url if same_site(url, form.action) else origin + "/"}
+        if form.method == "GET":
+            return replace(self._home, url=f"{form.action.partition('?')[0]}?{data}", headers=headers)
+        headers |= {"Origin": origin, "Content-Type": "application/x-www-form-urlencoded"}
+        return replace(self._home, url=form.action, method="POST", headers=headers, body=data.encode())
+
+    def _may_visit(self, url: str) -> bool:
+        return same_site(self._home.url, url) or self._walls.is_listed(url, self._home.url)
+
+    def _check(self, url: str) -> None:
+        if not self._may_visit(url):
+            server = urls.split(url)[0] if url.startswith(urls.FETCHABLE) else url.partition(":")[0]
+            raise ObstacleError(f"the login leads to {server}; if it may have the password, add it to sign_on_hosts")
+
+    async def _send(self, step: Ask) -> Answer:
+        self._check(step.url)
+        at_home = urls.origin_of(step.url) == urls.origin_of(self._home.url)
+        if not at_home:
+            if not (address := await self._setup.guard.resolve(step.url)):
+                raise ObstacleError(f"the sign-on host {urls.split(step.url)[0]} is excluded, or has no address")
+            step = replace(step, address=address)
+        try:
+            with self._setup.client.line(step, self._jar, self._setup.secrets.trust) as line:
+                return await self._trail.send(line, step, hide_query=True)  # queries carry tickets
+        except UnreachableError as error:
+            if at_home:
+                raise
+            if isinstance(error, UntrustedError):
+                raise ObstacleError(error.explain(urls.split(step.url)[0])) from None
+            raise ExchangeError(f"the sign-on host {urls.split(step.url)[0]} is unreachable: {error}") from None
+
+
+def no_form(url: str) -> str:
+    return (
+        f"there is no login form at {_shown(url)}; set login_url and password_field,"
+        ' or use auth = "cookies" if a script builds the form'
+    )
+
+
+def _shown(url: str) -> str:
+    return url.partition("?")[0]

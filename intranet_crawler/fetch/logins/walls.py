@@ -1,0 +1,98 @@
+"""Tells a page from the login that a site shows in its place."""
+
+import re
+
+from intranet_crawler.config.sites import Site, downgrades
+from intranet_crawler.fetch.logins.forms import Form, Page
+from intranet_crawler.fetch.messages import Answer
+from intranet_crawler.scope import urls
+from intranet_crawler.scope.targets import TargetSet
+
+_LOGIN_PATH = re.compile(r"log[_-]?[io]n|sign[_-]?[io]n|\b(?:sso|cas|saml2?|oauth2?|auth|authorize|adfs)\b", re.I)
+_MAY_BE_LOGIN = re.compile(rb"<form|http-equiv", re.I)
+_WEB = ("http://", "https://")
+
+
+class Walls:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self.login_url = urls.resolve(site.login_url) if site.login_url else None
+        login_host = [urls.split(self.login_url)[0]] if self.login_url else []
+        self._sign_on_hosts = TargetSet([*site.sign_on_hosts, *login_host])
+        self._login_pages: set[str] = set()
+        self._boxes: set[str] = set()  # the names of the login form's password box
+        if self.login_url and urls.split(self.login_url)[1] != "/":
+            self._login_pages.add(_page(self.login_url))
+
+    def learn(self, url: str, form: Form, *, was_led_there: bool) -> None:
+        self._boxes.update(form.passwords)
+        # A form that stands in for another page does not make that page's address the login's.
+        if was_led_there and urls.split(url)[1] != "/":
+            self._login_pages.add(_page(url))
+
+    def is_listed(self, url: str, home: str) -> bool:
+        """Whether the user named the URL's server for sign-on. An https site's must be https, unless spelled out."""
+        if not url.startswith(_WEB):
+            return False
+        hosts = self._sign_on_hosts.matching(urls.origin_of(url))
+        secure_enough = url.startswith("https:") or not home.startswith("https:")
+        return any(not downgrades(host, url) and (secure_enough or host.url) for host in hosts)
+
+    def is_login_page(self, url: str) -> bool:
+        return self._leads_to_login(url, url)
+
+    def stands(self, url: str, answer: Answer) -> bool:
+        """Whether the answer to a URL is certainly a demand to log in."""
+        if answer.status == 401:
+            return True
+        if target := redirect_target(url, answer):
+            return self._leads_to_login(target, url)
+        if answer.status not in (200, 403) or not _MAY_BE_LOGIN.search(answer.body):
+            return False
+        page = Page(url, answer)
+        if form := page.login_form(self._site):
+            return not self._boxes or not form.passwords or form.passwords[0] in self._boxes
+        relay = page.relay_form()
+        target = relay.action if relay else page.refresh()
+        return bool(target and self._leads_to_login(target, url))
+
+    def may_stand(self, url: str, answer: Answer) -> bool:
+        """Whether the answer is a redirect to an address that sounds like a login's."""
+        target = redirect_target(url, answer)
+        return bool(target and target.startswith(_WEB) and sounds_like_login(target) and not sounds_like_login(url))
+
+    def _leads_to_login(self, target: str, url: str) -> bool:
+        if not target.startswith(_WEB):
+            return False
+        if not same_site(url, target):
+            return self.is_listed(target, url)
+        if _page(target) not in self._login_pages:
+            return False
+        # Where one script serves every page, the login's query tells it from the others.
+        if self.login_url and "?" in self.login_url and _page(target) == _page(self.login_url):
+            wanted = self.login_url.partition("?")[2].split("&")[0]
+            return urls.identity(wanted) in urls.identity(target) or bool(_LOGIN_PATH.search(urls.split(target)[1]))
+        return True
+
+
+def redirect_target(url: str, answer: Answer) -> str | None:
+    if answer.status not in (301, 302, 303, 307, 308) or not (location := answer.header("location")):
+        return None
+    return urls.resolve(location.encode("latin-1", "replace").decode(errors="replace"), url)
+
+
+def sounds_like_login(url: str) -> bool:
+    return bool(_LOGIN_PATH.search(urls.split(url)[1].partition("?")[0]))
+
+
+def same_site(home: str, url: str) -> bool:
+    """The same server, or the https twin of an http one; never the other way."""
+    if not url.startswith(_WEB):
+        return False
+    ours, theirs = urls.origin_of(home), urls.origin_of(url)
+    return ours == theirs or (ours == ("http", theirs.host, 80) and theirs == ("https", ours.host, 443))
+
+
+def _page(url: str) -> str:
+    """A URL without its scheme, its query and a session id in its path."""
+    return re.split(r"[?;]", url.partition("://")[2], maxsplit=1)[0]
