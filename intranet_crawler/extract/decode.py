@@ -119,7 +119,8 @@ def _fits(sample: bytes, charset: str) -> bool:
 
 
 def _choose(sample: bytes, declared: list[str]) -> str:
-    from chardetng_py import EncodingDetector  # most runs never need it
+    # Loaded here, as most runs never need it.
+    from chardetng_py import EncodingDetector  # type: ignore[import-untyped, unused-ignore]
 
     detector = EncodingDetector()
     # Detection is slow, and little of it is needed to confirm what an author chose.

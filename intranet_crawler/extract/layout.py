@@ -54,12 +54,21 @@ def lay_out(body: LexborNode, elements: Elements) -> PageText:
     for node in elements.unseen:
         node.decompose(recursive=False)
     for node in elements.preformatted:
-        node.insert_before(node.text().replace("\n", "\0"))
-        node.decompose(recursive=False)
+        if not _is_in_pre(node):
+            node.insert_before(node.text().replace("\n", "\0"))
+            node.decompose(recursive=False)
     heading_lines = [_lines_of(node) for node in elements.headings[:MAX_HEADINGS]]
     text, main_text = _split_regions(squeeze(body.text()), {line for lines in heading_lines for line in lines})
-    headings = [one_line(" ".join(lines), MAX_LINK_TEXT_CHARS) for lines in heading_lines if lines and lines[0] in text]
+    main_lines = set(main_text.split("\n")) if heading_lines else ()
+    headings = [" ".join(lines) for lines in heading_lines if lines and lines[0] in main_lines]
     return PageText(text, main_text, headings)
+
+
+def _is_in_pre(node: LexborNode) -> bool:
+    parent = node.parent
+    while parent is not None and parent.tag not in ("pre", "listing"):
+        parent = parent.parent
+    return parent is not None
 
 
 def _lines_of(heading: LexborNode) -> list[str]:

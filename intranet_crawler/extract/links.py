@@ -26,7 +26,7 @@ class LinkList:
         self._base = (base and urls.resolve(base, page_url)) or page_url
         if self._base.startswith(_NOT_PLACES):
             self._base = page_url
-        self._base_is_elsewhere = self._base != page_url
+        self.base_is_elsewhere = self._base != page_url
         path = self._base.partition("?")[0]
         self._folder = path[: path.rfind("/") + 1] if path.startswith(urls.FETCHABLE) and path.count("/") > 2 else None
         self._query_codec = codec_of(charset) if charset and not charset.startswith("utf-") else None
@@ -39,7 +39,11 @@ class LinkList:
 
     def add(self, reference: str, text: str = "", *, follow: bool = True) -> Link | None:
         """The link that a reference stands for, or None if it leads nowhere."""
-        reference = reference.partition("#")[0]
+        if "#" in reference:
+            # Spaces before a fragment belong to the URL, and would be trimmed if they came last.
+            reference, mark, _ = reference.partition("#")
+            if reference.endswith(" ") and not reference.isspace():
+                reference += mark
         try:
             link = self._by_reference[reference]
         except KeyError:
@@ -65,7 +69,7 @@ class LinkList:
         if self._query_codec and "?" in reference and not reference.isascii():
             reference = _encode_query(reference, self._query_codec)
         # Without a path of its own ("?a=1", "http:"), a reference needs the whole base and not just its folder.
-        has_path = reference.partition("?")[0][-1:] not in ("", ":")
+        has_path = reference.partition("?")[0][-1:] not in ("", ":", "#")
         if self._folder and has_path and len(reference) <= _CACHED_REFERENCE_CHARS:
             url = _normalize_in_folder(reference, self._folder)
         else:
@@ -73,7 +77,7 @@ class LinkList:
         return None if url is None or url.startswith(_NOT_PLACES) else url
 
     def _link_for(self, reference: str) -> Link | None:
-        if not self._base_is_elsewhere and not reference.strip(_URL_PADDING):
+        if not self.base_is_elsewhere and not reference.strip(_URL_PADDING):
             return None
         url = self.resolve(reference)
         if url is None:

@@ -1,47 +1,73 @@
 """A bound on how deep elements nest. The parser searches the open elements at most tags, so depth costs its square."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from itertools import accumulate
 
 from intranet_crawler.extract.limits import MAX_NESTING
 
 _STRIDE = 65_536  # however the tags in this many characters nest, they are parsed within a second
-_HARMLESS_DEPTH = 4_000
+_ALWAYS_MEASURED_CHARS = 1_000_000
+_KEPT_BLOCKS = 512  # where browsers stop nesting
+_KEPT_INLINES = 16  # the parser opens each unclosed one again in every block
 # Elements that close themselves, or are closed by the next of their kind, never pile up.
 _SHALLOW = (
     "a|p|li|td|tr|dd|dt|th|br|hr|img|input|option|meta|link|area|base|col|embed|frame|param|source|track|wbr"
     "|tbody|thead|tfoot|colgroup|html|head|body|form|script|style|title|textarea|select|iframe|path"
 )
-_SLASH_OF_TAG = re.compile(rf"<(/?)(?!(?:{_SHALLOW})[\s/>])[a-z]", re.I)
 _TAG = re.compile(rf"<(/?)(?!(?:{_SHALLOW})[\s/>])([a-z][^\s/<>]*+)[^<>]*+>", re.I)
-_STEP = {"": 1, "/": -1}
 _INLINE = frozenset({"b", "i", "u", "s", "em", "strong", "font", "span", "small", "big", "tt", "code", "sub", "sup"})
 
 
 def flatten(markup: str) -> str:
-    """The markup without the tags that open too deep. Their text and links stay."""
-    if len(markup) < _STRIDE or not _nests_deeply(markup):
+    """A page that nests too deeply, without its deepest tags. Their text and links stay."""
+    if not _may_nest_deeply(markup) or not _nests_deeply(markup):
         return markup
-    kept: Counter[str] = Counter()
-    dropped: Counter[str] = Counter()
+    kept: defaultdict[str, int] = defaultdict(int)
+    dropped: defaultdict[str, int] = defaultdict(int)
+    depth = 0
 
     def rewrite(tag: re.Match[str]) -> str:
-        name, is_end = tag[2].lower(), bool(tag[1])
-        # Counted by name, so that a heap of unclosed <font> tags does not cost the page its tables.
-        is_kept = not dropped[name] if is_end else kept[name] < MAX_NESTING
-        tally = kept if is_kept else dropped
-        tally[name] = max(0, tally[name] + _STEP[tag[1]])
-        if is_kept:
+        nonlocal depth
+        name = tag[2].lower()
+        if tag[1] and dropped[name]:
+            dropped[name] -= 1
+        elif tag[1]:
+            if kept[name]:
+                kept[name] -= 1
+                depth -= 1
             return tag[0]
+        # Counted by name, so that a heap of unclosed <font> tags does not cost the page its tables.
+        elif kept[name] < (_KEPT_INLINES if name in _INLINE else _KEPT_BLOCKS) and depth < 2 * _KEPT_BLOCKS:
+            kept[name] += 1
+            depth += 1
+            return tag[0]
+        else:
+            dropped[name] += 1
         return "" if name in _INLINE else "<br>"
 
     return _TAG.sub(rewrite, markup)
 
 
-def _nests_deeply(markup: str) -> bool:
-    # A rough count comes first. It takes <br> and the like for open elements, but is many times faster.
+def _may_nest_deeply(markup: str) -> bool:
+    """A rough count, which spares nearly all pages the slower one. Stray end tags fool it, so size alone counts too."""
+    if not _STRIDE < len(markup) < _ALWAYS_MEASURED_CHARS:
+        return len(markup) > _STRIDE
     strides = (markup[start : start + _STRIDE] for start in range(0, len(markup), _STRIDE))
-    if max(accumulate(stride.count("<") - 2 * stride.count("</") for stride in strides)) < _HARMLESS_DEPTH:
-        return False
-    return max(accumulate(map(_STEP.__getitem__, _SLASH_OF_TAG.findall(markup))), default=0) >= _HARMLESS_DEPTH
+    return max(accumulate(stride.count("<") - 2 * stride.count("</") for stride in strides)) > MAX_NESTING
+
+
+def _nests_deeply(markup: str) -> bool:
+    opened: defaultdict[str, int] = defaultdict(int)
+    depth = 0
+    for tag in _TAG.finditer(markup):
+        name = tag[2].lower()
+        if not tag[1]:
+            opened[name] += 1
+            depth += 1
+            if depth > MAX_NESTING:
+                return True
+        elif opened[name]:
+            opened[name] -= 1
+            depth -= 1
+    return False

@@ -35,6 +35,7 @@ _CONTENT_TYPES = {
 }
 _METADATA_PARTS = ("docProps/core.xml", "meta.xml")
 _METADATA_BYTES = 65_536
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
 # Office keeps a docx, xlsx or pptx that has a password in an OLE file, as a stream of this name.
 _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16le")
 _ENCRYPTED = "The document is encrypted: it opens only with a password."
@@ -90,7 +91,7 @@ def _inspect_package(source: Source) -> str:
             if any(part.flag_bits & 1 for part in package.infolist()):
                 raise RefusedError(Reason.UNREADABLE, _ENCRYPTED)
             return next((_title_in(package, name) for name in _METADATA_PARTS if name in names), "")
-    except zipfile.BadZipFile:
+    except _ZIP_ERRORS:
         raise RefusedError(Reason.UNREADABLE, "The file is damaged or cut short: it cannot be unzipped.") from None
 
 
@@ -98,7 +99,7 @@ def _title_in(package: zipfile.ZipFile, name: str) -> str:
     try:
         with package.open(name) as part:
             return first_element_text(decode_text(part.read(_METADATA_BYTES)), "dc:title")
-    except (zipfile.BadZipFile, zlib.error):
+    except _ZIP_ERRORS:
         return ""  # the text may still be whole
 
 

@@ -1,5 +1,6 @@
 """An HTML page, parsed once by the browser's rules."""
 
+from codecs import BOM_UTF8
 from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
@@ -36,11 +37,7 @@ class _Head:
 
 
 def read_page(source: Source) -> Reading:
-    markup, charset = decode(source.body, source.content_type, markup=True)
-    try:
-        document = LexborHTMLParser(flatten(markup), options=LexborDocumentOptions.WO_EVENTS)
-    except SelectolaxError as error:  # any input is valid to an HTML parser, so it fails only to allocate
-        raise MemoryError from error
+    document, charset = _parse(source)
     root, body = document.root, document.body
     assert root is not None  # the parser supplies <html>
     elements = Elements(root)
@@ -64,7 +61,7 @@ def read_page(source: Source) -> Reading:
     return Reading(
         content_type="text/html",
         charset=charset,
-        title=head.title or next(iter(page.headings), ""),
+        title=head.title or next(iter(page.headings), "")[:MAX_TITLE_CHARS],
         text=page.text,
         main_text=page.main_text,
         headings=page.headings,
@@ -76,6 +73,17 @@ def read_page(source: Source) -> Reading:
         login_form=passwords == 1 and len(page.main_text) < _PROMPT_CHARS and len(found) < 15,
         script_shell=is_bare and bool(scripts) and body is not None and len(found) < 3,
     )
+
+
+def _parse(source: Source) -> tuple[LexborHTMLParser, str]:
+    markup, charset = decode(source.body, source.content_type, markup=True)
+    flat = flatten(markup)
+    # The parser reads UTF-8, so most pages can go in as they came and need not be encoded again.
+    is_verbatim = flat is markup and charset == "utf-8" and "\ufffd" not in markup and source.body[:3] != BOM_UTF8
+    try:
+        return LexborHTMLParser(source.body if is_verbatim else flat, options=LexborDocumentOptions.WO_EVENTS), charset
+    except SelectolaxError as error:  # any input is valid to an HTML parser, so it fails only to allocate
+        raise MemoryError from error
 
 
 def _read_head(nodes: list[LexborNode], agent: str) -> _Head:

@@ -17,7 +17,7 @@ def collect_links(elements: Elements, links: LinkList) -> None:
     for node in elements.anchors:
         attributes = node.attributes
         reference = attributes.get("href")
-        if reference is None:
+        if reference is None or (reference[:1] == "#" and not links.base_is_elsewhere):
             continue
         follow = "rel" not in attributes or _may_follow(attributes)
         link = links.add(reference, follow=follow)

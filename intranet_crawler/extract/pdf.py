@@ -28,6 +28,8 @@ def read_pdf(source: Source) -> Reading:
             if size > MAX_TEXT_CHARS:
                 break
         headings = _bookmarks(document)
+        # A bookmark further in is a chapter, such as "1 Introduction".
+        opening_headings = headings[:1] if _opens_with_bookmark(document) else []
         try:
             title = document.get_metadata_value("Title")
         except UnicodeError:
@@ -36,7 +38,7 @@ def read_pdf(source: Source) -> Reading:
     links.add_written_urls(text)
     return Reading(
         content_type="application/pdf",
-        title=best_title(title, *headings[:1]),
+        title=best_title(title, *opening_headings),
         text=text,
         headings=headings,
         links=links.links,
@@ -77,6 +79,12 @@ def _link_annotations(document: pypdfium2.PdfDocument, page: pypdfium2.PdfPage) 
             area = raw.FS_RECTF()
             raw.FPDFLink_GetAnnotRect(link, ctypes.byref(area))
             yield buffer.value.decode(errors="replace"), area
+
+
+def _opens_with_bookmark(document: pypdfium2.PdfDocument) -> bool:
+    bookmark = next(document.get_toc(), None)
+    destination = bookmark.get_dest() if bookmark else None
+    return destination is not None and bool(destination.get_index() == 0)
 
 
 def _bookmarks(document: pypdfium2.PdfDocument) -> list[str]:

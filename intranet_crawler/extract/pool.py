@@ -193,11 +193,17 @@ class _Reader(asyncio.Protocol):
 
     def _explain(self, status: int) -> Refusal:
         if status == -signal.SIGALRM:
-            return Refusal(Reason.UNREADABLE, f"Reading it took longer than the limit of {self._lane.timeout:g} s.")
-        cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+            detail = f"Reading it took longer than {self._lane.timeout:g} s. INTRANET_READ_TIMEOUT sets the limit."
+            return Refusal(Reason.UNREADABLE, detail)
+        if status >= 0:
+            return Refusal(
+                Reason.ERROR,
+                f"The reader process exited with status {status}. If every page fails so, reinstall the package.",
+            )
+        cause = signal.strsignal(-status)
         return Refusal(
             Reason.UNREADABLE,
-            f"It crashed the reader ({cause}): it is damaged, or needs more than {self._lane.memory_mb} MB of memory.",
+            f"It crashed the reader ({cause}): it is damaged, or needs more memory than INTRANET_READ_MEMORY_MB.",
         )
 
 
@@ -205,7 +211,7 @@ def _spawn(channel: socket.socket, timeout: float, memory_mb: int) -> subprocess
     """A fresh interpreter: a forked copy would share the store's lock and every open connection."""
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "intranet_crawler.extract.worker", str(timeout), str(memory_mb)],
-        stdin=channel,
+        stdin=channel.fileno(),
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         # The package may be in an egg that only this process's sys.path knows of.

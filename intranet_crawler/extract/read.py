@@ -23,7 +23,7 @@ def read(source: Source) -> Reading:
     except RefusedError as error:
         refusal = error.refusal
     except MemoryError:
-        refusal = Refusal(Reason.TOO_LARGE, "Reading it needs more memory than a reader may use.")
+        refusal = Refusal(Reason.TOO_LARGE, "Reading it needs more memory than INTRANET_READ_MEMORY_MB allows.")
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # a panic in a Rust library is not an Exception
@@ -79,7 +79,8 @@ def _read_as(kind: Kind, source: Source) -> Reading:
 def _bound_text(reading: Reading) -> None:
     if len(reading.text) > MAX_TEXT_CHARS:
         reading.text = reading.text[:MAX_TEXT_CHARS].rstrip()
-        reading.main_text = ""
+        kept = set(reading.text.split("\n"))
+        reading.main_text = "\n".join(line for line in reading.main_text[:MAX_TEXT_CHARS].split("\n") if line in kept)
     reading.main_text = reading.main_text or reading.text
 
 

@@ -61,8 +61,10 @@ def sniff(source: Source) -> Kind:
         return Kind.SITEMAP
     if _WEB_ARCHIVE.match(head):
         return Kind.WEB_ARCHIVE
-    if root in ("rss", "feed") or declared in _HTML_TYPES:
-        return Kind.XML if root in ("rss", "feed") else Kind.HTML
+    if root in ("rss", "feed"):
+        return Kind.XML
+    if declared in _HTML_TYPES:
+        return Kind.HTML
     if root == "svg" or is_media_type(declared):
         raise RefusedError(Reason.MEDIA, f"It is {declared or 'a drawing'}, which holds no text to index.")
     if ("xml" in declared and root) or head.lstrip().startswith("<?xml"):

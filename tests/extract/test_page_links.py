@@ -26,6 +26,7 @@ def paths(reading):
         (r"<a href='\hr\back.htm'>x</a>", ["/hr/back.htm"]),
         ("<html><body></body></html><a href=after.htm>x</a>", ["/a/after.htm"]),
         ("<a href='http://[server'>x</a><A HREF='\n  good.htm\n'>x</A>", ["/a/good.htm"]),
+        ("<a href='x #a'>x</a><a href=' #b'>x</a><a href='y '>x</a>", ["/a/x%20", "/a/y"]),
         ("<a href='?p=2'>x</a><a href='./'>x</a><a href='..'>x</a>", ["/a/page.htm?p=2", "/a/", "/"]),
         ("<meta http-equiv=Refresh content=\"0; URL='moved.htm'\">", ["/a/moved.htm"]),
         ("<meta http-equiv=refresh content=30>", []),

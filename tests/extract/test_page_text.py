@@ -69,8 +69,11 @@ def test_title(markup, title):
     assert read_html(markup).title == title
 
 
-def test_headings_are_the_visible_ones():
-    assert read_html("<h1>One</h1><h2 hidden>Two</h2><h3></h3><h3>Three</h3>").headings == ["One", "Three"]
+def test_headings_are_those_of_the_main_text():
+    assert read_html("<h1>One</h1><h2 hidden>Two</h2><nav><h3>Menu</h3></nav><h3>Three</h3>").headings == [
+        "One",
+        "Three",
+    ]
 
 
 def test_login_form_is_a_page_with_little_else():
@@ -86,7 +89,7 @@ def test_script_shell_is_empty_but_for_scripts():
     assert not read_html("<script src=a.js></script><p>" + "The canteen opens at noon. " * 4).script_shell
 
 
-@pytest.mark.parametrize("opening", ["<div>", "<b>", "<ul><li>", "<table><tr><td>", "<font size=1><p>", "<h1><span>"])
+@pytest.mark.parametrize("opening", ["<div>", "<b>", "<ul><li>", "<table><tr><td>", "<font size=1><p>", "<div></span>"])
 def test_deep_nesting_keeps_text_and_links(opening):
     reading = read_html(opening * 100_000 + "<a href=deep>bottom</a>")
     assert (reading.text, [link.url for link in reading.links]) == ("bottom", ["http://wiki.test/deep"])
