@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from typing import TextIO
 
+import msgspec
+
 from intranet_crawler.output.table import Row
 from intranet_crawler.output.text import harmless
 
@@ -16,11 +18,17 @@ _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 # Where Excel's list separator is a semicolon, it starts a new cell at each one, whatever the quotes say.
 _FORMULA_AFTER_SEMICOLON = re.compile(r';(?=[\s"]*[=+\-@])')
 # JSON may hold these as they are, but terminals obey some, and some line readers split at others.
-_BETTER_ESCAPED = re.compile(r"[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_BETTER_ESCAPED = re.compile(r"[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
+_encoder = msgspec.json.Encoder(enc_hook=str)
 
 
 def as_json(value: object) -> str:
-    text = json.dumps(value, ensure_ascii=False, default=str)
+    try:
+        text = _encoder.encode(value).decode()
+    except UnicodeEncodeError:  # a file name or an argument that is not UTF-8
+        return json.dumps(value, default=str)
+    if text.isascii() and "\x7f" not in text:
+        return text
     return _BETTER_ESCAPED.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 

@@ -47,22 +47,19 @@ def summarize(db: sqlite3.Connection) -> list[str]:
             return ["Nothing was crawled."]
         servers = findings.servers_of(db, now["pass"])
         answering = [server for server in servers if server["first_seen"] and server["state"] != "asleep"]
-        lines = [
-            *_found(db, now, servers, answering),
-            *_left_out(now),
-            *_traps(findings.traps_of(db, now["pass"])),
-            *_server_problems(servers),
-            *_next_steps(db, now),
-        ]
+        if answering and findings.only_discovered(db, now["pass"]):
+            lines = [f"Found {_servers_in_words(answering)}. Leave out discover_only to crawl."]
+        else:
+            traps = findings.traps_of(db, now["pass"])
+            lines = [*_found(db, now, servers, answering), *_left_out(now), *_traps(traps)]
+        lines += [*_server_problems(servers), *_next_steps(db, now)]
     return [shorten(harmless(line), _LONGEST_LINE) for line in lines]
 
 
 def _found(db: sqlite3.Connection, now: Row, servers: Sequence[Row], answering: Sequence[Row]) -> Iterator[str]:
     pages = sum(server["pages"] for server in answering)
     if answering:
-        devices = sum(server["kind"] == "device" for server in answering)
-        among = f" ({count(devices, 'device')} among them)" if devices else ""
-        yield f"Found {count(pages, 'page')} on {count(len(answering), 'server')}{among}."
+        yield f"Found {count(pages, 'page')} on {_servers_in_words(answering)}."
     elif any(server["problem"] for server in servers):
         yield "No target answered, so nothing was crawled. Check the addresses, the ports and the firewall."
     elif now["sweep"]["total"]:
@@ -79,6 +76,11 @@ def _found(db: sqlite3.Connection, now: Row, servers: Sequence[Row], answering: 
         yield f"Stopped with {count(now['states'][State.QUEUED], 'URL')} in the queue; the same command resumes."
 
 
+def _servers_in_words(servers: Sequence[Row]) -> str:
+    devices = sum(server["kind"] == "device" for server in servers)
+    return count(len(servers), "server") + (f" ({count(devices, 'device')} among them)" if devices else "")
+
+
 def _since_last_pass(changes: dict[str, int], pass_id: int, answering: Sequence[Row]) -> str:
     parts = [f"{count(number, 'page')} {change}" for change, number in changes.items() if number]
     if new_servers := sum(server["first_pass"] == pass_id for server in answering):
@@ -90,8 +92,9 @@ def _left_out(now: Row) -> Iterator[str]:
     skipped: Counter[str] = Counter()
     failed: Counter[str] = Counter()
     for row in now["counts"]:
-        if row["reason"] not in (None, Reason.REDIRECT) and row["state"] != State.WAITING:
-            (failed if row["state"] in (State.FAILED, State.GONE) else skipped)[row["reason"]] += row["count"]
+        if row["reason"] not in (None, Reason.REDIRECT, Reason.SITEMAP) and row["state"] != State.WAITING:
+            has_failed = row["state"] == State.FAILED or row["reason"].startswith("http-")
+            (failed if has_failed else skipped)[row["reason"]] += row["count"]
     for opening, reasons in (("Skipped", skipped), ("Could not get", failed)):
         if reasons:
             commonest = reasons.most_common(6)
@@ -115,7 +118,7 @@ def _traps(traps: Sequence[Row]) -> Iterator[str]:
 def _server_problems(servers: Sequence[Row]) -> Iterator[str]:
     troubled = [server for server in servers if server["problem"]]
     held = [server for server in troubled if server["state"] == "up" and "robots.txt" in server["problem"]]
-    silent = [server for server in troubled if server not in held]
+    silent = [server for server in troubled if server["state"] != "up" or "robots.txt" not in server["problem"]]
     refusing = [server for server in servers if server["login_refused"]]
     locked = [s for s in servers if s["login_problem"] and not s["login_refused"]]
     for group, field, heading in (

@@ -17,6 +17,15 @@ def servers_of(db: sqlite3.Connection, pass_id: int) -> Rows:
     return list(map(dict, db.execute(sql, (pass_id,))))
 
 
+def only_discovered(db: sqlite3.Connection, pass_id: int) -> bool:
+    """Every pass that crawls counts its servers' pages as it ends."""
+    sql = (
+        "SELECT count(*) > 0 AND count(pages) = 0 FROM server_passes JOIN passes ON passes.id = pass"
+        " WHERE pass = ? AND ended_at IS NOT NULL"
+    )
+    return bool(db.execute(sql, (pass_id,)).fetchone()[0])
+
+
 def traps_of(db: sqlite3.Connection, pass_id: int) -> Rows:
     """Each family of URLs that was cut off, largest first."""
     sql = (

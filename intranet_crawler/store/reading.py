@@ -1,9 +1,9 @@
 """What the reading queries share."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
 
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.targets import TargetSet, parse_target
@@ -44,7 +44,7 @@ def last_pass_id(db: sqlite3.Connection) -> int:
 
 
 def iso_time(seconds: float | None) -> str | None:
-    return None if seconds is None else datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+    return None if seconds is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 class SiteFilter:

@@ -80,6 +80,6 @@ def test_a_reader_that_hangs_up_gets_no_traceback(store):
         store.page(f"{WIKI}/{number}", text=f"{number} " * 100_000)
     command = [sys.executable, "-m", "scrapy", "export", "pages", "-s", f"INTRANET_STORE={store.path}"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        assert process.stdout.read(8) == b'{"url": '
+        assert process.stdout.read(7) == b'{"url":'
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)

@@ -47,6 +47,12 @@ def test_a_start_page_that_was_refused_is_explained(store):
     assert f"{WIKI}/: robots.txt says Disallow: /" in summary(store)
 
 
+def test_discovery_alone_does_not_speak_of_skipped_pages(store):
+    store.url(WIKI + "/", depth=0, state="skipped", reason="denied")
+    store.tally(WIKI, None)
+    assert summary(store).startswith("Found 1 server. Leave out discover_only to crawl.\nNext")
+
+
 def test_a_stopped_pass_says_how_to_go_on(store):
     store.page(WIKI + "/", WIKI + "/next")
     store.set_pass(ended_at=None)
