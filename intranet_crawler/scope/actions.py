@@ -4,6 +4,7 @@ import re
 from urllib.parse import parse_qsl, unquote
 
 _LEAVING = r"(?:log|sign)[-_]?(?:out|off)"
+_WIKI_LOGOUT = "special:userlogout"
 _VERBS = frozenset(
     "delete del remove destroy erase purge drop truncate wipe reboot restart shutdown poweroff halt reset"  # noqa: SIM905
     " unsubscribe revoke revert rollback approve reject cancel disable deactivate kill".split()
@@ -23,7 +24,7 @@ _SUSPECT = re.compile("|".join([_LEAVING, *sorted(_VERBS)]))
 
 def action_in(path: str) -> str | None:
     """The part of a path or query that would make the server act, or None."""
-    if not _SUSPECT.search(path.lower()):
+    if not _SUSPECT.search(unquote(path).lower()):
         return None
     path, _, query = path.partition("?")
     return _action_in_query(query) or _action_in_path(unquote(path), has_query=bool(query))
@@ -31,7 +32,7 @@ def action_in(path: str) -> str | None:
 
 def _action_in_query(query: str) -> str | None:
     for key, value in parse_qsl(query, keep_blank_values=True):
-        if key.lower() in _ACTION_KEYS and _is_command(value):
+        if (key.lower() in _ACTION_KEYS and _is_command(value)) or value.lower() == _WIKI_LOGOUT:
             return f"{key}={value}"
         if (key.lower() in _VERBS or _ENDS_IN_LEAVING.fullmatch(key)) and value.lower() not in ("0", "false", "no"):
             return key
@@ -39,12 +40,12 @@ def _action_in_query(query: str) -> str | None:
 
 
 def _action_in_path(path: str, *, has_query: bool) -> str | None:
-    segments = path.strip("/").split("/")
+    segments = [segment.partition(";")[0] for segment in path.strip("/").split("/")]
     has_id = len(segments) > 1 and segments[-1].isdigit()
     name = segments[-2] if has_id else segments[-1]
     stem, _, extension = name.lower().partition(".")
     is_script = extension in _SCRIPTS
-    if stem == "special:userlogout":
+    if stem == _WIKI_LOGOUT:
         return name
     if _READING_FOLDER.search(path) and not (is_script and has_query):
         return None

@@ -98,12 +98,16 @@ class Gate:
         rules = self.server_scope(origin, address)
         if role == Role.ROBOTS:
             return None
+        served = urls.as_served(path)
         for target, refusal in rules.bans:
-            if target.names_path(path):
+            if target.names_path(path) or target.names_path(served):
                 return refusal
         is_unprompted = role == Role.SITEMAP and path == "/sitemap.xml"
         is_undecided = address is None and self.needs_address(origin)
-        if not (path.startswith(rules.folders) or is_unprompted or is_undecided):
+        is_inside = path.startswith(rules.folders) and (
+            served == path or served.startswith(tuple(map(urls.as_served, rules.folders)))
+        )
+        if not (is_inside or is_unprompted or is_undecided):
             return Refusal(Reason.OUT_OF_SCOPE, f"the targets cover only {', '.join(rules.folders[:5])} on {origin}")
         for pattern in self._deny:
             if pattern.search(url):

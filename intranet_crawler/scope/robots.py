@@ -62,7 +62,7 @@ class _Rule:
 class _Group:
     agents: set[str] = field(default_factory=set)
     rules: list[_Rule] = field(default_factory=list)
-    delay: float = 0
+    delays: dict[str, float] = field(default_factory=dict)
     closed: bool = False  # a rule has been seen, so the next User-agent line starts a new group
 
 
@@ -73,8 +73,10 @@ class RobotsPolicy:
         self.content = content
         groups, self.sitemaps = _parse(content)
         token = _product_token(agent)
-        ours = [g for g in groups if token in g.agents] or [g for g in groups if "*" in g.agents]
-        self.delay = max((group.delay for group in ours), default=0)
+        if not any(token in group.agents for group in groups):
+            token = "*"
+        ours = [group for group in groups if token in group.agents]
+        self.delay = max((group.delays.get(token, 0) for group in ours), default=0)
         self._rules = sorted((rule for g in ours for rule in g.rules), key=lambda rule: rule.weight, reverse=True)
 
     def refuse(self, path: str, *, ignore_case: bool = False) -> Refusal | None:
@@ -95,6 +97,7 @@ def _parse(content: bytes) -> tuple[list[_Group], list[str]]:
         content = content.decode("utf-16", "replace").encode()
     groups: list[_Group] = []
     sitemaps: list[str] = []
+    named: set[str] = set()
     for line in content.lstrip(b"\xef\xbb\xbf").splitlines():
         match = _LINE.match(line)
         if not match:
@@ -105,9 +108,14 @@ def _parse(content: bytes) -> tuple[list[_Group], list[str]]:
         elif match["agent"]:
             if not groups or groups[-1].closed:
                 groups.append(_Group())
-            groups[-1].agents.add(_product_token(value.decode("latin-1")))
+            if groups[-1].delays.keys() & named or not groups[-1].agents:
+                named = set()
+            named.add(token := _product_token(value.decode("latin-1")))
+            groups[-1].agents.add(token)
         elif groups and match["delay"]:
-            groups[-1].delay = max(groups[-1].delay, _seconds(value))
+            # This line does not end a group (section 2.2.4), yet it is meant only for the agents just above it.
+            for agent in named:
+                groups[-1].delays[agent] = max(groups[-1].delays.get(agent, 0), _seconds(value))
         elif groups:
             groups[-1].closed = True
             groups[-1].rules += _rules(value, allow=bool(match["allow"]))

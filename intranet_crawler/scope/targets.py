@@ -13,6 +13,7 @@ from intranet_crawler.scope.urls import Origin
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
 _WEB_TWINS = {("http", 80), ("https", 443)}
+_LOGIN = re.compile(r"://[^/?]*@")
 _WITH_PORT = re.compile(r"(?:\[(?P<bracketed>.+)\]|(?P<plain>[^:]+)):(?P<port>\d+)")
 _LIKE_ADDRESSES = re.compile(r"[\d.*/-]+|\d+(\.\d+){3}[/-].*|.*:.*:.*")
 _NAME = re.compile(r"[a-z0-9_]([a-z0-9_-]*[a-z0-9_])?(\.[a-z0-9_]([a-z0-9_-]*[a-z0-9_])?)*")
@@ -72,6 +73,9 @@ class Target:
 
 
 def parse_target(text: str) -> Target:
+    if _LOGIN.search(text):
+        shown = _LOGIN.sub("://", text)
+        raise ConfigError(f"{shown!r} is given with a user or password; put the login in INTRANET_SITES")
     try:
         return _parse(text.strip())
     except ValueError as error:
@@ -102,8 +106,6 @@ def _parse_url(text: str) -> Target:
         raise ValueError("the URL is malformed")
     if not url.startswith(urls.FETCHABLE):
         raise ValueError("only http, https and ftp are crawled")
-    if "@" in text.split("/")[2]:
-        raise ConfigError(f"{url!r} is given with a user or password; put the login in INTRANET_SITES")
     origin = urls.origin_of(url)
     if "*" in origin.host:
         raise ValueError("a URL cannot hold a wildcard; write *.corp.example alone")
@@ -129,6 +131,8 @@ def _parse_addresses(text: str) -> tuple[Address, Address]:
     if "/" in text:
         base, _, mask = text.partition("/")
         address = _parse_address(base)
+        if address.version == 4 and ":" in base and mask.isdecimal() and 96 <= int(mask) <= 128:
+            mask = str(int(mask) - 96)  # IPv4 written as IPv6
         try:
             network = ipaddress.ip_network(f"{address}/{mask}", strict=False)
         except ValueError:

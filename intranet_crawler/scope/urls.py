@@ -1,6 +1,7 @@
 """The normal form of URLs: the browser's rules, less whatever gives one page many addresses."""
 
 import ipaddress
+import posixpath
 import re
 from functools import lru_cache
 from string import ascii_letters, digits
@@ -14,6 +15,7 @@ FETCHABLE = ("http://", "https://", "ftp://")
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
 _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid|sessionid)=[^/;]*|/\((?:[A-Z]\([\w-]{16,}\))+\)(?=/)", re.I)
+_LOOSELY_READ = re.compile(r"//|;|%2F|%5C")
 _NOISE_PARAMETER = re.compile(
     r"(?:utm_\w+|gclid|fbclid|msclkid|mc_[ce]id|_ga|pk_(?:campaign|kwd)|mtm_\w+"
     r"|jsessionid|phpsessid|aspsessionid\w*|asp\.net_sessionid|cfid|cftoken|oscsid|zenid)=.*"
@@ -60,8 +62,8 @@ def resolve(reference: str, base: str | None = None) -> str | None:
 
 def _tidy(url: str) -> str:
     path, _, query = url.partition("?")
-    if ";" in path or "/(" in path:
-        path = _SESSION_IN_PATH.sub("", path)
+    while (";" in path or "/(" in path) and (shorter := _SESSION_IN_PATH.sub("", path)) != path:
+        path = resolve(shorter) or shorter  # a session id may have hidden a ".."
     if not query:
         return path
     query = "&".join(part for part in dict.fromkeys(query.split("&")) if part and not _NOISE_PARAMETER.fullmatch(part))
@@ -88,6 +90,15 @@ def respell_escapes(text: str) -> str:
         return character if character in _UNRESERVED else match[0].upper()
 
     return _ESCAPE.sub(respell, text)
+
+
+def as_served(path: str) -> str:
+    """A path as the most lenient servers read it: `%2F` is a slash, `//` is one, and `;parameters` do not count."""
+    path, mark, query = path.partition("?")
+    if not _LOOSELY_READ.search(path):
+        return path + mark + query
+    plain = re.sub(r"(?:/|%2F|%5C)+", "/", re.sub(r";[^/]*", "", path))
+    return posixpath.normpath(plain).rstrip("/") + "/" * plain.endswith(("/", "/.", "/..")) + mark + query
 
 
 def split(url: str) -> tuple[str, str]:
