@@ -3,6 +3,7 @@
 import csv
 import re
 import unicodedata
+from functools import lru_cache
 from typing import NamedTuple
 
 from intranet_crawler.errors import ConfigError
@@ -24,12 +25,15 @@ _MASK = re.compile(rf"({IPV4})(?: */ *(?=\d)| +(?:(?:net)?mask:? +)?(?={NETMASK}
 # "Printer #2" and the heading "Room #" hold no comment.
 _COMMENT = re.compile(r'^\s*"?(?:#|//)|(?<=\s)#(?! ?\d+[a-z]?"?[,;\t]|"?[,;\t])|(?<=\d)#(?=\s|[a-z]{2})')
 _LIKE_AN_ADDRESS = re.compile(
-    r"[a-z]+:/|\*\.|\[?[0-9a-f]*:[0-9a-f]*:[0-9a-f:]*[0-9a-f:](?![a-z])"
+    r"[a-z]+:/|\[?[0-9a-f]*:[0-9a-f]*:[0-9a-f:]*[0-9a-f:](?![a-z])|\[?[0-9a-f:]+::"
     r"|\d[\dOolI]{0,3}\.+[\dOolI*]+\.+[\dOolI*x]+(?![a-z])|\d+\.\d+\.?/\d|\d+\.(?:\d+\.)?\*|[lI][\dO]+\.\d+\.\d+\.\d"
 )
-_DATE_TIME_OR_MAC = re.compile(
+DATE_TIME_OR_MAC = re.compile(
     r"(?:\d\d?\.\d\d?\.(?:19|20)\d\d|(?:19|20)\d\d\.\d\d?\.\d\d?)\.?|\d\d?:\d\d:\d\d\S*|(?:\w\w:){5}\w\w|(?:\w{4}\.){2}\w{4}"
 )
+TOTAL = re.compile(r"(?:grand |sub)?totals?(?:[: ].*)?|sum|[合总]计.*", re.I)
+_ENDS_IN_A_DOMAIN = re.compile(r"\.[a-z]{2,}\.[a-z]{2,}\.?$")
+_PAGE_NAME = re.compile(r"\.(?:s?html?|php|aspx?|jsp|pdf|docx?|xlsx?|pptx?|txt|xml|do|cgi)$", re.I)
 _SEPARATORS = "\t;,|"
 
 
@@ -75,8 +79,7 @@ def words(text: str) -> list[str]:
 def _starts_a_target(piece: str) -> bool:
     if piece.startswith("@") or re.match(rf"[a-z]+://|\*\.|{IPV4}|\[?[0-9a-f]*:[0-9a-f]*:", piece, re.I):
         return True
-    is_page = re.search(r"\.(?:s?html?|php|aspx?|jsp|pdf|docx?|xlsx?|pptx?|txt|xml|do|cgi)$", piece, re.I)
-    return not is_page and is_full_name(piece)
+    return not _PAGE_NAME.search(piece) and is_full_name(piece)
 
 
 def rows_of(text: str) -> list[Row]:
@@ -92,7 +95,7 @@ def rows_of(text: str) -> list[Row]:
         for cells in reader:
             if reader.line_num > line and sum(part.count('"') for part in lines[line - 1 : reader.line_num]) % 2:
                 raise LineError(line, "a quotation mark is never closed")
-            row = Row(line, [_clean(cell) for cell in _rejoin_urls(cells, separator, lines[line - 1])])
+            row = Row(line, [_clean(cell) for cell in _rejoin_urls(cells, separator)])
             if any(cell.strip("-=:+ ") for cell in row.cells):
                 rows.append(row)
             line = reader.line_num + 1
@@ -102,23 +105,32 @@ def rows_of(text: str) -> list[Row]:
 
 
 def _without_comment(line: str) -> str:
+    if re.fullmatch(r'"?#"?([,;\t])[^\d.]+\1[^\d.]+', line):  # a header whose first column numbers the rows
+        return line
     for match in _COMMENT.finditer(line):
         if line.count('"', 0, match.start()) % 2 == 0:
             return line[: match.start()].rstrip()
     return line
 
 
-def _rejoin_urls(cells: list[str], separator: str, line: str) -> list[str]:
-    """A line that is one URL stays whole. In a table, a URL with a comma is quoted."""
-    whole = line.strip()
-    is_one_url = separator in ",;" and _URL.fullmatch(whole) and words(whole) == [whole]
-    return [whole] if is_one_url and not re.search(r"[,;][A-Z][a-z]+$", whole) else cells
+def _rejoin_urls(cells: list[str], separator: str) -> list[str]:
+    """A URL that was cut at its own commas, as far as its end can be told."""
+    start = next((at for at, cell in enumerate(cells) if _URL.fullmatch(cell)), None)
+    if start is None or separator not in ",;":
+        return cells
+    for end in range(len(cells), start + 1, -1):
+        url = separator.join(cells[start:end])
+        is_url_tail = _PAGE_NAME.search(url) or re.search(r"[?;].*=[^A-Z]*$", url)
+        if is_url_tail and words(url) == [url]:
+            return [*cells[:start], url, *cells[end:]]
+    return cells
 
 
 def _clean(cell: str) -> str:
     return cell.strip().removeprefix("=").strip(_QUOTES).strip()
 
 
+@lru_cache(maxsize=4096)
 def as_target(word: str) -> Target | None:
     try:
         return parse_target(word)
@@ -126,16 +138,23 @@ def as_target(word: str) -> Target | None:
         return None
 
 
+def is_certain(word: str) -> bool:
+    """Whether a word can only be meant as a target."""
+    return is_address_like(word) or is_full_name(word)
+
+
+def starts_certain(cell: str) -> bool:
+    return any(map(is_certain, words(cell)[:1]))
+
+
+@lru_cache(maxsize=4096)
 def is_address_like(word: str) -> bool:
     """Whether a word is meant as an address, range, wildcard or URL, even if it is mistyped."""
-    if re.match(r"[a-z]+://", word, re.I):
+    if re.match(r"[a-z]+://|\*\.", word, re.I):
         return True
-    looks = _LIKE_AN_ADDRESS.match(word) or (word.count(":") > 1 and as_target(word))
-    return (
-        bool(looks)
-        and not _DATE_TIME_OR_MAC.fullmatch(word)
-        and not re.search(r"\.[a-z]{2,}\.[a-z]{2,}\.?$", word[2:] if word[0] != "*" else "")
-    )
+    if DATE_TIME_OR_MAC.fullmatch(word) or _ENDS_IN_A_DOMAIN.search(word):
+        return False
+    return bool(_LIKE_AN_ADDRESS.match(word) or (word.count(":") > 1 and as_target(word)))
 
 
 def is_full_name(word: str) -> bool:
@@ -148,6 +167,15 @@ def is_full_name(word: str) -> bool:
 def is_short_name(word: str) -> bool:
     """`wiki` and `FILESRV01`, but not `Finance`."""
     return bool(re.fullmatch(r"[a-z][a-z0-9_-]*|[A-Za-z][A-Za-z_-]*\d[A-Za-z0-9_-]*", word) and as_target(word))
+
+
+def with_mask(word: str, mask: str) -> str:
+    """A mask beside a network's address makes a range. Beside a machine's address it only describes that machine."""
+    single = as_target(word)
+    if not single or not single.first or single.size > 1 or single.port or "/" in word:
+        return word
+    network = as_target(f"{word}/{mask}")
+    return word if network and network.first != single.first else f"{word}/{mask}"
 
 
 def checked(word: str) -> str:

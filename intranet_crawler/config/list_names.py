@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from intranet_crawler.config.list_cells import Row, as_target, is_address_like, is_full_name, words
-from intranet_crawler.config.list_targets import heading_kind
+from intranet_crawler.config.list_columns import heading_kind
 
 _NAME_HEADING = re.compile(r"(?:record|computer|machine|owner)?[ _]?name|record|名称|主机记录|记录名", re.I)
 _ZONE_HEADING = re.compile(r"zone[ _]?(?:name)?|domain|区域", re.I)
@@ -70,8 +70,8 @@ def _read_lines(rows: list[Row]) -> Iterator[str]:
                 yield _in_zone(line[0], zone)
             if kind in ("CNAME", "PTR") and line[-1] != kind:
                 yield _in_zone(line[line.index(kind) + 1], zone)
-        elif line and is_address_like(line[0]) and len(row.cells) == 1:  # a hosts file
-            yield from line
+        elif line and is_address_like(line[0]):  # a hosts file
+            yield from (word for word in line if len(row.cells) == 1 or not word.istitle())
         else:
             yield from (word for word in line if is_full_name(word) or "://" in word)
             yield from (cell for cell in row.cells if " " not in cell)

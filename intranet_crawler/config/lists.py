@@ -17,7 +17,7 @@ _RowReader = Callable[[list[Row]], Iterator[str]]
 
 
 def read_targets(value: str | Sequence[str]) -> list[str]:
-    """Each target once, with every `@FILE` read. A file that holds none is fine: it may be a list of exclusions."""
+    """Each target once, with every `@FILE` read."""
     return _read(value, checked, targets_in)
 
 
@@ -81,6 +81,9 @@ def _read_file(name: str, read_rows: _RowReader) -> list[str]:
         found = list(read_rows(rows))
     except LineError as error:
         raise ConfigError(f"{name}, {error}") from None
-    if not found and len(rows) > 1:
+    # A failed export must not pass for a list with no exclusions.
+    if not text.strip():
+        raise ConfigError(f"{name} is empty; if that is meant, put a # comment in it")
+    if rows and not found:
         raise ConfigError(f"{name}, line {rows[0].line}: no address or host name is found here or below")
     return found
