@@ -26,7 +26,7 @@ _PRODUCT = _any_of(
     r"(?:Canon )?(?:imageRUNNER|imageCLASS|iR-ADV)|(?:Xerox\W+)?(?:WorkCentre|VersaLink|AltaLink|DocuCentre|Apeos\w*)",
     r"(?:KONICA MINOLTA )?bizhub|(?:Kyocera )?(?:ECOSYS|TASKalfa)|Lexmark [A-Z]{1,2}\d{3}\w*|Xerox\W+Phaser",
     r"AXIS [A-Z]?\d{3,4}\w*|(?:Network|IP) ?Camera|Hikvision|网络摄像机|网络硬盘录像机",
-    r"(?:HPE? )?iLO ?\d?|(?:HPE? )?Integrated Lights-Out|iDRAC ?\d*|Supermicro (?:BMC|IPMI)|iBMC|XClarity Controller",
+    r"(?:HPE? )?(?:(?-i:iLO) ?\d?|Integrated Lights-Out)|iDRAC ?\d*|Supermicro (?:BMC|IPMI)|iBMC|XClarity Controller",
     r"(?:HP )?ProCurve|NETGEAR [A-Z]{1,4}\d{3}\w*|TP-LINK|RouterOS|Cisco (?:Catalyst|Switch)|Yealink",
     r"(?:APC )?Smart-UPS|(?:UPS )?Network Management Card|APC Management Card|(?:Switched|Metered) Rack PDU",
 )

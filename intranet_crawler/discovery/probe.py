@@ -60,7 +60,7 @@ class Probe:
         """Takes over a connection that the sweep opened, and closes it."""
         self._connected = connected
         with contextlib.ExitStack() as stack:
-            stack.callback(lambda: self._connected and self._connected.close())
+            stack.callback(self._close_unused)
             plain = asyncio.create_task(self._try_plain())
             stack.callback(plain.cancel)
             # Some TLS servers take a request for the start of a long record, and wait for the rest.
@@ -73,6 +73,10 @@ class Probe:
                     return found
                 return await self._judge(await plain, lambda: secure)
             return await self._judge(plain.result(), self._try_tls)
+
+    def _close_unused(self) -> None:
+        if self._connected:
+            self._connected.close()
 
     async def _judge(self, answer: bytes, try_tls: Callable[[], Awaitable[Found | None]]) -> Found | None:
         if _GREETING.match(answer):
@@ -118,12 +122,13 @@ class Probe:
             tls = writer.get_extra_info("ssl_object")
             handshake = Handshake(tls.version() or "", tls.getpeercert(binary_form=True) or b"")
             writer.write(self._request("https", host))
-            answer = b""
-            # TLS 1.3 turns away a client without a certificate only after the handshake.
-            with contextlib.suppress(ssl.SSLError, ConnectionError):
-                answer = await _read_start(reader, await reader.read(_ENOUGH))
+            try:
+                is_web = bool(_HTTP.match(await _read_start(reader, await reader.read(_ENOUGH))))
+            except (ssl.SSLError, ConnectionError):
+                # TLS 1.3 turns away a client without a certificate only after the handshake.
+                is_web = self._port not in _OTHER_TLS_PORTS
         self._refused_tls = False
-        if not (_HTTP.match(answer) if answer else self._port not in _OTHER_TLS_PORTS):
+        if not is_web:
             return None
         names = describe(handshake)["names"] + ([host] if host != self._host else [])
         return self._found("https", host_names(names))

@@ -19,7 +19,7 @@ _UNIX_DATE = b"|".join(
         # A year is padded to the width of a time, by some servers on its right.
         rb"(?:%b +%b|%b +%b)(?: +%b|  +%b| %b ?)" % (_MONTH, _DAY, _DAY, _MONTH, _TIME, _YEAR, _YEAR),
         rb"(?:%b|\d\d-\d\d)(?: +%b)?" % (_NUMERIC_DATE, _TIME),
-        rb"%b ?%b ?%b(?: +%b)?" % (_YEAR, rb"\d\d?[\x80-\xff]{2,3}", _DAY, _TIME),
+        rb"\d{4}[\x80-\xff]{2,3} ?\d\d?[\x80-\xff]{2,3} ?%b(?: +%b)?" % (_DAY, _TIME),
     ]
 )
 _UNIX = [

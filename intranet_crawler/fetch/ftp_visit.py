@@ -29,9 +29,9 @@ _UNKNOWN_COMMAND = (500, 501, 502, 504)
 _EMPTY_FOLDER = re.compile(rb"no files|empty", re.I)
 # FTP has no content type. Zip and OLE files are not here, since Office documents are such files.
 _MEDIA_START = re.compile(
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....(?:WAVE|AVI |WEBP)|ID3[\2-\4]|OggS\0|fLaC[\0\x80]|FLV\1"
-    rb"|\0...ftyp|\x1aE\xdf\xa3|0&\xb2u|\0\0\1[\xb3\xba]|\x7fELF|MZ.{0,60}\0\0|Rar!\x1a|7z\xbc\xaf|\xfd7zXZ|BZh\d1AY"
-    rb"|MSCF\0|\xed\xab\xee\xdb|!<arch>\n|KDMV[\1-\3]|QFI\xfb|.{257}ustar[\0 ]|\0{256}",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....(?:WAVE|AVI |WEBP)|ID3[\x02-\x04]|OggS\0|fLaC[\0\x80]"
+    rb"|FLV\x01|\0...ftyp|\x1aE\xdf\xa3|0&\xb2u|\0\0\x01[\xb3\xba]|\x7fELF|MZ.{0,60}\0\0|Rar!\x1a|7z\xbc\xaf"
+    rb"|\xfd7zXZ|BZh\d1AY|MSCF\0|\xed\xab\xee\xdb|!<arch>\n|KDMV[\x01-\x03]|QFI\xfb|.{257}ustar[\0 ]",
     re.S,
 )
 

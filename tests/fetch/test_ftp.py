@@ -1,0 +1,361 @@
+import asyncio
+import contextlib
+import html
+import os
+import re
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+
+from intranet_crawler.fetch import ftp
+from intranet_crawler.fetch.ftp import FtpClient
+from intranet_crawler.fetch.messages import Ask, ExchangeError, UnreachableError
+from intranet_crawler.states import RefusedError
+from tests.support.programs import require
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextlib.contextmanager
+def running(command, port):
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        try:
+            while True:
+                assert process.poll() is None, f"{command} did not start"
+                with contextlib.suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", port)):
+                    break
+                time.sleep(0.02)
+            yield f"ftp://127.0.0.1:{port}"
+        finally:
+            process.kill()
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    root = tmp_path_factory.mktemp("ftp")
+    files = {
+        "pub/read me.txt": b"leave policy\r\n\xff",
+        'pub/-l #1?100% "a".txt': b"odd",
+        "pub/深/层.txt": b"deep",
+        "pub/photo": b"\x89PNG\r\n\x1a\n" + bytes(100_000),
+        "big.txt": b"x" * 3_000_000,
+        "same/same/same/end.txt": b"",
+        "x/a/a.txt": b"",
+        "x/b/b.txt": b"",
+    }
+    for name, content in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(content)
+    (root / "gbk").mkdir()
+    (root / "gbk" / os.fsdecode("报销.txt".encode("gbk"))).write_bytes(b"gbk")
+    (root / "empty").mkdir()
+    (root / "pub/loop").symlink_to(".")
+    (root / "x/a/to-b").symlink_to("../b")
+    (root / "x/b/to-a").symlink_to("../a")
+    return root
+
+
+@pytest.fixture(scope="module")
+def vsftpd(root, tmp_path_factory):
+    port, config = free_port(), tmp_path_factory.mktemp("vsftpd") / "vsftpd.conf"
+    config.write_text(
+        f"listen=YES\nlisten_address=127.0.0.1\nlisten_port={port}\nanonymous_enable=YES\nanon_root={root}\n"
+        "run_as_launching_user=YES\nseccomp_sandbox=NO\nisolate=NO\nisolate_network=NO\n"
+    )
+    root.chmod(0o755)
+    with running([require("vsftpd", package="vsftpd"), config], port) as origin:
+        yield origin
+
+
+@pytest.fixture(scope="module")
+def pyftpdlib(root):
+    port = free_port()
+    with running([sys.executable, "-m", "pyftpdlib", "-i", "127.0.0.1", "-p", str(port), "-d", root], port) as origin:
+        yield origin
+
+
+@pytest.fixture(params=["vsftpd", "pyftpdlib"])
+def origin(request):
+    return request.getfixturevalue(request.param)
+
+
+def fetch(url, credentials=None, **options):
+    async def run():
+        async with new_client() as client:
+            return await client.fetch(Ask(url=url, address="127.0.0.1", **options), credentials)
+
+    return asyncio.run(run())
+
+
+@contextlib.asynccontextmanager
+async def new_client():
+    client = FtpClient()
+    try:
+        yield client
+    finally:
+        await client.close()
+
+
+def walk(start):
+    """Every URL below a folder, with its answer."""
+
+    async def run():
+        answers, queue = {}, [start]
+        async with new_client() as client:
+            while queue and len(answers) < 100:
+                if (url := queue.pop()) in answers:
+                    continue
+                answer = answers[url] = await client.fetch(Ask(url=url, address="127.0.0.1"), None)
+                if answer.status == 301:
+                    queue.append(answer.header("location"))
+                elif answer.header("content-type"):
+                    links = re.findall(r'href="(.*?)"', answer.body.decode())
+                    queue += ["/".join(url.split("/")[:3]) + html.unescape(link) for link in links]
+        assert not queue
+        return answers
+
+    return asyncio.run(run())
+
+
+def files_in(answers):
+    return sorted(url.split("/", 3)[3] for url, a in answers.items() if a.status == 200 and not url.endswith("/"))
+
+
+def test_a_walk_finds_each_file_once_despite_a_loop(origin):
+    answers = walk(f"{origin}/pub/")
+    assert files_in(answers) == [
+        "pub/%E6%B7%B1/%E5%B1%82.txt",
+        "pub/-l%20%231%3F100%25%20%22a%22.txt",
+        "pub/photo",
+        "pub/read%20me.txt",
+    ]
+    assert answers[f"{origin}/pub/read%20me.txt"].body == b"leave policy\r\n\xff"
+    assert {answer.status for answer in answers.values()} == {200, 301}
+
+
+def test_folders_that_link_to_each_other_end(origin):
+    assert {"x/a/a.txt", "x/b/b.txt"} <= set(files_in(walk(f"{origin}/x/")))
+
+
+def test_folders_of_one_name_are_no_loop(origin):
+    assert files_in(walk(f"{origin}/same/")) == ["same/same/same/end.txt"]
+
+
+def test_gbk_names_keep_their_bytes(vsftpd):
+    answers = walk(f"{vsftpd}/gbk/")
+    assert ">报销.txt<" in answers[f"{vsftpd}/gbk/"].body.decode()
+    assert answers[f"{vsftpd}/gbk/%B1%A8%CF%FA.txt"].body == b"gbk"
+
+
+@pytest.mark.parametrize(
+    ("path", "status"),
+    [
+        ("/", 200),
+        ("/empty/", 200),
+        ("/robots.txt", 404),
+        ("/none/", 404),
+        ("/big.txt/", 404),
+        ("/x/a/a.txt;type=i", 200),
+    ],
+)
+def test_statuses(origin, path, status):
+    assert fetch(origin + path).status == status
+
+
+def test_a_folder_without_its_slash_redirects(origin):
+    answer = fetch(f"{origin}/pub")
+    assert (answer.status, answer.header("location")) == (301, f"{origin}/pub/")
+
+
+def test_an_unchanged_file_is_not_sent_again(origin):
+    first = fetch(f"{origin}/x/a/a.txt")
+    assert first.header("last-modified").endswith("GMT")
+    assert fetch(f"{origin}/x/a/a.txt", headers={"If-None-Match": first.header("etag")}).status == 304
+    assert fetch(f"{origin}/x/a/a.txt", headers={"If-None-Match": '"other"'}).status == 200
+
+
+def test_size_limit(origin):
+    with pytest.raises(RefusedError) as error:
+        fetch(f"{origin}/big.txt", max_size=1000)
+    assert error.value.refusal.reason == "too-large"
+    assert fetch(f"{origin}/big.txt", max_size=1000, truncate=True).body == b"x" * 1000
+    assert len(fetch(f"{origin}/big.txt", max_size=3_000_000).body) == 3_000_000
+
+
+def test_media_is_known_by_its_first_bytes(origin):
+    with pytest.raises(RefusedError) as error:
+        fetch(f"{origin}/pub/photo", skip_media=True)
+    assert error.value.refusal.reason == "media"
+    assert fetch(f"{origin}/pub/read%20me.txt", skip_media=True).status == 200
+
+
+def test_a_closed_port_is_unreachable():
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        with pytest.raises(UnreachableError):
+            fetch(f"ftp://127.0.0.1:{reserved.getsockname()[1]}/")
+
+
+class Scripted:
+    """A server whose replies a test can replace, for what real ones do only on a bad day."""
+
+    def __init__(self, address="127.0.0.1", data=b"text", **replies):
+        self.address, self.data, self.commands, self.connections = address, data, [], []
+        self.hung_up = asyncio.Event()
+        self.replies = {
+            "greeting": "220-Welcome\r\n to the archive\r\n220 Ready",
+            "USER": "331 Password",
+            "PASS": "230 In",
+            "PWD": '257 "/"',
+            "CWD": "550 No",
+            "EPSV": "229 Passive (|||{port}|)",
+            "PASV": "227 Passive (127,0,0,2,{high},{low})",
+            "RETR": "150 Here",
+            "done": "226 Done",
+        } | replies
+
+    async def serve(self, reader, writer):
+        def reply(key):
+            text = self.replies.get(key, "500 What").format(port=port, high=port // 256, low=port % 256)
+            writer.write(text.encode() + b"\r\n" if text else b"")
+            return text
+
+        self.connections.append(writer)
+        channels = asyncio.Queue()
+        async with await asyncio.start_server(lambda _, w: channels.put_nowait(w), self.address, 0) as data_server:
+            port = data_server.sockets[0].getsockname()[1]
+            reply("greeting")
+            with contextlib.closing(writer), contextlib.suppress(ConnectionError):
+                while line := (await reader.readline()).decode().strip():
+                    self.commands.append(line)
+                    verb = line.split()[0]
+                    is_accepted = reply(verb).startswith("150")
+                    if verb in ("RETR", "MLSD", "LIST", "NLST"):
+                        with contextlib.closing(await channels.get()) as channel:
+                            if is_accepted:
+                                channel.write(self.data[verb] if isinstance(self.data, dict) else self.data)
+                                reply("done")
+        self.hung_up.set()
+
+    def run(self, scenario):
+        async def run():
+            async with await asyncio.start_server(self.serve, self.address, 0) as server, new_client() as client:
+
+                async def get(path="/a", credentials=None, **options):
+                    url = f"ftp://files:{server.sockets[0].getsockname()[1]}{path}"
+                    return await client.fetch(Ask(url=url, address=self.address, **options), credentials)
+
+                try:
+                    return await asyncio.wait_for(scenario(get), 30)
+                finally:
+                    await client.close()
+                    if self.connections:
+                        await self.hung_up.wait()
+
+        return asyncio.run(run())
+
+    def get(self, *arguments, **options):
+        return self.run(lambda get: get(*arguments, **options))
+
+
+@pytest.mark.parametrize(
+    ("replies", "status"),
+    [
+        ({"greeting": "421 Too many users"}, 503),
+        ({"PASS": "530 Sorry, the maximum number of clients are already connected"}, 503),
+        ({"PASS": "530 Login incorrect"}, 401),
+        ({"USER": "534 Policy requires SSL"}, 401),
+        ({"RETR": "550 Access is denied"}, 403),
+        ({"RETR": "550 Failed to open file", "SIZE": "213 4"}, 403),
+        ({"RETR": "550 /denied/limits.txt: No such file"}, 404),
+        ({"RETR": "550 The file is being used by another process"}, 503),
+        ({"RETR": "451 Local error"}, 503),
+    ],
+)
+def test_refusals_in_http_terms(replies, status):
+    assert Scripted(**replies).get().status == status
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [{"done": "426 Aborted"}, {"greeting": "SSH-2.0"}, {"RETR": ""}, {"EPSV": "500 No", "PASV": "227 (1,1,1,1,999,9)"}],
+)
+def test_half_an_answer_is_an_error(replies):
+    with pytest.raises(ExchangeError):
+        Scripted(**replies).get(timeout=0.5)
+
+
+def test_the_size_limit_holds_without_the_size_command():
+    with pytest.raises(RefusedError, match="larger"):
+        Scripted().get(max_size=3)
+
+
+def test_data_goes_to_the_checked_address_whatever_pasv_says():
+    assert Scripted(EPSV="502 No").get().body == b"text"
+
+
+def test_ipv6():
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("there is no IPv6 loopback")
+    assert Scripted("::1").get().body == b"text"
+
+
+@pytest.mark.parametrize("path", ["/a%0D%0ADELE%20b", "/a%00", "/pub/..%2Fprivate", "/pub/..%5Cprivate"])
+def test_a_path_cannot_add_a_command_or_leave_its_folder(path):
+    server = Scripted()
+    assert (server.get(path).status, server.commands) == (404, [])
+
+
+def test_paths_start_at_the_login_folder():
+    server = Scripted(PWD='257 "/home/ann" is current')
+    assert server.get("/a", ("ann", "secret")).logged_in
+    assert {"USER ann", "PASS secret", "RETR /home/ann/a"} <= set(server.commands)
+
+
+def test_a_refused_password_is_sent_once():
+    async def twice(get):
+        return [(await get("/a", ("ann", "wrong"))).status for _ in range(2)]
+
+    server = Scripted(PASS="530 Login incorrect")
+    assert server.run(twice) == [401, 401]
+    assert server.commands.count("PASS wrong") == 1
+
+
+def test_an_unknown_listing_falls_back_to_names():
+    data = {"LIST": b"A.TXT;1 2 5-JAN-2020\r\n", "NLST": b"a.txt\r\n"}
+    server = Scripted(data=data, FEAT="211-\r\n MLST\r\n211 End", CWD="250 OK", LIST="150 Here", NLST="150 Here")
+    assert b'href="/a.txt"' in server.get("/").body
+
+
+@pytest.mark.parametrize("farewell", [b"", b"421 Timeout\r\n"])
+def test_a_connection_is_reused_and_replaced_when_the_server_drops_it(farewell):
+    async def scenario(get):
+        await get()
+        await get()
+        assert len(server.connections) == 1
+        server.connections[0].write(farewell)
+        server.connections[0].close()
+        return await get()
+
+    server = Scripted()
+    assert server.run(scenario).body == b"text"
+    assert len(server.connections) == 2
+
+
+def test_an_idle_connection_is_closed(monkeypatch):
+    async def scenario(get):
+        await get()
+        await server.hung_up.wait()
+
+    monkeypatch.setattr(ftp, "IDLE_SECONDS", 0.01)
+    server = Scripted()
+    server.run(scenario)
+    assert server.commands[-1] == "QUIT"
