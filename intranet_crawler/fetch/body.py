@@ -12,6 +12,7 @@ from intranet_crawler.states import Reason, RefusedError
 
 _NO_LIMIT = sys.maxsize // 2
 _SNIFFED = 32
+_SNIFFED_PACKED = 4096  # compressed bytes to wait for, at most
 _MAX_CHUNK_LINE = 8192
 _CHUNK_SIZE = re.compile(rb"[ \t]*([0-9A-Fa-f]{1,15})[ \t]*(?:;.*)?\r?\n")
 _READABLE = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<!doctype html|<html|<head|<body|<title|%PDF-)", re.I)
@@ -125,7 +126,7 @@ class BodyReader:
     def _add(self, data: bytes) -> None:
         self._parts.append(data)
         self._size += len(data)
-        if self._suspect and self._size >= _SNIFFED and len(self._decoded(_SNIFFED)) >= _SNIFFED:
+        if self._suspect and (self._size > _SNIFFED_PACKED or len(self._decoded(_SNIFFED)) >= _SNIFFED):
             self._sniff()
         if self._size > self._limit:
             raise _EnoughError

@@ -114,7 +114,7 @@ class Line:
         try:
             async with asyncio.timeout_at(deadline):
                 connection.write(self._request(ask, extra_headers))
-                if not await connection.fill():
+                if not connection.buffer and not await connection.fill():
                     raise _unanswered(connection)
                 head = await read_head(connection)
                 latency = time.monotonic() - started

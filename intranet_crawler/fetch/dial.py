@@ -36,6 +36,8 @@ async def dial(route: Route, timeout: float, bind_address: str | None) -> Connec
         raise UntrustedError(error.verify_message.rstrip(".")) from None
     except ssl.SSLError as error:
         problem = f"the TLS handshake failed: {tls_problem(error)}"
+        if "ALERT_HANDSHAKE_FAILURE" in str(error):  # all that TLS 1.2 says of a missing one
+            problem += "; the server may want a client certificate"
     except OSError as error:
         system_error = error.errno and error.errno > 0 and os.strerror(error.errno)
         problem = (system_error or error.strerror or "the server hung up while connecting").lower()

@@ -95,11 +95,11 @@ def test_login_that_keeps_failing_is_given_up(lab):
 @pytest.mark.parametrize("wall", WALLS)
 @pytest.mark.parametrize("path", ["/board", "/login"])
 def test_page_that_always_shows_the_form_is_refused_alone(lab, wall, path):
-    site = lab.serve(Wiki(WALLS[wall]))
+    site = lab.serve(wiki := Wiki(WALLS[wall]))
     lab.configure({site.url: LOGIN | {"login_url": site.url + "/login"}})
     lab.get(site.url + "/1")
     assert type(lab.get_all([site.url + path])[0]) is RefusedError
-    assert lab.get(site.url + "/2").body == b"page /2"
+    assert (lab.get(site.url + "/2").body, wiki.posts) == (b"page /2", 1)
 
 
 def test_closed_first_page_does_not_end_the_login(lab):
@@ -160,6 +160,33 @@ def test_single_sign_on(lab):
         assert (sso.url + "/start", 200) in answer.earlier
     assert sum("secret" in hit.form for hit in sso.hits) == 1
     assert not any("sid" in hit.cookies for hit in sso.hits)
+
+
+def test_each_application_gets_its_own_ticket(lab):
+    def sign_on(hit):
+        if hit.cookies.get("sso") or hit.form.get("pw") == PASSWORD:
+            return redirect(f"{site.url}{hit.path}?ticket", set_cookie="sso=1")
+        return FORM.replace("action=/login", "")
+
+    def application(hit):
+        if hit.path.endswith("?ticket"):
+            return reply("welcome", set_cookie="sid=1")  # for its own folder
+        return "inside" if hit.cookies else redirect(sso.url + hit.path)
+
+    sso, site = lab.serve(sign_on, host=SSO), lab.serve(application)
+    lab.configure({site.url: LOGIN | {"sign_on_hosts": [sso.url]}})
+    assert [lab.get(site.url + path).body for path in ("/hr/", "/it/")] == [b"inside"] * 2
+    assert sum(hit.method == "POST" for hit in sso.hits) == 1
+
+
+@pytest.mark.parametrize("path", ["/login?next=", "/page?"])
+def test_silent_refusal_is_not_repeated_for_every_page(lab, path):
+    wiki = Wiki(wall=redirect("/sso/start"), failure="Go back.")
+    wiki.password = "another"
+    site = lab.serve(wiki)
+    lab.configure({site.url: LOGIN | {"login_url": site.url + "/login"}})
+    assert isinstance(lab.get_all(f"{site.url}{path}{n}" for n in range(10))[-1], LoginRefusedError)
+    assert wiki.posts <= 3
 
 
 def test_https_site_does_not_sign_on_over_http(lab):

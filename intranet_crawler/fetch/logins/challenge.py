@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from intranet_crawler.fetch.logins.login import Login, Setup
+from intranet_crawler.fetch.logins.login import UNLINKED, Login, Setup
 from intranet_crawler.fetch.logins.offers import HandshakeError, Offer, describe, parse_offers
 from intranet_crawler.fetch.logins.schemes import Scheme, choose_scheme, token_header
 from intranet_crawler.fetch.logins.trail import Trail
+from intranet_crawler.fetch.logins.walls import Walls
 from intranet_crawler.fetch.messages import Answer, Ask, LoginRefusedError
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, RefusedError
 
 _MAX_FOLDERS = 10_000
 _DENIALS_BEFORE_RECHECK = 2
-_UNLINKED = ("/robots.txt", "/sitemap.xml")
 
 
 class Folders:
@@ -31,7 +31,7 @@ class Folders:
 
     def note(self, path: str, *, protected: bool) -> None:
         folder = path.partition("?")[0].rpartition("/")[0]
-        if path not in _UNLINKED and (folder in self._protected or len(self._protected) < _MAX_FOLDERS):
+        if path not in UNLINKED and (folder in self._protected or len(self._protected) < _MAX_FOLDERS):
             self._protected[folder] = protected and self._protected.get(folder, True)
 
 
@@ -44,7 +44,10 @@ class HeaderLogin(Login):
         self._denials = 0  # in a row
 
     async def fetch(self, ask: Ask, trail: Trail) -> Answer:
-        return await self._fetch_with(token_header(self.site, self.secrets.password), ask, trail)
+        answer = await self._fetch_with(token_header(self.site, self.secrets.password), ask, trail)
+        if Walls(self.site).stands(ask.url, answer):
+            raise RefusedError(Reason.LOGIN_REQUIRED, f"the site shows its login form instead; {self.what_to_check}")
+        return answer
 
     async def _fetch_with(self, scheme: Scheme, ask: Ask, trail: Trail) -> Answer:
         async with self.attempts.turn(ask):
@@ -91,7 +94,7 @@ class HeaderLogin(Login):
                 self._witness = ask
 
     def _shows_acceptance(self, ask: Ask) -> bool:
-        return urls.split(ask.url)[1] not in _UNLINKED  # these are often open to all
+        return urls.split(ask.url)[1] not in UNLINKED  # these are often open to all
 
     async def _recheck(self, scheme: Scheme, trail: Trail) -> None:
         if self._witness:

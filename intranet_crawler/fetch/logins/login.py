@@ -15,6 +15,8 @@ from intranet_crawler.fetch.logins.secrets import Secrets
 from intranet_crawler.fetch.logins.trail import Trail
 from intranet_crawler.fetch.messages import Answer, Ask
 
+UNLINKED = ("/robots.txt", "/sitemap.xml")  # how a site treats these says little about its pages
+
 _PRIVATE_HEADERS = ("set-cookie", "www-authenticate", "authentication-info", "authorization", "cookie")
 _TEXTUAL = re.compile(r"text/|application/(?:[\w.+-]+\+)?(?:json|xml)\b|$", re.I)
 _BLANKED = b"********"

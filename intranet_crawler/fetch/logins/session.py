@@ -1,15 +1,17 @@
 """Logins that live in cookies: a form that we fill in, or a browser's exported session."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import replace
 
 from intranet_crawler.fetch.cookies import CookieJar
-from intranet_crawler.fetch.logins.login import Login, Setup
+from intranet_crawler.fetch.logins.login import UNLINKED, Login, Setup
 from intranet_crawler.fetch.logins.offers import parse_offers, unanswered
 from intranet_crawler.fetch.logins.sign_on import ObstacleError, Outcome, SignOn, no_form
 from intranet_crawler.fetch.logins.trail import Trail
-from intranet_crawler.fetch.logins.walls import Walls
+from intranet_crawler.fetch.logins.walls import Walls, redirect_target, same_site
 from intranet_crawler.fetch.messages import Answer, Ask, ExchangeError, LoginRefusedError
+from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, RefusedError
 
 _MAX_ROUNDS = 4
@@ -70,7 +72,7 @@ class FormLogin(Login):
                 return self._served(ask, answer)
             async with self._lock:
                 if self.jar is jar:
-                    return await self._log_in_and_fetch(ask, trail, answer)
+                    return await self._pass_wall(ask, trail, answer)
         raise ExchangeError("the site's sessions end before this page can be fetched")
 
     def _is_walled(self, ask: Ask, answer: Answer) -> bool:
@@ -81,30 +83,55 @@ class FormLogin(Login):
             self._latest = ask
         return answer
 
+    async def _pass_wall(self, ask: Ask, trail: Trail, wall: Answer) -> Answer:
+        if self._has_session and await self._session_works(trail):
+            return await self._wall_of_one_page(ask, trail, wall)
+        return await self._log_in_and_fetch(ask, trail, wall)
+
     async def _log_in_and_fetch(self, ask: Ask, trail: Trail, wall: Answer | None) -> Answer:
         """`wall` is the answer that called for the login, if one did."""
-        is_guess = wall is not None and not self._walls.stands(ask.url, wall)
         start = self._entry or ask.url
         async with self.attempts.turn(ask):
             outcome = await self._walk(start, ask, trail)
             if outcome is Outcome.NO_FORM and not self._has_session:
-                if wall and is_guess:
-                    return wall  # an ordinary redirect after all
-                if wall and (offers := parse_offers(wall)):
-                    raise unanswered(offers, "form")
-                if not wall or wall.status == 401:
+                if wall is None:
                     raise self.attempts.refuse(no_form(start), this_site_only=True)
+                if not self._walls.stands(ask.url, wall):
+                    return wall  # an ordinary redirect after all
+                if offers := parse_offers(wall):
+                    raise unanswered(offers, "form")
+                raise RefusedError(Reason.LOGIN_REQUIRED, no_form(start))
             self._has_session = True
             answer = await self.send(ask, trail)
-            if not self._walls.stands(ask.url, answer):
-                if wall and answer.status < 400 and not self._is_walled(ask, answer):
-                    self._entry, self._opened = start, ask if ask.method == "GET" else self._opened
+            if not self._is_walled(ask, answer):
+                if wall and answer.status < 400 and ask.method == "GET":
+                    self._entry, self._opened = start, ask
                     self.attempts.worked()
                 return self._served(ask, answer)
-            if outcome is Outcome.SENT and not self._walls.is_login_page(ask.url):
-                if not await self._session_works(trail):
-                    raise self._refuse("the site still shows its login after the form was sent for")
-                self.attempts.worked()
+            if outcome is Outcome.SENT and not await self._session_works(trail):
+                self._judge_lasting_wall(ask, answer)
+        return await self._wall_of_one_page(ask, trail, answer)
+
+    def _judge_lasting_wall(self, ask: Ask, wall: Answer) -> None:
+        """The form did not say no, yet nothing shows that it said yes."""
+        problem = self._problem("the site still shows its login after the form was sent for")
+        is_odd_page = self._walls.is_login_page(ask.url) or urls.split(ask.url)[1] in UNLINKED
+        if self._walls.stands(ask.url, wall) and not is_odd_page:
+            raise self.attempts.refuse(problem)
+        self.attempts.suspend()
+        self.attempts.doubt(problem)
+
+    async def _wall_of_one_page(self, ask: Ask, trail: Trail, wall: Answer) -> Answer:
+        if not self._walls.stands(ask.url, wall):
+            return wall
+        target = redirect_target(ask.url, wall)
+        if target and not same_site(ask.url, target):
+            # Applications on one server may each want a ticket of their own from the sign-on host.
+            with suppress(ObstacleError):
+                await SignOn(self._setup, self._walls, self.jar, ask.url, ask, trail).walk(use_password=False)
+            answer = await self.send(ask, trail)
+            if not self._walls.stands(ask.url, answer):
+                return answer
         raise RefusedError(
             Reason.LOGIN_REQUIRED,
             f"the site shows its login form here even to {self.site.user}; if it is a page, give the account access",
@@ -114,16 +141,18 @@ class FormLogin(Login):
         self.jar = CookieJar(self.jar)
         sign_on = SignOn(self._setup, self._walls, self.jar, start, ask, trail)
         try:
-            outcome = await sign_on.walk()
+            outcome = await sign_on.walk(use_password=True)
         except ObstacleError as error:
-            raise self.attempts.refuse(str(error), this_site_only=True) from None
+            if self._entry or sign_on.password_sent:
+                raise self.attempts.refuse(str(error), this_site_only=True) from None
+            raise RefusedError(Reason.LOGIN_REQUIRED, str(error)) from None  # another page may lead to the real login
         except ExchangeError as error:
             if sign_on.password_sent:
                 self.attempts.suspend()
                 self.attempts.doubt(f"the form login keeps failing ({error}); {self.what_to_check}")
             raise
         if outcome is Outcome.REFUSED:
-            raise self._refuse("the site's login form refused")
+            raise self.attempts.refuse(self._problem("the site's login form refused"))
         return outcome
 
     async def _session_works(self, trail: Trail) -> bool:
@@ -139,7 +168,8 @@ class FormLogin(Login):
         if answer.status >= 400 or self._is_walled(probe, answer):
             return False
         self._opened = page
+        self.attempts.worked()
         return True
 
-    def _refuse(self, problem: str) -> LoginRefusedError:
-        return self.attempts.refuse(f"{problem} {self.site.user}; {self.what_to_check}, or set user_field")
+    def _problem(self, what_happened: str) -> str:
+        return f"{what_happened} {self.site.user}; {self.what_to_check}, or set user_field"

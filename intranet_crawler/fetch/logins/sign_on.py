@@ -36,12 +36,15 @@ class SignOn:
         self._start = start
         self._trail = trail
         self._user_sent = False
+        self._use_password = True
         headers = {name: ask.headers[name] for name in _KEPT_HEADERS if name in ask.headers}
         self._home = replace(
             ask, method="GET", headers=headers, body=b"", max_size=_MAX_PAGE, truncate=True, skip_media=False
         )
 
-    async def walk(self) -> Outcome:
+    async def walk(self, *, use_password: bool) -> Outcome:
+        """Without the password, it only collects the tickets that a sign-on host gives to a live session."""
+        self._use_password = use_password
         step = replace(self._home, url=self._start)
         for _ in range(MAX_STEPS):
             answer = await self._send(step)
@@ -61,7 +64,7 @@ class SignOn:
             return self._go(target)
         page = Page(step.url, answer)
         if form := page.login_form(site):
-            return Outcome.REFUSED if self.password_sent else self._log_in(step.url, form)
+            return self._log_in(step.url, form) if self._use_password and not self.password_sent else Outcome.REFUSED
         # A 403 further on is the landing page's own; only the form's counts against the password.
         if self.password_sent and (answer.status == 401 or (answer.status >= 400 and step.method == "POST")):
             return Outcome.REFUSED

@@ -8,7 +8,9 @@ from intranet_crawler.fetch.messages import Answer
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.targets import TargetSet
 
-_LOGIN_PATH = re.compile(r"log[_-]?[io]n|sign[_-]?[io]n|\b(?:sso|cas|saml2?|oauth2?|auth|authorize|adfs)\b", re.I)
+_LOGIN_PATH = re.compile(
+    r"(?i:(?:log|sign)[_-]?[io]n)(?![a-z])|(?i:\b(?:sso|cas|saml2?|oauth2?|auth|authorize|adfs)\b)"
+)
 _MAY_BE_LOGIN = re.compile(rb"<form|http-equiv", re.I)
 _WEB = ("http://", "https://")
 
