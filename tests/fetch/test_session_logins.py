@@ -165,7 +165,7 @@ def test_single_sign_on(lab):
 def test_each_application_gets_its_own_ticket(lab):
     def sign_on(hit):
         if hit.cookies.get("sso") or hit.form.get("pw") == PASSWORD:
-            return redirect(f"{site.url}{hit.path}?ticket", set_cookie="sso=1")
+            return redirect(f"{site.url}{hit.path}?ticket", set_cookie="sso=1; Path=/")
         return FORM.replace("action=/login", "")
 
     def application(hit):
