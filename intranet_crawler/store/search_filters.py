@@ -31,6 +31,10 @@ class PageSet(NamedTuple):
     values: list[str]
     negated: bool = False
 
+    @property
+    def is_of_sites(self) -> bool:
+        return self.select == _ON_SITES and not self.negated
+
 
 def page_sets(db: sqlite3.Connection, filters: list[Filter], site: str | None, kind: str | None) -> list[PageSet]:
     """A result is in every one of these. Filters of one name are alternatives; `site` and `kind` narrow them."""

@@ -30,7 +30,10 @@ WHERE search_names MATCH ?
 _BY_TITLE = f"SELECT {_CANDIDATE}, title FROM search_entries CROSS JOIN pages ON pages.id = page WHERE title_key = ?"
 _BY_SHORT_TITLE = f"SELECT {_CANDIDATE}, 1 FROM search_entries {_PAGES} = page WHERE short_title_key = ?"
 _EVERY_PAGE = f"SELECT {_CANDIDATE}, 1 FROM pages INDEXED BY pages_for_search WHERE true"
-_HOLDING = "SELECT page FROM search_text CROSS JOIN search_entries ON id = search_text.rowid WHERE search_text MATCH ?"
+_LACKING = """
+AND (SELECT id FROM search_entries WHERE page = pages.id)
+NOT IN (SELECT rowid FROM search_text WHERE search_text MATCH ?)
+"""
 
 Evidence = list[tuple[float, list[Candidate]]]
 
@@ -47,12 +50,12 @@ class Matches:
         """For a query without words: all that its filters let through."""
         if all(pages.negated for pages in self._sets):
             return []
-        return [(ranking.TEXT, self._candidates(_EVERY_PAGE, "pages.id", None, self._without_unwanted()))]
+        return [(ranking.TEXT, self._without_unwanted(_EVERY_PAGE, "pages.id"))]
 
     def of_words(self, expression: str) -> Evidence:
-        names = self._candidates(_IN_NAMES, "+search_names.rowid", expression, self._without_unwanted())
-        # Filters often leave few pages of even the commonest word.
-        if self._sets or not self._is_common(expression):
+        names = self._without_unwanted(_IN_NAMES, "+search_names.rowid", expression)
+        # A site seldom has too many pages of even the commonest word.
+        if any(pages.is_of_sites for pages in self._sets) or not self._is_common(expression):
             anywhere = self._in_text(expression)
             if len(anywhere) < MAX_SCORED:
                 return [(ranking.TEXT, anywhere), (ranking.NAMES, names)]
@@ -67,14 +70,14 @@ class Matches:
         if not key:
             return []
         titled, to_the_letter = [], []
-        for *columns, title in self._rows(_BY_TITLE, "+page", key, []):
+        for *columns, title in self._rows(_BY_TITLE, "+page", key):
             titled.append(Candidate._make((*columns, 1)))
             if unicodedata.normalize("NFKC", title).casefold().split() == self._query.text.casefold().split():
                 to_the_letter.append(titled[-1])
         if self._query.unwanted:
             # "tar -x explained" finds the page of that title, yet "club -parking" must not find "Club parking".
             return [(ranking.TITLE, to_the_letter)]
-        by_short_title = self._candidates(_BY_SHORT_TITLE, "+page", key, [])
+        by_short_title = self._candidates(_BY_SHORT_TITLE, "+page", key)
         return [(ranking.SHORT_TITLE, by_short_title), (ranking.TITLE, titled), (ranking.TITLE, to_the_letter)]
 
     def _is_common(self, expression: str) -> bool:
@@ -84,20 +87,21 @@ class Matches:
     def _in_text(self, expression: str) -> list[Candidate]:
         if self._query.unwanted:
             expression = f"({expression}) NOT ({any_of(self._query.unwanted)})"
-        return self._candidates(_IN_TEXT, "+page", expression, [])
+        return self._candidates(_IN_TEXT, "+page", expression)
 
-    def _without_unwanted(self) -> list[PageSet]:
-        return [PageSet(_HOLDING, [any_of(self._query.unwanted)], negated=True)] if self._query.unwanted else []
+    def _without_unwanted(self, select: str, page: str, *values: str) -> list[Candidate]:
+        if self._query.unwanted:
+            return self._candidates(select + _LACKING, page, *values, any_of(self._query.unwanted))
+        return self._candidates(select, page, *values)
 
-    def _candidates(self, select: str, page: str, value: str | None, more: list[PageSet]) -> list[Candidate]:
-        return list(map(Candidate._make, self._rows(select, page, value, more)))
+    def _candidates(self, select: str, page: str, *values: str) -> list[Candidate]:
+        return list(map(Candidate._make, self._rows(select, page, *values)))
 
-    def _rows(self, select: str, page: str, value: str | None, more: list[PageSet]) -> list[sqlite3.Row]:
+    def _rows(self, select: str, page: str, *values: str) -> list[sqlite3.Row]:
         """`page` names the page's id in `select`. A plus before it keeps SQLite from searching once for each page."""
-        values = [] if value is None else [value]
-        for pages in self._sets + more:
+        for pages in self._sets:
             select += f" AND {page} {'NOT IN' if pages.negated else 'IN'} ({pages.select})"
-            values += pages.values
+            values += tuple(pages.values)
         if self._published_only:
             select += " AND published"
         rows = self._db.execute(f"{select} LIMIT {MAX_SCORED}", values).fetchall()
