@@ -5,7 +5,7 @@ from scrapy.core.engine import ExecutionEngine
 
 def wake(engine: ExecutionEngine) -> None:
     """Has the scheduler asked again now. Left alone, the engine asks every five seconds."""
-    if engine._slot:
+    if engine.running and engine._slot:
         engine._slot.nextcall.schedule()
 
 

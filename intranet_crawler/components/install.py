@@ -9,6 +9,7 @@ from intranet_crawler import settings as defaults
 from intranet_crawler.config.crawl import default_user_agent
 from intranet_crawler.config.files import load_settings_file
 
+_OURS = SETTINGS_PRIORITIES["default"] + 1  # the priority of our defaults, just above Scrapy's
 _HERE = "intranet_crawler.components"
 _DOWNLOADER = "scrapy.downloadermiddlewares"
 _SPIDER = "scrapy.spidermiddlewares"
@@ -62,15 +63,15 @@ _BASES: dict[str, dict[str, object]] = {
 def install(settings: BaseSettings) -> None:
     for name, value in vars(defaults).items():
         if name.isupper() and _is_unset(settings, name):
-            settings.set(name, value, "default")
+            settings.set(name, value, _OURS)
     load_settings_file(settings)
     if _is_unset(settings, "USER_AGENT"):
-        settings.set("USER_AGENT", default_user_agent(settings), "default")
+        settings.set("USER_AGENT", default_user_agent(settings), _OURS)
     for name, path in _REPLACED.items():
         # Above the project's level, where scrapy-redis users name a scheduler that REDIS_URL makes needless.
         settings.set(name, path, "spider")
     for name, components in _BASES.items():
-        settings[name].update(components, "default")
+        settings.set(name, {**settings[name], **components}, "cmdline")
 
 
 def _is_unset(settings: BaseSettings, name: str) -> bool:

@@ -68,10 +68,6 @@ class UrlTable:
             return next((row for row in rows if _folded(row.url) == _folded(url)), None)
         return next((row for row in rows if row.url == url or identity(row.url) == identity(url)), None)
 
-    def spellings(self, url: str) -> list[UrlRow]:
-        """The rows of a URL whatever the case of its path."""
-        return [row for row in self._rows("WHERE key = ?", key_of(url)) if _folded(row.url) == _folded(url)]
-
     def other_cases(self, row: UrlRow) -> list[UrlRow]:
         rows = self._rows("WHERE key = ? AND id != ?", key_of(row.url), row.id)
         return [other for other in rows if _folded(other.url) == _folded(row.url)]
