@@ -207,7 +207,7 @@ def test_browser_cookies(lab, wall):
     lab.configure(example("Browser cookies", wiki=site.url))
     assert lab.get(site.url + "/1").logged_in
     assert site.hits[0].cookies == {"sid": "42"}
-    with pytest.raises(RefusedError, match="export them again"):
+    with pytest.raises(LoginRefusedError, match="export the cookies again"):
         lab.get(site.url + "/2")
 
 

@@ -73,10 +73,10 @@ class Attempts:
 
     def refuse(self, problem: str, *, this_site_only: bool = False) -> LoginRefusedError:
         if not self._refusal:
-            self._refusal = f"{self._pattern}: {problem}; it is not tried again in this run"
-            logger.warning("%s", self._refusal)
+            self._refusal = f"{problem}; it is not tried again in this run"
+            logger.warning("%s: %s", self._pattern, self._refusal)
         if not (this_site_only or self._account.has_worked):
-            self._account.refusal = self._refusal
+            self._account.refusal = f"the same user and password failed at {self._pattern}: {self._refusal}"
         self.proven = False
         return LoginRefusedError(self._refusal)
 

@@ -9,7 +9,7 @@ from intranet_crawler.fetch.logins.login import UNLINKED, Login, Setup
 from intranet_crawler.fetch.logins.offers import parse_offers, unanswered
 from intranet_crawler.fetch.logins.sign_on import ObstacleError, Outcome, SignOn, no_form
 from intranet_crawler.fetch.logins.trail import Trail
-from intranet_crawler.fetch.logins.walls import Walls, redirect_target, same_site
+from intranet_crawler.fetch.logins.walls import Walls, redirect_target, same_site, sounds_like_login
 from intranet_crawler.fetch.messages import Answer, Ask, ExchangeError, LoginRefusedError
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, RefusedError
@@ -25,13 +25,12 @@ class CookieLogin(Login):
 
     async def fetch(self, ask: Ask, trail: Trail) -> Answer:
         answer = await self.send(ask, trail)
-        if self._walls.stands(ask.url, answer) or self._walls.may_stand(ask.url, answer):
-            # There is no password to wear out, so the other pages are still tried.
-            raise RefusedError(
-                Reason.LOGIN_REQUIRED,
-                f"the site shows its login despite the cookies in {self.site.cookie_file}; export them again",
-            )
-        return answer
+        if not (self._walls.stands(ask.url, answer) or self._walls.may_stand(ask.url, answer)):
+            return answer
+        if _is_odd_page(ask.url, self._walls):
+            raise RefusedError(Reason.LOGIN_REQUIRED, "the site shows its login form here")
+        # There is no password to wear out, so the other pages are still tried.
+        raise LoginRefusedError(f"the site shows its login despite {self.site.cookie_file}; export the cookies again")
 
 
 class FormLogin(Login):
@@ -115,8 +114,7 @@ class FormLogin(Login):
     def _judge_lasting_wall(self, ask: Ask, wall: Answer) -> None:
         """The form did not say no, yet nothing shows that it said yes."""
         problem = self._problem("the site still shows its login after the form was sent for")
-        is_odd_page = self._walls.is_login_page(ask.url) or urls.split(ask.url)[1] in UNLINKED
-        if self._walls.stands(ask.url, wall) and not is_odd_page:
+        if self._walls.stands(ask.url, wall) and not _is_odd_page(ask.url, self._walls):
             raise self.attempts.refuse(problem)
         self.attempts.suspend()
         self.attempts.doubt(problem)
@@ -173,3 +171,8 @@ class FormLogin(Login):
 
     def _problem(self, what_happened: str) -> str:
         return f"{what_happened} {self.site.user}; {self.what_to_check}, or set user_field"
+
+
+def _is_odd_page(url: str, walls: Walls) -> bool:
+    """Whether a login form at this URL says nothing about the session."""
+    return walls.is_login_page(url) or sounds_like_login(url) or urls.split(url)[1] in UNLINKED
