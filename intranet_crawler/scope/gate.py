@@ -62,11 +62,11 @@ class Gate:
         targets = [t for t in self.targets.matching(origin, address) if not (t.url and t.first and is_named)]
         bans = [
             (target, Refusal(Reason.EXCLUDED, f"exclude has {target.text}"))
-            for target in self._exclude.matching(origin, address)
+            for target in _on_port(self._exclude, origin, address)
         ]
         bans += [
             (target, Refusal(Reason.REMOVED, f"taken out by `remove {target.text}`; --undo lets it back in"))
-            for target in self._removed.matching(origin, address)
+            for target in _on_port(self._removed, origin, address)
         ]
         if not is_named:
             refusal = Refusal(Reason.EXCLUDED, "this is the address of an excluded or removed name")
@@ -141,3 +141,9 @@ class Gate:
         if not url.startswith("ftp:") and (action := action_in(path)):
             return Refusal(Reason.ACTION, f"{action!r} would do something; INTRANET_ALWAYS_FOLLOW overrides this")
         return None
+
+
+def _on_port(bans: TargetSet, origin: urls.Origin, address: str | None) -> list[Target]:
+    """A port has one server, whichever scheme it is asked with, and the sweep knows no scheme yet."""
+    origins = (origin._replace(scheme=scheme) for scheme in urls.DEFAULT_PORTS)
+    return list(dict.fromkeys(ban for each in origins for ban in bans.matching(each, address)))

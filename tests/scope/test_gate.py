@@ -36,6 +36,7 @@ HR = {"targets": ("http://wiki/hr/index.html",)}
         ("http://wiki/robots.txt", {"role": Role.ROBOTS, "exclude": ("wiki",)}, "excluded"),
         ("http://wiki/", {"exclude": ("wiki:8080",)}, None),
         ("https://wiki/hr/pay", {"exclude": ("http://wiki/hr",)}, "excluded"),
+        ("http://wiki:8443/", {"exclude": ("https://wiki:8443/",)}, "excluded"),
         ("http://wiki/hrm", {"exclude": ("http://wiki/hr",)}, None),
         ("http://wiki//hr/pay", {"exclude": ("http://wiki/hr/",)}, "excluded"),
         ("http://wiki/hr;v=1/pay", {"exclude": ("http://wiki/hr",)}, "excluded"),
