@@ -1,0 +1,104 @@
+"""The pages in Chromium."""
+
+from urllib.parse import quote
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.programs import require
+from tests.support.site import binary_tree
+from tests.web.campus import MARKUP, NOTICES, Pages
+
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = require("chromium", package="chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=[*QUIET, "--no-first-run", "--disable-sync"])
+
+
+@pytest.fixture
+def tab(browser):
+    """Fails its test on a dialog, a script error, or anything that the content security policy had to block."""
+    tab, complaints = browser.new_page(), []
+    tab.on("console", lambda message: message.type == "error" and complaints.append(message.text))
+    tab.on("pageerror", lambda error: complaints.append(error.message))
+    tab.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
+    yield tab
+    tab.close()
+    assert [complaint for complaint in complaints if "ERR_CONNECTION" not in complaint] == []
+
+
+def test_search_by_keyboard_alone(campus, tab):
+    tab.goto(campus.pages.url)
+    expect(tab.get_by_role("searchbox")).to_be_focused()
+    tab.keyboard.type("claiming")
+    tab.keyboard.press("Enter")
+    expect(tab.locator(".snippet mark")).to_have_text("claim")
+    tab.keyboard.press("Tab")
+    expect(tab.get_by_role("link", name="Skip to content")).to_be_in_viewport()
+    for key in ("Enter", "Tab", "Tab", "Tab", "Enter"):
+        tab.keyboard.press(key)
+    expect(tab).to_have_url(campus.wiki.url + "/expenses")
+
+
+def test_filters_and_paging_keep_each_other(campus, tab):
+    tab.goto(campus.pages.url + "search?q=notice")
+    tab.get_by_role("navigation", name="Filters").get_by_role("link", name=campus.wiki.target).click()
+    tab.get_by_role("link", name="Next").click()
+    expect(tab.locator("h1")).to_have_text(f"{NOTICES + 1} results, page 2")
+    tab.get_by_role("link", name="Text").click()
+    expect(tab.locator(".results .url")).to_have_text([campus.wiki.url + "/notice.txt"])
+
+
+def test_crawled_markup_is_shown_as_text(campus, tab):
+    tab.goto(campus.pages.url + "search?q=needle")
+    expect(tab.locator(".results h2")).to_have_text(MARKUP)
+    expect(tab.locator("main img, main script")).to_have_count(0)
+
+
+def test_from_the_address_map_to_a_site_and_to_why(campus, tab):
+    tab.goto(campus.pages.url + "servers")
+    expect(tab.locator(".block figcaption a")).to_have_text(["127.0.0.0/24", "127.0.1.0/24"])
+    tab.locator(".block rect").first.click()
+    expect(tab.locator("h1")).to_have_text("Wiki")
+    expect(tab.locator("#broken tbody td")).to_contain_text([MARKUP, "404", campus.wiki.url + "/odd"])
+    tab.locator("summary", has_text="robots").click()
+    tab.get_by_role("link", name="/private/plans").click()
+    expect(tab.locator(".verdict")).to_contain_text("Disallow: /private/")
+    expect(tab.locator(".path li")).to_have_text([campus.wiki.url + "/", campus.wiki.url + "/private/plans"])
+
+
+def test_every_page_fits_a_small_phone_and_loads_nothing_from_elsewhere(campus, tab):
+    requested = []
+    tab.on("request", lambda request: requested.append(request.url))
+    tab.set_viewport_size({"width": 320, "height": 640})
+    odd = quote(campus.wiki.url + "/odd")
+    for path in ("", "search?q=notice", "search?q=needle", "servers", "status", f"site?url={odd}", f"why?url={odd}"):
+        tab.goto(campus.pages.url + path)
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 320, path
+    assert all(url.startswith(campus.pages.url) for url in requested)
+
+
+@pytest.mark.parametrize(("scheme", "is_light"), [("light", True), ("dark", False)])
+def test_it_follows_the_colour_scheme(campus, tab, scheme, is_light):
+    tab.emulate_media(color_scheme=scheme)
+    tab.goto(campus.pages.url)
+    red = int(tab.evaluate("getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]"))
+    assert (red > 128) == is_light
+
+
+def test_status_follows_a_crawl_and_says_when_it_has_lost_touch(product, serve, tab):
+    site = serve(binary_tree(3))
+    product.crawl(site)
+    pages = Pages(product)
+    tab.goto(pages.url + "status")
+    stored = tab.locator(".figures dd").first
+    expect(stored).to_have_text("3")
+    site.routes.update(binary_tree(7))
+    product.crawl(site)
+    expect(stored).to_have_text("7", timeout=60_000)
+    pages.run.kill_group()
+    expect(tab.get_by_role("status")).to_be_visible(timeout=60_000)

@@ -1,0 +1,116 @@
+"""The pages over plain HTTP."""
+
+import json
+import signal
+import socket
+
+import pytest
+
+from tests.support.site import html
+from tests.web.campus import MARKUP, NOTICES, Pages
+
+INVENTORY = ["/servers", "/site", "/why", "/status"]
+
+
+def test_api(campus):
+    answer = json.loads(campus.pages.get("/api/search", q="報銷"))
+    (hit,) = answer["results"]
+    assert (hit["url"], hit["title"], answer["total"]) == (campus.wiki.url + "/expenses", "Expenses", 1)
+    assert [hit["snippet"][start:end] for start, end in hit["highlights"]] == ["报销"]
+
+
+def test_api_counts_filters_and_pages(campus):
+    def ask(**parameters):
+        return json.loads(campus.pages.get("/api/search", q="notice", **parameters))
+
+    assert ask()["sites"] == {campus.wiki.url: NOTICES + 1, campus.library.url: 1}
+    assert ask(type="text")["total"] == ask(site=campus.library.url)["total"] == 1
+    assert ask(limit=3, offset=2)["results"] == ask()["results"][2:5]
+
+
+def test_nothing_shows_what_a_page_behind_a_login_says(campus):
+    pages, locked = campus.pages, campus.locked.url
+    assert campus.product.pages()[locked + "/"]["title"] == "secrettitle"
+    shown = [pages.get(path) for path in ("/", "/servers", "/status")]
+    shown += [pages.get("/site", url=site) for site in (locked, campus.wiki.url)]
+    shown += [pages.get("/why", url=locked + path) for path in ("/", "/lost", "/draft")]
+    shown += [pages.get(path, q=q) for path in ("/search", "/api/search") for q in ("notice", f"site:{locked}")]
+    assert [text for text in shown if "secret" in text] == []
+    for word in ("secrettitle", "secrettext", "secretlabel"):
+        assert json.loads(pages.get("/api/search", q=word))["total"] == 0
+    assert "No server matches" in pages.get("/servers", q="secrettitle")
+
+
+@pytest.mark.parametrize("value", ["", MARKUP, '"', "\x00", "-1", "9" * 5000, "²", "http://[", "http://*/", "a@b:c"])
+def test_no_parameter_is_a_server_error_or_markup(campus, value):
+    for path in ["/search", *INVENTORY]:
+        for name in ("q", "site", "type", "page", "show", "url"):
+            response = campus.pages.request(path, **{"q": "notice", name: value})
+            assert response.status in (200, 400, 404), campus.pages.run.log
+            assert "<script>alert" not in response.text
+    assert campus.pages.request("/api/search", q=value[:500], limit=value[:50], offset=value[:50]).status == 200
+
+
+def test_a_page_past_the_end_is_the_last(campus):
+    assert "results, page 3" in campus.pages.get("/search", q="notice", page=99)
+
+
+@pytest.mark.parametrize("url", ["javascript:alert(3)", "data:text/html,x", "file:///etc/passwd", "mailto:a@b.example"])
+def test_only_web_and_ftp_urls_become_links(campus, url):
+    text = campus.pages.get("/why", url=url)
+    assert f">{url}<" in text
+    assert f'href="{url}' not in text
+
+
+def test_servers_can_be_filtered_by_range_or_by_text(campus):
+    def listed(q):
+        text = campus.pages.get("/servers", q=q)
+        return [site for site in (campus.wiki, campus.library, campus.locked) if f">{site.url}</a>" in text]
+
+    assert listed("127.0.0.0/24") == [campus.wiki, campus.library]
+    assert listed("LIBRARY") == [campus.library]
+
+
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [("localhost:1", 200), ("[::1]", 200), ("other.example", 421), ("127.0.0.1.other.example", 421), ("[", 421)],
+)
+def test_on_loopback_only_local_names_are_answered(campus, host, status):
+    assert campus.pages.request("/servers", headers={"Host": host}).status == status
+
+
+def test_it_only_reads_and_every_answer_has_the_policy(campus):
+    responses = [campus.pages.request(*request) for request in [("/",), ("/no/such",), ("/search", "POST")]]
+    assert [response.status for response in responses] == [200, 404, 405]
+    assert all("default-src 'none'" in response.headers["Content-Security-Policy"] for response in responses)
+
+
+def test_search_alone(campus):
+    pages = Pages(campus.product, "--no-inventory")
+    assert [pages.request(path, url=campus.wiki.url).status for path in INVENTORY] == [404] * 4
+    assert "servers" not in pages.get("/search", q="notice")
+    pages.run.send_signal(signal.SIGINT)
+    assert len(pages.run.finish().splitlines()) == 1
+
+
+def test_a_busy_port_is_one_line(campus):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        log = campus.product.command("serve", "--port", port).finish(status=1)
+    assert log == f"error: port {port} on 127.0.0.1 is in use; choose another with --port\n"
+
+
+@pytest.mark.parametrize(("options", "status", "named"), [((), 1, "no store"), (("--port", 70000), 2, "70000")])
+def test_a_mistake_is_one_line(product, options, status, named):
+    (line,) = product.command("serve", "--port", 0, *options).finish(status=status).splitlines()
+    assert named in line
+
+
+def test_a_store_that_goes_away_and_comes_back(product, serve):
+    product.crawl(serve({"/": html(text="needle")}))
+    pages = Pages(product)
+    moved = product.store.rename(product.folder / "moved.db")
+    response = pages.request("/api/search", q="needle")
+    assert (response.status, list(json.loads(response.text))) == (503, ["error"])
+    moved.rename(product.store)
+    assert "<mark>needle</mark>" in pages.get("/search", q="needle")
