@@ -27,6 +27,7 @@ _TLS_SPOKEN = re.compile(r"ALERT|UNRECOGNIZED_NAME|UNSUPPORTED_PROTOCOL|DH_KEY_T
 _HTTP = re.compile(rb"\s*HTTP/\d(?:\.\d)? +\d{3}|\s*<(?:!doctype html|html)", re.I)
 # How TLS servers answer plain HTTP: a 400, a redirect to https, or a page that says so.
 _MAY_WANT_TLS = re.compile(rb"\A\s*HTTP/\S+ +(?:400|426|497|5\d\d)|https|ssl|tls", re.I)
+_UNFINISHED = re.compile(rb"\s{0,9}(?:H[HTP/\d. ]{0,10}|\d{0,3})")
 _GREETING = re.compile(rb"(?:120|220|421)[ -]")
 _LAST_LINE = re.compile(rb"^[2-5]\d\d(?: .*)?\r?\n", re.M)
 _NOT_FTP = re.compile(rb"\b(?:E?SMTP|LMTP|Postfix|Sendmail|Exim|VMware Authentication)\b", re.I)
@@ -187,7 +188,7 @@ def new_socket(address: str) -> socket.socket:
 async def _read_start(reader: asyncio.StreamReader, start: bytes) -> bytes:
     """Enough to judge by, from a server that sends its first line in pieces."""
     with contextlib.suppress(OSError):
-        while 0 < len(start) < len("HTTP/1.1 200") and not start.startswith(b"\x15"):
+        while start and _UNFINISHED.fullmatch(start):
             start += (more := await asyncio.wait_for(reader.read(_ENOUGH), PATIENCE / 3))
             if not more:
                 break
