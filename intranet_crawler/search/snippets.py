@@ -26,7 +26,7 @@ def snippet_of(main: str, rest: str, highlighter: Highlighter) -> Snippet:
         text, matches = rest, elsewhere
     first = matches[0].start if matches else 0
     length = _LENGTH - sum(map(len, CJK_RUN.findall(text, first, first + _LENGTH))) // 2
-    start = _lead_in(text, _best_start(text, matches, length), length // 4)
+    start = _lead_in(text, _best_start(text, matches, length), length // 4) if len(text) > length else 0
     end = _word_end(text, start, start + length)
     opening = "… " if start and text[start - 1] != "\n" else ""
     shift = len(opening) - start

@@ -19,11 +19,14 @@ def size(db: sqlite3.Connection) -> tuple[int, int]:
 
 
 def hosts(db: sqlite3.Connection, site: str | None = None) -> list[Row]:
-    """Where a site has unpublished pages, its title is shown only if a published page has it too."""
+    """Where a site's title may have come from behind a login, it is shown only if a published page has it too."""
     sql = (
         "SELECT origin FROM servers"
-        " WHERE id IN (SELECT server FROM pages INDEXED BY pages_for_search WHERE NOT published)"
-        " AND NOT EXISTS (SELECT 1 FROM pages WHERE server = servers.id AND published AND title = servers.title)"
+        " WHERE NOT EXISTS (SELECT 1 FROM pages WHERE server = servers.id AND published AND title = servers.title)"
+        " AND (id IN (SELECT server FROM pages INDEXED BY pages_for_search WHERE NOT published)"
+        # Of a page without a record, the store does not say whether it was read with a login.
+        " OR NOT login_required"
+        " AND EXISTS (SELECT 1 FROM urls WHERE server = servers.id AND reason IN ('noindex', 'dropped')))"
     )
     withheld = {row[0] for row in db.execute(sql)}
     return [host | {"title": None} if host["url"] in withheld else host for host in inventory.hosts(db, site)]

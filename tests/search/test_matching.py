@@ -6,6 +6,7 @@ import pytest
 MATCHES = [
     ("run", "The running club runs a rung", ["running", "runs"]),
     ("policies", "Our policy on police", ["policy"]),
+    ("short", "One sentence. A short text is shown whole.", ["short"]),
     ("happy", "Happy happenings", ["Happy"]),
     ("CAFE", "At the Café", ["Café"]),
     ("café", "At the cafe", ["cafe"]),

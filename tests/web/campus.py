@@ -11,6 +11,7 @@ from tests.support.site import Reply, html, words
 MARKUP = "<script>alert(1)</script><img src=x onerror=alert(2)>"
 ESCAPED = MARKUP.replace("<", "&lt;")
 NOTICES = 23
+LOGIN = {"auth": "basic", "user": "crawler", "password_env": "STAFF_PASSWORD"}
 
 
 class Response(NamedTuple):

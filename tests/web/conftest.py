@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.product import Product
 from tests.support.site import Site, html
-from tests.web.campus import Pages, locked_routes, wiki_routes
+from tests.web.campus import LOGIN, Pages, locked_routes, wiki_routes
 
 
 @pytest.fixture(scope="session")
@@ -24,6 +24,5 @@ def campus(tmp_path_factory):
         library = start({"/": html(title="Library", text="A notice on opening hours")}, "127.0.0.3")
         locked = start(locked_routes(wiki), "127.0.1.4")
         product.env["STAFF_PASSWORD"] = "letmein"
-        login = {"auth": "basic", "user": "crawler", "password_env": "STAFF_PASSWORD"}
-        product.crawl(wiki, library, locked, INTRANET_SITES={locked.url + "/": login})
+        product.crawl(wiki, library, locked, INTRANET_SITES={locked.url + "/": LOGIN})
         yield SimpleNamespace(product=product, wiki=wiki, library=library, locked=locked, pages=Pages(product))

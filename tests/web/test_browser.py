@@ -32,6 +32,7 @@ def tab(browser):
 
 
 def test_search_by_keyboard_alone(campus, tab):
+    campus.wiki.routes["/favicon.ico"] = ""  # or the browser complains when it gets there
     tab.goto(campus.pages.url)
     expect(tab.get_by_role("searchbox")).to_be_focused()
     tab.keyboard.type("claiming")

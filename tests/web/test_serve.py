@@ -6,8 +6,8 @@ import socket
 
 import pytest
 
-from tests.support.site import html
-from tests.web.campus import MARKUP, NOTICES, Pages
+from tests.support.site import Reply, html
+from tests.web.campus import LOGIN, MARKUP, NOTICES, Pages
 
 INVENTORY = ["/servers", "/site", "/why", "/status"]
 
@@ -114,3 +114,13 @@ def test_a_store_that_goes_away_and_comes_back(product, serve):
     assert (response.status, list(json.loads(response.text))) == (503, ["error"])
     moved.rename(product.store)
     assert "<mark>needle</mark>" in pages.get("/search", q="needle")
+
+
+def test_a_title_behind_a_login_is_withheld_even_where_no_page_has_a_record(product, serve):
+    front = '<meta name="robots" content="noindex"><title>secrettitle</title>'
+    challenge = Reply(status=401, headers={"WWW-Authenticate": 'Basic realm="staff"'})
+    site = serve({"/": lambda hit: front if "authorization" in hit.headers else challenge})
+    product.env["STAFF_PASSWORD"] = "letmein"
+    product.crawl(site, INTRANET_SITES={site.url + "/": LOGIN})
+    assert product.reason(site.url + "/") == "noindex"
+    assert "secret" not in Pages(product).get("/servers")
