@@ -22,6 +22,7 @@ class PageItem(Item):
     links = Field()
     # Set by the store's pipeline, which runs last.
     duplicate_of = Field()
+    published = Field()
     seq = Field()
 
     def __repr__(self) -> str:

@@ -44,7 +44,7 @@ class StorePipeline:
             fetched_at=time.time(),
         )
         if stamp := visit.settle():
-            fields["seq"], fields["duplicate_of"] = stamp.seq, stamp.duplicate_of
+            fields["seq"], fields["duplicate_of"], fields["published"] = stamp.seq, stamp.duplicate_of, stamp.published
         return item
 
 

@@ -195,3 +195,4 @@ class CrawlPass:
             self.context.rota.stir(server)
         if server and not server.refusal:
             self.servers.heard_from(server, Outcome())
+            self.servers.try_names(server, found.names, "certificate")

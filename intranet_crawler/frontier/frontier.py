@@ -116,6 +116,19 @@ class Frontier:
         if self._pass:
             self._pass.offer(follow, parent)
 
+    @_in_transaction
+    def seed(self, follows: list[Follow]) -> bool:
+        """Offers start URLs. True once they are on disk."""
+        for follow in follows:
+            self.offer(follow, None)
+        self._commit()
+        return self._pass is not None and not self.failure
+
+    @property
+    def pass_id(self) -> int | None:
+        """None between the passes of a `watch`."""
+        return self._pass.record.id if self._pass else None
+
     def has_seen(self, url: str) -> bool:
         return self._pass is not None and self._pass.admission.has_seen(url)
 

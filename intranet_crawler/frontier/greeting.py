@@ -87,13 +87,16 @@ class Greeter:
             realm = outcome.refusal.detail if outcome.refusal and outcome.status == 401 else ""
             row.kind = server.site.kind or classify(row.software or "", title, text, realm)
             if reading:
-                row.title = title or (row.title if server.entry_hops else None)
+                is_private = outcome.logged_in and not server.site.publish
+                row.title = None if is_private else title or (row.title if server.entry_hops else None)
                 row.login_required = row.login_required or reading.login_form
             if reading or not server.alias_of:
                 row.fingerprint = fingerprint(reading, row.kind) if reading and text else None
         self._servers.changed(server)
         if row.fingerprint and (reading or outcome.unchanged):
             self._twins.match(server)
+        elif outcome.status == 401 and not server.site.has_login:
+            self._twins.match_locked(server)
 
     def leave_entry(self, server: Server, row: UrlRow, outcome: Outcome) -> None:
         """A redirect, a frameset or a refresh page says nothing yet, so the page behind it stands in."""

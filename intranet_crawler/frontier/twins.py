@@ -55,6 +55,15 @@ class Twins:
             self._servers.set_alias(twin, server)
             self.merge(twin)
 
+    def match_locked(self, server: Server) -> None:
+        """An address that shows nothing without a login is taken for its name that asks for one too."""
+        if server.is_named or server.alias_of:
+            return
+        for better in server.betters:
+            if better.stage is Stage.OPEN and (better.site.has_login or better.row.login_required):
+                self._servers.set_alias(server, better)
+                return
+
     def merge(self, alias: Server) -> None:
         """Moves an alias's queue and records to its site, so that nothing is fetched again."""
         site, context = alias.crawled_as, self._context

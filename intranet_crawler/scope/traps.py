@@ -19,7 +19,7 @@ _NEW_NUMBERS = 8  # more than a clock and a visitor counter show, fewer than a t
 _ENOUGH_NEWS = 40  # stop reading a page here
 _LONGEST_LINE = 100_000
 
-_TOKEN = re.compile(r"[\u3040-\u9fff]|\d+(?:[.,]\d+)*(?![a-z])|[^\W_\u3040-\u9fff]+")
+_TOKEN = re.compile(r"[\u3040-\u9fff]|\d++(?:[.,]\d++)*+(?![a-z])|[^\W_\u3040-\u9fff]+")
 _DATE_OR_ID = re.compile(
     r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?"
     r"|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?|[年月日一二三四五六七八九十]"

@@ -129,6 +129,14 @@ class IntranetSpider(CrawlSpider):
         async for output in super().parse_with_rules(response, callback, cb_kwargs, follow=False):
             yield output
 
+    async def reconfigure(self, config: Config) -> None:
+        """For a worker, whose rules come with each run of the owner."""
+        fetcher, checkpoint, self.config = self.fetcher, self.checkpoint, config
+        for name in ("fetcher", "checkpoint", "_topic"):
+            vars(self).pop(name, None)
+        checkpoint.close()
+        await fetcher.close()
+
     def rule_request(self, url: str, rule_index: int = 0, text: str = "") -> Request:
         meta = {"rule": rule_index, "link_text": text, "verbatim_url": True}
         return Request(url, callback=self._callback, errback=self._errback, meta=meta)

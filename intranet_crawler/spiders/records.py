@@ -50,5 +50,6 @@ def page_item(visit: Visit, reading: Reading, topic: Topic | None) -> PageItem:
         else [],
         links=[{"url": k.url, "kind": urls.link_kind(k.url, origin), "text": k.text} for k in reading.links],
         duplicate_of=None,
+        published=None,
         seq=None,
     )

@@ -58,6 +58,7 @@ class Stamp:
 
     seq: int
     duplicate_of: str | None
+    published: bool
 
 
 _FIELDS = (
@@ -144,7 +145,8 @@ class PageTable:
             if relinked:
                 touch(self._db, row.id)
         sql = "SELECT seq, (SELECT url FROM urls WHERE id = duplicate_of) FROM pages WHERE id = ?"
-        return Stamp(*self._db.execute(sql, (row.id,)).fetchone())
+        seq, duplicate_of = self._db.execute(sql, (row.id,)).fetchone()
+        return Stamp(seq, duplicate_of, published)
 
     def confirm(self, page_id: int) -> None:
         """The server says that the page is still there."""

@@ -1,0 +1,1 @@
+"""A small intranet on loopback, and a crawl of it: `make demo`."""

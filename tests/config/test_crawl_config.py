@@ -1,0 +1,78 @@
+import re
+
+import pytest
+from scrapy.settings import Settings
+
+from intranet_crawler import settings as defaults
+from intranet_crawler.errors import ConfigError
+from intranet_crawler.spiders.intranet import IntranetSpider
+from tests.support.product import PROJECT
+
+
+def configure(arguments=None, **given):
+    settings = Settings()
+    settings.setdict(given, "cmdline")
+    IntranetSpider.update_settings(settings)
+    return IntranetSpider.configure(settings, {"targets": "wiki", **(arguments or {})})
+
+
+def test_arguments_beat_flags_beat_the_file_beats_the_defaults(tmp_path):
+    file = tmp_path / "campus.toml"
+    file.write_text('INTRANET_PORTS = [81, "90-91"]\nDEPTH_LIMIT = 3\nINTRANET_DENY = ["a,b", "c"]\nINTRANET_WATCH = 5')
+    config = configure({"watch": "7", "_job": "1"}, INTRANET_SETTINGS=str(file), DEPTH_LIMIT="4", INTRANET_WATCH="6")
+    assert (config.ports, config.scope.deny) == ((81, 90, 91), ("a,b", "c"))
+    assert (config.scope.depth_limit, config.watch, config.connections) == (4, 7, 2)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
+def test_a_settings_file_as_windows_saves_it_named_by_the_environment(tmp_path, monkeypatch, encoding):
+    file = tmp_path / "campus.toml"
+    file.write_bytes('# 校园网的设置文件\r\nINTRANET_KEYWORDS = "辐射安全，实验室"\r\n'.encode(encoding))
+    monkeypatch.setenv("INTRANET_SETTINGS", str(file))
+    assert configure().keywords == ("辐射安全", "实验室")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "settings", "named"),
+    [
+        ({"ports": "80,http"}, {}, "ports: 'http'"),
+        ({"ports": "90-80"}, {}, "'90-80'"),
+        ({"sweep": "maybe"}, {}, "sweep: 'maybe'"),
+        ({"allow": "[a"}, {}, "allow: '[a'"),
+        ({"worker": "1"}, {}, "REDIS_URL"),
+        ({"name": "x"}, {}, "did you mean names"),
+        ({"targets": "127.0.0.0/8"}, {}, "INTRANET_SWEEP_MAX_HOURS"),
+        ({}, {"INTRANET_STOR": "x"}, "did you mean INTRANET_STORE"),
+        ({}, {"exclude": "x"}, "give it with -a"),
+        ({}, {"DOWNLOAD_DELAY": "-1"}, "DOWNLOAD_DELAY: '-1'"),
+        ({}, {"INTRANET_HOST_WAIT": "nan"}, "INTRANET_HOST_WAIT: 'nan'"),
+        ({}, {"CONCURRENT_REQUESTS_PER_DOMAIN": "0"}, "1 or more"),
+        ({}, {"ROBOTSTXT_OBEY": "0"}, "ROBOTSTXT_OBEY"),
+        ({}, {"INTRANET_SITES": '{"wiki": {"dealy": 1}}'}, "dealy"),
+    ],
+)
+def test_mistakes_are_named(arguments, settings, named):
+    with pytest.raises(ConfigError, match=re.escape(named)):
+        configure(arguments, **settings)
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [('targets = "wiki"', "INTRANET_TARGETS"), ("DOWNLOAD_DELY = 1", "DOWNLOAD_DELAY"), ("A = 1\nB = ", "TOML")],
+)
+def test_mistakes_in_a_settings_file_are_named(tmp_path, text, named):
+    (tmp_path / "s.toml").write_text(text)
+    with pytest.raises(ConfigError, match=named):
+        configure(INTRANET_SETTINGS=str(tmp_path / "s.toml"))
+
+
+def test_listed_names_below_a_wildcard_are_swept_and_no_others():
+    config = configure({"targets": "*.corp.example", "names": "a.corp.example,b.other.example", "ports": "80"})
+    assert config.sweep.total == 1
+
+
+def test_every_setting_of_ours_is_documented():
+    docs = "".join(page.read_text() for page in (PROJECT / "docs").glob("*.md"))
+    for name in vars(defaults):
+        if name.startswith("INTRANET_"):
+            assert f"`{name}`" in docs or f"| `{name.removeprefix('INTRANET_').lower()}`" in docs, name

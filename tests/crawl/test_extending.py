@@ -1,0 +1,123 @@
+"""A user's own components, as docs/extending.md describes them."""
+
+import json
+import re
+
+from tests.support.product import PROJECT
+from tests.support.site import binary_tree, html, words
+
+COMPONENTS = """
+from itemadapter import ItemAdapter
+from scrapy.exceptions import DropItem, IgnoreRequest
+
+class Pipeline:
+    def process_item(self, item):
+        fields = ItemAdapter(item).asdict()
+        if fields["url"].endswith("/n2"):
+            raise DropItem("not wanted")
+        if fields["url"].endswith("/n3"):
+            raise KeyError("a bug")
+        return fields | {"text": fields["text"].replace("hunter2", "***"), "team": "search"}
+
+class Downloads:
+    def process_request(self, request):
+        request.headers["X-Team"] = "search"
+        if request.url.endswith("/n7"):
+            raise IgnoreRequest("too odd")
+        if request.url.endswith("/n6"):
+            return request.replace(url=request.url.replace("/n6", "/private"))
+
+    def process_response(self, request, response):
+        if request.url.endswith("/n5") and not request.meta.get("again"):
+            return request.replace(dont_filter=True, meta={**request.meta, "again": True})
+        return response
+"""
+
+SPIDER = """
+from scrapy import FormRequest
+from scrapy.linkextractors import LinkExtractor
+from scrapy.spiders import Rule
+from intranet_crawler.spiders.intranet import IntranetSpider
+
+class Own(IntranetSpider):
+    name = "own"
+    team = None
+    rules = (
+        Rule(LinkExtractor(allow="/news/"), callback="parse_news", errback="missed", follow=True),
+        Rule(LinkExtractor(allow="/bug"), callback="fail", follow=True),
+        Rule(LinkExtractor(allow="/leaf")),
+    )
+
+    def parse_news(self, response):
+        yield {"headline": response.css("title::text").get(), "team": self.team}
+        yield FormRequest(response.urljoin("/query"), formdata={"q": "x"}, callback=self.answer, cb_kwargs={"n": {1}})
+
+    def answer(self, response, n):
+        yield {"answer": response.text, "n": len(n)}
+
+    def missed(self, failure):
+        yield {"missed": failure.value.response.status}
+
+    def fail(self, response):
+        raise ValueError("a bug")
+"""
+
+
+def use_settings(product, **settings):
+    lines = ["from intranet_crawler.settings import *", *(f"{name} = {value!r}" for name, value in settings.items())]
+    (product.folder / "own_settings.py").write_text("\n".join(lines))
+    product.env["SCRAPY_SETTINGS_MODULE"] = "own_settings"
+
+
+def feed(product):
+    return [json.loads(line) for line in (product.folder / "feed.jl").read_text().splitlines()]
+
+
+def test_a_pipeline_and_a_downloader_middleware(product, serve):
+    site = serve({**binary_tree(7), "/n4": html(text="pw hunter2"), "/robots.txt": "User-agent: *\nDisallow: /private"})
+    (product.folder / "own.py").write_text(COMPONENTS)
+    use_settings(product, ITEM_PIPELINES={"own.Pipeline": 300}, DOWNLOADER_MIDDLEWARES={"own.Downloads": 500})
+    product.start(site).finish()
+
+    pages = product.pages()
+    assert set(pages) == site.urls(["/", "/n4", "/n5"])
+    assert [pages[site.url + "/n4"][field] for field in ("text", "main_text", "team")] == ["pw ***", "pw ***", "search"]
+    assert [product.reason(site.url + path) for path in ("/n2", "/n3", "/n7")] == ["dropped", "error", "dropped"]
+    assert "not wanted" in product.why(site.url + "/n2")["detail"]
+    assert all(hit.headers["x-team"] == "search" for hit in site.hits)
+    assert site.paths.count("/n5") == 2 and "/private" not in site.paths
+
+
+def test_rules_callbacks_and_requests_of_a_subclass(product, serve):
+    routes = {
+        "/": html("/news/1", "/news/gone", "/bug", "/unruled") + '<a rel="nofollow" href="/news/no">x</a>',
+        "/news/1": html(title="Opening", text=words(1)),
+        "/bug": html("/leaf", text=words(2)),
+        "/leaf": html(text=words(3)),
+        "/query": lambda hit: f"{hit.method} {hit.body.decode()}",
+    }
+    site = serve(routes)
+    (product.folder / "own.py").write_text(SPIDER)
+    use_settings(product, SPIDER_MODULES=["own"], FEEDS={"feed.jl": {"format": "jl", "overwrite": True}})
+    for _ in range(2):  # callbacks see unchanged pages too
+        product.start(site, spider="own", team="press").finish()
+        own_items = [item for item in feed(product) if "url" not in item]
+        assert sorted(own_items, key=str) == [
+            {"answer": "POST q=x", "n": 1},
+            {"headline": "Opening", "team": "press"},
+            {"missed": 404},
+        ]
+    assert set(product.pages()) == site.urls(["/", "/news/1", "/bug", "/leaf"])
+    assert not {"/unruled", "/news/no"} & set(site.paths)
+
+
+def test_the_example_in_the_docs(product, serve):
+    for name, code in re.findall(
+        r"```python\n# (\w+\.py)\n(.*?)```", (PROJECT / "docs/extending.md").read_text(), re.S
+    ):
+        (product.folder / name).write_text(code)
+    product.env["SCRAPY_SETTINGS_MODULE"] = "campus_settings"
+    site = serve({"/": html("/people/1", text="Call 555-0100"), "/people/1": "<h1>Registry</h1>"})
+    product.crawl(site, spider="campus", FEEDS={"feed.jl": {"format": "jl"}})
+    assert product.pages()[site.url + "/"]["text"].startswith("Call [phone]")
+    assert {"office": "Registry"} in feed(product)

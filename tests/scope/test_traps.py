@@ -1,0 +1,107 @@
+"""Each case is a site as a function from a path to its text and links, walked breadth-first."""
+
+import datetime
+import re
+import zlib
+from collections import deque
+from urllib.parse import urljoin
+
+import pytest
+
+from intranet_crawler.scope.traps import TrapDetector
+from tests.support.site import words
+
+ROOT = "http://site/"
+
+
+def walk(site, patience=100, most=5000):
+    detector, queue, seen, fetched = TrapDetector(patience), deque([(ROOT, None, 0)]), {ROOT}, []
+    while queue and len(fetched) < most:
+        url, referrer, barren = queue.popleft()
+        if referrer and detector.refuse(url, referrer, barren):
+            continue
+        text, links = site(url.removeprefix(ROOT))
+        fetched.append(url)
+        novel = detector.is_novel(url, text)
+        detector.learn(url, referrer, novel=novel, barren=barren)
+        for link in (urljoin(url, link) for link in links):
+            if link not in seen:
+                seen.add(link)
+                queue.append((link, url, 0 if novel else barren + 1))
+    return fetched
+
+
+def noise(value):
+    return zlib.crc32(words(value, 1).encode())
+
+
+def number(path):
+    return int((re.findall(r"\d+", path) or [0])[-1])
+
+
+def calendar(path):
+    day = datetime.date.fromisoformat(path[-10:]) if path else datetime.date(2020, 1, 1)
+    links = [f"/cal/{day + datetime.timedelta(step)}" for step in (-1, 1)]
+    return f"Bookings for {day:%A %d %B %Y}\nNone.\nRequest {noise(path) % 16**8:08x}, 0.{noise(path) % 999} s", links
+
+
+def filters(path):
+    chosen = set(re.findall(r"(\w+)=1", path))
+    facets = ["red", "blue", "green", "small", "large", "wool", "silk", "new", "used", "sale", "kids", "eco", "top"]
+    products = [words(n, 8) for n in range(40) if noise((n, path)) % 3]
+    links = ["/shop?" + "&".join(f"{facet}=1" for facet in sorted(chosen | {more})) for more in facets]
+    return "\n".join([f"Chosen: {' '.join(chosen)}", *products]), links
+
+
+TRAPS = {
+    "calendar": calendar,
+    "filters": filters,
+    "deeper paths": lambda path: (f"Welcome to /{path}", ["a/", "b/", "c/", "d/"]),
+    "growing query": lambda path: ("List", [f"/{path}{'&' if path else '?'}p={len(path)}"]),
+    "200 to everything": lambda path: ("Sorry, no such page", ["/" + word for word in words(path, 3).split()]),
+}
+
+
+@pytest.mark.parametrize("name", TRAPS)
+def test_a_trap_ends(name):
+    assert len(walk(TRAPS[name])) < 260
+
+
+def test_patience_0_switches_the_verdict_off():
+    assert len(walk(calendar, patience=0, most=1000)) == 1000
+
+
+def archive_behind_bare_indexes(path):
+    n = number(path)
+    if path.startswith("story"):
+        return words(path), []
+    return f"Archive, page {n}", [f"/list?page={min(n + 1, 399)}", f"/story-{words(n, 1)}"]
+
+
+REAL = {
+    "numbered pages": (lambda path: (words(number(path)), [f"/news/{min(number(path) + 1, 2999)}"]), 3000),
+    "bare indexes": (archive_behind_bare_indexes, 800),
+    "a flat list of look-alikes": (lambda path: ("Invoice", [] if path else [f"/{n}" for n in range(999)]), 1000),
+    "tables of numbers": (
+        lambda path: (
+            " ".join(f"{noise((path, n)) % 10**5 / 100}" for n in range(24)),
+            [f"/day/{min(number(path) + 1, 499)}"],
+        ),
+        500,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", REAL)
+def test_a_real_site_is_crawled_whole(name):
+    site, size = REAL[name]
+    assert len(walk(site)) == size
+
+
+def test_a_trap_does_not_take_its_neighbour_with_it():
+    def site(path):
+        if not path:
+            return "Front page", ["/loop/", "/list?page=0"]
+        return ("Welcome", ["a/", "b/", "c/"]) if path.startswith("loop") else archive_behind_bare_indexes(path)
+
+    assert sum("story" in url for url in walk(site)) == 400
