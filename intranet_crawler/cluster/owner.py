@@ -1,0 +1,200 @@
+"""The desk of the process that owns the store: its frontier, lent out to its own engine and to the workers."""
+
+import asyncio
+import logging
+import socket
+import time
+import uuid
+from collections.abc import Callable
+
+from intranet_crawler.cluster.channel import REDIS_ERRORS, RETRY_SECONDS, Channel
+from intranet_crawler.cluster.chores import Chores
+from intranet_crawler.cluster.lending import Lending
+from intranet_crawler.cluster.messages import HEARTBEAT_SECONDS, LOST_SECONDS
+from intranet_crawler.cluster.start_urls import StartUrls
+from intranet_crawler.errors import FatalError
+from intranet_crawler.frontier.desk import Figures
+from intranet_crawler.frontier.frontier import Frontier
+from intranet_crawler.frontier.messages import Follow, Lease, Outcome
+from intranet_crawler.scope.gate import Gate
+from intranet_crawler.scope.robots import RobotsPolicy
+from intranet_crawler.store.pages import Stamp
+
+logger = logging.getLogger(__name__)
+
+_GRACE_SECONDS = 2  # at a stop, for the results that workers are about to send
+
+
+class OwnerDesk:
+    def __init__(
+        self, frontier: Frontier, channel: Channel, start_urls: StartUrls, is_stopping: Callable[[], bool]
+    ) -> None:
+        self._frontier = frontier
+        self._channel = channel
+        self._start_urls = start_urls
+        self._is_stopping = is_stopping
+        self._identity = f"{socket.gethostname()}:{frontier.config.store.resolve()}"
+        self._run = uuid.uuid4().hex
+        self._lending = Lending(frontier, self._run)
+        self._roster = self._lending.roster
+        self._chores = Chores(channel, self._fail)
+        self._has_mail = asyncio.Event()
+        self._wake: Callable[[], None] = lambda: None
+        self._roll_call_due = 0.0
+        self._is_open = self._is_stirred = self._has_had_workers = False
+
+    @property
+    def gate(self) -> Gate:
+        return self._frontier.gate
+
+    @gate.setter
+    def gate(self, gate: Gate) -> None:
+        self._frontier.gate = gate
+
+    @property
+    def failure(self) -> FatalError | None:
+        return self._frontier.failure
+
+    @failure.setter
+    def failure(self, error: FatalError | None) -> None:
+        self._frontier.failure = error
+
+    async def open(self, wake: Callable[[], None]) -> None:
+        self._wake = wake
+        try:
+            await self._channel.claim(self._identity)
+            await self._channel.reports.clear()  # they answer an earlier run
+        except REDIS_ERRORS as error:
+            self._fail(FatalError(f"cannot use Redis at {self._channel.address} (REDIS_URL): {error}"))
+        except FatalError as error:
+            self._fail(error)
+        else:
+            self._is_open = True
+            self._chores.start(self._keep_claim, self._take_reports, self._send_dispatches)
+            await self._frontier.open(self._stir)
+            with self._channel.outage_tolerated():
+                await self._drain_start_urls()  # now, since a short pass could end before the first look
+            self._chores.start(self._watch_start_urls)
+
+    def lease(self) -> Lease | None:
+        waiting = self._roster.owner.waiting
+        if not waiting:
+            self._share()
+        if not waiting and (lease := self._frontier.lease()):  # the engine has room, whatever it is still reading
+            self._roster.assign(lease, [])
+        return waiting.popleft() if waiting else None
+
+    def release(self, lease: Lease, outcome: Outcome) -> None:
+        self._frontier.release(lease, outcome)
+
+    def settle(self, lease: Lease, outcome: Outcome) -> Stamp | None:
+        self._roster.take_back(self._roster.owner, lease.id, outcome)
+        return self._frontier.settle(lease, outcome)
+
+    def offer(self, follow: Follow, parent: Lease | None) -> None:
+        self._frontier.offer(follow, parent)
+
+    def has_seen(self, url: str) -> bool:
+        return self._frontier.has_seen(url)
+
+    def robots(self, origin: str) -> RobotsPolicy | None:
+        return self._frontier.robots(origin)
+
+    def is_finished(self) -> bool:
+        return self._frontier.is_finished()
+
+    def figures(self) -> Figures:
+        return self._frontier.figures()
+
+    async def close(self) -> None:
+        was_open, self._is_open = self._is_open, False
+        has_ended = was_open and self.is_finished() and not self.failure
+        deadline = time.monotonic() + (0 if has_ended or self.failure else _GRACE_SECONDS)
+        while any(worker.leases for worker in self._roster.workers.values()) and time.monotonic() < deadline:
+            await asyncio.sleep(0.05)
+        await self._chores.stop()
+        await self._frontier.close()
+        if was_open:
+            await self._sign_off(has_ended=has_ended)
+        await self._channel.close()
+
+    def _stir(self) -> None:
+        """The frontier calls this in the middle of its work, and many times for one page."""
+        if not self._is_stirred:
+            self._is_stirred = True
+            asyncio.get_running_loop().call_soon(self._after_stir)
+
+    def _after_stir(self) -> None:
+        self._is_stirred = False
+        self._share()
+        self._wake()
+
+    def _share(self) -> None:
+        if self._roster.workers and self._is_open and self._channel.is_up and not self._is_stopping():
+            self._lending.share()
+            if any(worker.dispatch for worker in self._roster.workers.values()):
+                self._has_mail.set()
+
+    async def _send_dispatches(self) -> None:
+        """What a failed push loses is taken back like any other lost lease."""
+        await self._has_mail.wait()
+        self._has_mail.clear()
+        for worker in list(self._roster.workers.values()):
+            dispatch, worker.dispatch = worker.dispatch, None
+            if dispatch:
+                await self._channel.dispatches(worker.name).push(dispatch)
+
+    async def _take_reports(self) -> None:
+        asked_at = time.monotonic()
+        try:
+            reports = await self._channel.reports.pop(HEARTBEAT_SECONDS / 2)
+        except REDIS_ERRORS:
+            self._call_roll(asked_at)
+            raise
+        for report in reports:
+            self._has_had_workers = True
+            self._lending.take(report)
+            self._stir()
+            await asyncio.sleep(0)
+        self._call_roll(asked_at)
+
+    def _call_roll(self, as_of: float) -> None:
+        """As of the last look at the reports, so that an owner that falls behind does not blame its workers."""
+        if as_of >= self._roll_call_due:
+            self._roll_call_due = as_of + HEARTBEAT_SECONDS / 4
+            self._lending.give_up_lost(as_of)
+            self._frontier.workers = self._roster.status()
+
+    async def _keep_claim(self) -> None:
+        await asyncio.sleep(HEARTBEAT_SECONDS if self._channel.is_up else 0)
+        await self._channel.claim(self._identity)
+        self._channel.note_contact()
+
+    async def _watch_start_urls(self) -> None:
+        await asyncio.sleep(HEARTBEAT_SECONDS / 2)
+        await self._drain_start_urls()
+
+    async def _drain_start_urls(self) -> None:
+        # Between the passes of a `watch` they wait in Redis.
+        while self._frontier.pass_id and await self._start_urls.take(self._frontier.seed):
+            await asyncio.sleep(0)
+
+    async def _sign_off(self, *, has_ended: bool) -> None:
+        """After a mere stop the workers stay, for the run that resumes the pass."""
+        deadline = time.monotonic() + LOST_SECONDS
+        while True:
+            with self._channel.outage_tolerated():
+                if has_ended:
+                    await self._channel.announce_end(self._run)
+                await self._channel.resign(self._identity)
+                return
+            if not (has_ended and self._has_had_workers):
+                return
+            if time.monotonic() > deadline:
+                logger.warning("The workers could not be told that the pass has ended; they wait for the next")
+                return
+            await asyncio.sleep(RETRY_SECONDS)
+
+    def _fail(self, error: FatalError) -> None:
+        self.failure = self.failure or error
+        self._wake()

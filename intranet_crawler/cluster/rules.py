@@ -1,0 +1,78 @@
+"""The part of the owner's configuration that its workers follow."""
+
+import dataclasses
+import uuid
+from typing import Any
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+from intranet_crawler import __version__
+from intranet_crawler.config.crawl import Config
+from intranet_crawler.config.sites import Sites
+from intranet_crawler.errors import ConfigError
+from intranet_crawler.fetch.logins.secrets import check_secrets
+from intranet_crawler.fetch.render import check_renderer
+from intranet_crawler.scope.gate import Scope
+
+_UNLIMITED = 1024  # what CONCURRENT_REQUESTS=0 counts as, since shares need a number
+
+
+class Rules(Struct, kw_only=True):
+    version: str
+    run: str  # one life of the owner's process
+    edition: str  # new with every run, pass and removal
+    scope: Scope
+    sites: dict[str, Any]  # names where each secret is kept, and holds none
+    keywords: tuple[str, ...]
+    discover_only: bool
+    timeout: float
+    max_size: int
+    proxy: str | None
+    needs_proxy: bool
+
+
+def rules_of(config: Config, scope: Scope, run: str) -> Rules:
+    has_login = "@" in urlsplit(config.proxy or "").netloc
+    return Rules(
+        version=__version__,
+        run=run,
+        edition=uuid.uuid4().hex,
+        scope=scope,
+        sites=config.sites.table,
+        keywords=config.keywords,
+        discover_only=config.discover_only,
+        timeout=config.timeout,
+        max_size=config.max_size,
+        proxy=None if has_login else config.proxy,
+        needs_proxy=config.proxy is not None,
+    )
+
+
+def under_rules(own: Config, rules: Rules) -> Config:
+    """A worker's configuration. Raises ConfigError if the worker lacks something that the rules need."""
+    try:
+        if rules.version != __version__:
+            raise ConfigError(f"the owner runs version {rules.version}, and this is {__version__}")
+        proxy = own.proxy or rules.proxy
+        if rules.needs_proxy and not proxy:
+            raise ConfigError("the owner's proxy has a password, which Redis does not carry; set INTRANET_PROXY here")
+        sites = Sites(rules.sites)
+        check_secrets(sites)
+        check_renderer(sites, own.chromium)
+    except ConfigError as error:
+        raise ConfigError(f"this worker cannot join the crawl: {error}") from None
+    return dataclasses.replace(
+        own,
+        scope=rules.scope,
+        sites=sites,
+        keywords=rules.keywords,
+        discover_only=rules.discover_only,
+        timeout=rules.timeout,
+        max_size=rules.max_size,
+        proxy=proxy,
+    )
+
+
+def capacity_of(config: Config) -> int:
+    return config.capacity or _UNLIMITED
