@@ -1,0 +1,58 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check
+# Each stamp stands for one set of installed packages, so that nothing is installed twice.
+RUNTIME := .venv/.runtime-installed
+DEV := .venv/.dev-installed
+BENCH := .venv/.bench-installed
+
+.DEFAULT_GOAL := help
+.PHONY: help install crawl demo test test-opensearch lint bench deploy bundle
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-16s %s\n", $$1, $$2 }'
+
+install: $(DEV) ## build .venv, with the test tools and scrapyd
+
+crawl: $(if $(TARGETS)$(ARGS),$(RUNTIME)) ## crawl TARGETS=192.0.2.0/24,wiki.corp.example; ARGS='-s NAME=VALUE' adds options
+	$(if $(TARGETS)$(ARGS),,$(error name what may be contacted: make crawl TARGETS=RANGE,NAME,URL))
+	$(BIN)/scrapy crawl intranet $(if $(TARGETS),-a 'targets=$(subst ','\'',$(TARGETS))') $(ARGS)
+
+demo: $(RUNTIME) ## crawl and search a small intranet on this machine
+	$(BIN)/python -m intranet_crawler.demo $(ARGS)
+
+test: $(DEV) ## run the tests
+	$(BIN)/pytest -n 2 --ignore=tests/opensearch $(ARGS)
+
+test-opensearch: $(DEV) ## run the tests that need a real OpenSearch, which micromamba installs
+	sh tests/opensearch/install.sh
+	$(BIN)/pytest tests/opensearch $(ARGS)
+
+lint: $(DEV) ## check style, format and types
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(BENCH) ## measure speed
+	$(BIN)/python -m benchmarks $(ARGS)
+
+deploy: $(DEV) ## build the egg and upload it to scrapyd; TARGET=NAME picks [deploy:NAME] in scrapy.cfg
+	$(BIN)/scrapyd-deploy $(TARGET)
+
+bundle: $(DEV) ## pack an installer for machines with no internet, into dist/
+	sh deploy/bundle/pack.sh $(BIN)/python
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+$(RUNTIME): requirements.txt pyproject.toml | $(BIN)/python
+	$(PIP) install --quiet -r requirements.txt --editable .
+	@touch $@
+
+$(DEV): requirements-dev.txt $(RUNTIME)
+	$(PIP) install --quiet -r $<
+	@touch $@
+
+$(BENCH): requirements-bench.txt $(DEV)
+	$(PIP) install --quiet -r $<
+	@touch $@

@@ -1,0 +1,22 @@
+#!/bin/sh
+# Packs the project, its pinned dependencies and install.sh into one archive under dist/.
+# Run from the checkout's root, with a Python of the version and platform that the archive is for.
+set -eu
+
+python=${1:-python3}
+name=$("$python" -c 'import platform, sys, intranet_crawler
+print(f"intranet-crawler-{intranet_crawler.__version__}-py3.{sys.version_info.minor}-{sys.platform}-{platform.machine()}")')
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+mkdir -p "$scratch/source" "$scratch/$name/examples" dist
+
+# Built from a copy, so that nothing is left in the checkout.
+cp -R intranet_crawler pyproject.toml README.md "$scratch/source"
+"$python" -m pip --disable-pip-version-check wheel --quiet --wheel-dir "$scratch/$name/wheels" \
+    -r requirements.txt "$scratch/source"
+cp -R deploy/bundle/install.sh README.md docs "$scratch/$name"
+find deploy -maxdepth 1 -type f -exec cp {} "$scratch/$name/examples" \;
+"$python" -c 'import sys; print(f"3.{sys.version_info.minor}")' >"$scratch/$name/python-version"
+
+tar -czf "dist/$name.tar.gz" -C "$scratch" "$name"
+echo "dist/$name.tar.gz"
