@@ -1,6 +1,7 @@
 """The columns that each kind of row shows in a table, and starts with in a CSV file."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import groupby
 
 from intranet_crawler.output.destination import Layout
@@ -51,7 +52,8 @@ REPORTS = {
         "No server has shown a certificate.",
     ),
     "requests": Layout(
-        [Column("at", show=local_time), _STATUS, Column("bytes"), Column("ms"), _URL], "No request is on record."
+        [Column("at", show=partial(local_time, seconds=True)), _STATUS, Column("bytes"), Column("ms"), _URL],
+        "No request is on record.",
     ),
     "skipped": Layout([_URL, Column("state"), Column("reason"), Column("detail", limit=90)], "No URL was skipped."),
 }

@@ -15,6 +15,7 @@ from intranet_crawler.store.reading import snapshot
 from intranet_crawler.store.status import status
 
 _EXAMPLES = 3
+_REASONS = 8
 _TRAPS = 10
 _LONGEST_LINE = 300
 _IN_WORDS = {
@@ -96,12 +97,10 @@ def _left_out(now: Row) -> Iterator[str]:
             has_failed = row["state"] == State.FAILED or row["reason"].startswith("http-")
             (failed if has_failed else skipped)[row["reason"]] += row["count"]
     for opening, reasons in (("Skipped", skipped), ("Could not get", failed)):
-        if reasons:
-            commonest = reasons.most_common(6)
-            parts = [f"{number:,} {_reason_in_words(reason)}" for reason, number in commonest]
-            if rest := reasons.total() - sum(number for _, number in commonest):
-                parts.append(f"{rest:,} for other reasons")
-            yield f"{opening} {count(reasons.total(), 'URL')}: {'; '.join(parts)}."
+        parts = [f"{number:,} {_reason_in_words(reason)}" for reason, number in reasons.most_common(_REASONS)]
+        if len(reasons) > _REASONS:
+            parts.append("and others, which `status` lists")
+        yield from _section(f"{opening} {count(reasons.total(), 'URL')}:", parts, len(parts))
 
 
 def _reason_in_words(reason: str) -> str:
@@ -112,7 +111,7 @@ def _reason_in_words(reason: str) -> str:
 
 def _traps(traps: Sequence[Row]) -> Iterator[str]:
     examples = [f"{trap['origin']}: {trap['detail']} ({count(trap['urls'], 'URL')})" for trap in traps]
-    yield from _section(f"Left {count(len(traps), 'trap')}:", examples, _TRAPS)
+    yield from _section(f"Cut off {count(len(traps), 'trap')}:", examples, _TRAPS)
 
 
 def _server_problems(servers: Sequence[Row]) -> Iterator[str]:

@@ -32,8 +32,9 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def local_time(iso_time: str | None) -> str:
-    return datetime.fromisoformat(iso_time).astimezone().strftime("%Y-%m-%d %H:%M") if iso_time else ""
+def local_time(iso_time: str | None, *, seconds: bool = False) -> str:
+    pattern = "%Y-%m-%d %H:%M:%S" if seconds else "%Y-%m-%d %H:%M"
+    return datetime.fromisoformat(iso_time).astimezone().strftime(pattern) if iso_time else ""
 
 
 def _cells(character: str) -> int:

@@ -14,7 +14,7 @@ _GAUGES = {
     "servers_up": "Servers that answer",
     "servers_asleep": "Servers that do not answer",
     "queued": "URLs that wait to be fetched",
-    "pages": "Pages stored",
+    "pages": "Pages that this pass has read or confirmed",
     "errors": "URLs that failed",
     "leases": "URLs that are being fetched or read",
     "sweep_position": "Connection attempts that the sweep has made",

@@ -1,4 +1,8 @@
+import threading
+
 from tests.commands.stores import LAB, WIKI
+from tests.support.product import wait_for
+from tests.support.site import html
 
 
 def test_a_folder_goes_and_its_neighbours_stay(rows, store):
@@ -45,3 +49,23 @@ def test_undo_leaves_other_removals_in_force(rows, store):
     assert [row["pattern"] for row in rows("remove", "--list")] == [WIKI + "/hr/"]
     assert "undone" in rows("why", WIKI + "/a")[0]["detail"]
     assert "undone" not in rows("why", WIKI + "/hr/pay")[0]["detail"]
+
+
+def test_a_running_crawl_keeps_out_and_a_later_one_returns_after_undo(product, serve):
+    removed = threading.Event()
+
+    def slow(hit):
+        removed.wait(60)
+        return html("/hr/late", text="on its way while the folder was removed")
+
+    site = serve({"/": html("/hr/early"), "/hr/early": html("/hr/slow"), "/hr/slow": slow, "/hr/late": html()})
+    crawl = product.start(site)
+    wait_for(lambda: "/hr/slow" in site.paths, "the crawl to be inside the folder")
+    product.command("remove", site.url + "/hr/").finish()
+    removed.set()
+    crawl.finish()
+    assert set(product.pages()) == {site.url + "/"}
+    assert "/hr/late" not in site.paths
+    product.command("remove", "--undo", site.url + "/hr/").finish()
+    product.crawl(site)
+    assert set(product.pages()) == site.urls()

@@ -17,7 +17,7 @@ def test_it_says_what_was_found_and_left_and_what_to_run(store):
     text = summary(store)
     for words in (
         "Found 1 page on 2 servers.",
-        "Skipped 3 URLs: 2 in traps; 1 forbidden by robots.txt.",
+        "Skipped 3 URLs:\n  2 in traps\n  1 forbidden by robots.txt",
         "1 answered 404",
         f"{WIKI}: /calendar/N (2 URLs)",
         f"{LAB}: the password was turned down",
