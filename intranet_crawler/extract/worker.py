@@ -5,6 +5,7 @@ Standard output is not used, so nothing that a library prints can get among the 
 
 import contextlib
 import gc
+import os
 import resource
 import signal
 import socket
@@ -39,6 +40,11 @@ def main() -> None:
     signal.signal(signal.SIGALRM, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGALRM})
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # The crawl's own process is the bottleneck, and must not lose its core to each reader that it wakes.
+    os.nice(5)
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     if memory_mb:
         # Unlike RLIMIT_AS, this does not count address space that is only reserved.
         with contextlib.suppress(ValueError):  # a stricter limit is in force already

@@ -154,8 +154,11 @@ class Results:
             self._locked(row, server, f"a login form now stands in its place; {_ADD_A_LOGIN}")
             return None
         traps, record, pages = self._admission.traps, outcome.record, self._context.pages
-        novel = reading.is_sitemap or traps.is_novel(row.url, f"{reading.title}\n{reading.main_text}")
-        traps.learn(row.url, lease.referrer, novel=novel, barren=row.barren)
+        novel = True
+        # Most pages lead nowhere new and were reached from a real page, and then no verdict hangs on them.
+        if (outcome.follows or row.barren) and not reading.is_sitemap:
+            novel = traps.is_novel(row.url, f"{reading.title}\n{reading.main_text}")
+            traps.learn(row.url, lease.referrer, novel=novel, barren=row.barren)
         row.target = self._canonical(row, reading)
         refusal = outcome.refusal or (NOINDEX if reading.noindex else None)
         if reading.is_sitemap:

@@ -16,7 +16,7 @@ from intranet_crawler.states import Reason, Refusal
 _OVERRIDE = "INTRANET_ALWAYS_FOLLOW or INTRANET_TRAP_PATIENCE overrides this"
 _REPEATS = 4  # barren pages in a row, and repeats of one part of a URL, that show it to be growing without end
 _NEW_NUMBERS = 8  # more than a clock and a visitor counter show, fewer than a table of measurements
-_ENOUGH_NEWS = 40  # stop reading a page here
+_ENOUGH_NEWS = 24  # stop reading a page here
 _LONGEST_LINE = 100_000
 
 _TOKEN = re.compile(r"[\u3040-\u9fff]|\d++(?:[.,]\d++)*+(?![a-z])|[^\W_\u3040-\u9fff]+")

@@ -18,15 +18,27 @@ class Content(msgspec.Struct, array_like=True):
     extra: dict[str, Any] = {}  # fields that a user's pipeline added to the record
 
 
+class _Packed(msgspec.Struct, array_like=True):
+    text: str
+    main_text: str | tuple[int, int]  # nearly always one stretch of `text`, and then only its bounds are kept
+    headings: list[str]
+    extra: dict[str, Any]
+
+
 _encoder = msgspec.msgpack.Encoder(enc_hook=str)
-_decoder = msgspec.msgpack.Decoder(Content)
+_decoder = msgspec.msgpack.Decoder(_Packed)
 _compressor = zstd.ZstdCompressor(level=1)
 
 
 def pack(content: Content) -> bytes:
-    # main_text repeats text, which costs next to nothing once compressed.
-    return _compressor.compress(_encoder.encode(content), zstd.ZstdCompressor.FLUSH_FRAME)
+    text, main_text = content.text, content.main_text
+    start = text.find(main_text[:200])
+    is_stretch = start >= 0 and text.startswith(main_text, start)
+    packed = _Packed(text, (start, start + len(main_text)) if is_stretch else main_text, content.headings, content.extra)
+    return _compressor.compress(_encoder.encode(packed), zstd.ZstdCompressor.FLUSH_FRAME)
 
 
-def unpack(packed: bytes) -> Content:
-    return _decoder.decode(zstd.decompress(packed))
+def unpack(data: bytes) -> Content:
+    packed = _decoder.decode(zstd.decompress(data))
+    main_text = packed.main_text if isinstance(packed.main_text, str) else packed.text[slice(*packed.main_text)]
+    return Content(packed.text, main_text, packed.headings, packed.extra)

@@ -44,11 +44,12 @@ class CrawlDatabase:
             self.db = _connect(path, "rwc")
             _format_of(self.db, path)
             self._lock = _lock_for_crawl(path)
+            self.db.execute("PRAGMA page_size = 8192")  # it takes effect in a new store only
             self.db.execute("PRAGMA journal_mode = WAL")
             # A power cut may undo the last commits, but whole: their URLs are then queued again.
             self.db.execute("PRAGMA synchronous = NORMAL")
             self.db.execute("PRAGMA cache_size = -16000")
-            self.db.execute("PRAGMA wal_autocheckpoint = 10000")
+            self.db.execute("PRAGMA wal_autocheckpoint = 5000")
             self.db.execute("PRAGMA journal_size_limit = 67108864")
             _migrate(self.db, path)
         self._data_version = self._read_data_version()

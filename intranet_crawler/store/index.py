@@ -42,28 +42,32 @@ class SearchIndex:
         self._variants: Variants = {}
         self._refreshed_to = 0
 
-    def add(self, page_id: int, title: str, content: Content) -> None:
-        terms = self._terms(title, content)
+    def add(self, page_id: int, title: str, content: Content, same_as: int | None = None) -> None:
+        """`same_as` is an indexed page with this very title and content, whose terms then serve for both."""
+        if same_as is None:
+            (entry,) = self._db.execute("SELECT coalesce(max(entry), 0) + 1 FROM search_entries").fetchone()
+            self._db.execute(
+                "INSERT INTO search_text (rowid, title, headings, main, rest) VALUES (?, ?, ?, ?, ?)",
+                (entry, *self._terms(title, content)),
+            )
+        else:
+            (entry,) = self._db.execute("SELECT entry FROM search_entries WHERE page = ?", (same_as,)).fetchone()
+        self._prepare_for(title)
         keys = title_key(title, self._variants), short_title_key(title, self._variants)
-        entry = self._db.execute("INSERT INTO search_entries VALUES (NULL, ?, ?, ?)", (page_id, *keys)).lastrowid
-        self._db.execute(
-            "INSERT INTO search_text (rowid, title, headings, main, rest) VALUES (?, ?, ?, ?, ?)", (entry, *terms)
-        )
+        self._db.execute("INSERT INTO search_entries VALUES (?, ?, ?, ?)", (page_id, entry, *keys))
         self._db.execute("INSERT OR IGNORE INTO search_stale VALUES (?)", (page_id,))
 
     def remove(self, page_id: int, title: str, content: Content) -> None:
         """`title` and `content` must be what `add` was given: the index finds a page's terms by them."""
-        entry = self._db.execute("SELECT id FROM search_entries WHERE page = ?", (page_id,)).fetchone()
-        if entry is None:
-            return
-        self._db.execute(
-            "INSERT INTO search_text (search_text, rowid, title, headings, main, rest)"
-            " VALUES ('delete', ?, ?, ?, ?, ?)",
-            (entry[0], *self._terms(title, content)),
-        )
-        self._db.execute("DELETE FROM search_entries WHERE id = ?", (entry[0],))
+        removed = self._db.execute("DELETE FROM search_entries WHERE page = ? RETURNING entry", (page_id,)).fetchall()
         self._db.execute("DELETE FROM search_names WHERE rowid = ?", (page_id,))
-        self._db.execute("UPDATE counters SET value = value + 1 WHERE name = 'search_removed'")
+        if removed and not self._db.execute("SELECT 1 FROM search_entries WHERE entry = ?", removed[0]).fetchone():
+            self._db.execute(
+                "INSERT INTO search_text (search_text, rowid, title, headings, main, rest)"
+                " VALUES ('delete', ?, ?, ?, ?, ?)",
+                (removed[0][0], *self._terms(title, content)),
+            )
+            self._db.execute("UPDATE counters SET value = value + 1 WHERE name = 'search_removed'")
 
     def links_changed(self, source_id: int) -> None:
         """Call it before and after a page's links change, or its `published` does."""

@@ -191,8 +191,13 @@ class PageTable:
         return int(self._db.execute("SELECT count(*) FROM pages WHERE server = ?", (server,)).fetchone()[0])
 
     def _add_content(self, row: UrlRow, record: Record, packed: bytes) -> None:
+        twin = self._db.execute(
+            "SELECT id FROM (SELECT id, title FROM pages WHERE content_hash = ? LIMIT 4) JOIN contents USING (id)"
+            " WHERE title = ? AND packed = ?",
+            (record.content_hash, record.title, packed),
+        ).fetchone()
         self._db.execute("INSERT INTO contents VALUES (?, ?)", (row.id, packed))
-        self.index.add(row.id, record.title, record.content)
+        self.index.add(row.id, record.title, record.content, same_as=twin[0] if twin else None)
         self.duplicates.file(row.id, record.content_hash, record.sketch, record.content.main_text, row.target)
 
     def _remove_content(self, page_id: int, old: StoredPage) -> list[int]:

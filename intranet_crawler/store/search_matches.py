@@ -21,7 +21,7 @@ _PAGES = "CROSS JOIN pages INDEXED BY pages_for_search ON pages.id"
 # The weights go with the columns: title, headings, main and rest; title and link text.
 _IN_TEXT = f"""
 SELECT {_CANDIDATE}, -bm25(search_text, 8, 4, 1, 0.05) FROM search_text
-CROSS JOIN search_entries ON search_entries.id = search_text.rowid {_PAGES} = page WHERE search_text MATCH ?
+CROSS JOIN search_entries ON entry = search_text.rowid {_PAGES} = page WHERE search_text MATCH ?
 """
 _IN_NAMES = f"""
 SELECT {_CANDIDATE}, -bm25(search_names, 3, 1) FROM search_names {_PAGES} = search_names.rowid
@@ -31,7 +31,7 @@ _BY_TITLE = f"SELECT {_CANDIDATE}, title FROM search_entries CROSS JOIN pages ON
 _BY_SHORT_TITLE = f"SELECT {_CANDIDATE}, 1 FROM search_entries {_PAGES} = page WHERE short_title_key = ?"
 _EVERY_PAGE = f"SELECT {_CANDIDATE}, 1 FROM pages INDEXED BY pages_for_search WHERE true"
 _LACKING = """
-AND (SELECT id FROM search_entries WHERE page = pages.id)
+AND (SELECT entry FROM search_entries WHERE page = pages.id)
 NOT IN (SELECT rowid FROM search_text WHERE search_text MATCH ?)
 """
 

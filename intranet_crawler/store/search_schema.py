@@ -5,11 +5,12 @@ TOKENIZER = "porter unicode61 remove_diacritics 2"
 SEARCH_FORMAT_1 = f"""
 -- Entries are numbered as they come: FTS5 writes a new segment whenever a row's number is below the last one's.
 CREATE TABLE search_entries (
-    id INTEGER PRIMARY KEY,          -- its row in search_text
-    page INTEGER NOT NULL UNIQUE,
+    page INTEGER PRIMARY KEY,
+    entry INTEGER NOT NULL,          -- its row in search_text, which identical pages share
     title_key TEXT NOT NULL,         -- see terms.py
     short_title_key TEXT
 );
+CREATE INDEX search_entries_by_entry ON search_entries (entry);
 CREATE INDEX search_entries_by_title ON search_entries (title_key);
 CREATE INDEX search_entries_by_short_title ON search_entries (short_title_key) WHERE short_title_key IS NOT NULL;
 
