@@ -1,0 +1,25 @@
+"""Every benchmark, or those named: python -m benchmarks [peers] [scale] [memory] [slow] [focus] [search] [intake]
+
+All traffic stays on loopback. docs/performance.md has the method and the figures.
+"""
+
+import json
+import sys
+
+from benchmarks import crawls, owner_intake, search
+
+BENCHMARKS = {
+    "peers": crawls.against_peers,
+    "scale": crawls.at_scale,
+    "memory": crawls.memory,
+    "slow": crawls.slow_servers,
+    "focus": crawls.focus,
+    "search": lambda: search.measure(100_000),
+    "intake": owner_intake.measure,
+}
+
+chosen = sys.argv[1:] or list(BENCHMARKS)
+if unknown := set(chosen) - set(BENCHMARKS):
+    sys.exit(f"no benchmark is called {', '.join(unknown)}; there are {', '.join(BENCHMARKS)}")
+for name in chosen:
+    print(name, json.dumps(BENCHMARKS[name](), indent=2), flush=True)

@@ -1,0 +1,71 @@
+"""What the crawl benchmarks share: nginx over folders, and timed runs."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from intranet_crawler.store.database import open_to_read
+from intranet_crawler.store.status import status
+
+
+@dataclass
+class Run:
+    seconds: float
+    peak_mb: float  # of its largest process
+
+
+def program(name: str, package: str) -> str:
+    return shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin") or sys.exit(f"apt-get install {package}")
+
+
+@contextmanager
+def nginx(roots: Sequence[Path], folder: Path) -> Iterator[list[str]]:
+    """Serves each root on a loopback address of its own, and gives their URLs."""
+    with socket.create_server(("127.0.0.2", 0)) as probe:
+        port = probe.getsockname()[1]
+    hosts = [f"127.0.0.{n + 2}" for n in range(len(roots))]
+    servers = [f"server {{ listen {host}:{port}; root {root}; }}" for host, root in zip(hosts, roots, strict=True)]
+    temporary = [f"{kind}_temp_path tmp;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")]
+    settings = ["include /etc/nginx/mime.types;", "access_log off;", "sendfile on;", "keepalive_requests 1000000;"]
+    http = "\n".join([*settings, *temporary, *servers])
+    (folder / "nginx.conf").write_text(f"daemon off;\nmaster_process off;\npid pid;\nevents {{}}\nhttp {{\n{http}\n}}")
+    command = [program("nginx", "nginx-light"), "-p", str(folder), "-c", "nginx.conf", "-e", os.devnull]
+    with subprocess.Popen(command) as server:
+        try:
+            while server.poll() is None and not (folder / "pid").exists():
+                time.sleep(0.05)
+            yield [f"http://{host}:{port}/" for host in hosts]
+        finally:
+            server.terminate()
+
+
+def timed(command: Sequence[object], folder: Path, accepted: Sequence[int] = (0,)) -> Run:
+    environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+    log = folder / "run.log"
+    with log.open("wb") as output:
+        began = time.monotonic()
+        process = subprocess.Popen(list(map(str, command)), cwd=folder, env=environment, stdout=output, stderr=output)
+        _, ending, usage = os.wait4(process.pid, 0)
+        seconds = time.monotonic() - began
+    process.returncode = os.waitstatus_to_exitcode(ending)
+    if process.returncode not in accepted:
+        sys.exit(f"{command[0]} failed:\n{log.read_text()[-2000:]}")
+    return Run(seconds, usage.ru_maxrss / 1024)
+
+
+def crawl(targets: Sequence[str], store: Path, *settings: str) -> Run:
+    command = [sys.executable, "-m", "intranet_crawler", "crawl", "intranet", "-a", f"targets={','.join(targets)}"]
+    flags = [word for setting in (f"INTRANET_STORE={store}", *settings) for word in ("-s", setting)]
+    return timed(command + flags, store.parent)
+
+
+def pages_in(store: Path) -> int:
+    with closing(open_to_read(store)) as db:
+        return status(db)["pages"]
