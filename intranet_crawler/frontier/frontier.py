@@ -221,6 +221,7 @@ class Frontier:
         while not self.failure:
             await asyncio.sleep(_COMMIT_SECONDS)
             if self._pass is None:
+                self._upkeep(with_link_text=False)  # ends the transaction that any call begins, so `remove` gets in
                 continue
             if with_link_text := time.monotonic() > link_text_due:
                 link_text_due = time.monotonic() + _LINK_TEXT_SECONDS
