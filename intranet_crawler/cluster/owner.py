@@ -23,6 +23,7 @@ from intranet_crawler.store.pages import Stamp
 logger = logging.getLogger(__name__)
 
 _GRACE_SECONDS = 2  # at a stop, for the results that workers are about to send
+_TURN_SECONDS = 0.02  # of taking reports in, so that leases go out in batches and the engine still gets its turns
 
 
 class OwnerDesk:
@@ -151,11 +152,14 @@ class OwnerDesk:
         except REDIS_ERRORS:
             self._call_roll(asked_at)
             raise
+        turn_began = time.monotonic()
         for report in reports:
             self._has_had_workers = True
             self._lending.take(report)
             self._stir()
-            await asyncio.sleep(0)
+            if time.monotonic() - turn_began > _TURN_SECONDS:
+                await asyncio.sleep(0)
+                turn_began = time.monotonic()
         self._call_roll(asked_at)
 
     def _call_roll(self, as_of: float) -> None:

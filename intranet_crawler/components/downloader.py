@@ -24,6 +24,7 @@ class LeaseDownloader(Downloader):
         # The first component to be built, so that a store that cannot be opened ends the crawl before it starts.
         self._desk = spider_of(crawler).desk
         super().__init__(crawler)
+        self._count = crawler.stats.inc_value
         self._tasks: set[asyncio.Task[Response | Request]] = set()
         # A feed holds what the run downloaded, and a user's pipeline expects the same.
         self._read_unchanged = bool(self.settings.getdict("FEEDS") or self.settings.getdict("ITEM_PIPELINES"))
@@ -74,8 +75,16 @@ class LeaseDownloader(Downloader):
             visit.downloads += 1
         send, spider = self.signals.send_catch_log, self.crawler.spider
         send(signals.request_reached_downloader, request=request, spider=spider)
+        self._count("downloader/request_count")
         try:
             response = await self.handlers.download_request_async(request)
+        except Exception:
+            self._count("downloader/exception_count")
+            raise
+        else:
+            self._count("downloader/response_count")
+            self._count(f"downloader/response_status_count/{response.status}")
+            self._count("downloader/response_bytes", len(response.body))
             send(signals.response_downloaded, response=response, request=request, spider=spider)
         finally:
             send(signals.request_left_downloader, request=request, spider=spider)

@@ -8,7 +8,7 @@ from scrapy import Request
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
-from scrapy.http import HtmlResponse, Response
+from scrapy.http import Response
 from scrapy.responsetypes import responsetypes
 
 from intranet_crawler.components.visit import Visit, visit_of
@@ -19,6 +19,7 @@ from intranet_crawler.spiders.intranet import spider_of
 from intranet_crawler.states import Role
 
 _describe = lru_cache(maxsize=1024)(certificates.describe)
+_response_class = lru_cache(maxsize=256)(responsetypes.from_content_type)
 _ip_address = lru_cache(maxsize=1024)(ipaddress.ip_address)
 
 
@@ -74,16 +75,16 @@ class IntranetDownloadHandler(BaseDownloadHandler):
 
 
 def _response(request: Request, ask: Ask, answer: Answer, *, is_robots: bool) -> Response:
-    response_class: type[Response] = HtmlResponse
-    if not answer.header("content-type").startswith("text/html"):
-        content_type = answer.header("content-type")
-        response_class = responsetypes.from_content_type(content_type) if content_type else Response
-    return response_class(
+    response = _response_class(answer.header("content-type"))(
         url=request.url,
         status=answer.status,
-        headers=[(name.encode("latin-1"), value.encode("latin-1")) for name, value in answer.headers],
         body=answer.body,
         flags=["robots.txt"] * is_robots + ["login"] * answer.logged_in,
         certificate=answer.tls.certificate if answer.tls else None,
         ip_address=_ip_address(ask.address),
     )
+    headers = response.headers
+    for name, value in answer.headers:
+        # Already in the form that Headers would spend longer on than the download took.
+        dict.setdefault(headers, name.encode("latin-1").title(), []).append(value.encode("latin-1"))
+    return response

@@ -38,6 +38,8 @@ _BASES: dict[str, dict[str, object]] = {
         f"{_DOWNLOADER}.httpproxy.HttpProxyMiddleware": None,
         f"{_DOWNLOADER}.httpcompression.HttpCompressionMiddleware": None,
         f"{_DOWNLOADER}.downloadtimeout.DownloadTimeoutMiddleware": None,
+        # The downloader counts. This one spells out every message to measure it, at a twentieth of a crawl's time.
+        f"{_DOWNLOADER}.stats.DownloaderStats": None,
     },
     "SPIDER_MIDDLEWARES_BASE": {
         f"{_HERE}.outputs.SettlingMiddleware": -1,

@@ -24,11 +24,13 @@ _LONGEST_RETRY_AFTER = 7 * 24 * 3600  # a date decades ahead is a wrong clock, n
 
 
 def header(response: Response, name: bytes) -> str:
-    return (response.headers.get(name) or b"").decode("latin-1")
+    """`name` is in Title-Case, which spares Headers its slow look-up."""
+    values = dict.get(response.headers, name)
+    return values[-1].decode("latin-1") if values else ""
 
 
 def robots_tags(response: Response) -> list[str]:
-    return [value.decode("latin-1") for value in response.headers.getlist(b"X-Robots-Tag")]
+    return [value.decode("latin-1") for value in dict.get(response.headers, b"X-Robots-Tag", ())]
 
 
 def note_response(visit: Visit, response: Response, *, read_unchanged: bool) -> None:

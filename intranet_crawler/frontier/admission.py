@@ -55,6 +55,11 @@ class Admission:
         known = self._known.get(url)
         return known is not None and known.offered
 
+    def reached_within(self, url: str, depth: int) -> int | None:
+        """The URL's id, if one more link to it at this depth is sure to change nothing. That is most links."""
+        known = self._known.get(url)
+        return known.id if known and known.offered and known.depth <= depth else None
+
     def forget(self) -> None:
         """Drops the cache, for when URLs have been renamed."""
         self._known.clear()

@@ -22,20 +22,20 @@ class LinkIntake:
 
     def take(self, row: UrlRow, reading: Reading | None, follows: list[Follow], *, novel: bool, score: float) -> bool:
         """Stores the links, and offers those that the spider asked for. True if the stored links changed."""
-        admission, barren = self._admission, 0 if novel else row.barren + 1
+        admission, depth, barren = self._admission, row.depth + 1, 0 if novel else row.barren + 1
         asked = {follow.url: follow for follow in follows}
-        plain = Way(row.depth + 1, row, barren=barren)
         links: dict[int, StoredLink] = {}
         for link in reading.links if reading else ():
             follow = asked.pop(link.url, None)
-            if follow is None and not (link.follow and admission.has_seen(link.url)):
-                way = Way(row.depth + 1, row, barred=_NO_RULE if link.follow else _NOFOLLOW)
-            elif self._topic or (follow and (follow.request or follow.priority)):
-                way = self._way(row, follow or Follow(link.url), link.text, barren, score)
-            else:
-                way = plain
-            target = admission.offer(link.url, way)
-            links.setdefault(target, (target, link.text, link.follow))
+            target = None if self._topic else admission.reached_within(link.url, depth)
+            if target is None:
+                if follow or (link.follow and admission.has_seen(link.url)):
+                    way = self._way(row, follow or Follow(link.url), link.text, barren, score)
+                else:
+                    way = Way(depth, row, barred=_NO_RULE if link.follow else _NOFOLLOW)
+                target = admission.offer(link.url, way)
+            if target not in links:
+                links[target] = target, link.text, link.follow
         for follow in asked.values():
             admission.offer(follow.url, self._way(row, follow, "", barren, score))
         if reading and reading.is_sitemap:
@@ -45,11 +45,11 @@ class LinkIntake:
         return self._store(row, list(links.values()))
 
     def take_stored(self, row: UrlRow, *, novel: bool, score: float) -> None:
-        barren = 0 if novel else row.barren + 1
-        plain, barred = Way(row.depth + 1, row, barren=barren), Way(row.depth + 1, row, barred=_NOFOLLOW)
+        admission, depth, barren = self._admission, row.depth + 1, 0 if novel else row.barren + 1
         for _, url, text, follow in self._context.urls.links_from(row.id):
-            way = self._way(row, Follow(url), text, barren, score) if self._topic and follow else plain
-            self._admission.offer(url, way if follow else barred)
+            if self._topic or admission.reached_within(url, depth) is None:
+                way = self._way(row, Follow(url), text, barren, score) if follow else Way(depth, row, barred=_NOFOLLOW)
+                admission.offer(url, way)
 
     def _way(self, row: UrlRow, follow: Follow, text: str, barren: int, score: float) -> Way:
         bonus = round(1000 * self._topic.link_score(follow.url, text, score)) if self._topic else 0
