@@ -6,6 +6,7 @@ import socket
 import time
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 
 from intranet_crawler.cluster.channel import REDIS_ERRORS, RETRY_SECONDS, Channel
 from intranet_crawler.cluster.chores import Chores
@@ -39,7 +40,8 @@ class OwnerDesk:
         self._lending = Lending(frontier, self._run)
         self._roster = self._lending.roster
         self._chores = Chores(channel, self._fail)
-        self._has_mail = asyncio.Event()
+        self._has_mail, self._pass_has_begun = asyncio.Event(), asyncio.Event()
+        self._seeded_pass: int | None = None
         self._wake: Callable[[], None] = lambda: None
         self._roll_call_due = 0.0
         self._is_open = self._is_stirred = self._has_had_workers = False
@@ -71,13 +73,12 @@ class OwnerDesk:
             self._fail(error)
         else:
             self._is_open = True
-            self._chores.start(self._keep_claim, self._take_reports, self._send_dispatches)
+            self._chores.start(self._keep_claim, self._take_reports, self._send_dispatches, self._take_start_urls)
             await self._frontier.open(self._stir)
-            with self._channel.outage_tolerated():
-                await self._drain_start_urls()  # now, since a short pass could end before the first look
-            self._chores.start(self._watch_start_urls)
 
     def lease(self) -> Lease | None:
+        if self._awaits_start_urls():
+            return None
         waiting = self._roster.owner.waiting
         if not waiting:
             self._share()
@@ -102,7 +103,7 @@ class OwnerDesk:
         return self._frontier.robots(origin)
 
     def is_finished(self) -> bool:
-        return self._frontier.is_finished()
+        return self.failure is not None or (not self._awaits_start_urls() and self._frontier.is_finished())
 
     def figures(self) -> Figures:
         return self._frontier.figures()
@@ -127,7 +128,10 @@ class OwnerDesk:
 
     def _after_stir(self) -> None:
         self._is_stirred = False
-        self._share()
+        if self._awaits_start_urls():
+            self._pass_has_begun.set()
+        else:
+            self._share()
         self._wake()
 
     def _share(self) -> None:
@@ -174,14 +178,25 @@ class OwnerDesk:
         await self._channel.claim(self._identity)
         self._channel.note_contact()
 
-    async def _watch_start_urls(self) -> None:
-        await asyncio.sleep(HEARTBEAT_SECONDS / 2)
-        await self._drain_start_urls()
+    def _awaits_start_urls(self) -> bool:
+        """A pass takes them first, or a short one would end before it had looked."""
+        return self._frontier.pass_id not in (None, self._seeded_pass) and self._channel.is_up
 
-    async def _drain_start_urls(self) -> None:
-        # Between the passes of a `watch` they wait in Redis.
-        while self._frontier.pass_id and await self._start_urls.take(self._frontier.seed):
-            await asyncio.sleep(0)
+    async def _take_start_urls(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(HEARTBEAT_SECONDS / 2):
+                await self._pass_has_begun.wait()
+        pass_id = self._frontier.pass_id
+        if pass_id is None:  # between the passes of a `watch` they wait in Redis
+            self._pass_has_begun.clear()
+            return
+        try:
+            while await self._start_urls.take(self._frontier.seed):
+                await asyncio.sleep(0)
+        finally:
+            self._pass_has_begun.clear()
+            self._seeded_pass = pass_id
+            self._stir()
 
     async def _sign_off(self, *, has_ended: bool) -> None:
         """After a mere stop the workers stay, for the run that resumes the pass."""

@@ -1,0 +1,111 @@
+"""A worker's desk in this process, with the test as its owner."""
+
+import asyncio
+import pickle
+import time
+from contextlib import asynccontextmanager
+
+import pytest
+from scrapy.settings import Settings
+
+from intranet_crawler.cluster.codec import Codec, GarbageError
+from intranet_crawler.cluster.messages import STALE_SECONDS, Dispatch, Report
+from intranet_crawler.cluster.rules import rules_of, under_rules
+from intranet_crawler.cluster.worker import WorkerDesk
+from intranet_crawler.components.install import install
+from intranet_crawler.components.redis import open_channel
+from intranet_crawler.config.crawl import parse_config
+from intranet_crawler.errors import ConfigError
+from intranet_crawler.frontier.messages import Lease, Mishap, Outcome
+
+
+def config_of(**values):
+    settings = Settings({"INTRANET_TARGETS": "wiki", **values})
+    install(settings)
+    return parse_config(settings)
+
+
+def lease(number):
+    return Lease(id=number, url=f"http://wiki/{number}", address="192.0.2.1")
+
+
+@asynccontextmanager
+async def working(redis):
+    owner, own = (open_channel(Settings({"REDIS_URL": redis.url}), "test") for _ in range(2))
+    desk = WorkerDesk(config_of(), own, lambda config: asyncio.sleep(0), lambda: False)
+    await owner.claim("the test")
+    await desk.open(lambda: None)
+    try:
+        async with asyncio.timeout(30):
+            yield owner, desk
+    finally:
+        await desk.close()
+        await owner.close()
+
+
+async def until(condition):
+    while not (answer := condition()):
+        await asyncio.sleep(0.01)
+    return answer
+
+
+async def next_of(owner, field):
+    while True:
+        for report in await owner.reports.pop(1):
+            if results := getattr(report, field):
+                return [(result.lease_id, result.outcome) for result in results]
+
+
+def test_a_stale_lease_is_given_back_unstarted(redis):
+    async def scenario():
+        async with working(redis) as (owner, desk):
+            queue = owner.dispatches(desk.name)
+            await queue.push(Dispatch(leases=[lease(1)], clock=time.monotonic() - STALE_SECONDS))
+            await queue.push(Dispatch(leases=[lease(2)], clock=time.monotonic()))
+            assert await until(desk.lease) == lease(2)
+            assert await next_of(owner, "settled") == [(1, Outcome(mishap=Mishap.ABANDONED))]
+
+    asyncio.run(scenario())
+
+
+def test_a_slow_reading_frees_the_connection_and_its_result_outlasts_an_outage(redis, caplog):
+    async def scenario():
+        async with working(redis) as (owner, desk):
+            desk.release(lease(1), Outcome(status=200))
+            assert await next_of(owner, "released") == [(1, Outcome(status=200))]
+            redis.kill()
+            desk.settle(lease(1), Outcome(status=200, size=5))
+            await until(lambda: "out of reach" in caplog.text)
+            redis.start()
+            await owner.redis.connection_pool.disconnect()
+            await owner.claim("the test")
+            assert await next_of(owner, "settled") == [(1, Outcome(status=200, size=5))]
+
+    asyncio.run(scenario())
+
+
+def test_a_result_that_cannot_be_encoded_becomes_an_error(redis):
+    async def scenario():
+        async with working(redis) as (owner, desk):
+            desk.settle(lease(1), Outcome(status=200, software="\ud800"))
+            [(_, outcome)] = await next_of(owner, "settled")
+            assert outcome.refusal.reason == "error"
+
+    asyncio.run(scenario())
+
+
+def test_a_proxys_password_stays_with_the_owner():
+    owner = config_of(INTRANET_PROXY="http://me:hunter2@proxy:3128", INTRANET_KEYWORDS="leave")
+    rules = rules_of(owner, owner.scope, "run")
+    assert "hunter2" not in repr(rules)
+    with pytest.raises(ConfigError, match="set INTRANET_PROXY here"):
+        under_rules(config_of(), rules)
+
+    config = under_rules(config_of(INTRANET_PROXY="http://me:own@proxy:3128", USER_AGENT="mine"), rules)
+    assert (config.proxy, config.user_agent, config.keywords) == ("http://me:own@proxy:3128", "mine", ("leave",))
+
+
+@pytest.mark.parametrize("data", [b"", b"text", pickle.dumps({"url": "x"}), Codec(Dispatch).dumps(Dispatch())])
+def test_only_the_expected_message_is_decoded(data):
+    with pytest.raises(GarbageError):
+        Codec(Report).loads(data)
