@@ -216,5 +216,5 @@ def _spawn(channel: socket.socket, timeout: float, memory_mb: int) -> subprocess
         stderr=subprocess.DEVNULL,
         # The package may be in an egg that only this process's sys.path knows of.
         env={**os.environ, "PYTHONPATH": os.pathsep.join(path or "." for path in sys.path)},
-        start_new_session=True,  # Ctrl-C is for the crawl, which still needs its readers to finish cleanly
+        process_group=0,  # Ctrl-C is for the crawl, which still needs its readers to finish cleanly
     )

@@ -19,6 +19,7 @@ from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, Refusal, State
 from intranet_crawler.store.pages import Stamp
 from intranet_crawler.store.passes import DAY, Pass
+from intranet_crawler.store.urls import UrlRow
 
 logger = logging.getLogger(__name__)
 
@@ -154,11 +155,16 @@ class CrawlPass:
         for row in rows:
             server = self.servers.get(urls.split(row.url)[0])
             refusal = gate.refuse_place(row.url, server.address if server else None)
-            if server and not (refusal and refusal.reason == Reason.OUT_OF_SCOPE):
+            if server and not (refusal and refusal.reason == Reason.OUT_OF_SCOPE) and not self._is_stray(row, server):
                 referrer = table.get(row.referrer) if row.referrer else None
                 self.admission.offer(row.url, Way(row.depth, referrer, request=row.request, barren=row.barren))
         self._revisited_up_to = rows[-1].id if len(rows) == _REVISITS_AT_ONCE else None
         return bool(rows)
+
+    def _is_stray(self, row: UrlRow, server: Server) -> bool:
+        """A copy under a one-off query, such as a time stamp, is left to expire. Each pass would add to them."""
+        is_forbidden = server.robots and server.robots.refuse(urls.split(row.url)[1])
+        return "?" in row.url and not is_forbidden and self.context.pages.duplicates.is_copy(row.id)
 
     def _expire(self, unseen_since: float) -> None:
         context = self.context
@@ -182,6 +188,8 @@ class CrawlPass:
             logger.warning("The target %s does not resolve", name)
 
     def _may_sweep(self, host: str, address: str, port: int) -> bool:
+        if any(server.has_shown_a_site(host, port) for server in self.context.rota.servers_at(address)):
+            return False  # a probe would be one connection more than the pace allows
         # Only the port decides here: what speaks on it is not known yet.
         scheme = next((scheme for scheme, default in urls.DEFAULT_PORTS.items() if default == port), "http")
         return self.context.gate.refuse_server(str(urls.Origin(scheme, host, port)), address) is None

@@ -54,7 +54,8 @@ class Leases:
         rota, now = self._context.rota, time.monotonic()
         while machine := rota.take_next(now):
             # The server with the fewest connections goes first, so that a hanging port cannot take them all.
-            for server in sorted(machine.servers, key=lambda server: (server.connections, server.turns)):
+            wanting = (server for server in machine.servers if server.has_work or server.errands)
+            for server in sorted(wanting, key=lambda server: (server.connections, server.turns)):
                 if self._is_free(server, machine, now) and (loan := self._lend_from(server, machine, now)):
                     machine.connections += 1
                     server.connections += 1
@@ -97,7 +98,7 @@ class Leases:
         return [loan.lease for loan in self.loans.values() if loan.overdue_at < now]
 
     def _is_free(self, server: Server, machine: Machine, now: float) -> bool:
-        if not (server.has_work or server.errands) or server.stage in (Stage.RESOLVING, Stage.REFUSED):
+        if server.stage in (Stage.RESOLVING, Stage.REFUSED):
             return False
         limit = 1 if self._address_delay(server) else server.site.concurrency or self._config.connections
         one_at_a_time = server.pace.is_strained or (server.robots and server.robots.delay)

@@ -160,6 +160,8 @@ class Results:
             novel = traps.is_novel(row.url, f"{reading.title}\n{reading.main_text}")
             traps.learn(row.url, lease.referrer, novel=novel, barren=row.barren)
         row.target = self._canonical(row, reading)
+        if row.role == Role.SITEMAP and not reading.is_sitemap:
+            row.role = Role.PAGE
         refusal = outcome.refusal or (NOINDEX if reading.noindex else None)
         if reading.is_sitemap:
             refusal = Refusal(Reason.SITEMAP, f"a sitemap of {len(reading.links) + len(reading.sitemaps)} URLs")

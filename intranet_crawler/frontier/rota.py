@@ -31,6 +31,9 @@ class Rota:
             self._machines[address] = Machine(address)
         return self._machines[address]
 
+    def servers_at(self, address: str) -> list[Server]:
+        return self._machines[address].servers if address in self._machines else []
+
     def place(self, server: Server, address: str) -> None:
         if server.address:
             self.machine(server.address).servers.remove(server)

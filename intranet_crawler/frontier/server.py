@@ -80,6 +80,10 @@ class Server:
     def crawled_as(self) -> "Server":
         return self.alias_of.crawled_as if self.alias_of else self
 
+    def has_shown_a_site(self, host: str, port: int) -> bool:
+        is_met = self.stage is Stage.OPEN and bool(self.row.fingerprint) and not self.is_parked
+        return is_met and urls.parse_origin(self.origin)[1:] == (host, port)
+
     def defer_to(self, better: "Server") -> None:
         if better.crawled_as is not self and self not in better.betters:
             self.betters.append(better)

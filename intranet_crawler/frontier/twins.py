@@ -42,7 +42,7 @@ class Twins:
         assert server.address
         if server.alias_of and server.alias_of.is_parked and not server.alias_of.robots:
             return  # its twin cannot be compared today
-        twins = [other for other in self._context.rota.machine(server.address).servers if self._same(server, other)]
+        twins = [other for other in self._context.rota.servers_at(server.address) if self._same(server, other)]
         # A name beats an address. Otherwise the one that is being crawled stays.
         site = next((twin for twin in twins if twin.is_named or not server.is_named), None)
         if site is not server.alias_of:

@@ -116,7 +116,7 @@ class IntranetSpider(CrawlSpider):
                 visit.outcome.reading = reading
             if self.config.discover_only:
                 return
-            if visit.lease.role == Role.PAGE and not (reading.refusal or reading.noindex or reading.is_sitemap):
+            if visit.lease.role != Role.REQUEST and not (reading.refusal or reading.noindex or reading.is_sitemap):
                 visit.page_item = page_item(visit, reading, self._topic)
                 yield visit.page_item
             if self.rules is not IntranetSpider.rules and reading.charset and isinstance(response, HtmlResponse):

@@ -23,8 +23,14 @@ def source_of(response: Response, visit: Visit) -> Source:
         refresh=header(response, b"Refresh"),
         robots_tags=robots_tags(response),
         agent=visit.desk.gate.scope.agent,
-        expect_sitemap=visit.lease.role == Role.SITEMAP,
+        expect_sitemap=visit.lease.role == Role.SITEMAP and not _may_be_a_page(response),
     )
+
+
+def _may_be_a_page(response: Response) -> bool:
+    """A sitemap line may name a page for people, and a missing sitemap may redirect to any page of the site."""
+    is_html = "html" in header(response, b"Content-Type") and b"<" in response.body[:1024]
+    return is_html and not response.url.endswith("/sitemap.xml")
 
 
 def page_item(visit: Visit, reading: Reading, topic: Topic | None) -> PageItem:

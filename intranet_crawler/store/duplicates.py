@@ -51,6 +51,9 @@ class Duplicates:
             if self._db.execute(sql, (page_id,)).fetchone()["duplicate_of"] != before:
                 touch(self._db, page_id)
 
+    def is_copy(self, page_id: int) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM pages WHERE id = ? AND duplicate_of", (page_id,)).fetchone())
+
     def copies_of(self, page_id: int) -> list[int]:
         return [row[0] for row in self._db.execute("SELECT id FROM pages WHERE duplicate_of = ?", (page_id,))]
 

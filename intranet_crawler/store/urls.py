@@ -109,7 +109,7 @@ class UrlTable:
         """Records and unfinished work of earlier passes, on this pass's servers, that no link has led to again."""
         return self._rows(
             "WHERE id > ?1 AND pass != ?2 AND role = 'page'"
-            " AND (state = 'queued' OR EXISTS (SELECT 1 FROM pages WHERE id = urls.id AND duplicate_of IS NULL))"
+            " AND (state = 'queued' OR EXISTS (SELECT 1 FROM pages WHERE id = urls.id))"
             " AND (SELECT pass FROM servers WHERE id = urls.server) = ?2 ORDER BY id LIMIT ?3",
             after,
             pass_id,

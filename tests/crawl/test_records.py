@@ -141,6 +141,13 @@ def test_sitemaps_find_unlinked_pages_and_their_nesting_ends(product, serve):
     assert product.reason(site.url + "/map6") == "depth"
 
 
+def test_a_page_that_stands_in_for_a_sitemap_is_still_a_page(product, serve):
+    routes = {"/": html("/a"), "/a": html("/overview", text="a"), "/overview": html("/b", text="all"), "/b": "b"}
+    site = serve({**routes, "/sitemap.xml": moved("/overview")})
+    product.crawl(site)
+    assert set(product.pages()) == site.urls()
+
+
 def test_copies_point_at_one_original(product, serve):
     text = words("article", 200)
     routes = {

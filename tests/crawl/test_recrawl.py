@@ -80,6 +80,14 @@ def test_an_outage_removes_nothing_until_pages_expire_and_other_targets_are_left
     assert product.reason(down.url + "/n2") == "expired"
 
 
+def test_a_site_that_forbids_everything_leaves_the_store_copies_and_all(product, serve):
+    site = serve({"/": html("/a", "/b", "/c?x=1"), "*": html(text="the same")})
+    product.crawl(site)
+    site.routes["/robots.txt"] = "User-agent: *\nDisallow: /"
+    product.crawl(site)
+    assert product.pages() == {}
+
+
 def test_a_page_that_starts_to_demand_a_login_is_hidden(product, serve):
     site = serve(
         {"/": html("/a", "/b", "/c"), **{path: html(title=path, text=words(path)) for path in ("/a", "/b", "/c")}}
