@@ -60,6 +60,10 @@ _BASES: dict[str, dict[str, object]] = {
         "scrapy.extensions.throttle.AutoThrottle": None,
     },
 }
+_CONSOLES = {
+    "TELNETCONSOLE_ENABLED": "scrapy.extensions.telnet.TelnetConsole",
+    "REMOTE_CONTROL_ENABLED": "scrapy.extensions.remote_control.RemoteControl",
+}
 
 
 def install(settings: BaseSettings) -> None:
@@ -74,6 +78,9 @@ def install(settings: BaseSettings) -> None:
         settings.set(name, path, "spider")
     for name, components in _BASES.items():
         settings.set(name, {**settings[name], **components}, "cmdline")
+    for switch, extension in _CONSOLES.items():
+        if not settings.getbool(switch):  # merely loading them takes a fifth of a second
+            settings["EXTENSIONS_BASE"].set(extension, None, "cmdline")
 
 
 def _is_unset(settings: BaseSettings, name: str) -> bool:

@@ -132,8 +132,10 @@ class Admission:
                 server = server.crawled_as
                 url = server.origin + path
         row = self._table.find(url, ignore_case=bool(server and server.row.ignores_case)) or UrlRow(0, url, None, 0)
-        if server:
+        if server and not row.id:
             row.server = server.row.id
+        elif server and row.server is None:  # it was out of scope when it was first seen
+            self._table.move(row, row.url, server.row.id)
         return row, server
 
     def _decide(self, row: UrlRow, server: Server | None, way: Way) -> None:

@@ -178,7 +178,7 @@ class Leases:
     def _page_lease(self, row: UrlRow, server: Server) -> Lease:
         lease = self._lease(server, row.url, row.role)
         lease.depth, lease.request, lease.fetch_as = row.depth, row.request, row.fetch_as
-        lease.referrer = self._context.urls.get(row.referrer).url if row.referrer else None
+        lease.referrer = self._context.urls.url_of(row.referrer) if row.referrer else None
         if not self._context.refetch and (page := self._context.pages.get(row.id)):
             site = self._config.sites.options(row.url, server.address)
             # Scripts may build a new page from an old file, and a record must follow its site's `publish`.

@@ -183,7 +183,7 @@ class Results:
             server.row.script_shells += 1
         self._weigh_case(row, server, reading)
         published = record.access == "public" or site.publish
-        return pages.write(row, record, outcome.validators, published=published, novel=novel, relinked=relinked)
+        return pages.write(row, old, record, outcome.validators, published=published, novel=novel, relinked=relinked)
 
     def _canonical(self, row: UrlRow, reading: Reading) -> int | None:
         if not reading.canonical or reading.canonical == row.url:

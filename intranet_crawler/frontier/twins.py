@@ -80,7 +80,7 @@ class Twins:
                 context.urls.repoint_links(row.id, counterpart.id)
                 self._admission.withdraw(row, State.SKIPPED, alias_refusal(site))
             else:
-                context.urls.rename(row, new_url, site.row.id)
+                context.urls.move(row, new_url, site.row.id)
                 context.pages.move(row, old_url, context.pass_id, Reason.ALIAS)
         site.has_work = True
         context.rota.stir(site)

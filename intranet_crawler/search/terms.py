@@ -51,6 +51,10 @@ def fold(text: str, variants: Variants) -> str:
     """One spelling for the forms that SQLite would tell apart."""
     if has_wide_characters(text):
         text = _substitute(_WIDE_RUN, lambda run: unicodedata.normalize("NFKC", run[0]).translate(variants), text)
+    return _respell(text)
+
+
+def _respell(text: str) -> str:
     if not text.isascii():
         for letter, plain in PLAIN_SPELLINGS.items():
             if letter in text:  # many times faster than a replacement that finds nothing
@@ -66,9 +70,9 @@ def pairs_of(run: str) -> list[str]:
 
 
 def index_terms(text: str, variants: Variants) -> str:
-    text = fold(text, variants)
     if not has_wide_characters(text):
-        return text
+        return _respell(text)
+    text = fold(text, variants)
     characters: set[str] = set()
 
     def spell_out(run: re.Match[str]) -> str:

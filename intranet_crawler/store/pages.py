@@ -102,10 +102,17 @@ class PageTable:
         return StoredPage(Validators(*row[:3]), *row[3:]) if row else None
 
     def write(
-        self, row: UrlRow, record: Record, validators: Validators, *, published: bool, novel: bool, relinked: bool
+        self,
+        row: UrlRow,
+        old: StoredPage | None,
+        record: Record,
+        validators: Validators,
+        *,
+        published: bool,
+        novel: bool,
+        relinked: bool,
     ) -> Stamp:
         """Only a record that differs from the stored one gets a new seq."""
-        old = self.get(row.id)
         packed = contents.pack(record.content)
         summary = record.title, record.content_type, record.language, record.access, published, record.score, row.target
         record_hash = hashlib.sha256(msgspec.msgpack.encode(summary) + packed).digest()[:12]

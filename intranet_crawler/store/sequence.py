@@ -4,8 +4,8 @@ import sqlite3
 
 
 def next_seq(db: sqlite3.Connection) -> int:
-    db.execute("UPDATE counters SET value = value + 1 WHERE name = 'seq'")
-    return int(db.execute("SELECT value FROM counters WHERE name = 'seq'").fetchone()[0])
+    ((seq,),) = db.execute("UPDATE counters SET value = value + 1 WHERE name = 'seq' RETURNING value")
+    return int(seq)
 
 
 def touch(db: sqlite3.Connection, page_id: int) -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import sqlite3
 from collections.abc import Container, Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -37,12 +38,15 @@ class UrlRow(Struct, gc=False):
 
 _COLUMNS = [name.replace("pass_id", "pass") for name in UrlRow.__struct_fields__]
 _SELECT = f"SELECT {', '.join('urls.' + name for name in _COLUMNS)} FROM urls"
+_SELECT_ONE = f"{_SELECT} WHERE id = ?"
 _INSERT = f"INSERT INTO urls (key, {', '.join(_COLUMNS[1:])}) VALUES ({', '.join('?' * len(_COLUMNS))})"
-_UPDATE = f"UPDATE urls SET {', '.join(name + ' = ?' for name in _COLUMNS[2:])} WHERE id = ?"
+# Naming `server` would have SQLite rewrite that index as well, so `move` sets it.
+_UPDATE = f"UPDATE urls SET {', '.join(name + ' = ?' for name in _COLUMNS[3:])} WHERE id = ?"
 
 StoredLink = tuple[int, str, bool]  # target, text, follow
 
 
+@lru_cache(maxsize=64)  # a new URL is looked up and then added
 def key_of(url: str) -> int:
     """A short index key. It ignores case, so one look-up also finds the spellings that some servers take as one."""
     digest = hashlib.blake2b(identity(url).lower().encode(), digest_size=6).digest()
@@ -57,9 +61,15 @@ def _folded(url: str) -> str:
 class UrlTable:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
+        # Plain tuples, which are quicker to make and to unpack than the connection's named rows.
+        self._cursor = db.cursor()
+        self._cursor.row_factory = None
+
+    def url_of(self, url_id: int) -> str:
+        return str(self._cursor.execute("SELECT url FROM urls WHERE id = ?", (url_id,)).fetchall()[0][0])
 
     def get(self, url_id: int) -> UrlRow:
-        return UrlRow(*self._db.execute(f"{_SELECT} WHERE id = ?", (url_id,)).fetchone())
+        return UrlRow(*self._cursor.execute(_SELECT_ONE, (url_id,)).fetchall()[0])
 
     def find(self, url: str, *, ignore_case: bool = False) -> UrlRow | None:
         """The row of a URL in any spelling. `ignore_case` is for servers that ignore the case of paths."""
@@ -76,11 +86,11 @@ class UrlTable:
         """Writes a row back, or adds it and gives it its id."""
         values = astuple(row)
         if row.id:
-            self._db.execute(_UPDATE, (*values[2:], row.id))
+            self._db.execute(_UPDATE, (*values[3:], row.id))
         else:
             row.id = self._db.execute(_INSERT, (key_of(row.url), *values[1:])).lastrowid or 0
 
-    def rename(self, row: UrlRow, url: str, server: int) -> None:
+    def move(self, row: UrlRow, url: str, server: int) -> None:
         row.url, row.server = url, server
         self._db.execute(
             "UPDATE urls SET url = ?, key = ?, server = ? WHERE id = ?", (url, key_of(url), server, row.id)
@@ -125,7 +135,7 @@ class UrlTable:
             "SELECT links.target, url, text, follow FROM links JOIN urls ON urls.id = links.target"
             " WHERE source = ? ORDER BY position"
         )
-        return self._db.execute(sql, (source,)).fetchall()
+        return self._cursor.execute(sql, (source,)).fetchall()
 
     def set_links(self, source: int, links: Sequence[StoredLink]) -> None:
         self._db.execute("DELETE FROM links WHERE source = ?", (source,))
@@ -137,4 +147,4 @@ class UrlTable:
         self._db.execute("UPDATE links SET target = ? WHERE target = ?", (new, old))
 
     def _rows(self, clause: str, *values: object) -> list[UrlRow]:
-        return [UrlRow(*row) for row in self._db.execute(f"{_SELECT} {clause}", values)]
+        return [UrlRow(*row) for row in self._cursor.execute(f"{_SELECT} {clause}", values).fetchall()]
