@@ -18,7 +18,7 @@ crawl: $(if $(TARGETS)$(ARGS),$(RUNTIME)) ## crawl TARGETS=192.0.2.0/24,wiki.cor
 	$(if $(TARGETS)$(ARGS),,$(error name what may be contacted: make crawl TARGETS=RANGE,NAME,URL))
 	$(BIN)/scrapy crawl intranet $(if $(TARGETS),-a 'targets=$(subst ','\'',$(TARGETS))') $(ARGS)
 
-demo: $(RUNTIME) ## crawl and search a small intranet on this machine
+demo: $(DEV) ## crawl and search a small intranet on this machine
 	$(BIN)/python -m intranet_crawler.demo $(ARGS)
 
 test: $(DEV) ## run the tests
