@@ -32,7 +32,16 @@ def main() -> None:
         login = {f"localhost:{personnel}": {"auth": "basic", "user": "indexer", "password_env": "DEMO_PASSWORD"}}
         show(
             "A small intranet is running on this machine. The crawler is told an address and some ports, and no URL.",
-            *("crawl", "intranet", "-a", f"targets={ADDRESS}", "-a", "names=localhost", "-a", f"ports={','.join(map(str, ports))}"),
+            *(
+                "crawl",
+                "intranet",
+                "-a",
+                f"targets={ADDRESS}",
+                "-a",
+                "names=localhost",
+                "-a",
+                f"ports={','.join(map(str, ports))}",
+            ),
             *("-s", f"INTRANET_SITES={json.dumps(login)}"),
         )
     show("Nothing links to the laboratory, the printer or the FTP server. The sweep found them.", "hosts")

@@ -75,7 +75,9 @@ class Admission:
         elif not way.barred:
             self._improve(row, server, way)
         if not way.verbatim:
-            self._known.put(url, _Known(row.id, row.depth, way.priority, row.reason not in _PROVISIONAL))
+            # A URL that only barren pages link to may yet be called a trap, so a real page's link must get through.
+            is_settled = row.reason not in _PROVISIONAL and not (row.barren and row.state == State.QUEUED)
+            self._known.put(url, _Known(row.id, row.depth, way.priority, is_settled))
         return row.id
 
     def note(self, url: str, role: str) -> int:
@@ -114,7 +116,11 @@ class Admission:
         url = row.url.partition("#")[0]
         if refusal := self._context.gate.refuse(url, server.address if server else None, row.depth, row.role):
             return refusal
-        return _DEVICE if server and row.depth and self._is_shielded(url, server) else None
+        if server and row.depth and self._is_shielded(url, server):
+            return _DEVICE
+        if row.barren and row.referrer and not self._context.gate.is_always_followed(url):
+            return self.traps.refuse(url, self._table.url_of(row.referrer), row.barren)
+        return None
 
     def _is_shielded(self, url: str, server: Server) -> bool:
         if server.row.kind != "device":
@@ -142,17 +148,14 @@ class Admission:
         row.depth, row.priority, row.role, row.request = way.depth, way.priority, way.role, way.request
         row.referrer = way.referrer.id if way.referrer else None
         row.hops, row.barren, row.attempts, row.due, row.fetch_as = way.hops, way.barren, 0, 0, None
-        refusal = self.refuse(row, server) or way.barred
-        if not refusal and way.referrer and way.barren and not self._context.gate.is_always_followed(row.url):
-            refusal = self.traps.refuse(row.url, way.referrer.url, way.barren)
-        if refusal:
+        if refusal := self.refuse(row, server) or way.barred:
             self.finish(row, State.SKIPPED, refusal)
         else:
             self.queue(row, way.found_by)
 
     def _improve(self, row: UrlRow, server: Server | None, way: Way) -> None:
-        if row.state == State.QUEUED and not row.attempts and way.priority < row.priority:
-            row.priority = way.priority
+        if row.state == State.QUEUED and not row.attempts and (way.priority < row.priority or way.barren < row.barren):
+            row.priority, row.barren = min(row.priority, way.priority), min(row.barren, way.barren)
             self._table.save(row)
         # Concurrent fetches and links between servers can find the short way second.
         shorter = [(row, server, way)]

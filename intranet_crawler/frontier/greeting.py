@@ -8,7 +8,7 @@ from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.messages import Mishap, Outcome
 from intranet_crawler.frontier.server import Errand, Server, Stage
 from intranet_crawler.frontier.servers import Servers
-from intranet_crawler.frontier.twins import Twins, fingerprint
+from intranet_crawler.frontier.twins import Twins, fingerprint, redirect_fingerprint
 from intranet_crawler.scope import robots, urls
 from intranet_crawler.scope.robots import RobotsPolicy
 from intranet_crawler.states import Reason, Role, State
@@ -22,7 +22,7 @@ class Greeter:
         self._context = context
         self._servers = servers
         self._admission = admission
-        self._twins = Twins(context, servers, admission)
+        self.twins = Twins(context, servers, admission)
 
     def begin(self, server: Server) -> None:
         """The server has its address, or has been refused."""
@@ -79,7 +79,7 @@ class Greeter:
 
     def inspect_entry(self, server: Server, outcome: Outcome) -> None:
         """Learns what the server is from its front page, before that page is stored."""
-        row, reading = server.row, outcome.reading
+        row, reading, sends_away = server.row, outcome.reading, False
         if outcome.unchanged:
             row.kind = server.site.kind or row.kind
         else:
@@ -90,13 +90,15 @@ class Greeter:
                 is_private = outcome.logged_in and not server.site.publish
                 row.title = None if is_private else title or (row.title if server.entry_hops else None)
                 row.login_required = row.login_required or reading.login_form
-            if reading or not server.alias_of:
+            if outcome.location and not outcome.location.startswith(server.origin + "/"):
+                row.fingerprint, sends_away = redirect_fingerprint(outcome.location), True
+            elif reading or not server.alias_of:
                 row.fingerprint = fingerprint(reading, row.kind) if reading and text else None
         self._servers.changed(server)
-        if row.fingerprint and (reading or outcome.unchanged):
-            self._twins.match(server)
+        if row.fingerprint and (reading or outcome.unchanged or sends_away):
+            self.twins.match(server)
         elif outcome.status == 401 and not server.site.has_login:
-            self._twins.match_locked(server)
+            self.twins.match_locked(server)
 
     def leave_entry(self, server: Server, row: UrlRow, outcome: Outcome) -> None:
         """A redirect, a frameset or a refresh page says nothing yet, so the page behind it stands in."""
@@ -116,7 +118,7 @@ class Greeter:
         server.stage = Stage.OPEN
         self._servers.stir_those_behind(server)
         if server.alias_of:
-            self._twins.merge(server)
+            self.twins.merge(server)
         elif not (self._context.config.discover_only or server.origin.startswith("ftp:")):
             self._offer_sitemaps(server)
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 OVERLOADED = frozenset({429, 502, 503, 504})
 _GIVE_UP_AFTER = 8  # different URLs in a row that time out or meet an overloaded server
 _LONGEST_NAP = 300
-_LONGEST_ERROR_PAUSE = 0.5
 _LONGEST_SLOW_PAUSE = 5
 _NEVER_SLOW_BELOW = 0.25
 
@@ -45,8 +44,9 @@ class Pace:
         """Returns the seconds to pause. `status` is None where the answer never came."""
         self.strikes += 1
         self._hard_strikes += first_try and (status is None or status in OVERLOADED)
+        # A 500 is mostly the page's own fault, and so earns the shortest pause.
         doubling = 2.0 ** min(self.strikes - 1, 3)
-        return doubling if status == 429 else min(0.1 * doubling, _LONGEST_ERROR_PAUSE)
+        return doubling if status == 429 else min(0.1 * doubling, 0.2 if status == 500 else 0.5)
 
     def nap(self) -> float:
         """Returns the seconds until a server that cannot be crawled is tried again."""

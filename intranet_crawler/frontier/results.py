@@ -48,7 +48,10 @@ class Results:
             return None
         row.status = outcome.status
         if server.stage is not Stage.GREETING or server.entry != row.id:
-            return self._conclude(row, server, lease, outcome)
+            stamp = self._conclude(row, server, lease, outcome)
+            if server.lookalikes and row.state == State.FETCHED and (page := self._context.pages.get(row.id)):
+                self._greeter.twins.compare_inner_page(server, row, page.content_hash)
+            return stamp
         self._greeter.inspect_entry(server, outcome)
         stamp = None
         if server.alias_of and (outcome.unchanged or (outcome.reading and outcome.reading.text)):
@@ -143,7 +146,10 @@ class Results:
         if logged_in and old.access == "public":
             self._hide(row)
         self._context.figures.pages += 1
-        self._admission.traps.learn(row.url, lease.referrer, novel=old.novel, barren=row.barren)
+        traps = self._admission.traps
+        if not old.novel:  # or the trap's next page would pass for news, and each pass would go further into it
+            traps.is_novel(row.url, f"{old.title}\n{self._context.pages.duplicates.main_text(row.id)}")
+        traps.learn(row.url, lease.referrer, novel=old.novel, barren=row.barren)
         self._admission.finish(row, State.FETCHED)
         self._links.take_stored(row, novel=old.novel, score=old.score or 0)
 

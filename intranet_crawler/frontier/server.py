@@ -41,6 +41,7 @@ class Server:
     betters: list["Server"] = field(default_factory=list)  # those under which it would rather be crawled
     lessers: list["Server"] = field(default_factory=list)  # those that wait to learn what it is
     lookups: int = 0
+    lookalikes: dict["Server", int] = field(default_factory=dict)  # with the further pages that matched
 
     robots: RobotsPolicy | None = None
     robots_expire_at: float = 0

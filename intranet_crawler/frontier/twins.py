@@ -13,10 +13,12 @@ from intranet_crawler.frontier.server import Server, Stage
 from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, Refusal, Role, State
+from intranet_crawler.store.urls import UrlRow
 
 logger = logging.getLogger(__name__)
 
 _GENERIC = "generic:"
+_PAGES_TO_MATCH = 2
 
 
 def fingerprint(front_page: Reading, kind: str) -> str:
@@ -25,6 +27,11 @@ def fingerprint(front_page: Reading, kind: str) -> str:
     parts = front_page.title, re.sub(r"\d+", "", front_page.text), *paths
     is_generic = kind == "default-page" or front_page.login_form or front_page.script_shell or not paths
     return _GENERIC * is_generic + hashlib.sha256("\n".join(parts).encode()).hexdigest()[:32]
+
+
+def redirect_fingerprint(location: str) -> str:
+    """For a front page that only sends its visitors to another server."""
+    return _GENERIC + hashlib.sha256(location.encode()).hexdigest()[:32]
 
 
 def alias_refusal(site: Server) -> Refusal:
@@ -43,6 +50,9 @@ class Twins:
         if server.alias_of and server.alias_of.is_parked and not server.alias_of.robots:
             return  # its twin cannot be compared today
         twins = [other for other in self._context.rota.servers_at(server.address) if self._same(server, other)]
+        for twin in [twin for twin in twins if twin is not server.alias_of and _have_unrelated_names(server, twin)]:
+            twins.remove(twin)
+            server.lookalikes[twin] = twin.lookalikes[server] = 0
         # A name beats an address. Otherwise the one that is being crawled stays.
         site = next((twin for twin in twins if twin.is_named or not server.is_named), None)
         if site is not server.alias_of:
@@ -54,6 +64,26 @@ class Twins:
         for twin in twins:
             self._servers.set_alias(twin, server)
             self.merge(twin)
+
+    def compare_inner_page(self, server: Server, row: UrlRow, content_hash: str) -> None:
+        """Two departments may put up the same front page, so unrelated names must agree on further pages too."""
+        for other in list(server.lookalikes):
+            counterpart = self._context.urls.find(other.origin + urls.split(row.url)[1])
+            is_fresh = counterpart and counterpart.pass_id == row.pass_id and counterpart.state == State.FETCHED
+            page = self._context.pages.get(counterpart.id) if counterpart and is_fresh else None
+            if page is None:
+                continue
+            matches = server.lookalikes[other] = other.lookalikes[server] = server.lookalikes[other] + 1
+            if page.content_hash != content_hash or matches >= _PAGES_TO_MATCH:
+                del server.lookalikes[other], other.lookalikes[server]
+            if (
+                page.content_hash == content_hash
+                and matches >= _PAGES_TO_MATCH
+                and not (server.alias_of or other.alias_of)
+            ):
+                site, alias = sorted((server, other), key=lambda each: each.row.id)
+                self._servers.set_alias(alias, site)
+                self.merge(alias)
 
     def match_locked(self, server: Server) -> None:
         """An address that shows nothing without a login is taken for its name that asks for one too."""
@@ -102,6 +132,14 @@ class Twins:
             return False
         scopes = [self._context.gate.server_scope(each.origin, each.address) for each in (server, other)]
         return scopes[0].folders == scopes[1].folders and _fetched_alike(server, other)
+
+
+def _have_unrelated_names(server: Server, other: Server) -> bool:
+    """`wiki`, `wiki.corp.example` and `www.wiki.corp.example` are related."""
+    short, long = sorted(
+        (urls.parse_origin(each.origin).host.removeprefix("www.") for each in (server, other)), key=len
+    )
+    return server.is_named and other.is_named and short != long and ("." in short or not long.startswith(short + "."))
 
 
 def _fetched_alike(server: Server, other: Server) -> bool:

@@ -47,7 +47,8 @@ def summarize(db: sqlite3.Connection) -> list[str]:
         if now["pass"] is None:
             return ["Nothing was crawled."]
         servers = findings.servers_of(db, now["pass"])
-        answering = [server for server in servers if server["first_seen"] and server["state"] != "asleep"]
+        were_up = findings.servers_that_answered(db, now["pass"])
+        answering = [server for server in servers if server["id"] in were_up]
         if answering and findings.only_discovered(db, now["pass"]):
             lines = [f"Found {_servers_in_words(answering)}. Leave out discover_only to crawl."]
         else:

@@ -16,7 +16,7 @@ from intranet_crawler.states import Reason, Refusal
 _OVERRIDE = "INTRANET_ALWAYS_FOLLOW or INTRANET_TRAP_PATIENCE overrides this"
 _REPEATS = 4  # barren pages in a row, and repeats of one part of a URL, that show it to be growing without end
 _NEW_NUMBERS = 8  # more than a clock and a visitor counter show, fewer than a table of measurements
-_ENOUGH_NEWS = 24  # stop reading a page here
+_ENOUGH_NEWS, _ENOUGH_RUNS = 16, 300  # stop reading a page here, or real pages would crowd out the memory of traps
 _LONGEST_LINE = 100_000
 
 _TOKEN = re.compile(r"[\u3040-\u9fff]|\d++(?:[.,]\d++)*+(?![a-z])|[^\W_\u3040-\u9fff]+")
@@ -43,30 +43,35 @@ class TrapDetector:
         self._dry: Recent[str, int] = Recent(20_000)
 
     def is_novel(self, url: str, text: str) -> bool:
+        """A new word, a table of new numbers, or known words in a mostly new order. Reshuffled items are none."""
         origin, path = urls.split(url)
         echoes = set(_TOKEN.findall(unquote(path).lower()))
-        new_pairs = new_numbers = 0
+        new_words = new_numbers = runs = new_runs = 0
         for line in text.split("\n", 2000):
             if not self._is_new(hash((origin, line))):
                 continue
-            previous = ""
+            run = ("", "", "")
             for match in _TOKEN.finditer(line[:_LONGEST_LINE].lower()):
                 token = match[0]
-                if token[-1].isdigit() and token.replace(",", "").replace(".", "").isdigit():
-                    new_numbers += token not in echoes and self._is_new(hash((origin, token)))
-                elif token not in echoes and not _DATE_OR_ID.fullmatch(token):
-                    new_pairs += self._is_new(hash((origin, previous, token)))
-                    previous = token
-                if new_pairs + new_numbers >= _ENOUGH_NEWS:
+                if token in echoes or _DATE_OR_ID.fullmatch(token):
+                    continue
+                if token.replace(",", "").replace(".", "").isdigit():
+                    new_numbers += self._is_new(hash((origin, token)))
+                else:
+                    run = (*run[1:], token)
+                    new_words += self._is_new(hash((origin, token, "")))
+                    new_runs += self._is_new(hash((origin, run)))
+                    runs += 1
+                if new_words + new_numbers >= _ENOUGH_NEWS or new_runs >= _ENOUGH_RUNS:
                     return True
-        return new_pairs > 0 or new_numbers >= _NEW_NUMBERS
+        return new_words > 0 or new_numbers >= _NEW_NUMBERS or new_runs >= max(3, runs / 2)
 
     def learn(self, url: str, referrer: str | None, *, novel: bool, barren: int) -> None:
         """`barren` counts the barren pages in a row that led to the URL."""
         family = family_of(url)
         if not novel:
-            if barren:
-                counter = self._counter(family)
+            # A month's page answers for its empty days, as an index is credited with its articles.
+            for counter in {self._counter(family), self._counter(family_of(referrer or url))} if barren else ():
                 self._dry.put(counter, (self._dry.get(counter) or 0) + 1)
             return
         if barren:

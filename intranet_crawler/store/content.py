@@ -34,7 +34,9 @@ def pack(content: Content) -> bytes:
     text, main_text = content.text, content.main_text
     start = text.find(main_text[:200])
     is_stretch = start >= 0 and text.startswith(main_text, start)
-    packed = _Packed(text, (start, start + len(main_text)) if is_stretch else main_text, content.headings, content.extra)
+    packed = _Packed(
+        text, (start, start + len(main_text)) if is_stretch else main_text, content.headings, content.extra
+    )
     return _compressor.compress(_encoder.encode(packed), zstd.ZstdCompressor.FLUSH_FRAME)
 
 

@@ -47,7 +47,7 @@ class Duplicates:
         for page_id in copies:
             content_hash, sketch, canonical, before = self._db.execute(sql, (page_id,)).fetchone()
             self._db.execute("UPDATE pages SET duplicate_of = NULL WHERE id = ?", (page_id,))
-            self.file(page_id, content_hash, sketch, self._text(page_id), canonical)
+            self.file(page_id, content_hash, sketch, self.main_text(page_id), canonical)
             if self._db.execute(sql, (page_id,)).fetchone()["duplicate_of"] != before:
                 touch(self._db, page_id)
 
@@ -65,7 +65,7 @@ class Duplicates:
             " AND duplicate_of IS NULL AND id != ?",
             (canonical, page_id),
         ).fetchone()
-        return row[0] if row and similarity.jaccard(text, self._text(row[0])) >= NEAR_ENOUGH_FOR_CANONICAL else None
+        return row[0] if row and similarity.jaccard(text, self.main_text(row[0])) >= NEAR_ENOUGH_FOR_CANONICAL else None
 
     def _exact(self, page_id: int, content_hash: str) -> int | None:
         sql = "SELECT id FROM pages WHERE content_hash = ? AND id != ? AND duplicate_of IS NULL LIMIT 1"
@@ -79,7 +79,7 @@ class Duplicates:
         candidates = {row[0]: row[1] for band in similarity.bands(sketch) for row in self._db.execute(sql, (band,))}
         ranked = sorted(((similarity.estimate(sketch, other), n) for n, other in candidates.items()), reverse=True)
         for estimate, page_id in ranked[:_COMPARED_IN_FULL]:
-            if estimate >= NEAR - 0.1 and similarity.jaccard(text, self._text(page_id)) >= NEAR:
+            if estimate >= NEAR - 0.1 and similarity.jaccard(text, self.main_text(page_id)) >= NEAR:
                 return int(page_id)
         return None
 
@@ -98,6 +98,6 @@ class Duplicates:
             bands = [(band, page_id) for band in similarity.bands(sketch)]
             self._db.executemany("DELETE FROM bands WHERE band = ? AND page = ?", bands)
 
-    def _text(self, page_id: int) -> str:
+    def main_text(self, page_id: int) -> str:
         (packed,) = self._db.execute("SELECT packed FROM contents WHERE id = ?", (page_id,)).fetchone()
         return contents.unpack(packed).main_text

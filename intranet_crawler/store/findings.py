@@ -10,7 +10,7 @@ Rows = list[dict[str, Any]]
 def servers_of(db: sqlite3.Connection, pass_id: int) -> Rows:
     """Every server that the pass tried, whether it answered or not."""
     sql = (
-        "SELECT origin, state, problem, kind, first_pass, first_seen, login_required, login_problem, login_refused,"
+        "SELECT id, origin, state, problem, kind, first_pass, login_required, login_problem, login_refused,"
         " script_shells, (SELECT count(*) FROM pages WHERE server = servers.id) AS pages"
         " FROM servers WHERE pass = ? AND alias_of IS NULL ORDER BY pages DESC, origin"
     )
@@ -55,3 +55,8 @@ def page_changes(db: sqlite3.Connection, pass_id: int) -> dict[str, int]:
 
 def store_file(db: sqlite3.Connection) -> Path:
     return Path(db.execute("SELECT file FROM pragma_database_list WHERE name = 'main'").fetchone()[0])
+
+
+def servers_that_answered(db: sqlite3.Connection, pass_id: int) -> set[int]:
+    """At any time in the pass, though they may be asleep by now."""
+    return {row[0] for row in db.execute("SELECT server FROM server_passes WHERE pass = ? AND up", (pass_id,))}

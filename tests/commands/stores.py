@@ -81,7 +81,9 @@ class Store:
             sketch=b"",
             fetched_at=time.time(),
         )
-        self._pages.write(row, self._pages.get(row.id), record, Validators(), published=access == "public", novel=True, relinked=False)
+        self._pages.write(
+            row, self._pages.get(row.id), record, Validators(), published=access == "public", novel=True, relinked=False
+        )
 
     def fail(self, url, status):
         row = self.url(url, reason=f"http-{status}", status=status)

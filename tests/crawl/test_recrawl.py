@@ -66,6 +66,20 @@ def test_an_unchanged_site_changes_nothing_and_the_store_does_not_grow(product, 
     assert changes_since(product, before) == {}
 
 
+def test_later_passes_go_no_further_into_a_trap(product, serve):
+    def month(hit):
+        n = int(hit.path.split("/")[2]) if hit.path != "/" else 0
+        days = [f"/cal/{n}/day/{day}" for day in range(1, 29)]
+        return html(f"/cal/{n + 1}", f"/cal/{n - 1}", *days, text=f"Month {n}: no events")
+
+    site = serve({"*": month})
+    assert "30 pages" in product.crawl(site, INTRANET_TRAP_PATIENCE=30)
+    first = len(product.pages())
+    for _ in range(2):
+        product.crawl(site, INTRANET_TRAP_PATIENCE=30)
+    assert first <= len(product.pages()) <= first + 10 < 150
+
+
 def test_an_outage_removes_nothing_until_pages_expire_and_other_targets_are_left_alone(product, serve):
     down, notice, other = (serve(binary_tree(5, tag)) for tag in ("down", "notice", "other"))
     product.crawl(down, notice, other)

@@ -77,9 +77,17 @@ def test_one_site_is_crawled_once_under_its_name_and_virtual_hosts_each(product,
         site.hits.clear()
         product.crawl(site.target, names="listed.test,partner.test")
         assert set(product.pages()) == {f"http://{name}:{site.port}{path}" for name in trees for path in trees[name]}
-        assert site.paths.count("/n5") == 1
+    assert site.paths.count("/n5") == 1
     assert partner.hits == []
     assert set(product.hosts()[f"http://ptr-wiki:{site.port}"]["names"]) >= {"ptr-wiki", "www.test"}
+
+
+def test_two_sites_with_one_front_page_are_both_crawled(product, serve):
+    site = serve({"/": html("/news", text="Welcome"), "/news": lambda hit: html(text=words(hit.headers["host"]))})
+    give_names(product, dict.fromkeys(("maths.test", "physics.test"), site.address))
+    origins = [f"http://{name}.test:{site.port}" for name in ("maths", "physics")]
+    product.crawl(*origins)
+    assert set(product.pages()) == {origin + path for origin in origins for path in site.routes}
 
 
 def test_a_name_learnt_late_takes_over_the_records_of_its_address(product, serve):

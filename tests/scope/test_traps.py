@@ -1,6 +1,7 @@
 """Each case is a site as a function from a path to its text and links, walked breadth-first."""
 
 import datetime
+import random
 import re
 import zlib
 from collections import deque
@@ -56,6 +57,7 @@ def filters(path):
 TRAPS = {
     "calendar": calendar,
     "filters": filters,
+    "filters on one line": lambda path: (filters(path)[0].replace("\n", " "), filters(path)[1]),
     "deeper paths": lambda path: (f"Welcome to /{path}", ["a/", "b/", "c/", "d/"]),
     "growing query": lambda path: ("List", [f"/{path}{'&' if path else '?'}p={len(path)}"]),
     "200 to everything": lambda path: ("Sorry, no such page", ["/" + word for word in words(path, 3).split()]),
@@ -80,6 +82,13 @@ def archive_behind_bare_indexes(path):
 
 REAL = {
     "numbered pages": (lambda path: (words(number(path)), [f"/news/{min(number(path) + 1, 2999)}"]), 3000),
+    "a small vocabulary": (
+        lambda path: (
+            " ".join(random.Random(path).choices(words("few", 40).split(), k=30)),
+            [f"/news/{min(number(path) + 1, 599)}"],
+        ),
+        600,
+    ),
     "bare indexes": (archive_behind_bare_indexes, 800),
     "a flat list of look-alikes": (lambda path: ("Invoice", [] if path else [f"/{n}" for n in range(999)]), 1000),
     "tables of numbers": (

@@ -49,7 +49,9 @@ class Shelf:
         self.pages.index.links_changed(row.id)
         self.urls.set_links(row.id, [(self.row(target).id, words, True) for target, words in dict(links).items()])
         self.pages.index.links_changed(row.id)
-        self.pages.write(row, self.pages.get(row.id), record, Validators(), published=published, novel=True, relinked=False)
+        self.pages.write(
+            row, self.pages.get(row.id), record, Validators(), published=published, novel=True, relinked=False
+        )
 
     def delete(self, url):
         self.pages.delete(self.row(url), 1, "removed")
