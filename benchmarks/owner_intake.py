@@ -23,6 +23,7 @@ from multiprocessing.synchronize import Event
 from pathlib import Path
 
 import uvloop
+from msgspec.structs import replace
 from redis import Redis
 from scrapy.settings import Settings
 
@@ -141,7 +142,9 @@ def _answer(desk: Desk, lease: Lease, reading: Reading | None) -> None:
         content_hash=reading.content_hash,
         sketch=reading.sketch,
         fetched_at=time.time(),
+        prepared=reading.prepared,
     )
+    reading = replace(reading, prepared=None)  # as the store's pipeline leaves it
     follows = [Follow(link.url) for link in reading.links if not desk.has_seen(link.url)]
     validators = Validators(body_hash=reading.content_hash.encode()[:12])
     desk.settle(lease, Outcome(status=200, validators=validators, reading=reading, follows=follows, record=record))

@@ -30,18 +30,22 @@ class StorePipeline:
         headings = [line for line in reading.headings if text is reading.text or line in text]
         is_public = fields.get("access") == "public" if "access" in fields else not visit.outcome.logged_in
         extra = {name: fields[name] for name in fields if name not in PageItem.fields}
+        title, content = str(fields.get("title") or ""), Content(text, main_text, headings, extra)
+        is_as_read = title == reading.title and content == Content(reading.text, reading.main_text, reading.headings)
+        prepared, reading.prepared = reading.prepared if is_as_read else None, None
         visit.outcome.record = Record(
             status=visit.outcome.status or 200,
             content_type=str(fields.get("content_type") or ""),
             charset=_optional(fields.get("charset")),
             language=_optional(fields.get("language")),
-            title=str(fields.get("title") or ""),
-            content=Content(text, main_text, headings, extra),
+            title=title,
+            content=content,
             access="public" if is_public else "login",
             score=None if fields.get("score") is None else float(fields["score"]),
             content_hash=reading.content_hash,
             sketch=reading.sketch,
             fetched_at=time.time(),
+            prepared=prepared,
         )
         if stamp := visit.settle():
             fields["seq"], fields["duplicate_of"], fields["published"] = stamp.seq, stamp.duplicate_of, stamp.published

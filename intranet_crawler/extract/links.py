@@ -23,6 +23,8 @@ _normalize_in_folder = lru_cache(maxsize=32_768)(urls.normalize)
 
 class LinkList:
     def __init__(self, page_url: str, base: str | None = None, charset: str | None = None) -> None:
+        self.canonical_reference: str | None = None
+        self._declared = base, charset
         self._base = (base and urls.resolve(base, page_url)) or page_url
         if self._base.startswith(_NOT_PLACES):
             self._base = page_url
@@ -36,6 +38,26 @@ class LinkList:
     @property
     def links(self) -> list[Link]:
         return list(self._by_url.values())
+
+    @property
+    def canonical(self) -> str | None:
+        return self.resolve(self.canonical_reference) if self.canonical_reference else None
+
+    def moved_to(self, page_url: str) -> "LinkList | None":
+        """The links of the same page at another URL, or None where only a new reading can tell."""
+        moved = LinkList(page_url, *self._declared)
+        if moved.base_is_elsewhere or self.base_is_elsewhere or len(self._by_url) >= MAX_LINKS:
+            return None
+        moved.canonical_reference = self.canonical_reference
+        successors: dict[str, Link | None] = {}
+        for reference, old in self._by_reference.items():
+            new = moved.add(reference, follow=bool(old and old.follow))
+            # Two references that were one link have pooled their text and their nofollow.
+            if (old is None) != (new is None) or (old and successors.setdefault(old.url, new) is not new):
+                return None
+            if old and new and not new.text:
+                new.text = old.text
+        return moved
 
     def add(self, reference: str, text: str = "", *, follow: bool = True) -> Link | None:
         """The link that a reference stands for, or None if it leads nowhere."""

@@ -36,7 +36,7 @@ class _Head:
     directives: set[str] = field(default_factory=set)
 
 
-def read_page(source: Source) -> Reading:
+def read_page(source: Source) -> tuple[Reading, LinkList]:
     document, charset = _parse(source)
     root, body = document.root, document.body
     assert root is not None  # the parser supplies <html>
@@ -57,8 +57,8 @@ def read_page(source: Source) -> Reading:
         for script in (on_load or "", *(node.text() for node in scripts)):
             for target in navigation_targets(script) if len(script) < _REDIRECT_SCRIPT_CHARS else ():
                 links.add(target)
-    found = links.links
-    return Reading(
+    found, links.canonical_reference = links.links, head.canonical
+    reading = Reading(
         content_type="text/html",
         charset=charset,
         title=head.title or next(iter(page.headings), "")[:MAX_TITLE_CHARS],
@@ -67,12 +67,13 @@ def read_page(source: Source) -> Reading:
         headings=page.headings,
         language=root.attributes.get("lang") or root.attributes.get("xml:lang") or head.language,
         links=found,
-        canonical=links.resolve(head.canonical) if head.canonical else None,
+        canonical=links.canonical,
         noindex="noindex" in head.directives,
         nofollow="nofollow" in head.directives,
         login_form=passwords == 1 and len(page.main_text) < _PROMPT_CHARS and len(found) < 15,
         script_shell=is_bare and bool(scripts) and body is not None and len(found) < 3,
     )
+    return reading, links
 
 
 def _parse(source: Source) -> tuple[LexborHTMLParser, str]:

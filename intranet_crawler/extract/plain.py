@@ -59,7 +59,7 @@ def read_web_archive(source: Source) -> Reading:
 
     for part in email.message_from_bytes(source.body).walk():
         if part.get_content_type() == "text/html" and isinstance(body := part.get_payload(decode=True), bytes):
-            reading = read_page(replace(source, body=body, content_type=str(part["Content-Type"])))
+            reading, _ = read_page(replace(source, body=body, content_type=str(part["Content-Type"])))
             reading.content_type = "multipart/related"
             return reading
     raise RefusedError(Reason.UNREADABLE, "It is a web archive with no page in it.")

@@ -82,7 +82,10 @@ class _Lane:
 
     def dispatch(self) -> None:
         while self.backlog and not self._is_closed:
-            reader = min(self.readers, key=_Reader.load)
+            # Copies have one length, and so go to the reader that remembers them, unless it is far behind.
+            reader = self.readers[len(self.backlog[0].source.body) % len(self.readers)]
+            if reader.load() >= self._depth or self._depth == 1:
+                reader = min(self.readers, key=_Reader.load)
             if reader.load() >= self._depth:
                 return
             job = self.backlog.popleft()

@@ -2,6 +2,7 @@
 
 from hashlib import sha256
 
+from intranet_crawler.extract.copies import RecentPages
 from intranet_crawler.extract.directives import header_directives, refresh_target
 from intranet_crawler.extract.language import language_of
 from intranet_crawler.extract.limits import MAX_TEXT_CHARS, MAX_TITLE_CHARS
@@ -14,6 +15,10 @@ from intranet_crawler.extract.sitemap import is_packed_sitemap, read_sitemap
 from intranet_crawler.extract.sniff import Kind, file_name, not_text, sniff
 from intranet_crawler.extract.text import one_line
 from intranet_crawler.states import Reason, Refusal, RefusedError
+from intranet_crawler.store.content import Content
+from intranet_crawler.store.prepared import prepare
+
+_recent_pages = RecentPages()
 
 
 def read(source: Source) -> Reading:
@@ -35,7 +40,16 @@ def _read(source: Source) -> Reading:
     if source.expect_sitemap:
         return read_sitemap(source)
     kind = sniff(source)
-    reading = _read_as(kind, source)
+    if kind is not Kind.HTML:
+        return _complete(_read_file(kind, source), kind, source)
+    if copy := _recent_pages.find(source):
+        return copy
+    reading, links = read_page(source)
+    _recent_pages.keep(source, _complete(reading, kind, source), links)
+    return reading
+
+
+def _complete(reading: Reading, kind: Kind, source: Source) -> Reading:
     _apply_headers(reading, source)
     if reading.is_sitemap:
         return reading
@@ -48,14 +62,13 @@ def _read(source: Source) -> Reading:
         reading.title = one_line(file_name(source), MAX_TITLE_CHARS)
     reading.language = language_of(reading.main_text, reading.language)
     reading.sketch = sketch(reading.main_text)
+    reading.prepared = prepare(reading.title, Content(reading.text, reading.main_text, reading.headings))
     return reading
 
 
-def _read_as(kind: Kind, source: Source) -> Reading:
+def _read_file(kind: Kind, source: Source) -> Reading:
     # The document libraries are slow to load, and a reader of pages never needs them.
     match kind:
-        case Kind.HTML:
-            return read_page(source)
         case Kind.TEXT:
             return read_text(source)
         case Kind.XML:
@@ -70,7 +83,7 @@ def _read_as(kind: Kind, source: Source) -> Reading:
             from intranet_crawler.extract.pdf import read_pdf
 
             return read_pdf(source)
-        case Kind.OFFICE:
+        case _:
             from intranet_crawler.extract.office import read_office
 
             return read_office(source)

@@ -121,7 +121,8 @@ def _format_of(db: sqlite3.Connection, path: Path) -> int:
 def _migrate(db: sqlite3.Connection, path: Path) -> None:
     for version in range(_format_of(db, path), len(MIGRATIONS)):
         stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {version + 1};"
-        db.executescript(f"BEGIN IMMEDIATE; {MIGRATIONS[version]} {stamp} COMMIT;")
+        with db:  # rolls a failed step back
+            db.executescript(f"BEGIN IMMEDIATE; {MIGRATIONS[version]} {stamp} COMMIT;")
 
 
 def _lock_for_crawl(path: Path) -> IO[bytes]:

@@ -3,10 +3,10 @@
 import sqlite3
 
 from intranet_crawler.search import variants
-from intranet_crawler.search.fields import fields_of
-from intranet_crawler.search.terms import has_cjk, index_terms, short_title_key, title_key
+from intranet_crawler.search.terms import has_cjk, index_terms
 from intranet_crawler.search.variants import Variants
 from intranet_crawler.store.content import Content
+from intranet_crawler.store.prepared import Terms, terms_of, variants_id
 
 _LINKS_READ = 64  # for each page; the thousandth link from a menu says nothing new
 _LINK_TEXT_LENGTH = 100
@@ -39,22 +39,27 @@ def stored_variants(db: sqlite3.Connection) -> Variants:
 class SearchIndex:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self._variants: Variants = {}
+        self._pairs = ""
         self._refreshed_to = 0
 
-    def add(self, page_id: int, title: str, content: Content, same_as: int | None = None) -> None:
-        """`same_as` is an indexed page with this very title and content, whose terms then serve for both."""
-        if same_as is None:
-            (entry,) = self._db.execute("SELECT coalesce(max(entry), 0) + 1 FROM search_entries").fetchone()
-            self._db.execute(
-                "INSERT INTO search_text (rowid, title, headings, main, rest) VALUES (?, ?, ?, ?, ?)",
-                (entry, *self._terms(title, content)),
-            )
-        else:
-            (entry,) = self._db.execute("SELECT entry FROM search_entries WHERE page = ?", (same_as,)).fetchone()
-        self._prepare_for(title)
-        keys = title_key(title, self._variants), short_title_key(title, self._variants)
-        self._db.execute("INSERT INTO search_entries VALUES (?, ?, ?, ?)", (page_id, entry, *keys))
+    def add(self, page_id: int, title: str, content: Content, terms: Terms | None = None) -> None:
+        """`terms` saves work, if a reader made them with this store's table of variants."""
+        if terms is None or (terms.variants and terms.variants != variants_id(self._need_pairs())):
+            terms = self._terms(title, content)
+        (entry,) = self._db.execute("SELECT coalesce(max(entry), 0) + 1 FROM search_entries").fetchone()
+        self._db.execute(
+            "INSERT INTO search_text (rowid, title, headings, main, rest) VALUES (?, ?, ?, ?, ?)",
+            (entry, *terms.fields),
+        )
+        self._enter(page_id, entry, terms.title_key, terms.short_title_key)
+
+    def add_copy(self, page_id: int, original: int) -> None:
+        """For a page with the very title and content of an indexed one, whose terms then serve for both."""
+        sql = "SELECT entry, title_key, short_title_key FROM search_entries WHERE page = ?"
+        self._enter(page_id, *self._db.execute(sql, (original,)).fetchone())
+
+    def _enter(self, page_id: int, entry: int, title_key: str, short_title_key: str | None) -> None:
+        self._db.execute("INSERT INTO search_entries VALUES (?, ?, ?, ?)", (page_id, entry, title_key, short_title_key))
         self._db.execute("INSERT OR IGNORE INTO search_stale VALUES (?)", (page_id,))
 
     def remove(self, page_id: int, title: str, content: Content) -> None:
@@ -65,7 +70,7 @@ class SearchIndex:
             self._db.execute(
                 "INSERT INTO search_text (search_text, rowid, title, headings, main, rest)"
                 " VALUES ('delete', ?, ?, ?, ?, ?)",
-                (removed[0][0], *self._terms(title, content)),
+                (removed[0][0], *self._terms(title, content).fields),
             )
             self._db.execute("UPDATE counters SET value = value + 1 WHERE name = 'search_removed'")
 
@@ -91,8 +96,8 @@ class SearchIndex:
 
     def _refresh_names(self, page_id: int, title: str) -> None:
         link_text = "\n".join(row[0] for row in self._db.execute(_LINK_TEXTS, (page_id,)))
-        self._prepare_for(title, link_text)
-        names = index_terms(title, self._variants), index_terms(link_text, self._variants)
+        table = variants.from_pairs(self._pairs_for(title, link_text))
+        names = index_terms(title, table), index_terms(link_text, table)
         old = self._db.execute("SELECT title, link_text FROM search_names WHERE rowid = ?", (page_id,)).fetchone()
         if old is None:
             self._db.execute("INSERT INTO search_names (title, link_text, rowid) VALUES (?, ?, ?)", (*names, page_id))
@@ -109,13 +114,15 @@ class SearchIndex:
             self._db.execute("INSERT INTO search_names (search_names) VALUES ('optimize')")
             self._db.execute("UPDATE counters SET value = 0 WHERE name = 'search_removed'")
 
-    def _terms(self, title: str, content: Content) -> list[str]:
-        self._prepare_for(title, content.text)
-        fields = fields_of(title, content.text, content.main_text, content.headings)
-        return [index_terms(field, self._variants) for field in fields]
+    def _terms(self, title: str, content: Content) -> Terms:
+        return terms_of(title, content, self._pairs_for(title, content.text))
 
-    def _prepare_for(self, *texts: str) -> None:
-        if not self._variants and any(map(has_cjk, texts)):
+    def _pairs_for(self, *texts: str) -> str:
+        return self._need_pairs() if self._pairs or any(map(has_cjk, texts)) else ""
+
+    def _need_pairs(self) -> str:
+        if not self._pairs:
             if not stored_variants(self._db):
                 self._db.execute("INSERT INTO search_variants VALUES (?)", (variants.ask_opencc(),))
-            self._variants = stored_variants(self._db)
+            (self._pairs,) = self._db.execute("SELECT pairs FROM search_variants").fetchone()
+        return self._pairs

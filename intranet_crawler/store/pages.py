@@ -12,6 +12,7 @@ from intranet_crawler.store import content as contents
 from intranet_crawler.store.content import Content
 from intranet_crawler.store.duplicates import Duplicates
 from intranet_crawler.store.index import SearchIndex
+from intranet_crawler.store.prepared import Prepared
 from intranet_crawler.store.sequence import next_seq, touch
 from intranet_crawler.store.urls import UrlRow
 
@@ -30,6 +31,7 @@ class Record(Struct, kw_only=True):
     content_hash: str
     sketch: bytes
     fetched_at: float
+    prepared: Prepared | None = None
 
 
 class Validators(Struct, frozen=True):
@@ -113,7 +115,7 @@ class PageTable:
         relinked: bool,
     ) -> Stamp:
         """Only a record that differs from the stored one gets a new seq."""
-        packed = contents.pack(record.content)
+        packed = record.prepared.packed if record.prepared else contents.pack(record.content)
         summary = record.title, record.content_type, record.language, record.access, published, record.score, row.target
         record_hash = hashlib.sha256(msgspec.msgpack.encode(summary) + packed).digest()[:12]
         fields = (
@@ -204,7 +206,10 @@ class PageTable:
             (record.content_hash, record.title, packed),
         ).fetchone()
         self._db.execute("INSERT INTO contents VALUES (?, ?)", (row.id, packed))
-        self.index.add(row.id, record.title, record.content, same_as=twin[0] if twin else None)
+        if twin:
+            self.index.add_copy(row.id, twin[0])
+        else:
+            self.index.add(row.id, record.title, record.content, record.prepared.terms if record.prepared else None)
         self.duplicates.file(row.id, record.content_hash, record.sketch, record.content.main_text, row.target)
 
     def _remove_content(self, page_id: int, old: StoredPage) -> list[int]:

@@ -4,8 +4,9 @@ import sqlite3
 
 
 def next_seq(db: sqlite3.Connection) -> int:
-    ((seq,),) = db.execute("UPDATE counters SET value = value + 1 WHERE name = 'seq' RETURNING value")
-    return int(seq)
+    # Not RETURNING: that opens a savepoint, at which FTS5 writes out a segment for every single page.
+    db.execute("UPDATE counters SET value = value + 1 WHERE name = 'seq'")
+    return int(db.execute("SELECT value FROM counters WHERE name = 'seq'").fetchone()[0])
 
 
 def touch(db: sqlite3.Connection, page_id: int) -> None:
