@@ -14,6 +14,8 @@ def test_it_says_what_was_found_and_left_and_what_to_run(store):
         store.url(f"{WIKI}/calendar/{year}", state="skipped", reason="trap", detail="/calendar/N\x1b")
     store.server(WIKI, script_shells=4)
     store.server(LAB, login_refused=1, login_problem="the password was turned down")
+    store.tally(WIKI, 1)
+    store.tally(LAB, 0)
     text = summary(store)
     for words in (
         "Found 1 page on 2 servers.",
@@ -64,6 +66,8 @@ def test_a_later_pass_says_what_changed(store):
     store.start_pass()
     store.page(WIKI + "/", text="new words")
     store.page(LAB + "/")
+    store.tally(WIKI, 1)
+    store.tally(LAB, 1)
     assert "Since the last pass: 1 page new, 1 page changed, 1 new server." in summary(store)
 
 
