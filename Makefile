@@ -47,6 +47,7 @@ $(BIN)/python:
 
 $(RUNTIME): requirements.txt pyproject.toml | $(BIN)/python
 	$(PIP) install --quiet -r requirements.txt --editable .
+	@$(BIN)/python -m compileall -q intranet_crawler
 	@touch $@
 
 $(DEV): requirements-dev.txt $(RUNTIME)

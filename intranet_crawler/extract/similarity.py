@@ -15,7 +15,7 @@ _CHARS_PER_WORD = 8  # it spares splitting text that is never looked at
 # Sketches are stored, so a change to any of these needs a migration.
 _HASHES = 64
 _SEED = 1
-_BANDS = 6
+BANDS = 6
 _BAND_BYTES = 12  # six hashes a band: texts that are 85% alike share a band 94 times in 100
 _BAND_MODULUS = 2**60 - 93  # a prime, which leaves three bits for the band's number
 
@@ -45,7 +45,7 @@ def bands(sketch: bytes) -> list[int]:
         return []
     return [
         band << 60 | int.from_bytes(sketch[band * _BAND_BYTES : (band + 1) * _BAND_BYTES]) % _BAND_MODULUS
-        for band in range(_BANDS)
+        for band in range(BANDS)
     ]
 
 

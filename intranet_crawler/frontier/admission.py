@@ -106,7 +106,7 @@ class Admission:
     def withdraw(self, row: UrlRow, state: State, refusal: Refusal) -> None:
         """Ends a URL on the site's own word, which takes its record and its links out of the store."""
         had_record = self._context.pages.delete(row, self._context.pass_id, refusal.reason)
-        self._table.set_links(row.id, [])
+        self._table.delete_links(row.id)
         self.finish(row, State.GONE if had_record and state == State.FAILED else state, refusal)
 
     def refuse(self, row: UrlRow, server: Server | None) -> Refusal | None:

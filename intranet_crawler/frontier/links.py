@@ -61,6 +61,7 @@ class LinkIntake:
             return False
         if before:
             self._context.pages.index.links_changed(row.id)
-        self._context.urls.set_links(row.id, links)
+            self._context.urls.delete_links(row.id)
+        self._context.urls.add_links(row.id, links)
         self._context.pages.index.links_changed(row.id)
         return True

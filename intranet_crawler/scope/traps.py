@@ -16,7 +16,8 @@ from intranet_crawler.states import Reason, Refusal
 _OVERRIDE = "INTRANET_ALWAYS_FOLLOW or INTRANET_TRAP_PATIENCE overrides this"
 _REPEATS = 4  # barren pages in a row, and repeats of one part of a URL, that show it to be growing without end
 _NEW_NUMBERS = 8  # more than a clock and a visitor counter show, fewer than a table of measurements
-_ENOUGH_NEWS, _ENOUGH_RUNS = 16, 300  # stop reading a page here, or real pages would crowd out the memory of traps
+_ENOUGH_RUNS = 300  # stop reading a page here, or real pages would crowd out the memory of traps
+_WORDS_LEARNED = 24  # of a page whose verdict is known, so that a trap's own wording is soon no news
 _LONGEST_LINE = 100_000
 
 _TOKEN = re.compile(r"[\u3040-\u9fff]|\d++(?:[.,]\d++)*+(?![a-z])|[^\W_\u3040-\u9fff]+")
@@ -62,9 +63,9 @@ class TrapDetector:
                     new_words += self._is_new(hash((origin, token, "")))
                     new_runs += self._is_new(hash((origin, run)))
                     runs += 1
-                if new_words + new_numbers >= _ENOUGH_NEWS or new_runs >= _ENOUGH_RUNS:
+                if (new_words and runs >= _WORDS_LEARNED) or new_numbers >= _NEW_NUMBERS or new_runs >= _ENOUGH_RUNS:
                     return True
-        return new_words > 0 or new_numbers >= _NEW_NUMBERS or new_runs >= max(3, runs / 2)
+        return new_words > 0 or new_runs >= max(3, runs / 2)
 
     def learn(self, url: str, referrer: str | None, *, novel: bool, barren: int) -> None:
         """`barren` counts the barren pages in a row that led to the URL."""

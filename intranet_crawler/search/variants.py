@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import compress
+from operator import ne
 
 Variants = Mapping[int, int]  # for str.translate
 
@@ -19,10 +21,12 @@ def ask_opencc() -> str:
     from opencc import OpenCC
 
     characters = [chr(code) for block in _HAN_BLOCKS for code in block]
+    lines = "\n".join(characters)
     simpler: dict[str, str] = {}
     for conversion in _CONVERSIONS:
-        converted = OpenCC(conversion).convert("\n".join(characters)).split("\n")
-        simpler |= {old: new for old, new in zip(characters, converted, strict=True) if old != new and len(new) == 1}
+        converted = OpenCC(conversion).convert(lines).split("\n")
+        changed = compress(zip(characters, converted, strict=True), map(ne, characters, converted))
+        simpler |= {old: new for old, new in changed if len(new) == 1}
     return "".join(variant + _simplest(variant, simpler) for variant in simpler)
 
 

@@ -37,7 +37,7 @@ class IntranetSpider(CrawlSpider):
     """Yields a record for every page that its rules reach, whatever callbacks the rules have besides."""
 
     name = "intranet"
-    rules: Sequence[Rule] = (Rule(cast(LinkExtractor, PageLinkExtractor()), follow=True),)
+    rules: Sequence[Rule] = (Rule(cast(LinkExtractor, PageLinkExtractor(in_scope_only=True)), follow=True),)
     config: Config
 
     @classmethod

@@ -32,7 +32,7 @@ def remove(db: sqlite3.Connection, pattern: str) -> Removal:
         row = table.get(url_id)
         if pages.delete(row, pass_id, Reason.REMOVED):
             removal.deleted[urls.split(row.url)[0]] += 1
-        table.set_links(row.id, [])
+        table.delete_links(row.id)
         _skip(table, row, detail)
     pages.index.refresh_link_text(None)  # or its links' words would still find other pages
     return removal

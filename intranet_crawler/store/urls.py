@@ -137,11 +137,13 @@ class UrlTable:
         )
         return self._cursor.execute(sql, (source,)).fetchall()
 
-    def set_links(self, source: int, links: Sequence[StoredLink]) -> None:
+    def add_links(self, source: int, links: Sequence[StoredLink]) -> None:
+        # sqlite3 looks for an adapter for each bool, which takes as long as storing the link.
+        rows = [(source, n, target, text, int(follow)) for n, (target, text, follow) in enumerate(links)]
+        self._db.executemany("INSERT INTO links VALUES (?, ?, ?, ?, ?)", rows)
+
+    def delete_links(self, source: int) -> None:
         self._db.execute("DELETE FROM links WHERE source = ?", (source,))
-        self._db.executemany(
-            "INSERT INTO links VALUES (?, ?, ?, ?, ?)", [(source, n, *link) for n, link in enumerate(links)]
-        )
 
     def repoint_links(self, old: int, new: int) -> None:
         self._db.execute("UPDATE links SET target = ? WHERE target = ?", (new, old))
