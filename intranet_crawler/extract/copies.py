@@ -7,9 +7,10 @@ from msgspec.structs import replace
 from intranet_crawler.extract.limits import MB
 from intranet_crawler.extract.links import LinkList
 from intranet_crawler.extract.reading import Reading, Source
+from intranet_crawler.store.content import unpack
 
 _CAPACITY = 16 * MB
-_LARGEST_BODY = MB // 4
+_LARGEST_BODY = MB // 2
 _BYTES_A_LINK = 400
 
 
@@ -28,15 +29,20 @@ class RecentPages:
         """The reading of an identical page, with its links resolved from this one's URL."""
         kept = self._kept.get(_key(source))
         links = kept.links.moved_to(source.url) if kept else None
-        return replace(kept.reading, links=links.links, canonical=links.canonical) if kept and links else None
+        if not (kept and links and kept.reading.prepared):
+            return None
+        content = unpack(kept.reading.prepared.packed)
+        return replace(
+            kept.reading, text=content.text, main_text=content.main_text, links=links.links, canonical=links.canonical
+        )
 
     def keep(self, source: Source, reading: Reading, links: LinkList) -> None:
         key = _key(source)
-        if key is None or key in self._kept:
+        if key is None or key in self._kept or reading.prepared is None:
             return
-        size = 3 * len(reading.text) + _BYTES_A_LINK * (len(reading.links) + 4)
-        prepared = reading.prepared and replace(reading.prepared, terms=None)
-        self._kept[key] = _Kept(replace(reading, prepared=prepared), links, size)
+        size = len(reading.prepared.packed) + _BYTES_A_LINK * (len(reading.links) + 4)
+        compact = replace(reading, text="", main_text="", prepared=replace(reading.prepared, terms=None))
+        self._kept[key] = _Kept(compact, links, size)
         self._size += size
         while self._size > _CAPACITY:
             self._size -= self._kept.pop(next(iter(self._kept))).size

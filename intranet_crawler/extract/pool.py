@@ -8,16 +8,18 @@ import subprocess
 import sys
 from collections import deque
 from dataclasses import dataclass
+from functools import partial
 from typing import cast
 
 from msgspec import msgpack
 
+from intranet_crawler.extract.batches import Batcher
 from intranet_crawler.extract.limits import LARGE_PAGE_BYTES, MB
 from intranet_crawler.extract.reading import FRAME_HEADER, Reading, Source
 from intranet_crawler.states import Reason, Refusal
 
 _PAGE_READERS = 2
-_PIPELINED_PAGES = 8  # enough that a reader has work while the crawl's own process is busy
+_PIPELINED_PAGES = 32  # enough that a reader has work while the crawl's own process is busy
 _PACKED_SIGNATURES = (b"%PDF", b"PK", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"\x1f\x8b")
 
 _encode = msgpack.Encoder().encode
@@ -68,6 +70,7 @@ class _Lane:
         self.memory_mb = memory_mb
         self.readers = [_Reader(self) for _ in range(readers)]
         self.backlog: deque[_Job] = deque()
+        self.batcher = Batcher()
         self._depth = depth
         self._is_closed = False
 
@@ -82,12 +85,12 @@ class _Lane:
 
     def dispatch(self) -> None:
         while self.backlog and not self._is_closed:
-            # Copies have one length, and so go to the reader that remembers them, unless it is far behind.
+            # Copies have one length, and so go to the reader that remembers them, unless another would stand idle.
             reader = self.readers[len(self.backlog[0].source.body) % len(self.readers)]
             if reader.load() >= self._depth or self._depth == 1:
                 reader = min(self.readers, key=_Reader.load)
-            if reader.load() >= self._depth:
-                return
+                if reader.load():
+                    return
             job = self.backlog.popleft()
             if not job.result.cancelled():
                 reader.send(job)
@@ -145,7 +148,7 @@ class _Reader(asyncio.Protocol):
                 break
             reading = _decode(received[FRAME_HEADER.size : end])
             del received[:end]
-            self._jobs.popleft().finish(reading)
+            self._lane.batcher.call_soon(partial(self._jobs.popleft().finish, reading))
         self._lane.dispatch()
 
     def connection_lost(self, exc: Exception | None) -> None:
