@@ -17,6 +17,7 @@ CREATE INDEX search_entries_by_short_title ON search_entries (short_title_key) W
 -- It keeps no copy of the text, which is in `contents`.
 CREATE VIRTUAL TABLE search_text USING fts5(title, headings, main, rest, content = '', tokenize = '{TOKENIZER}');
 INSERT INTO search_text (search_text, rank) VALUES ('automerge', 16);
+INSERT INTO search_text (search_text, rank) VALUES ('hashsize', 8388608);  -- so that one commit writes one segment
 
 -- What each page is called, by itself and by published pages. Apart, so that a new link never reindexes a body.
 CREATE VIRTUAL TABLE search_names USING fts5(title, link_text, tokenize = '{TOKENIZER}');
