@@ -79,6 +79,8 @@ class Sites:
         self._merged = lru_cache(maxsize=4096)(self._merge)
 
     def options(self, url: str, address: str | None = None) -> Site:
+        if not self.table:
+            return self._merged((), None)
         origin, path = urls.split(urls.identity(url))
         patterns = tuple(t.text for t in self._matching(origin, address) if t.names_path(path))
         return self._merged(patterns, self.login_pattern(url) if patterns else None)

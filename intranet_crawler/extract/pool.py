@@ -146,7 +146,7 @@ class _Reader(asyncio.Protocol):
             end = FRAME_HEADER.size + FRAME_HEADER.unpack_from(received)[0]
             if len(received) < end:
                 break
-            reading = _decode(received[FRAME_HEADER.size : end])
+            reading = _decode(memoryview(received)[FRAME_HEADER.size : end])
             del received[:end]
             self._lane.batcher.call_soon(partial(self._jobs.popleft().finish, reading))
         self._lane.dispatch()

@@ -8,7 +8,7 @@ from operator import eq
 from rensa import RMinHash
 
 _MIN_WORDS = 30  # below this, one changed word swings the measure
-_SKETCHED_WORDS = 1000
+_SKETCHED_WORDS = 600
 _COMPARED_WORDS = 20_000
 _CHARS_PER_WORD = 8  # it spares splitting text that is never looked at
 

@@ -59,7 +59,7 @@ class Connection(asyncio.Protocol):
             data = bytes(self.buffer)
             self.buffer.clear()
         else:
-            data = bytes(self.buffer[:size])
+            data = bytes(memoryview(self.buffer)[:size])
             del self.buffer[:size]
         return data
 

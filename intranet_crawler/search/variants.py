@@ -7,8 +7,9 @@ from operator import ne
 
 Variants = Mapping[int, int]  # for str.translate
 
-_HAN_BLOCKS = (range(0x3400, 0xA000), range(0x20000, 0x31350))
-_CONVERSIONS = ("hk2s", "tw2s", "t2s")  # a later one wins
+_COMMON_HAN, _RARE_HAN = range(0x3400, 0xA000), range(0x20000, 0x31350)
+# A later one wins.
+_CONVERSIONS = {_COMMON_HAN: ("hk2s", "tw2s", "t2s"), _RARE_HAN: ("t2s",)}
 
 
 @lru_cache(maxsize=1)
@@ -20,13 +21,13 @@ def ask_opencc() -> str:
     """
     from opencc import OpenCC
 
-    characters = [chr(code) for block in _HAN_BLOCKS for code in block]
-    lines = "\n".join(characters)
     simpler: dict[str, str] = {}
-    for conversion in _CONVERSIONS:
-        converted = OpenCC(conversion).convert(lines).split("\n")
-        changed = compress(zip(characters, converted, strict=True), map(ne, characters, converted))
-        simpler |= {old: new for old, new in changed if len(new) == 1}
+    for block, conversions in _CONVERSIONS.items():
+        characters = list(map(chr, block))
+        for conversion in conversions:
+            converted = OpenCC(conversion).convert("\n".join(characters)).split("\n")
+            changed = compress(zip(characters, converted, strict=True), map(ne, characters, converted))
+            simpler |= {old: new for old, new in changed if len(new) == 1}
     return "".join(variant + _simplest(variant, simpler) for variant in simpler)
 
 

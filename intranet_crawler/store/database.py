@@ -6,12 +6,19 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import NoneType
 from typing import IO
 
 from intranet_crawler.errors import StoreError
+from intranet_crawler.states import Reason, Role, State
+from intranet_crawler.store.checkpoints import Checkpointer
 from intranet_crawler.store.schema import APPLICATION_ID, MIGRATIONS
 
 _WAIT_FOR_WRITER = 120  # seconds
+
+# sqlite3 can store these as they are, but first searches at length for an adapter unless it has been given one.
+for _kind in (NoneType, bool, bytes, Reason, Role, State):
+    sqlite3.register_adapter(_kind, lambda value: value)
 
 
 def open_to_read(path: Path) -> sqlite3.Connection:
@@ -53,6 +60,7 @@ class CrawlDatabase:
             self.db.execute("PRAGMA journal_size_limit = 67108864")
             _migrate(self.db, path)
         self._data_version = self._read_data_version()
+        self._checkpointer = Checkpointer(lambda: _connect(path, "rw"))
 
     def begin(self) -> bool:
         """Make sure that a transaction is open. True if another process has written since our last one."""
@@ -64,9 +72,11 @@ class CrawlDatabase:
 
     def commit(self) -> None:
         self.db.commit()
+        self._checkpointer.committed(self.db.total_changes)
 
     def close(self) -> None:
         """Whatever is not committed is undone."""
+        self._checkpointer.wait()
         self.db.close()
         self._lock.close()
 

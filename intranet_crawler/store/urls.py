@@ -99,7 +99,9 @@ class UrlTable:
     def next_queued(
         self, server: int, pass_id: int, lent: Container[int], priorities: range, *, from_end: bool = False
     ) -> UrlRow | None:
-        cursor = self._db.execute(
+        cursor = self._db.cursor()
+        cursor.row_factory = None
+        cursor.execute(
             "SELECT id FROM urls INDEXED BY queue WHERE state = 'queued' AND server = ? AND pass = ?"
             f" AND priority >= ? AND priority < ? ORDER BY {'priority DESC, id DESC' if from_end else 'priority, id'}",
             (server, pass_id, priorities.start, priorities.stop),
@@ -138,8 +140,7 @@ class UrlTable:
         return self._cursor.execute(sql, (source,)).fetchall()
 
     def add_links(self, source: int, links: Sequence[StoredLink]) -> None:
-        # sqlite3 looks for an adapter for each bool, which takes as long as storing the link.
-        rows = [(source, n, target, text, int(follow)) for n, (target, text, follow) in enumerate(links)]
+        rows = [(source, n, target, text, 1 if follow else 0) for n, (target, text, follow) in enumerate(links)]
         self._db.executemany("INSERT INTO links VALUES (?, ?, ?, ?, ?)", rows)
 
     def delete_links(self, source: int) -> None:
