@@ -19,7 +19,8 @@ _ANY = range(-(2**62), 2**62)
 _FRESH = range(-(2**62), RETRY_PRIORITY)
 _UNPROMISING = range(RETRY_PRIORITY)
 _EXPLORE_EVERY = 8  # in a focused crawl, so that a topic behind unrelated pages is still reached
-_MOST_BEING_READ = 32  # for one server; past that, fetching more would only fill memory
+# For one server. More would only fill memory, and have other servers' small pages queue behind its large ones.
+_ALWAYS_BEING_READ, _MOST_BEING_READ, _MOST_BYTES_BEING_READ = 4, 32, 400_000
 _SKIPS_PER_TURN = 200
 _LONGEST_RETRY_AFTER = 120  # a server that asks for more is parked, so that it does not keep the pass open
 _LONGEST_CRAWL_DELAY = 3600
@@ -35,6 +36,7 @@ class Loan:
     overdue_at: float
     errand: Errand | None = None
     released: bool = False
+    size: int = 0
 
 
 class Leases:
@@ -69,11 +71,12 @@ class Leases:
         """Frees the connection, and lets the answer set the pace."""
         if loan.released:
             return
-        loan.released = True
+        loan.released, loan.size = True, outcome.size
         server, machine = loan.server, loan.machine
         machine.connections -= 1
         server.connections -= 1
         server.depths_being_read.append(loan.lease.depth)
+        server.bytes_being_read += loan.size
         # Delays run from the end of an answer: the server then sees no shorter gap, wherever the request was made.
         machine.quiet_until = time.monotonic() + self._address_delay(server)
         if server.robots and server.robots.delay:
@@ -89,6 +92,7 @@ class Leases:
         del self.loans[loan.lease.id]
         self._lent_urls.discard(loan.url_id)
         loan.server.depths_being_read.remove(loan.lease.depth)
+        loan.server.bytes_being_read -= loan.size
         if loan.errand is None:
             loan.server.has_work = True
         self._context.rota.stir(loan.server)
@@ -110,7 +114,8 @@ class Leases:
             if server.quiet_until - now > _LONGEST_CRAWL_DELAY and not server.is_parked:
                 self._servers.park(server, _asked_to_wait(server.quiet_until - now), answered=True)
             return False
-        return len(server.depths_being_read) < _MOST_BEING_READ
+        most = _MOST_BEING_READ if server.bytes_being_read < _MOST_BYTES_BEING_READ else _ALWAYS_BEING_READ
+        return len(server.depths_being_read) < most
 
     def _lend_from(self, server: Server, machine: Machine, now: float) -> Loan | None:
         if errand := self._greeter.next_errand(server, now):

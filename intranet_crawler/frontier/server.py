@@ -56,6 +56,7 @@ class Server:
     has_work: bool = False
     connections: int = 0
     depths_being_read: list[int] = field(default_factory=list)
+    bytes_being_read: int = 0
     turns: int = 0
     case_evidence: int = 0
     last_sighting: tuple[int, bool] | None = None
