@@ -55,6 +55,8 @@ _BASES: dict[str, dict[str, object]] = {
         f"{_HERE}.opensearch.OpenSearchFeed": 0,
         f"{_HERE}.metrics.Metrics": 0,
         f"{_HERE}.raw_copies.RawCopies": 0,
+        f"{_HERE}.stats.PlainCoreStats": 0,
+        "scrapy.extensions.corestats.CoreStats": None,
         "scrapy.extensions.logstats.LogStats": None,
         "scrapy.extensions.spiderstate.SpiderState": None,
         "scrapy.extensions.throttle.AutoThrottle": None,

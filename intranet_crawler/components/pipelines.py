@@ -2,11 +2,14 @@
 
 import time
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, Self
 
 from itemadapter import ItemAdapter
+from scrapy.crawler import Crawler
+from scrapy.statscollectors import StatsCollector
 
 from intranet_crawler.components.visit import Visit
+from intranet_crawler.extract.reading import Reading
 from intranet_crawler.items import PageItem
 from intranet_crawler.store.content import Content
 from intranet_crawler.store.pages import Record
@@ -18,11 +21,22 @@ current_visit: ContextVar[Visit | None] = ContextVar("current_visit", default=No
 class StorePipeline:
     """Items of other kinds, from a user's callbacks, pass through."""
 
+    def __init__(self, stats: StatsCollector) -> None:
+        self._stats = stats
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler.stats)
+
     def process_item(self, item: Any) -> Any:
         visit = current_visit.get()
-        if visit is None or visit.outcome.reading is None:
-            return item
-        fields, reading = ItemAdapter(item), visit.outcome.reading
+        if visit and visit.outcome.reading:
+            self._store(ItemAdapter(item), visit, visit.outcome.reading)
+        self._stats.inc_value("item_scraped_count")
+        return item
+
+    @staticmethod
+    def _store(fields: ItemAdapter, visit: Visit, reading: Reading) -> None:
         text, main_text = str(fields.get("text") or ""), str(fields.get("main_text") or "")
         if text is not reading.text and main_text is reading.main_text:
             # A pipeline that redacts `text` must not leave the secret in `main_text`.
@@ -49,7 +63,6 @@ class StorePipeline:
         )
         if stamp := visit.settle():
             fields["seq"], fields["duplicate_of"], fields["published"] = stamp.seq, stamp.duplicate_of, stamp.published
-        return item
 
 
 def _still_in(text: str, old_main_text: str, old_text: str) -> str:
