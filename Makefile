@@ -4,7 +4,7 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 # Each stamp stands for one set of installed packages, so that nothing is installed twice.
 RUNTIME := .venv/.runtime-installed
 DEV := .venv/.dev-installed
-BENCH := .venv/.bench-installed
+CRAWLEE := .venv/crawlee/.installed
 
 .DEFAULT_GOAL := help
 .PHONY: help install crawl demo test test-opensearch lint bench deploy bundle
@@ -33,7 +33,7 @@ lint: $(DEV) ## check style, format and types
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: $(BENCH) ## measure speed
+bench: $(DEV) $(CRAWLEE) ## measure speed; ARGS=peers picks one benchmark
 	$(BIN)/python -m benchmarks $(ARGS)
 
 deploy: $(DEV) ## build the egg and upload it to scrapyd; TARGET=NAME picks [deploy:NAME] in scrapy.cfg
@@ -54,6 +54,8 @@ $(DEV): requirements-dev.txt $(RUNTIME)
 	$(PIP) install --quiet -r $<
 	@touch $@
 
-$(BENCH): requirements-bench.txt $(DEV)
-	$(PIP) install --quiet -r $<
+# Apart from the crawler, since itemadapter is slower wherever it finds pydantic.
+$(CRAWLEE): requirements-bench.txt | $(BIN)/python
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip --disable-pip-version-check install --quiet -r $<
 	@touch $@

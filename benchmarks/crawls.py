@@ -12,6 +12,7 @@ from intranet_crawler.store.database import open_to_read
 from tests.support.site import Reply, Site, html, words
 
 PEERS = Path(__file__).parent / "peers"
+CRAWLEE_PYTHON = Path(sys.prefix, "crawlee/bin/python")  # make bench installs it
 MANUALS = {
     "python3.11-doc": "/usr/share/doc/python3.11/html",
     "postgresql-doc-15": "/usr/share/doc/postgresql-doc-15/html",
@@ -29,7 +30,7 @@ def against_peers() -> dict:
         first, again = crawl(urls, store), crawl(urls, store)
         spider = [sys.executable, "-m", "scrapy", "runspider", PEERS / "stock_spider.py", "-O", "stock.jl"]
         stock = timed([*spider, "-a", f"urls={' '.join(urls)}"], folder)
-        crawlee = timed([sys.executable, PEERS / "crawlee_crawler.py", "crawlee.jl", *urls], folder)
+        crawlee = timed([CRAWLEE_PYTHON, PEERS / "crawlee_crawler.py", "crawlee.jl", *urls], folder)
         mirror = ["--recursive", "--level=inf", "--quiet", "--reject=css,js,png,gif,jpg,svg", "-P", "mirror"]
         wget = timed([program("wget", "wget"), *mirror, *urls], folder, accepted=(0, 8))  # 8 is for broken links
 

@@ -38,7 +38,8 @@ class LeaseDownloader(Downloader):
 
     def abandon_all(self) -> None:
         for task in self._tasks:
-            task.cancel()
+            # After its first step. A task that is cancelled before that never runs, and the engine would wait for ever.
+            task.get_loop().call_soon(task.cancel)
 
     async def _fetch(self, request: Request) -> Response | Request:
         visit = visit_of(request)

@@ -17,7 +17,7 @@ _OVERRIDE = "INTRANET_ALWAYS_FOLLOW or INTRANET_TRAP_PATIENCE overrides this"
 _REPEATS = 4  # barren pages in a row, and repeats of one part of a URL, that show it to be growing without end
 _NEW_NUMBERS = 8  # more than a clock and a visitor counter show, fewer than a table of measurements
 _ENOUGH_RUNS = 300  # stop reading a page here, or real pages would crowd out the memory of traps
-_WORDS_LEARNED = 24  # of a page whose verdict is known, so that a trap's own wording is soon no news
+_WORDS_LEARNED = 24  # from the first new word on, so that a trap's own wording is soon no news
 _LONGEST_LINE = 100_000
 
 _TOKEN = re.compile(r"[\u3040-\u9fff]|\d++(?:[.,]\d++)*+(?![a-z])|[^\W_\u3040-\u9fff]+")
@@ -47,7 +47,7 @@ class TrapDetector:
         """A new word, a table of new numbers, or known words in a mostly new order. Reshuffled items are none."""
         origin, path = urls.split(url)
         echoes = set(_TOKEN.findall(unquote(path).lower()))
-        new_words = new_numbers = runs = new_runs = 0
+        new_words = new_numbers = runs = new_runs = learned = 0
         for line in text.split("\n", 2000):
             if not self._is_new(hash((origin, line))):
                 continue
@@ -63,7 +63,8 @@ class TrapDetector:
                     new_words += self._is_new(hash((origin, token, "")))
                     new_runs += self._is_new(hash((origin, run)))
                     runs += 1
-                if (new_words and runs >= _WORDS_LEARNED) or new_numbers >= _NEW_NUMBERS or new_runs >= _ENOUGH_RUNS:
+                    learned += new_words > 0
+                if learned >= _WORDS_LEARNED or new_numbers >= _NEW_NUMBERS or new_runs >= _ENOUGH_RUNS:
                     return True
         return new_words > 0 or new_runs >= max(3, runs / 2)
 

@@ -2,6 +2,7 @@ import resource
 import signal
 import sqlite3
 from contextlib import closing
+from textwrap import dedent
 
 import pytest
 
@@ -82,3 +83,24 @@ def test_targets_that_all_fail_are_said_so(product, serve):
     site.start()
     assert "answer" in log and site.url in log
     assert product.why(site.url + "/")["state"] == "waiting"
+
+
+def test_a_download_that_is_abandoned_before_it_begins_is_given_back(product, serve):
+    (product.folder / "hasty.py").write_text(
+        dedent("""
+        from intranet_crawler.components.downloader import LeaseDownloader
+
+        class Hasty(LeaseDownloader):
+            fetches = 0
+
+            def fetch(self, request, spider=None):
+                download = super().fetch(request)
+                self.fetches += 1
+                if self.fetches == 6:
+                    self.abandon_all()
+                return download
+        """)
+    )
+    site = serve(binary_tree(10), delay=0.01)
+    product.start(site, DOWNLOADER="hasty.Hasty").finish(seconds=30)
+    assert set(product.pages()) == site.urls()
