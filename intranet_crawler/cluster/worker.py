@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from redis.exceptions import AuthenticationError
+from redis.exceptions import AuthenticationError, ResponseError
 
 from intranet_crawler.cluster.channel import RETRY_SECONDS, Channel
 from intranet_crawler.cluster.chores import Chores
@@ -142,7 +142,7 @@ class WorkerDesk:
     async def _look(self) -> None:
         try:
             has_owner, ended = await self._channel.look()
-        except AuthenticationError as error:
+        except (AuthenticationError, ResponseError) as error:
             if self._earlier_end is not None:
                 raise
             raise FatalError(f"cannot use Redis at {self._channel.address} (REDIS_URL): {error}") from None

@@ -1,9 +1,9 @@
 """`scrapy report`: lists for the people who run the sites."""
 
 import argparse
-from pathlib import Path
 
 from intranet_crawler.commands._base import ReadingCommand
+from intranet_crawler.config import values
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.output.destination import Destination, Layout
 from intranet_crawler.output.layouts import REPORTS as LAYOUTS
@@ -50,7 +50,7 @@ class Command(ReadingCommand):
 
         if opts.output in (None, "-"):
             raise ConfigError(f"--split {opts.split} needs a folder to write to: add -o FOLDER")
-        folder, layout = Path(opts.output).expanduser(), LAYOUTS[name]
+        folder, layout = values.path(opts.output), LAYOUTS[name]
         with self.reading() as db:
             rows = REPORTS[name](db, opts.site)
             files = write_split(rows, layout, by=opts.split, report=name, folder=folder, kind=opts.format or "csv")

@@ -3,7 +3,7 @@
 import argparse
 
 from intranet_crawler.commands._base import ReadingCommand
-from intranet_crawler.output.status import why_lines
+from intranet_crawler.output.why import why_lines
 
 
 class Command(ReadingCommand):

@@ -3,7 +3,6 @@
 import hashlib
 import time
 from email.utils import mktime_tz, parsedate_tz
-from urllib.parse import quote_from_bytes
 
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
@@ -11,15 +10,13 @@ from scrapy.http import Response
 
 from intranet_crawler.components.visit import Visit
 from intranet_crawler.extract.directives import header_directives
+from intranet_crawler.fetch.location import REDIRECTS, resolve_location
 from intranet_crawler.fetch.messages import ExchangeError, LoginRefusedError, UnreachableError
 from intranet_crawler.frontier.messages import Mishap, Outcome
 from intranet_crawler.frontier.results import NOINDEX
-from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, Refusal, RefusedError, Role
 from intranet_crawler.store.pages import Validators
 
-_REDIRECTS = (301, 302, 303, 307, 308)
-_ASCII = bytes(range(32, 127))
 _LONGEST_RETRY_AFTER = 7 * 24 * 3600  # a date decades ahead is a wrong clock, not a wish
 
 
@@ -37,8 +34,8 @@ def note_response(visit: Visit, response: Response, *, read_unchanged: bool) -> 
     outcome, known = visit.outcome, visit.lease.validators
     outcome.status, outcome.size = response.status, len(response.body)
     outcome.software = header(response, b"Server")[:200]
-    if response.status in _REDIRECTS and (location := response.headers.get(b"Location")) is not None:
-        outcome.location = urls.resolve(quote_from_bytes(location, _ASCII), response.url)
+    if response.status in REDIRECTS and b"Location" in response.headers:
+        outcome.location = resolve_location(header(response, b"Location"), response.url)
         outcome.sets_cookie = b"Set-Cookie" in response.headers
     elif response.status == 304 and known:
         outcome.unchanged = "noindex" not in header_directives(robots_tags(response), visit.desk.gate.scope.agent)

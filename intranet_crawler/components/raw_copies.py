@@ -13,6 +13,7 @@ from scrapy.http import Response
 from intranet_crawler.config import values
 from intranet_crawler.config.crawl import Config
 from intranet_crawler.scope import urls
+from intranet_crawler.spiders.intranet import spider_of
 
 if TYPE_CHECKING:
     from intranet_crawler.sinks.files import PlainFiles
@@ -22,9 +23,9 @@ logger = logging.getLogger(__name__)
 
 
 class RawCopies:
-    def __init__(self, crawler: Crawler, config: Config, warc: "WarcFiles | None", files: "PlainFiles | None") -> None:
+    def __init__(self, crawler: Crawler, warc: "WarcFiles | None", files: "PlainFiles | None") -> None:
         self._stats = crawler.stats
-        self._sites = config.sites
+        self._spider = spider_of(crawler)  # a worker's config changes with the owner's rules
         self._warc = warc
         self._sinks = [sink for sink in (warc, files) if sink]
         self._errors_logged: set[tuple[Path, int | None]] = set()
@@ -44,7 +45,7 @@ class RawCopies:
         from intranet_crawler.sinks.warc import WarcFiles
 
         warc = WarcFiles(warc_folder) if warc_folder else None
-        return cls(crawler, config, warc, PlainFiles(files_folder) if files_folder else None)
+        return cls(crawler, warc, PlainFiles(files_folder) if files_folder else None)
 
     def response_received(self, response: Response) -> None:
         url = urls.normalize(response.url)
@@ -74,7 +75,7 @@ class RawCopies:
             return False
         # A copy has no field that could say that it is private.
         address = str(response.ip_address) if response.ip_address else None
-        return "login" not in response.flags or self._sites.options(url, address).publish
+        return "login" not in response.flags or self._spider.config.sites.options(url, address).publish
 
     def _failed(self, url: str, folder: Path, error: OSError) -> None:
         self._stats.inc_value("intranet/raw_copies/failed")
@@ -87,7 +88,7 @@ def _folder(value: Any) -> Path | None:
     text = values.text(value)
     if text is None:
         return None
-    folder = Path(text).expanduser()
+    folder = values.path(text)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -12,6 +12,7 @@ from typing import NoReturn
 from scrapy.commands import ScrapyCommand
 from scrapy.settings import Settings
 
+from intranet_crawler.config import values
 from intranet_crawler.errors import ConfigError, FatalError
 from intranet_crawler.output.destination import FORMATS, Destination, format_of
 from intranet_crawler.output.text import harmless
@@ -62,7 +63,7 @@ class ReadingCommand(ScrapyCommand):
 
     @property
     def store_path(self) -> Path:
-        return Path(self.settings.get("INTRANET_STORE") or "crawl.db").expanduser()
+        return values.path(str(self.settings.get("INTRANET_STORE") or "crawl.db"))
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -77,7 +78,7 @@ class ReadingCommand(ScrapyCommand):
         chosen = "jsonl" if opts.json else opts.format
         if opts.output in (None, "-"):
             return Destination(chosen or default)
-        path = Path(opts.output).expanduser()
+        path = values.path(opts.output)
         if path.resolve() == self.store_path.resolve():
             raise ConfigError(f"-o {path} would overwrite the store")
         return Destination(chosen or format_of(path), path)

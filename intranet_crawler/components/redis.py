@@ -3,13 +3,11 @@
 import logging
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
-from urllib.parse import urlencode
 
 import msgspec
 from redis.asyncio import Redis
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
-from scrapy import Request
 from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 from scrapy_redis import connection, defaults
@@ -23,12 +21,11 @@ from intranet_crawler.cluster.start_urls import StartUrls
 from intranet_crawler.cluster.worker import WorkerDesk
 from intranet_crawler.components import engine
 from intranet_crawler.components.requests import RequestCodec
+from intranet_crawler.components.start_urls import start_follow
 from intranet_crawler.config.crawl import Config
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.frontier.desk import Desk
 from intranet_crawler.frontier.frontier import Frontier
-from intranet_crawler.frontier.messages import Follow
-from intranet_crawler.scope import urls
 
 if TYPE_CHECKING:
     from intranet_crawler.spiders.intranet import IntranetSpider
@@ -80,7 +77,7 @@ def shared_desk(spider: "IntranetSpider", config: Config, open_frontier: Callabl
         return WorkerDesk(config, channel, spider.reconfigure, is_stopping)
     key = spider.settings.get("REDIS_START_URLS_KEY", defaults.START_URLS_KEY) % {"name": config.name}
     codec = RequestCodec(spider, spider.rule_request)
-    start_urls = StartUrls(channel.redis, key, lambda entry: _start_follow(entry, codec))
+    start_urls = StartUrls(channel.redis, key, lambda entry: start_follow(entry, codec))
     return OwnerDesk(open_frontier(), channel, start_urls, is_stopping)
 
 
@@ -109,23 +106,3 @@ def _connect(settings: BaseSettings) -> Any:
     except ValueError:  # its text may quote a part of the password
         raise ConfigError("REDIS_URL: expected redis://[:PASSWORD@]HOST:PORT/DB, its password URL-encoded") from None
     return redis
-
-
-def _start_follow(entry: bytes, codec: RequestCodec) -> Follow:
-    """A URL, or scrapy-redis's JSON: `url`, and perhaps `method`, `meta` and the fields of a form."""
-    text = entry.decode().strip()
-    fields = msgspec.json.decode(text, type=dict[str, Any]) if text.startswith("{") else {"url": text}
-    given, method = fields.pop("url", None), str(fields.pop("method", "GET")).upper()
-    meta: Any = fields.pop("meta", {})
-    url = urls.normalize(given) if isinstance(given, str) else None
-    if not (url and url.startswith(urls.FETCHABLE)):
-        raise ValueError("it has no http, https or ftp URL")
-    if not (isinstance(meta, dict) and method.isascii() and method.isalpha()) or "proxy" in meta:
-        raise ValueError(f"{url}: method must be one word, and meta an object with no proxy")
-    form = urlencode(fields, doseq=True)
-    if method != "GET":
-        headers = {"Content-Type": "application/x-www-form-urlencoded"}
-        return codec.to_follow(Request(url, method=method, headers=headers, body=form, meta=meta), is_start=True)
-    if form:
-        url = urls.normalize(f"{url.partition('?')[0]}?{form}") or url
-    return codec.to_follow(Request(url, meta=meta), is_start=True) if meta else Follow(url)

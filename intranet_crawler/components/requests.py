@@ -10,7 +10,7 @@ from scrapy import Request, Spider
 from scrapy.utils.request import fingerprint, request_from_dict
 
 from intranet_crawler.components.visit import PARENT, VISIT, Visit
-from intranet_crawler.frontier.messages import Follow
+from intranet_crawler.frontier.messages import AS_GET, Follow
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Role
 
@@ -18,6 +18,7 @@ from intranet_crawler.states import Role
 _NOT_KEPT = frozenset(
     {VISIT, PARENT, "verbatim_url", "link_text", "depth", "download_latency", "download_slot", "is_start_request"}
 )
+_CREDENTIALS = {b"Authorization", b"Cookie"}
 _ATTRIBUTES = ("method", "headers", "body", "cookies", "encoding", "flags", "cb_kwargs", "callback", "errback")
 
 
@@ -48,6 +49,9 @@ class RequestCodec:
         lease = visit.lease
         if lease.request:
             request = self._decode(lease.request, visit.url)
+            if lease.role == Role.REQUEST and lease.url.endswith(AS_GET) and request.method != "HEAD":
+                request = request.replace(method="GET", body=b"")
+                request.headers.pop("Content-Type", None)
         elif lease.depth == 0:  # a start page goes to parse_start_url, and its links are always followed
             request = Request(visit.url, meta={"verbatim_url": True})
         else:
@@ -70,9 +74,7 @@ class RequestCodec:
             fields["headers"] = {k.decode(): [v.decode("latin-1") for v in vs] for k, vs in request.headers.items()}
             encoded = json.dumps(fields)
             # Credentials stay out of the store and Redis, and JSON would turn a tuple into a list.
-            if not (request.cookies or {b"Authorization", b"Cookie"} & request.headers.keys()) and (
-                json.loads(encoded) == fields
-            ):
+            if not (request.cookies or _CREDENTIALS & request.headers.keys()) and (json.loads(encoded) == fields):
                 return encoded
         except (TypeError, ValueError):
             pass
@@ -83,8 +85,13 @@ class RequestCodec:
     def _decode(self, encoded: str, url: str) -> Request:
         fields = json.loads(encoded)
         if isinstance(fields, str):
-            request = self._in_memory[fields]
-            return request.replace(url=url, meta={**request.meta, "verbatim_url": True})
+            first = self._in_memory[fields]
+            request = first.replace(url=url, meta={**first.meta, "verbatim_url": True})
+            if not (urls.resolve(first.url) or "").startswith(urls.split(url)[0] + "/"):  # it was redirected
+                request = request.replace(cookies={})
+                for name in _CREDENTIALS:
+                    request.headers.pop(name, None)
+            return request
         fields["url"], fields["body"] = url, base64.b64decode(fields["body"])
         fields["headers"] = {k: [v.encode("latin-1") for v in vs] for k, vs in fields["headers"].items()}
         fields["meta"]["verbatim_url"] = True

@@ -30,6 +30,8 @@ _SCRAPY_COUNTS = (
     "MEMUSAGE_LIMIT_MB",
 )
 
+_PROXY_URL = re.compile(r"http://(?:[^/?#@\[\]\\]+@)?(?:[\w.-]+|\[[\da-fA-F:.]+\])(?::\d+)?/?")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Config:
@@ -95,7 +97,7 @@ def parse_config(settings: Settings) -> Config:
         dry_run=given.read("INTRANET_DRY_RUN", values.flag),
         watch=given.number("INTRANET_WATCH"),
         worker=given.read("INTRANET_WORKER", values.flag),
-        store=Path(given.read("INTRANET_STORE", _required)).expanduser(),
+        store=values.path(given.read("INTRANET_STORE", _required)),
         redis_url=given.read("REDIS_URL", _redis_url),
         name=given.read("INTRANET_NAME", _required),
         host_wait=given.number("INTRANET_HOST_WAIT"),
@@ -178,14 +180,14 @@ def _required(value: Any) -> str:
 
 
 def _redis_url(value: Any) -> str | None:
-    url = values.text(value)
+    url = values.url_with_secret(value)
     if url and not re.match(r"(redis|rediss|unix)://", url):
         raise ConfigError("it must start with redis://, rediss:// or unix://")  # the value may hold a password
     return url
 
 
 def _proxy_url(value: Any) -> str | None:
-    url = values.text(value)
-    if url and not (url.startswith("http://") and urls.resolve(url)):
-        raise ConfigError("it must be a URL such as http://proxy.corp.example:3128")
+    url = values.url_with_secret(value)
+    if url and not (_PROXY_URL.fullmatch(url) and urls.resolve(url)):
+        raise ConfigError("it must be a URL such as http://proxy.corp.example:3128, with any password URL-encoded")
     return url

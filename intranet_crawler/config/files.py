@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Protocol
 
+from intranet_crawler.config import values
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.extract.decode import decode_text
 
@@ -25,7 +26,7 @@ def load_settings_file(settings: WritableSettings) -> None:
     if not path:
         return
     known = [str(name) for name in settings]
-    for name, value in _read(Path(path).expanduser()).items():
+    for name, value in _read(values.path(path)).items():
         if name not in known:
             _check_new_name(name, known, path)
         try:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
+from intranet_crawler.config import values
 from intranet_crawler.config.list_cells import (
     NETMASK,
     TOTAL,
@@ -17,6 +18,7 @@ from intranet_crawler.config.list_cells import (
     with_mask,
     words,
 )
+from intranet_crawler.errors import ConfigError
 
 _ADDRESS = r"(?:ip ?(?:v[46])? ?)?(?:addr(?:ess(?:es)?)?|adresse|地址)?"
 # What a column holds, by its heading. The first that matches counts.
@@ -86,11 +88,11 @@ class Columns:
         names = certain("name") + holding("name")
         if not (addresses or names) and start is None:
             addresses = holding("address")
-        port = _first(holding("port", form=r"[\d ,;]+"))
+        port = _first(holding("port", form=r"(?:tcp\W?)?\d.*"))
         return cls(addresses, names, holding("other") + masks, start, end, _first(masks), port, len(kinds))
 
     def read(self, row: Row) -> list[str]:
-        if _is_remark(row):
+        if _is_remark(row) and not self._may_be_a_host(row):
             return []
         row = self._with_whole_urls(row)
         found = self._range(row) or self._addresses(row) or self._names(row)
@@ -98,8 +100,23 @@ class Columns:
             others = (word for at, cell in enumerate(row.cells) if at not in self.ignored for word in words(cell))
             if stray := next(filter(is_address_like, others), None):
                 raise LineError(row.line, f"{stray!r} is not in the column of addresses")
-        ports = [port for port in words(row.cell(self.port)) if port.isdigit()]
+        ports = self._ports(row) if found else ()
         return [target for word in found for target in _on_ports(word, ports)]
+
+    def _may_be_a_host(self, row: Row) -> bool:
+        """In a table of names alone, "Payroll" is as likely a host as a section's heading."""
+        cells = [row.cell(at) for at in self.names if not self.addresses and self.start is None]
+        return any(re.fullmatch(r"[A-Z][a-z]+", cell) and not TOTAL.fullmatch(cell) for cell in cells)
+
+    def _ports(self, row: Row) -> tuple[int, ...]:
+        """A cell that is passed over would put every port in scope."""
+        cell = row.cell(self.port)
+        if NO_VALUE.fullmatch(cell) or cell.lower() in ("all", "any", "*"):
+            return ()
+        try:
+            return values.ports(re.sub(r"(?i)\(.*?\)|tcp|[/;]|\.0\b", " ", cell))
+        except (ConfigError, ValueError):
+            raise LineError(row.line, f"{cell!r} stands in the column of ports, but is not a list of ports") from None
 
     def _with_whole_urls(self, row: Row) -> Row:
         """More cells than headings, after a URL: it holds commas, and was not quoted."""
@@ -137,7 +154,7 @@ def _first(columns: list[int]) -> int | None:
     return next(iter(columns), None)
 
 
-def _on_ports(word: str, ports: list[str]) -> list[str]:
+def _on_ports(word: str, ports: tuple[int, ...]) -> list[str]:
     target = as_target(word)
     if not ports or not target or target.port:
         return [word]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from intranet_crawler.config import values
 from intranet_crawler.config.list_cells import LineError, Row, checked, rows_of, tidy, words
 from intranet_crawler.config.list_names import host_name, names_in
 from intranet_crawler.config.list_targets import targets_in
@@ -61,7 +62,7 @@ def _is_file(name: str) -> bool:
 
 def _path(name: str) -> Path:
     """The shell leaves a ~ alone after @."""
-    return Path(name).expanduser() if name.startswith("~/") else Path(name)
+    return values.path(name)
 
 
 def _read_file(name: str, read_rows: _RowReader) -> list[str]:

@@ -59,12 +59,14 @@ _OPTIONS_OF_AUTH: dict[str | None, tuple[str, ...]] = {
 }
 _AUTH_OPTIONS = frozenset(name for names in _OPTIONS_OF_AUTH.values() for name in names)
 _LOGIN_OPTIONS = _AUTH_OPTIONS | {"auth", "client_cert", "client_key", "client_key_password_env"}
+_TRUST_OPTIONS = {"ca_file", "fingerprint", "verify"}
 
 
 class Sites:
     """Finds the options for a URL. Where patterns overlap, the most specific one wins each option.
 
     The options of a login are the exception: they all come from one pattern, so that two logins are never mixed.
+    So do those that say which certificate to trust.
     """
 
     def __init__(self, table: Mapping[str, Any]) -> None:
@@ -98,11 +100,12 @@ class Sites:
         return sorted(found, key=lambda target: target.specificity)
 
     def _merge(self, patterns: tuple[str, ...], login: str | None) -> Site:
+        trust = next((pattern for pattern in reversed(patterns) if _TRUST_OPTIONS & self.table[pattern].keys()), None)
         merged = {
             name: value
             for pattern in patterns
             for name, value in self.table[pattern].items()
-            if pattern == login or name not in _LOGIN_OPTIONS
+            if (pattern == login or name not in _LOGIN_OPTIONS) and (pattern == trust or name not in _TRUST_OPTIONS)
         }
         return msgspec.convert(merged, Site, strict=False)
 

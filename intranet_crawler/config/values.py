@@ -2,8 +2,10 @@
 
 import json
 import math
+import os
 import re
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from intranet_crawler.errors import ConfigError
@@ -64,6 +66,19 @@ def text(value: Any) -> str | None:
     return str(value)
 
 
+def url_with_secret(value: Any) -> str | None:
+    """As `text`, for a URL that may hold a password, which no message must show."""
+    try:
+        return text(value)
+    except ValueError:
+        raise ConfigError("it is not one line of text; look for a stray line end") from None
+
+
+def path(name: str) -> Path:
+    """Unlike `Path.expanduser`, this leaves a name such as `~old.db` alone."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111
+
+
 def strings(value: Any) -> list[str]:
     """One value or a list of them. On the command line a list is written as JSON."""
     if value is None or value == "":
@@ -87,7 +102,7 @@ def patterns(value: Any) -> tuple[str, ...]:
     for pattern in strings(value):
         try:
             re.compile(pattern)
-        except re.error as error:
+        except (re.error, OverflowError) as error:
             raise ConfigError(f"'{pattern}' is not a regular expression: {error}") from None
     return tuple(strings(value))
 

@@ -28,8 +28,6 @@ def web_server(site: Site) -> Iterator[int]:
             self.end_headers()
             self.wfile.write(body)
 
-        do_HEAD = do_GET
-
         def log_message(self, format: str, *args: object) -> None:
             """The crawl's own output is the show."""
 

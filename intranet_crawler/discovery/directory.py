@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from intranet_crawler.discovery.names import Resolver
-from intranet_crawler.scope import urls
 
 _AT_ONCE = 16
 
@@ -18,8 +17,7 @@ class Directory:
         self._reverse: dict[str, asyncio.Task[list[str]]] = {}
 
     async def addresses(self, host: str) -> list[str]:
-        address = urls.parse_address(host)
-        return [str(address)] if address else await self._resolver.addresses(host)
+        return await self._resolver.addresses(host)
 
     async def names(self, address: str) -> dict[str, str]:
         """The names to try on an address, each with where it came from."""

@@ -65,5 +65,5 @@ class Elements:
 def _is_hidden(attributes: dict[str, str | None]) -> bool:
     if "hidden" in attributes:
         return attributes["hidden"] != "until-found"
-    style = (attributes.get("style") or "").lower().replace(" ", "")
-    return "display:none" in style or "visibility:hidden" in style
+    style = ";" + "".join((attributes.get("style") or "").lower().split())
+    return ";display:none" in style or ";visibility:hidden" in style

@@ -1,4 +1,4 @@
-"""Every bound on what is read. docs/reading.md lists them for users."""
+"""The main bounds on what is read. docs/reading.md lists them for users."""
 
 MB = 1024 * 1024
 

@@ -85,7 +85,7 @@ class _Lane:
 
     def dispatch(self) -> None:
         while self.backlog and not self._is_closed:
-            # Copies have one length, and so go to the reader that remembers them, unless another would stand idle.
+            # Copies have one length, and so go to the reader that remembers them. If it is full, an idle one will do.
             reader = self.readers[len(self.backlog[0].source.body) % len(self.readers)]
             if reader.load() >= self._depth or self._depth == 1:
                 reader = min(self.readers, key=_Reader.load)

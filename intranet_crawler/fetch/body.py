@@ -73,13 +73,13 @@ class BodyReader:
         if await self._copy(most) or self._size >= least:
             return
         # A length that is too great cannot be told from a lost connection, unless the page is seen to be whole.
-        if not _END_OF_PAGE.search(self._decoded(self._limit + 1)[-256:]):
+        if not self._is_whole_page():
             raise ExchangeError(f"the connection ended after {self._size:,} of {least:,} bytes")
 
     async def _read_to_end(self) -> None:
         self.reusable = False
         await self._copy(_NO_LIMIT)
-        if self._connection.error and not _END_OF_PAGE.search(self._decoded(self._limit + 1)[-256:]):
+        if self._connection.error and not self._is_whole_page():
             raise ExchangeError(f"the connection was reset after {self._size:,} bytes")
 
     async def _read_chunks(self) -> None:
@@ -100,8 +100,7 @@ class BodyReader:
                 return
             if not await self._copy(size):
                 raise ExchangeError(f"the connection ended in the middle of a chunk, after {self._size:,} bytes")
-        # An orderly close between two chunks stands in for the last, empty one.
-        if self._connection.error or not self._size:
+        if not self._is_whole_page():  # some servers leave out the last, empty chunk
             raise ExchangeError(f"the connection ended before the last chunk, after {self._size:,} bytes")
 
     async def _line(self) -> bytes:
@@ -137,6 +136,9 @@ class BodyReader:
         if not _READABLE.match(self._decoded(1024)):
             media_type = self._head.last["content-type"].partition(";")[0]
             raise RefusedError(Reason.MEDIA, f"the server sends it as {media_type}, which holds no text to index")
+
+    def _is_whole_page(self) -> bool:
+        return bool(_END_OF_PAGE.search(self._decoded(self._limit + 1)[-256:]))
 
     def _decoded(self, limit: int) -> bytes:
         data = b"".join(self._parts)

@@ -14,6 +14,7 @@ from intranet_crawler.scope import urls
 IDLE_SECONDS = 5  # small servers admit few users, so a place is not held for long
 
 _BUSY = re.compile(rb"too many|maximum|max\.? (?:users|conn)|limit|try again|busy|in use|being used", re.I)
+_WRONG_LOGIN = re.compile(rb"incorrect|invalid|wrong|fail|bad |attempts|locked|denied", re.I)
 _FORBIDDEN = re.compile(rb"permission|denied|privilege|not allowed|not permitted|forbidden", re.I)
 _TYPE_CODE = re.compile(r";type=[aid]$", re.I)  # RFC 1738, 3.2.2
 
@@ -74,7 +75,8 @@ class FtpClient:
             await session.prepare()
         except DeclinedError as error:
             session.close()
-            if (400 <= error.reply.code < 500 and error.reply.code != 430) or _BUSY.search(error.reply.text):
+            is_full = _BUSY.search(error.reply.text) and not _WRONG_LOGIN.search(error.reply.text)
+            if (400 <= error.reply.code < 500 and error.reply.code != 430) or is_full:
                 return Answer(status=503)
             if credentials:
                 self._refused.add(account)

@@ -7,5 +7,5 @@ class Guard(Protocol):
     async def permit(self, url: str) -> str | None:
         """The checked address, if the scope and robots.txt allow the URL."""
 
-    async def resolve(self, url: str) -> str | None:
+    async def sign_on_address(self, url: str) -> str | None:
         """The address of a host that the user listed for sign-on, unless it is excluded."""

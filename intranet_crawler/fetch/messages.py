@@ -23,7 +23,7 @@ class LoginRefusedError(RefusedError):
 @dataclass(slots=True, kw_only=True)
 class Ask:
     url: str
-    address: str  # the address that passed the scope check; nothing else is connected to
+    address: str  # the address that passed the scope check; nothing else is connected to, but for a proxy
     method: str = "GET"
     headers: dict[str, str] = field(default_factory=dict)  # names in Title-Case
     body: bytes = b""

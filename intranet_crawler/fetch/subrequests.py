@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from intranet_crawler.fetch.guard import Guard
-from intranet_crawler.fetch.logins.walls import redirect_target
-from intranet_crawler.fetch.messages import Answer, Ask, ExchangeError, UnreachableError
+from intranet_crawler.fetch.location import redirect_target
+from intranet_crawler.fetch.messages import Answer, Ask, ExchangeError, LoginRefusedError, UnreachableError
 from intranet_crawler.scope import urls
 from intranet_crawler.states import RefusedError
 
@@ -91,7 +91,9 @@ class Subrequests:
         at_home = ask.url.startswith(self._site + "/")
         try:
             answer = await self._fetch(ask)
-        except RefusedError:
+        except RefusedError as error:
+            if at_home and isinstance(error, LoginRefusedError):
+                self.failure = f"the page needs {ask.url.partition('?')[0]}, but {error}"
             return None
         except (UnreachableError, ExchangeError) as error:
             if at_home:

@@ -1,4 +1,4 @@
-"""Into the queue and out of it: every change of a URL's state is made here."""
+"""Into the queue and out of it: a crawl makes every change of a URL's state here."""
 
 from msgspec import Struct
 
@@ -81,7 +81,7 @@ class Admission:
         return row.id
 
     def note(self, url: str, role: str) -> int:
-        """The id of a URL that the request log or a rel=canonical refers to. It is not queued."""
+        """The id of a URL that the request log refers to. It is not queued."""
         row, _ = self._find(url, verbatim=role == Role.ROBOTS)
         if not row.id:
             row.role, row.state = role, State.FETCHED if role == Role.ROBOTS else State.SKIPPED
@@ -116,10 +116,23 @@ class Admission:
         url = row.url.partition("#")[0]
         if refusal := self._context.gate.refuse(url, server.address if server else None, row.depth, row.role):
             return refusal
+        if server and (refusal := self._ban_by_another_spelling(url, server)):
+            return refusal
         if server and row.depth and self._is_shielded(url, server):
             return _DEVICE
         if row.barren and row.referrer and not self._context.gate.is_always_followed(url):
             return self.traps.refuse(url, self._table.url_of(row.referrer), row.barren)
+        return None
+
+    def _ban_by_another_spelling(self, url: str, server: Server) -> Refusal | None:
+        """A folder that is excluded under one of a site's names, or in one case, is the same folder under any."""
+        if not (server.aliases or server.row.ignores_case):
+            return None
+        path = urls.split(urls.identity(url))[1]
+        for each in (server, *server.aliases):
+            rules = self._context.gate.server_scope(each.origin, each.address)
+            if not each.refusal and (refusal := rules.ban_on(path, ignore_case=server.row.ignores_case)):
+                return refusal
         return None
 
     def _is_shielded(self, url: str, server: Server) -> bool:

@@ -5,8 +5,8 @@ import time
 from collections.abc import Awaitable, Callable
 
 from intranet_crawler.config.crawl import Config
-from intranet_crawler.discovery.directory import Directory
 from intranet_crawler.discovery.names import Resolver
+from intranet_crawler.fetch.location import redirect_target
 from intranet_crawler.fetch.messages import Answer, Ask, ExchangeError, UnreachableError
 from intranet_crawler.frontier.desk import Desk
 from intranet_crawler.scope import robots, urls
@@ -23,7 +23,6 @@ class Checkpoint:
         self._desk = desk
         self._fetch = fetch
         self._resolver = Resolver(config.dns_timeout)
-        self._directory = Directory(self._resolver, ())
         self._policies: dict[str, tuple[RobotsPolicy, float]] = {}
         self._fetching_robots = asyncio.Lock()
 
@@ -34,10 +33,10 @@ class Checkpoint:
         origin, path = urls.split(url)
         return None if (await self.policy(origin)).refuse(path) else address
 
-    async def resolve(self, url: str) -> str | None:
-        for address in await self._directory.addresses(urls.origin_of(url).host):
-            bans = self._desk.gate.server_scope(urls.split(url)[0], address).bans
-            if not any(target.names_path(urls.split(url)[1]) for target, _ in bans):
+    async def sign_on_address(self, url: str) -> str | None:
+        for address in await self._resolver.addresses(urls.origin_of(url).host):
+            origin, path = urls.split(url)
+            if not self._desk.gate.server_scope(origin, address).ban_on(path):
                 return address
         return None
 
@@ -46,7 +45,7 @@ class Checkpoint:
         gate = self._desk.gate
         if gate.refuse_place(url, None, role):  # before the look-up, which would tell a DNS server of the name
             return None
-        addresses = await self._directory.addresses(urls.origin_of(url).host)
+        addresses = await self._resolver.addresses(urls.origin_of(url).host)
         return next((address for address in addresses if not gate.refuse_place(url, address, role)), None)
 
     async def policy(self, origin: str) -> RobotsPolicy:
@@ -77,7 +76,7 @@ class Checkpoint:
                 return None
             except RefusedError as error:
                 return b"" if error.refusal.reason == Reason.LOGIN_REQUIRED else None
-            if not (300 <= answer.status < 400 and (target := urls.resolve(answer.header("location"), url))):
+            if not (target := redirect_target(url, answer)):
                 return None if robots.is_outage(answer.status) else answer.body if answer.status < 300 else b""
             url = target
         return b""

@@ -45,6 +45,7 @@ class CrawlPass:
 
     def start(self) -> None:
         context = self.context
+        self._heed_publish()
         for server_id, length in context.urls.queue_lengths(context.pass_id).items():
             context.figures.queued += length
             self._visit(context.servers.get(server_id).origin, "link")
@@ -129,6 +130,15 @@ class CrawlPass:
     def stop(self) -> None:
         for task in self.context.tasks:
             task.cancel()
+
+    def _heed_publish(self) -> None:
+        """A site that no longer says `publish` is hidden at once, whether or not it answers."""
+        context = self.context
+        for row in map(context.urls.get, context.pages.published_behind_logins()):
+            server = context.servers.get(row.server or 0)
+            is_ours = context.gate.server_scope(server.origin, server.address).folders
+            if is_ours and not context.config.sites.options(row.url, server.address).publish:
+                context.pages.set_access(row.id, "login", published=False)
 
     def _is_busy(self) -> bool:
         if any(not loan.server.is_parked for loan in self.leases.loans.values()):

@@ -162,9 +162,10 @@ class Frontier:
         found = await asyncio.gather(*(self._resolver.addresses(target.name or "") for target in names))
         # Otherwise the sweep would find an excluded site again, under its address.
         addresses = [
-            f"[{address}]:{target.port}" if target.port else address
+            f"[{address}]:{port}" if port else address
             for target, addresses in zip(names, found, strict=True)
             for address in addresses
+            for port in target.ports
         ]
         self.gate = Gate(replace(self.config.scope, excluded_addresses=tuple(addresses)))
         self._start_pass()

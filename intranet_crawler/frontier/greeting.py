@@ -72,7 +72,7 @@ class Greeter:
             return None
         assert server.entry
         row = self._context.urls.get(server.entry)
-        if row.state == State.QUEUED and not row.attempts:
+        if row.state == State.QUEUED:
             return row
         self._end(server)
         return None

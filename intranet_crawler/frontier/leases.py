@@ -22,7 +22,7 @@ _EXPLORE_EVERY = 8  # in a focused crawl, so that a topic behind unrelated pages
 # For one server. More would only fill memory, and have other servers' small pages queue behind its large ones.
 _ALWAYS_BEING_READ, _MOST_BEING_READ, _MOST_BYTES_BEING_READ = 4, 32, 400_000
 _SKIPS_PER_TURN = 200
-_LONGEST_RETRY_AFTER = 120  # a server that asks for more is parked, so that it does not keep the pass open
+_PARK_BEYOND_SECONDS = 120  # a server that asks for more is parked, so that it does not keep the pass open
 _LONGEST_CRAWL_DELAY = 3600
 
 
@@ -93,7 +93,7 @@ class Leases:
         self._lent_urls.discard(loan.url_id)
         loan.server.depths_being_read.remove(loan.lease.depth)
         loan.server.bytes_being_read -= loan.size
-        if loan.errand is None:
+        if loan.errand is None and loan.server.stage is not Stage.REFUSED:
             loan.server.has_work = True
         self._context.rota.stir(loan.server)
 
@@ -227,7 +227,7 @@ class Leases:
         pause = server.pace.erred(status, first_try=loan.first_try)
         if outcome.retry_after:
             self._servers.keep_quiet(server, outcome.retry_after)
-        if (outcome.retry_after or 0) > max(_LONGEST_RETRY_AFTER, self._config.host_wait):
+        if (outcome.retry_after or 0) > max(_PARK_BEYOND_SECONDS, self._config.host_wait):
             self._servers.park(server, _asked_to_wait(outcome.retry_after or 0), answered=True)
         elif server.pace.is_down:
             answers = f"HTTP {status}" if status else outcome.error

@@ -9,6 +9,8 @@ from intranet_crawler.extract.reading import Reading
 from intranet_crawler.states import Refusal, Role
 from intranet_crawler.store.pages import Record, Validators
 
+AS_GET = ":get"  # ends the URL's fragment once a redirect has turned a user's request into a GET
+
 
 class Lease(Struct, kw_only=True):
     """Permission to fetch one URL now: scope, robots.txt and pace have all been checked."""
@@ -38,7 +40,7 @@ class Follow(Struct, array_like=True, gc=False):
 class Mishap(StrEnum):
     UNREACHABLE = "unreachable"  # no connection: the server's state, not the URL's
     BROKEN = "broken"  # timed out or cut off
-    ABANDONED = "abandoned"  # given back untried, or its lease expired
+    ABANDONED = "abandoned"  # given back untried, or its worker is gone
 
 
 class Outcome(Struct, kw_only=True, omit_defaults=True):

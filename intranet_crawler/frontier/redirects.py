@@ -1,26 +1,34 @@
 """Redirects: the target is admitted like any link, at the same depth."""
 
 import re
+from collections import Counter
 
 from intranet_crawler.frontier.admission import Admission, Way
 from intranet_crawler.frontier.context import Context
-from intranet_crawler.frontier.messages import Outcome
+from intranet_crawler.frontier.messages import AS_GET, Outcome
+from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.scope import urls
-from intranet_crawler.states import Reason, Refusal, State
+from intranet_crawler.states import Reason, Refusal, Role, State
 from intranet_crawler.store.urls import UrlRow
 
 PERMANENT = (301, 308)
 _ROUNDS_WITH_NEW_COOKIES = 4  # each worker has its own cookies, so a gate may have to be passed more than once
-_SIGN_ON = re.compile(r"/(?:\w+:)?(?:wp-|user)?(?:log-?[io]n|sign[-_]?[io]n|sso|authorize|adfs/ls)(?:\.\w+)?/?$", re.I)
+_SIGN_ON = re.compile(
+    r"/(?:\w+:)?(?:wp-|user)?(?:log-?[io]n|sign[-_]?[io]n|sso|authorize|adfs/ls|(?:openid-connect|oauth2?)/auth)"
+    r"(?:\.\w+)?/?$",
+    re.I,
+)
+_SIGN_ON_QUERY = re.compile(r"[?&]SAMLRequest=|[?&]client_id=.*&(?:redirect_uri|response_type)=|[?&]response_type=code")
 
 
 def is_sign_on(url: str) -> bool:
-    return bool(_SIGN_ON.search(url.partition("?")[0]))
+    return bool(_SIGN_ON.search(url.partition("?")[0]) or _SIGN_ON_QUERY.search(url))
 
 
 class Redirects:
-    def __init__(self, context: Context, admission: Admission) -> None:
+    def __init__(self, context: Context, servers: Servers, admission: Admission) -> None:
         self._context = context
+        self._servers = servers
         self._admission = admission
 
     def follow(self, row: UrlRow, outcome: Outcome) -> None:
@@ -32,8 +40,9 @@ class Redirects:
         # As a real front page is often behind a redirect, the way keeps everything that the first URL had.
         way = Way(row.depth, row, row.role, row.request, max(0, -row.priority), row.hops + 1, row.barren)
         way.found_by = "redirect"
-        way.verbatim = url.startswith(urls.split(row.url)[0] + "/")
-        row.target = self._admission.offer(url, way)
+        # A page that is served only under its site's other origin, such as https, must be asked for there.
+        way.verbatim = url.startswith(urls.split(row.url)[0] + "/") or self._leads_back(url, row)
+        row.target = self._admission.offer(url + _fragment_after(row, outcome), way)
         refusal = Refusal(Reason.REDIRECT, f"HTTP {outcome.status} to {url}")
         if outcome.status in PERMANENT and row.target != row.id:
             self._admission.withdraw(row, State.FETCHED, refusal)
@@ -45,16 +54,27 @@ class Redirects:
     def drop_moved_records(self) -> None:
         """A page that now redirects loses its record, unless all of its site leads to one notice, or to an error."""
         rows = self._context.urls.redirected_records(self._context.pass_id)
-        groups: dict[tuple[int | None, int | None], list[UrlRow]] = {}
+        ends = {row.id: self._chain_from(row)[-1] for row in rows}
+        # A notice often has the page that was asked for in its query, and then a record for each.
+        places = {row.id: (row.server or 0, ends[row.id].url.partition("?")[0]) for row in rows}
+        arrivals = Counter(places.values())
+        notices = Counter(place for place, _ in {(places[row.id], ends[row.id].id) for row in rows})
+        sizes = {server: self._context.pages.count(server) for server, _ in arrivals}
         for row in rows:
-            groups.setdefault((row.server, row.target), []).append(row)
-        for (server, _), group in groups.items():
-            end = self._chain_from(group[0])[-1]
+            end, place = ends[row.id], places[row.id]
             is_error = end.state == State.QUEUED or (end.state == State.FAILED and end.status not in (404, 410))
-            is_notice = len(group) > max(1, self._context.pages.count(server or 0) // 2)
+            is_most = arrivals[place] > max(1, (sizes[place[0]] - notices[place]) // 2)
+            is_notice = is_most and not self._shows_the_same(row, end)
             if not (is_error or is_notice):
-                for row in group:
-                    self._admission.withdraw(row, State.FETCHED, Refusal(Reason.REDIRECT, row.detail or ""))
+                self._admission.withdraw(row, State.FETCHED, Refusal(Reason.REDIRECT, row.detail or ""))
+
+    def _leads_back(self, url: str, row: UrlRow) -> bool:
+        path = urls.split(row.url)[1]
+        return any(url == alias.origin + path for alias in self._servers.by_id(row.server).aliases)
+
+    def _shows_the_same(self, row: UrlRow, end: UrlRow) -> bool:
+        old, new = self._context.pages.get(row.id), self._context.pages.get(end.id)
+        return bool(old and new and old.content_hash == new.content_hash)
 
     def _go_round_again(self, circle: list[UrlRow], outcome: Outcome) -> None:
         """A cookie gate, or a server that wants its session id in the URL, looks like a loop the first time."""
@@ -63,8 +83,8 @@ class Redirects:
             self._fail(circle, "it redirects in a circle: " + " -> ".join(row.url for row in [*circle, circle[0]]))
             return
         start.attempts += 1
-        is_same_page = urls.normalize(outcome.location or "") == start.url != outcome.location
-        start.fetch_as = outcome.location if is_same_page else None
+        is_respelled = len(circle) == 1 or urls.normalize(outcome.location or "") == start.url
+        start.fetch_as = outcome.location if is_respelled and outcome.location != start.url else None
         self._admission.queue(start)
 
     def _circle(self, row: UrlRow) -> list[UrlRow]:
@@ -93,3 +113,11 @@ class Redirects:
         self._context.figures.errors += 1
         for row in rows:
             self._admission.finish(row, State.FAILED, Refusal(Reason.REDIRECT_LOOP, detail))
+
+
+def _fragment_after(row: UrlRow, outcome: Outcome) -> str:
+    """A user's request keeps a row of its own, apart from the page at its target."""
+    if row.role != Role.REQUEST or "#" not in row.url:
+        return ""
+    fragment = row.url[row.url.index("#") :]
+    return fragment if outcome.status in (307, 308) else fragment.removesuffix(AS_GET) + AS_GET

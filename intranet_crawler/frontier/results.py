@@ -35,7 +35,7 @@ class Results:
         self._admission = admission
         self._greeter = greeter
         self._links = LinkIntake(context, admission)
-        self.redirects = Redirects(context, admission)
+        self.redirects = Redirects(context, servers, admission)
 
     def take(self, url_id: int, lease: Lease, outcome: Outcome) -> Stamp | None:
         row = self._context.urls.get(url_id)
@@ -52,6 +52,9 @@ class Results:
             if server.lookalikes and row.state == State.FETCHED and (page := self._context.pages.get(row.id)):
                 self._greeter.twins.compare_inner_page(server, row, page.content_hash)
             return stamp
+        if outcome.mishap or outcome.status in WORTH_RETRYING:
+            # This says nothing of what the server is. The greeting goes on until the retries end.
+            return self._conclude(row, server, lease, outcome)
         self._greeter.inspect_entry(server, outcome)
         stamp = None
         if server.alias_of and (outcome.unchanged or (outcome.reading and outcome.reading.text)):
@@ -195,7 +198,7 @@ class Results:
         if not reading.canonical or reading.canonical == row.url:
             return None
         way = Way(row.depth + 1, row, barren=row.barren + 1)
-        if reading.noindex or not all(link.follow for link in reading.links):
+        if reading.noindex or reading.nofollow:
             way.barred = Refusal(Reason.NOFOLLOW, "only a rel=canonical on a page marked nofollow names it")
         target = self._admission.offer(reading.canonical, way)
         return target if target != row.id else None

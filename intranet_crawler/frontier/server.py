@@ -38,6 +38,7 @@ class Server:
     spare_addresses: list[str] = field(default_factory=list)
     refusal: Refusal | None = None
     alias_of: "Server | None" = None
+    aliases: list["Server"] = field(default_factory=list)  # those whose `alias_of` this is
     betters: list["Server"] = field(default_factory=list)  # those under which it would rather be crawled
     lessers: list["Server"] = field(default_factory=list)  # those that wait to learn what it is
     lookups: int = 0
@@ -80,7 +81,7 @@ class Server:
 
     @property
     def crawled_as(self) -> "Server":
-        return self.alias_of.crawled_as if self.alias_of else self
+        return self.alias_of or self
 
     def has_shown_a_site(self, host: str, port: int) -> bool:
         is_met = self.stage is Stage.OPEN and bool(self.row.fingerprint) and not self.is_parked

@@ -53,9 +53,17 @@ class Servers:
         return server
 
     def set_alias(self, server: Server, site: Server | None) -> None:
-        server.alias_of = site
-        server.row.alias_of = site.row.id if site else None
+        """An alias always points at a site, never at another alias."""
+        site = site.crawled_as if site else None
+        if server.alias_of:
+            server.alias_of.aliases.remove(server)
+        server.alias_of = None if site is server else site
+        server.row.alias_of = server.alias_of.row.id if server.alias_of else None
         self.changed(server)
+        if server.alias_of:
+            server.alias_of.aliases.append(server)
+            for alias in list(server.aliases):
+                self.set_alias(alias, server.alias_of)
 
     def visit(self, server: Server, found_by: str, address: str | None = None) -> None:
         """Brings a server into this pass, unless it is in already."""
@@ -102,7 +110,12 @@ class Servers:
             self._refuse(server, Refusal(Reason.OUT_OF_SCOPE, f"{host} does not resolve, and no target names it"))
         if permitted and server.stage is Stage.RESOLVING:
             if not server.is_named and self._context.gate.server_scope(server.origin, server.address).is_whole:
-                await self._try_names(server, await self._directory.names(permitted[0]))
+                names = await self._directory.names(permitted[0])
+                self._context.begin()
+                if refusal := self._context.gate.refuse_by_names(server.origin, names):
+                    self._refuse(server, refusal)
+                    return
+                await self._try_names(server, names)
             server.stage = Stage.GREETING
             self._on_placed(server)
 
@@ -131,9 +144,8 @@ class Servers:
         server.stage, server.refusal = Stage.REFUSED, refusal
         server.row.pass_id, server.row.problem = 0, None
         self.changed(server)
-        for other in self:
-            if other.alias_of is server:
-                self.set_alias(other, None)
+        for alias in list(server.aliases):
+            self.set_alias(alias, None)
         self.stir_those_behind(server)
         self._on_placed(server)
 

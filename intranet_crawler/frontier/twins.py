@@ -103,7 +103,10 @@ class Twins:
             if row.role == Role.ROBOTS or row.reason == Reason.ALIAS:
                 continue
             old_url, new_url = row.url, site.origin + urls.split(row.url)[1]
-            if counterpart := context.urls.find(new_url):
+            counterpart = context.urls.find(new_url)
+            if counterpart and counterpart.target == row.id and counterpart.status in range(300, 400):
+                continue  # the site serves this page under the alias alone
+            if counterpart:
                 if row.pass_id == context.pass_id and row.state != State.SKIPPED:
                     referrer = context.urls.get(row.referrer) if row.referrer else None
                     self._admission.offer(new_url, Way(row.depth, referrer, row.role, row.request))

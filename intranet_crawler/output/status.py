@@ -1,4 +1,4 @@
-"""`status` and `why` in words."""
+"""`status` in words."""
 
 from collections.abc import Iterator
 
@@ -35,24 +35,6 @@ def problem_lines(problems: list[Row]) -> Iterator[str]:
         yield "OK: the crawl is fresh, no login was refused, and no site has collapsed."
     for problem in problems:
         yield ": ".join(filter(None, [problem["problem"].upper(), problem["url"], problem["detail"]]))
-
-
-def why_lines(answer: Row) -> Iterator[str]:
-    yield answer["url"]
-    state = "unknown: the crawl has not seen it" if answer["state"] == "unknown" else answer["state"]
-    facts = {
-        "State": state,
-        "Reason": answer["reason"],
-        "Detail": answer["detail"],
-        "Title": answer["title"],
-        "Fetched": local_time(answer["fetched_at"]),
-    }
-    for label, value in facts.items():
-        if value:
-            yield f"  {label:<8} {value}"
-    if len(answer["path"]) > 1:
-        for step, url in enumerate(answer["path"]):
-            yield f"  {'' if step else 'Path':<8} {'-> ' if step else ''}{url}"
 
 
 def _progress(status: Row) -> str:

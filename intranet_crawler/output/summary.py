@@ -118,11 +118,13 @@ def _traps(traps: Sequence[Row]) -> Iterator[str]:
 def _server_problems(servers: Sequence[Row]) -> Iterator[str]:
     troubled = [server for server in servers if server["problem"]]
     held = [server for server in troubled if server["state"] == "up" and "robots.txt" in server["problem"]]
-    silent = [server for server in troubled if server["state"] != "up" or "robots.txt" not in server["problem"]]
+    busy = [server for server in troubled if server["state"] == "up" and "robots.txt" not in server["problem"]]
+    silent = [server for server in troubled if server["state"] != "up"]
     refusing = [server for server in servers if server["login_refused"]]
     locked = [s for s in servers if s["login_problem"] and not s["login_refused"]]
     for group, field, heading in (
         (silent, "problem", "{} did not answer; stored pages stay, and the next run tries again:"),
+        (busy, "problem", "{} could not take requests; stored pages stay, and the next run tries again:"),
         (held, "problem", "{} held back over robots.txt:"),
         (refusing, "login_problem", "{} refused the login:"),
         (locked, "login_problem", "{} asked for a login:"),

@@ -1,6 +1,7 @@
 """The one scope check. Each refusal has a name, and says what to change."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -41,6 +42,12 @@ class ServerScope:
     def is_whole(self) -> bool:
         """A range or a name covers the server, not just a start page on it."""
         return any(not target.url for target in self.targets)
+
+    def ban_on(self, path: str, *, ignore_case: bool = False) -> Refusal | None:
+        for target, refusal in self.bans:
+            if any(target.names_path(each, ignore_case=ignore_case) for each in (path, urls.as_served(path))):
+                return refusal
+        return None
 
 
 class Gate:
@@ -88,6 +95,15 @@ class Gate:
         where = f" ({address})" if address and address not in origin else ""
         return Refusal(Reason.OUT_OF_SCOPE, f"no target covers {origin}{where}; add it to targets to crawl it")
 
+    def refuse_by_names(self, origin: str, names: Iterable[str]) -> Refusal | None:
+        """For a server found by its address. The addresses of `*.corp.example` cannot be looked up beforehand."""
+        for name in names:
+            named = urls.parse_origin(origin)._replace(host=name.lower().rstrip("."))
+            for target, refusal in self.server_scope(str(named), None).bans:
+                if target.suffix:
+                    return refusal
+        return None
+
     def refuse_place(self, url: str, address: str | None, role: str = Role.PAGE) -> Refusal | None:
         """Whether `targets`, `exclude`, `remove` and `deny` let a URL be asked for at all."""
         if not url.startswith(urls.FETCHABLE):
@@ -98,10 +114,9 @@ class Gate:
         rules = self.server_scope(origin, address)
         if role == Role.ROBOTS:
             return None
+        if refusal := rules.ban_on(path):
+            return refusal
         served = urls.as_served(path)
-        for target, refusal in rules.bans:
-            if target.names_path(path) or target.names_path(served):
-                return refusal
         is_unprompted = role == Role.SITEMAP and path == "/sitemap.xml"
         is_undecided = address is None and self.needs_address(origin)
         is_inside = path.startswith(rules.folders) and (

@@ -70,7 +70,6 @@ class RobotsPolicy:
     """What one robots.txt lets one agent do. An empty file allows everything."""
 
     def __init__(self, content: bytes, agent: str) -> None:
-        self.content = content
         groups, self.sitemaps = _parse(content)
         token = _product_token(agent)
         if not any(token in group.agents for group in groups):
@@ -83,6 +82,11 @@ class RobotsPolicy:
         """`path` includes the query. With `ignore_case`, no other spelling of a forbidden path gets through."""
         if not self._rules or path == "/robots.txt":
             return None
+        folders, mark, query = path.partition("?")
+        # Most servers take a doubled slash for one, and links have them by mistake.
+        single = re.sub("//+", "/", folders) + mark + query
+        if single != path and (refusal := self.refuse(single, ignore_case=ignore_case)):
+            return refusal
         path = _escape(path.encode()).replace("*", "%2A").replace("$", "%24")
         rule = next((rule for rule in self._rules if rule.matches(path)), None)
         if ignore_case and (rule is None or rule.allow):

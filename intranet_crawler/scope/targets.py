@@ -49,6 +49,12 @@ class Target:
         return self.path.partition("?")[0].rpartition("/")[0] + "/"
 
     @property
+    def ports(self) -> list[int | None]:
+        """Those that it covers, where None is any."""
+        is_web_default = self.url and (urls.origin_of(self.url).scheme, self.port) in _WEB_TWINS
+        return [80, 443] if is_web_default else [self.port]
+
+    @property
     def specificity(self) -> tuple[int, ...]:
         """Greater for the target that covers less."""
         form = 0 if self.size > 1 else 1 if self.suffix else 3 if self.name else 2
@@ -66,9 +72,9 @@ class Target:
         ours, theirs = (own.scheme, own.port), (origin.scheme, origin.port)
         return ours == theirs or {ours, theirs} == _WEB_TWINS
 
-    def names_path(self, path: str) -> bool:
+    def names_path(self, path: str, *, ignore_case: bool = False) -> bool:
         """As a pattern that takes pages away, a URL means that page and what is below it, never its neighbours."""
-        own = self.path
+        own, path = (self.path.lower(), path.lower()) if ignore_case else (self.path, path)
         return path.startswith(own) and (own.endswith("/") or path[len(own) : len(own) + 1] in ("", "/", "?", "&"))
 
 

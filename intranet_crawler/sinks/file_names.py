@@ -14,6 +14,7 @@ from intranet_crawler.scope import urls
 _LONGEST_NAME = 200  # bytes, of the 255 that file systems allow
 _LONGEST_PATH = 1000
 _ESCAPED = re.compile(r'[\x00-\x1f\x7f-\x9f/\\:*?"<>|%@\u202a-\u202e\u2066-\u2069\udc80-\udcff]|^[.-]|[. ]$')
+_ESCAPED_DELIMITER = re.compile("(%(?:2[6BC]|3[BD]))", re.I)  # & + , ; = mean something else when they are plain
 _TYPES = mimetypes.MimeTypes()  # Python's own table, so that the names are the same on every machine
 
 
@@ -37,7 +38,13 @@ def path_for(url: str, content_type: str) -> list[str]:
 
 def _escape(segment: str) -> str:
     """Readable, Chinese included, except for what a file system or a shell would take for more than a name."""
-    text = unquote(segment, errors="surrogateescape")
+    parts = _ESCAPED_DELIMITER.split(segment)
+    parts[::2], parts[1::2] = map(_readable, parts[::2]), map(str.upper, parts[1::2])
+    return "".join(parts)
+
+
+def _readable(part: str) -> str:
+    text = unquote(part, errors="surrogateescape")
     return _ESCAPED.sub(lambda match: "".join(f"%{b:02X}" for b in match[0].encode(errors="surrogateescape")), text)
 
 

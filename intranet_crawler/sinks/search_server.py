@@ -120,7 +120,7 @@ def _json_object(content: bytes) -> dict[str, Any] | None:
 
 
 def _server_url(value: Any) -> str | None:
-    text = values.text(value)
+    text = values.url_with_secret(value)
     if text is None:
         return None
     if "@" in text:  # not shown, since it holds a password

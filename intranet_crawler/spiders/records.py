@@ -12,6 +12,7 @@ from intranet_crawler.items import PageItem
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.focus import Topic
 from intranet_crawler.states import Role
+from intranet_crawler.store.reading import iso_time
 
 
 def source_of(response: Response, visit: Visit) -> Source:
@@ -47,7 +48,7 @@ def page_item(visit: Visit, reading: Reading, topic: Topic | None) -> PageItem:
         main_text=reading.main_text,
         depth=lease.depth,
         referrer=lease.referrer,
-        fetched_at=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(now)),
+        fetched_at=iso_time(now),
         content_hash=reading.content_hash,
         access="login" if outcome.logged_in else "public",
         score=topic.page_score(reading.title, reading.main_text) if topic else None,

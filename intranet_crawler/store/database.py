@@ -11,8 +11,8 @@ from typing import IO
 
 from intranet_crawler.errors import StoreError
 from intranet_crawler.states import Reason, Role, State
-from intranet_crawler.store.checkpoints import Checkpointer
 from intranet_crawler.store.schema import APPLICATION_ID, MIGRATIONS
+from intranet_crawler.store.write_ahead_log import Checkpointer
 
 _WAIT_FOR_WRITER = 120  # seconds
 
@@ -45,7 +45,6 @@ class CrawlDatabase:
     """The crawl's write connection. Changes gather in one transaction until `commit`."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
         with reporting_errors(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             self.db = _connect(path, "rwc")

@@ -10,6 +10,7 @@ from intranet_crawler.scope import urls
 from intranet_crawler.scope.targets import TargetSet
 from intranet_crawler.store.reading import SiteFilter, iso_time, last_pass_id, snapshot
 from intranet_crawler.store.records import tls_problems
+from intranet_crawler.store.servers import ServerTable
 
 _SECONDS_AN_HOUR = 3600
 
@@ -18,7 +19,7 @@ def hosts(db: sqlite3.Connection, site: str | None = None) -> list[dict[str, Any
     """One row for each site, in the order of their addresses. Aliases only add their names."""
     with snapshot(db):
         chosen = SiteFilter(db, site)
-        removed = TargetSet(row[0] for row in db.execute("SELECT pattern FROM removals"))
+        removed = TargetSet(ServerTable(db).removals())
         sql = f"SELECT * FROM servers WHERE first_seen IS NOT NULL AND alias_of IS NULL AND {chosen.on_servers('id')}"
         servers = [row for row in db.execute(sql) if not removed.naming(row["origin"] + "/", row["address"])]
         pages = dict(map(tuple, db.execute("SELECT server, count(*) FROM pages GROUP BY server")))

@@ -193,6 +193,9 @@ class PageTable:
         for page_id in (row.id, *self.duplicates.copies_of(row.id)):
             touch(self._db, page_id)
 
+    def published_behind_logins(self) -> list[int]:
+        return [row[0] for row in self._db.execute("SELECT id FROM pages WHERE published AND access = 'login'")]
+
     def unseen_since(self, moment: float) -> list[int]:
         return [row[0] for row in self._db.execute("SELECT id FROM pages WHERE seen_at < ?", (moment,))]
 

@@ -55,14 +55,16 @@ class SiteFilter:
         self.servers: set[int] = set()
         self._takes_every_path = self.target is None or self.target.path == "/"
         self.origins: set[str] = set()
+        self._ignoring_case: set[str] = set()
         if pattern is None:
             return
         targets = TargetSet([pattern])
-        known = db.execute("SELECT id, origin, address, alias_of FROM servers").fetchall()
-        for server, origin, address, alias_of in known:
+        known = db.execute("SELECT id, origin, address, alias_of, ignores_case FROM servers").fetchall()
+        for server, origin, address, alias_of, _ in known:
             if targets.matching(urls.parse_origin(origin), address):
                 self.servers |= {server, alias_of or server}
         self.origins = {row["origin"] for row in known if row["id"] in self.servers}
+        self._ignoring_case = {row["origin"] for row in known if row["ignores_case"]}
 
     def on_servers(self, column: str) -> str:
         """An SQL condition on a column of server ids. Rows that meet it still have to pass `takes_path`."""
@@ -71,4 +73,5 @@ class SiteFilter:
     def takes_path(self, url: str) -> bool:
         if self.target is None or self._takes_every_path:
             return True
-        return self.target.names_path(urls.split(urls.identity(url))[1])
+        origin, path = urls.split(urls.identity(url))
+        return self.target.names_path(path, ignore_case=origin in self._ignoring_case)

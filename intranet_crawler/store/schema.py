@@ -157,7 +157,7 @@ CREATE TABLE requests (
 
 CREATE TABLE removals (pattern TEXT PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID;
 
--- 'seq' is the last number given to a change; followers of the change feed keep their places here too.
+-- 'seq' is the last number given to a change.
 CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
 INSERT INTO counters VALUES ('seq', 0);
 """

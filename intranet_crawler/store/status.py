@@ -11,6 +11,7 @@ from intranet_crawler.scope.targets import TargetSet
 from intranet_crawler.states import State
 from intranet_crawler.store.followers import last_seq
 from intranet_crawler.store.reading import SHOWN_REASON, SHOWN_STATE, iso_time, last_pass, last_pass_id, snapshot
+from intranet_crawler.store.servers import ServerTable
 
 DEFAULT_MAX_AGE = 48.0  # hours: a nightly crawl may miss one night
 _SILENCE = 60  # seconds after which a pass that says it runs must have been killed
@@ -65,7 +66,7 @@ def url_counts(db: sqlite3.Connection, pass_id: int) -> list[dict[str, Any]]:
 def problems(db: sqlite3.Connection, max_age: float = DEFAULT_MAX_AGE) -> list[dict[str, Any]]:
     """What `status --check` fails on. `max_age` is in hours."""
     with snapshot(db):
-        removed = TargetSet(row[0] for row in db.execute("SELECT pattern FROM removals"))
+        removed = TargetSet(ServerTable(db).removals())
         found = [("stale", None, detail) for detail in _staleness(db, max_age)]
         for kind, servers in (("login-refused", _refused_logins(db)), ("collapsed", _collapses(db))):
             found += [

@@ -1,4 +1,4 @@
-"""The urls and links tables. Only the frontier calls what writes here."""
+"""The urls and links tables. Only the frontier and `remove` call what writes here."""
 
 import hashlib
 import sqlite3

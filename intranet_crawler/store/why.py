@@ -12,6 +12,7 @@ from intranet_crawler.scope.gate import Gate, Scope
 from intranet_crawler.scope.robots import RobotsPolicy
 from intranet_crawler.states import Reason, Refusal, State
 from intranet_crawler.store.reading import SHOWN_DETAIL, SHOWN_REASON, SHOWN_STATE, iso_time, last_pass, snapshot
+from intranet_crawler.store.servers import ServerTable
 from intranet_crawler.store.urls import UrlRow, UrlTable
 
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))|tel:", re.I)  # "wiki:8080/" has none
@@ -49,6 +50,8 @@ def _under_its_site(db: sqlite3.Connection, url: str) -> str:
     server = _server_of(db, url)
     if not server or server["alias_of"] is None:
         return url
+    if (own := _find(db, url)) and own.state == State.FETCHED and own.reason is None:
+        return url  # the site serves this page under the alias alone
     origin: str = db.execute("SELECT origin FROM servers WHERE id = ?", (server["alias_of"],)).fetchone()[0]
     return origin + urls.split(url)[1]
 
@@ -112,8 +115,7 @@ def _path_to(table: UrlTable, row: UrlRow) -> list[str]:
 def _explain_unseen(db: sqlite3.Connection, url: str) -> dict[str, Any]:
     this = last_pass(db)
     scope = msgspec.json.decode(this["scope"], type=Scope) if this else Scope()
-    removed = tuple(row[0] for row in db.execute("SELECT pattern FROM removals"))
-    gate = Gate(msgspec.structs.replace(scope, removed=removed))
+    gate = Gate(msgspec.structs.replace(scope, removed=ServerTable(db).removals()))
     server = _server_of(db, url)
     refusal = gate.refuse(url, server["address"] if server else None, depth=1)
     if server and not refusal:

@@ -37,6 +37,8 @@ def test_a_settings_file_as_windows_saves_it_named_by_the_environment(tmp_path, 
     [
         ({"ports": "80,http"}, {}, "ports: 'http'"),
         ({"ports": "90-80"}, {}, "'90-80'"),
+        ({"deny": "a{99999999999}"}, {}, "a{99999999999}"),
+        ({}, {"INTRANET_SETTINGS": "~campus.toml"}, "~campus.toml"),
         ({"sweep": "maybe"}, {}, "sweep: 'maybe'"),
         ({"allow": "[a"}, {}, "allow: '[a'"),
         ({"worker": "1"}, {}, "REDIS_URL"),
@@ -76,3 +78,17 @@ def test_every_setting_of_ours_is_documented():
     for name in vars(defaults):
         if name.startswith("INTRANET_"):
             assert f"`{name}`" in docs or f"| `{name.removeprefix('INTRANET_').lower()}`" in docs, name
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"REDIS_URL": "redis://:hunter2@localhost\r"},
+        {"INTRANET_PROXY": "http://it:hunter2@localhost:3128\r"},
+        {"INTRANET_PROXY": "http://it:2024#hunter2@localhost:3128"},
+    ],
+)
+def test_a_mistake_in_a_url_does_not_show_its_password(setting):
+    with pytest.raises(ConfigError) as mistake:
+        configure(**setting)
+    assert "hunter2" not in str(mistake.value)

@@ -75,6 +75,10 @@ FILES = {
     "chinese": ("服务器清单\n部门，IP地址，负责人\n财务部，192.0.2.1～9，张三\n合计，1，\n", "192.0.2.1-9"),
     "name as fallback": ("Hostname,IP\nwiki,192.0.2.1\npay,DHCP\n", "192.0.2.1 pay"),
     "names": ("Hostname,Owner\nWIKI,Finance\n", "WIKI"),
+    "ports in other spellings": (
+        "IP,Port\n192.0.2.1,8080/tcp\n192.0.2.2,80-81 443\n",
+        "192.0.2.1:8080 192.0.2.2:80 192.0.2.2:81 192.0.2.2:443",
+    ),
     "ports": ("IP,Port\n192.0.2.1,8080\n192.0.2.2,\n::1,81\n", "192.0.2.1:8080 192.0.2.2 [::1]:81"),
     "unknown headings": ("Abteilung;Netzbereich;Stand\nEinkauf;192.0.2.0/24;05.01.2024\n", "192.0.2.0/24"),
     "sections": ("Name,IP\nFirst floor,\na,192.0.2.1\nName,IP\nb,192.0.2.2\nTotal,2\n", "192.0.2.1 192.0.2.2"),
@@ -211,3 +215,10 @@ def test_any_text_gives_valid_targets_or_a_line_number(text):
             assert all(parse_target(target) for target in read(rows_of(text)))
         except LineError as error:
             assert str(error).startswith("line ")
+
+
+@pytest.mark.parametrize("table", ["IP,Port\n192.0.2.1,80\n192.0.2.2,web\n", "hostname,owner\nwiki,it\nPayroll,\n"])
+def test_a_cell_that_could_change_the_scope_is_not_passed_over(tmp_path, table):
+    (tmp_path / "list.csv").write_text(table)
+    with pytest.raises(ConfigError, match=r"web|Payroll"):
+        read_targets(f"@{tmp_path / 'list.csv'}")

@@ -75,3 +75,9 @@ def test_mistakes_are_named(pattern, options, message):
         Sites({pattern: options})
     assert str(caught.value).startswith(f"INTRANET_SITES: {pattern}: ")
     assert "hunter2" not in str(caught.value)
+
+
+def test_a_wide_pattern_does_not_loosen_the_trust_of_a_narrow_one():
+    sites = Sites({"*.corp.example": {"verify": False}, "hr.corp.example": LOGIN | {"ca_file": "ca.pem"}})
+    assert sites.options("https://hr.corp.example/").verify
+    assert not sites.options("https://it.corp.example/").verify

@@ -195,3 +195,9 @@ def test_keywords_go_to_the_topic_first_and_still_reach_what_is_hidden(product, 
     pages = product.pages()
     assert set(pages) == site.urls()
     assert pages[site.url + "/c9"]["score"] > pages[site.url + "/a9"]["score"] == 0
+
+
+def test_one_nofollow_link_does_not_bar_the_canonical_url(product, serve):
+    site = serve({"/": "<link rel=canonical href=/home>Hello <a href=/x rel=nofollow>x</a>", "/home": "Welcome"})
+    product.crawl(site)
+    assert site.paths == ["/", "/home"]

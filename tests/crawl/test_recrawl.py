@@ -138,3 +138,15 @@ def test_watch_starts_new_passes_until_it_is_stopped(product, serve):
     run.terminate()
     assert "Traceback" not in run.finish()
     assert set(product.pages()) == site.urls()
+
+
+def test_taking_publish_away_hides_a_site_even_while_it_sleeps(product, serve):
+    site = serve(binary_tree(3))
+    product.env["TOKEN"] = "a token of some length"
+    login = {"auth": "header", "header_name": "X-Token", "password_env": "TOKEN"}
+    product.crawl(site, INTRANET_SITES={site.url: login | {"publish": True}})
+    assert [page["published"] for page in product.pages().values()] == [True] * 3
+    site.stop()
+    product.crawl(site, INTRANET_SITES={site.url: login})
+    site.start()
+    assert [page["published"] for page in product.pages().values()] == [False] * 3

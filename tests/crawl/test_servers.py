@@ -6,7 +6,7 @@ import ssl
 import trustme
 
 from tests.support.product import wait_for
-from tests.support.site import Reply, binary_tree, html, words
+from tests.support.site import Reply, binary_tree, html, moved, words
 
 
 def give_names(product, names):
@@ -147,3 +147,59 @@ def test_a_server_that_naps_is_waited_for_and_one_that_sleeps_is_taken_up_later(
     site.start()
     run.finish()
     assert set(product.pages()) == site.urls() and product.hosts()[site.url]["state"] == "up"
+
+
+def test_a_folder_excluded_under_one_name_stays_out_under_the_other(product, serve):
+    site = serve({**binary_tree(3), "/hr/pay": html(text="salaries")})
+    give_names(product, dict.fromkeys(["wiki", "wiki.corp.test"], site.address))
+    short, long = (f"http://{name}:{site.port}/" for name in ("wiki", "wiki.corp.test"))
+    site.routes["/n3"] = Reply(html("/hr/pay", long + "hr/pay"), delay=0.5)
+    product.crawl(short, long, exclude=long + "hr/")
+    assert len(product.pages()) == 3 and "/hr/pay" not in site.paths
+
+
+def test_an_excluded_domain_is_not_crawled_by_its_addresses(product, serve):
+    site = serve(binary_tree(3))
+    give_names(product, {"ptr.lab.test": site.address})
+    product.crawl(site.target, exclude="*.lab.test")
+    assert product.pages() == {} and site.paths == []
+
+
+def test_a_page_that_only_the_https_twin_serves_is_fetched_there(product, serve):
+    pages = binary_tree(3) | {"/n3": Reply(html("/account"), delay=1.5)}
+    late = {"/": Reply(pages["/"], delay=0.5), "/account": html(text="your account")}
+    secure = serve(pages | late, tls=tls_for("127.0.0.2"))
+    plain = serve(pages | {"/account": moved(secure.url + "/account", 301)}, address=secure.address)
+    for _ in range(2):
+        product.crawl(plain, secure)
+        assert [page["text"] for page in product.pages().values()].count("your account") == 1
+        assert product.why(secure.url + "/account")["reason"] is None
+
+
+def test_an_error_on_a_devices_front_page_does_not_make_it_a_site(product, serve):
+    front = Reply(html("/jobs", title="HP LaserJet"), headers={"Server": "HP HTTP Server; HP LaserJet M402"})
+    printer = serve({"/": lambda hit: Reply(status=503) if len(printer.paths) == 1 else front})
+    product.crawl(printer.target)
+    assert printer.paths == ["/", "/"] and product.hosts()[printer.url]["kind"] == "device"
+
+
+def test_the_crawl_ends_when_a_name_moves_out_of_scope(product, serve):
+    desktop = serve({"/": html("/slow", "/bye", "/more"), "/slow": Reply(html(), delay=2)})
+    portal = serve({"/": html(f"http://desktop.test:{desktop.port}/")})
+
+    def leave(hit):
+        (product.folder / "gone").touch()
+        desktop.stop_listening()
+        return Reply(html(), headers={"Connection": "close"})
+
+    desktop.routes["/bye"] = leave
+    give_names(product, {})
+    with (product.folder / "named.py").open("a") as module:
+        module.write(
+            "import os\n"
+            "async def moving(self, name):\n"
+            f"    return [name if name[0] == '1' else '127.0.0.9' if os.path.exists('gone') else '{desktop.address}']\n"
+            "Resolver.addresses = moving\n"
+        )
+    product.start(portal, desktop.target, sweep=0).finish(seconds=30)
+    assert product.reason(f"http://desktop.test:{desktop.port}/more") == "out-of-scope"

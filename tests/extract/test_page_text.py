@@ -113,3 +113,8 @@ def test_deep_nesting_keeps_text_and_links(opening):
 )
 def test_language_is_of_the_content_first(text, declared, language):
     assert read_html(f"<html lang='{declared}'><p>{text}").language == language
+
+
+def test_a_style_that_only_sounds_hidden_hides_nothing():
+    body = b'<p style="backface-visibility: hidden">Card<p style="color: red;\n visibility: hidden">Secret'
+    assert read(Source(url="http://wiki.test/", body=body, content_type="text/html")).text == "Card"

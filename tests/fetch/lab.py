@@ -145,9 +145,9 @@ class Lab:
         return self.run(together())
 
     async def permit(self, url):
-        return None if any(word in url for word in self.forbidden) else await self.resolve(url)
+        return None if any(word in url for word in self.forbidden) else await self.sign_on_address(url)
 
-    async def resolve(self, url):
+    async def sign_on_address(self, url):
         return "127.0.0.1" if urls.origin_of(url).port in self._ports else None
 
     def close(self):

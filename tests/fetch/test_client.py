@@ -52,6 +52,7 @@ BROKEN = {
     "endless head": OK + b"X: y\r\n" * 60_000,
     "cut-off body": Last(reply(PAGE)[:-20]),
     "cut-off chunk": Last(CHUNKED + CHUNKS[:-20]),
+    "cut off between chunks": Last(CHUNKED + CHUNKS[:15]),
     "bad chunk size": CHUNKED + CHUNKS + b"zz\r\n",
     "damaged gzip": reply(gzip.compress(PAGE)[:10] + b"\xff" * 40, content_encoding="gzip"),
 }

@@ -270,6 +270,7 @@ class Scripted:
         ({"greeting": "421 Too many users"}, 503),
         ({"PASS": "530 Sorry, the maximum number of clients are already connected"}, 503),
         ({"PASS": "530 Login incorrect"}, 401),
+        ({"PASS": "530 Login incorrect, please try again"}, 401),
         ({"USER": "534 Policy requires SSL"}, 401),
         ({"RETR": "550 Access is denied"}, 403),
         ({"RETR": "550 Failed to open file", "SIZE": "213 4"}, 403),
@@ -359,3 +360,10 @@ def test_an_idle_connection_is_closed(monkeypatch):
     server = Scripted()
     server.run(scenario)
     assert server.commands[-1] == "QUIT"
+
+
+def test_a_login_for_the_whole_host_does_not_cost_its_anonymous_ftp(vsftpd, lab, monkeypatch):
+    monkeypatch.setenv("WIKI_PASSWORD", "for the web site")
+    lab.configure({"127.0.0.1": {"user": "indexer", "password_env": "WIKI_PASSWORD"}})
+    answer = lab.get(vsftpd + "/")
+    assert (answer.status, answer.logged_in) == (200, False)

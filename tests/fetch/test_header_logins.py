@@ -224,3 +224,10 @@ def test_digest_examples_of_rfc_7616(algorithms, response):
     digest = Digest(offer, "Mufasa", "Circle of Life")
     header = digest.authorization("GET", "/dir/index.html", b"", "f2/wE4q74E6zIJEtWaHKaf5wv/H5QzzpXusqGemxURZJ")
     assert f'response="{response}"' in header
+
+
+def test_a_password_that_a_page_escapes_is_blanked(lab, monkeypatch):
+    monkeypatch.setenv("WIKI_PASSWORD", "Tr0ub4dor&3x")
+    site = lab.serve(lambda hit: "Tr0ub4dor&amp;3x" if "authorization" in hit.headers else CHALLENGE)
+    lab.configure({site.url: LOGIN})
+    assert lab.get(site.url + "/").body == b"********"

@@ -232,3 +232,28 @@ def test_forms_are_read_as_a_browser_would(html, user_box, encoded):
     form = Page("http://wiki/", Answer(status=200, body=html.encode())).login_form(Site())
     assert form.user_box == user_box
     assert encoded in (None, form.encode({"p": "ä"}))
+
+
+def test_session_that_ends_in_404s_is_renewed(lab):
+    wiki = Wiki(wall=reply(status=404), pages=3)
+    site = lab.serve(wiki)
+    lab.configure({site.url: LOGIN | {"login_url": site.url + "/login"}})
+    assert [lab.get(f"{site.url}/{n}").body.decode() for n in range(5)] == [f"page /{n}" for n in range(5)]
+    assert wiki.posts == 2
+
+
+def test_page_that_is_really_gone_costs_no_login(lab):
+    site = lab.serve(wiki := Wiki(wall=reply(status=404)))
+    lab.configure({site.url: LOGIN | {"login_url": site.url + "/login"}})
+    lab.get(site.url + "/1")
+    assert (lab.get(site.url + "/board").status, wiki.posts) == (404, 1)
+
+
+def test_stale_cookies_do_not_make_pages_look_gone(lab, tmp_path):
+    site = lab.serve(wiki := Wiki(wall=reply(status=404)))
+    (tmp_path / "cookies.txt").write_text(f"{WIKI}\tFALSE\t/\tFALSE\t0\tsid\tmine\n")
+    lab.configure({site.url: {"auth": "cookies", "cookie_file": str(tmp_path / "cookies.txt")}})
+    assert type(lab.get_all([site.url + "/1"])[0]) is RefusedError
+    wiki.sessions["mine"] = 2
+    assert [lab.get(site.url + path).status for path in ("/1", "/board")] == [200, 404]
+    assert type(lab.get_all([site.url + "/2"])[0]) is LoginRefusedError

@@ -87,4 +87,10 @@ def test_a_server_that_ignores_case_has_no_way_round_a_rule():
 def test_patterns_match_as_regular_expressions_would(pattern, anchored, path):
     rule = f"/{pattern}" + "$" * anchored
     refusal = policy(f"User-agent: *\nDisallow: {rule}").refuse(f"/{path}")
-    assert bool(refusal) == bool(re.match(rule.replace("*", ".*"), f"/{path}"))
+    spellings = f"/{path}", re.sub("/+", "/", f"/{path}")
+    assert bool(refusal) == any(re.match(rule.replace("*", ".*"), spelling) for spelling in spellings)
+
+
+def test_a_doubled_slash_gets_round_no_rule():
+    policy = RobotsPolicy(b"User-agent: *\nDisallow: /hr/pay/", "intranet-crawler")
+    assert policy.refuse("//hr///pay/2031") and not policy.refuse("//hr/leave?next=//hr/pay/")

@@ -18,7 +18,7 @@ class Shelf:
 
     def __init__(self, store):
         store.begin()
-        self.path, self.db = store.path, store.db
+        self.path, self.db = path, store.db
         self.pages, self.urls = PageTable(self.db), UrlTable(self.db)
 
     def row(self, url):

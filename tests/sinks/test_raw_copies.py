@@ -76,6 +76,7 @@ def test_a_file_is_named_after_its_url(path, wanted):
 def test_awkward_urls_each_get_a_file_inside_the_folder(tmp_path):
     paths = [
         *("/", "/?index", "/index", "/@index.html", "//", "/a", "/a/", "/a//b", "/a/b", "/a@.html", "/a@.html/b"),
+        *("/s?q=C%2B%2B", "/s?q=C++", "/s?q=a%26b=1", "/s?q=a&b=1"),
         *("/v1.2", "/v1.2/x", "/v1.2@", "/v1.2@/x", "/x?a=/../../b", "/%00", "/%FF%FE", "/%25FF%FE", "/.htaccess"),
         *("/../../out", "/%2e%2e/%2e%2e/out2", "/..%2f..%2fout", "/..%5c..%5cout", "/-rf"),
         *(f"/{'%E9%95%BF' * 300}{end}" for end in ("1", "2", "1/x")),

@@ -83,6 +83,10 @@ class Site:
         self.port = self._server.server_port
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
 
+    def stop_listening(self):
+        self._server.shutdown()
+        self._server.socket.close()
+
     def stop(self):
         self._stopped.set()
         self._server.shutdown()

@@ -2,7 +2,7 @@
 
 from intranet_crawler.fetch.ftp import FtpClient
 from intranet_crawler.fetch.logins.login import Login
-from intranet_crawler.fetch.messages import Answer, Ask
+from intranet_crawler.fetch.messages import Answer, Ask, LoginRefusedError
 from intranet_crawler.states import Reason, RefusedError
 
 
@@ -14,10 +14,22 @@ async def fetch_ftp(client: FtpClient, ask: Ask, login: Login | None) -> Answer:
             detail = "the server has no anonymous FTP; set user and password_env for the site in INTRANET_SITES"
             raise RefusedError(Reason.LOGIN_REQUIRED, detail)
         return answer
+    # A login for a whole host may be meant for its web site alone.
+    is_for_ftp = login.pattern.lower().startswith("ftp:")
+    try:
+        return await _fetch_logged_in(client, ask, login, login.site.user, this_site_only=not is_for_ftp)
+    except LoginRefusedError:
+        if is_for_ftp or (answer := await client.fetch(ask, None)).status >= 400:
+            raise
+        return answer
+
+
+async def _fetch_logged_in(client: FtpClient, ask: Ask, login: Login, user: str, *, this_site_only: bool) -> Answer:
     async with login.attempts.turn(ask):
-        answer = await client.fetch(ask, (login.site.user, login.secrets.password))
+        answer = await client.fetch(ask, (user, login.secrets.password))
         if answer.status == 401:
-            raise login.attempts.refuse(f"the server refused the FTP login of {login.site.user}; {login.what_to_check}")
+            problem = f"the server refused the FTP login of {user}; {login.what_to_check}"
+            raise login.attempts.refuse(problem, this_site_only=this_site_only)
         if answer.status < 500:
             login.attempts.worked()
     answer.logged_in = True

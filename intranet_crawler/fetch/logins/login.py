@@ -1,9 +1,11 @@
 """What every kind of login has. Alone, it is a login by client certificate."""
 
+import html
+import json
 import re
 from base64 import b64encode
 from typing import NamedTuple
-from urllib.parse import quote_plus
+from urllib.parse import quote, quote_plus
 
 from intranet_crawler.config.sites import Site
 from intranet_crawler.fetch.client import Client
@@ -35,6 +37,7 @@ class Login:
     """One pattern's login on one port. It has cookies and connections of its own, which nothing else uses."""
 
     def __init__(self, setup: Setup) -> None:
+        self.pattern = setup.pattern
         self.site = setup.site
         self.secrets = setup.secrets
         self.client = setup.client
@@ -105,5 +108,9 @@ def _echoes(site: Site, secrets: Secrets) -> list[bytes]:
     if site.user and password:
         echoes.append(basic_token(site.user, password).encode())
     if len(password) >= (16 if password.isalpha() else 8):
-        echoes += [as_bytes(password), quote_plus(as_bytes(password)).encode()]
+        in_html = html.escape(password)
+        spellings = [password, json.dumps(password)[1:-1], in_html, html.escape(password, quote=False)]
+        spellings += [in_html.replace("&#x27;", apostrophe) for apostrophe in ("&#39;", "&#039;")]
+        spellings += [quote_plus(as_bytes(password)), quote(as_bytes(password), safe="")]
+        echoes += map(as_bytes, spellings)
     return list(dict.fromkeys(echoes))

@@ -4,8 +4,8 @@ import os
 import ssl
 from dataclasses import dataclass
 from importlib.util import find_spec
-from pathlib import Path
 
+from intranet_crawler.config import values
 from intranet_crawler.config.sites import Site, Sites
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.fetch.cookies import Cookie, domains_of
@@ -62,7 +62,7 @@ def _from_environment(option: str, name: str) -> str:
 
 def _read(option: str, path: str) -> str:
     try:
-        return Path(path).expanduser().read_text(encoding="utf-8-sig")
+        return values.path(path).read_text(encoding="utf-8-sig")
     except OSError as error:
         raise ConfigError(f"{option} {path} cannot be read: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -106,7 +106,7 @@ def _trust(site: Site) -> Trust:
 
 
 def _expand(path: str) -> str:
-    return str(Path(path).expanduser())
+    return str(values.path(path))
 
 
 def _file_problem(error: OSError) -> str:

@@ -5,11 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from intranet_crawler.fetch.cookies import CookieJar
+from intranet_crawler.fetch.location import redirect_target
 from intranet_crawler.fetch.logins.login import UNLINKED, Login, Setup
 from intranet_crawler.fetch.logins.offers import parse_offers, unanswered
 from intranet_crawler.fetch.logins.sign_on import ObstacleError, Outcome, SignOn, no_form
 from intranet_crawler.fetch.logins.trail import Trail
-from intranet_crawler.fetch.logins.walls import Walls, redirect_target, same_site, sounds_like_login
+from intranet_crawler.fetch.logins.walls import Walls, same_site, sounds_like_login
 from intranet_crawler.fetch.messages import Answer, Ask, ExchangeError, LoginRefusedError
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, RefusedError
@@ -18,22 +19,46 @@ _MAX_ROUNDS = 4
 _HIDING = (403, 404, 410)  # what sites tell a guest about pages that are there for members
 
 
-class CookieLogin(Login):
+class _SessionLogin(Login):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self._walls = Walls(setup.site)
+        self._opened: Ask | None = None  # a page that is known to need the login, and to open with it
+        self._latest: Ask | None = None  # the last page that was served in a session
 
+    def _is_walled(self, ask: Ask, answer: Answer) -> bool:
+        return self._walls.stands(ask.url, answer) or self._walls.may_stand(ask.url, answer)
+
+    def _served(self, ask: Ask, answer: Answer) -> Answer:
+        if answer.logged_in and answer.status in (200, 304) and ask.method == "GET" and not _is_unlinked(ask.url):
+            self._latest = ask
+        return answer
+
+    async def _session_has_ended(self, ask: Ask, answer: Answer, trail: Trail) -> bool:
+        """Some sites show no login, and say "not found". That removes a record, so an earlier page is tried too."""
+        page = self._opened or self._latest
+        if not (answer.logged_in and answer.status in _HIDING and page) or _is_unlinked(ask.url):
+            return False
+        probe = replace(page, truncate=True, skip_media=False)
+        again = await self.send(probe, trail)
+        return again.status in _HIDING or self._is_walled(probe, again)
+
+
+class CookieLogin(_SessionLogin):
     async def fetch(self, ask: Ask, trail: Trail) -> Answer:
         answer = await self.send(ask, trail)
-        if not (self._walls.stands(ask.url, answer) or self._walls.may_stand(ask.url, answer)):
-            return answer
+        if answer.status in (404, 410) and not (self._latest or _is_unlinked(ask.url)):
+            detail = f"it answers {answer.status}, and no page has opened with {self.site.cookie_file} yet"
+            raise RefusedError(Reason.LOGIN_REQUIRED, f"{detail}; if it exists, export the cookies again")
+        if not (self._is_walled(ask, answer) or await self._session_has_ended(ask, answer, trail)):
+            return self._served(ask, answer)
         if _is_odd_page(ask.url, self._walls):
             raise RefusedError(Reason.LOGIN_REQUIRED, "the site shows its login form here")
         # There is no password to wear out, so the other pages are still tried.
         raise LoginRefusedError(f"the site shows its login despite {self.site.cookie_file}; export the cookies again")
 
 
-class FormLogin(Login):
+class FormLogin(_SessionLogin):
     """Each login starts a new jar. So a request can tell whether its session has been replaced since it left, and
     a late answer from the old session cannot overwrite the new one's cookies.
     """
@@ -41,12 +66,9 @@ class FormLogin(Login):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self._setup = setup
-        self._walls = Walls(setup.site)
         self._lock = asyncio.Lock()
         self._entry = self._walls.login_url  # where a login starts
         self._has_session = False
-        self._opened: Ask | None = None  # a page that is known to need the login, and to open with it
-        self._latest: Ask | None = None  # the last page that was served in a session
 
     async def fetch(self, ask: Ask, trail: Trail) -> Answer:
         try:
@@ -67,20 +89,19 @@ class FormLogin(Login):
                     return await self._log_in_and_fetch(ask, trail, None)
                 jar, has_session = self.jar, self._has_session
             answer = await (self.send(ask, trail) if has_session else self.send_as_guest(ask, trail))
-            if not self._is_walled(ask, answer):
+            is_walled = self._is_walled(ask, answer)
+            if not is_walled and answer.status not in _HIDING:
                 return self._served(ask, answer)
             async with self._lock:
-                if self.jar is jar:
+                if self.jar is not jar:
+                    continue
+                if is_walled:
                     return await self._pass_wall(ask, trail, answer)
+                if not await self._session_has_ended(ask, answer, trail):
+                    return answer
+                self._opened = self._latest = None  # or that page is gone too
+                return await self._log_in_and_fetch(ask, trail, None)
         raise ExchangeError("the site's sessions end before this page can be fetched")
-
-    def _is_walled(self, ask: Ask, answer: Answer) -> bool:
-        return self._walls.stands(ask.url, answer) or self._walls.may_stand(ask.url, answer)
-
-    def _served(self, ask: Ask, answer: Answer) -> Answer:
-        if answer.logged_in and answer.status in (200, 304) and ask.method == "GET":
-            self._latest = ask
-        return answer
 
     async def _pass_wall(self, ask: Ask, trail: Trail, wall: Answer) -> Answer:
         if self._has_session and await self._session_works(trail):
@@ -175,4 +196,8 @@ class FormLogin(Login):
 
 def _is_odd_page(url: str, walls: Walls) -> bool:
     """Whether a login form at this URL says nothing about the session."""
-    return walls.is_login_page(url) or sounds_like_login(url) or urls.split(url)[1] in UNLINKED
+    return walls.is_login_page(url) or sounds_like_login(url) or _is_unlinked(url)
+
+
+def _is_unlinked(url: str) -> bool:
+    return urls.split(url)[1] in UNLINKED

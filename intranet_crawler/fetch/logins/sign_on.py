@@ -4,10 +4,11 @@ from dataclasses import replace
 from enum import Enum, auto
 
 from intranet_crawler.fetch.cookies import CookieJar
+from intranet_crawler.fetch.location import redirect_target
 from intranet_crawler.fetch.logins.forms import Form, Page
 from intranet_crawler.fetch.logins.login import Setup
 from intranet_crawler.fetch.logins.trail import Trail
-from intranet_crawler.fetch.logins.walls import Walls, redirect_target, same_site, sounds_like_login
+from intranet_crawler.fetch.logins.walls import Walls, same_site, sounds_like_login
 from intranet_crawler.fetch.messages import Answer, Ask, ExchangeError, UnreachableError
 from intranet_crawler.fetch.tls import UntrustedError
 from intranet_crawler.scope import urls
@@ -121,7 +122,7 @@ class SignOn:
         self._check(step.url)
         at_home = urls.origin_of(step.url) == urls.origin_of(self._home.url)
         if not at_home:
-            if not (address := await self._setup.guard.resolve(step.url)):
+            if not (address := await self._setup.guard.sign_on_address(step.url)):
                 raise ObstacleError(f"the sign-on host {urls.split(step.url)[0]} is excluded, or has no address")
             step = replace(step, address=address)
         try:

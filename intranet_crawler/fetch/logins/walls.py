@@ -3,6 +3,7 @@
 import re
 
 from intranet_crawler.config.sites import Site, downgrades
+from intranet_crawler.fetch.location import redirect_target
 from intranet_crawler.fetch.logins.forms import Form, Page
 from intranet_crawler.fetch.messages import Answer
 from intranet_crawler.scope import urls
@@ -75,12 +76,6 @@ class Walls:
             wanted = self.login_url.partition("?")[2].split("&")[0]
             return urls.identity(wanted) in urls.identity(target) or bool(_LOGIN_PATH.search(urls.split(target)[1]))
         return True
-
-
-def redirect_target(url: str, answer: Answer) -> str | None:
-    if answer.status not in (301, 302, 303, 307, 308) or not (location := answer.header("location")):
-        return None
-    return urls.resolve(location.encode("latin-1", "replace").decode(errors="replace"), url)
 
 
 def sounds_like_login(url: str) -> bool:

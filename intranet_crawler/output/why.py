@@ -1,0 +1,24 @@
+"""`why` in words."""
+
+from collections.abc import Iterator
+
+from intranet_crawler.output.table import Row
+from intranet_crawler.output.text import local_time
+
+
+def why_lines(answer: Row) -> Iterator[str]:
+    yield answer["url"]
+    state = "unknown: the crawl has not seen it" if answer["state"] == "unknown" else answer["state"]
+    facts = {
+        "State": state,
+        "Reason": answer["reason"],
+        "Detail": answer["detail"],
+        "Title": answer["title"],
+        "Fetched": local_time(answer["fetched_at"]),
+    }
+    for label, value in facts.items():
+        if value:
+            yield f"  {label:<8} {value}"
+    if len(answer["path"]) > 1:
+        for step, url in enumerate(answer["path"]):
+            yield f"  {'' if step else 'Path':<8} {'-> ' if step else ''}{url}"
