@@ -18,7 +18,7 @@ from intranet_crawler.store.status import status
 @dataclass
 class Run:
     seconds: float
-    peak_mb: float  # of its largest process
+    peak_mb: float  # of all its processes together
 
 
 def program(name: str, package: str) -> str:
@@ -52,12 +52,23 @@ def timed(command: Sequence[object], folder: Path, accepted: Sequence[int] = (0,
     with log.open("wb") as output:
         began = time.monotonic()
         process = subprocess.Popen(list(map(str, command)), cwd=folder, env=environment, stdout=output, stderr=output)
-        _, ending, usage = os.wait4(process.pid, 0)
+        peak_mb = 0.0
+        while process.poll() is None:
+            peak_mb = max(peak_mb, _resident_mb(process.pid))
+            time.sleep(0.05)
         seconds = time.monotonic() - began
-    process.returncode = os.waitstatus_to_exitcode(ending)
     if process.returncode not in accepted:
         sys.exit(f"{command[0]} failed:\n{log.read_text()[-2000:]}")
-    return Run(seconds, usage.ru_maxrss / 1024)
+    return Run(seconds, peak_mb)
+
+
+def _resident_mb(pid: int) -> float:
+    try:
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    except (FileNotFoundError, ProcessLookupError):
+        return 0
+    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20 + sum(_resident_mb(int(child)) for child in children)
 
 
 def crawl(targets: Sequence[str], store: Path, *settings: str) -> Run:

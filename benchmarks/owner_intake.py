@@ -59,7 +59,7 @@ def measure(pages: int = 20_000) -> dict[str, float]:
             while not ready.wait(1):
                 if not workers.is_alive():
                     raise RuntimeError("the stand-in workers failed")
-            stored, seconds, cpu_seconds = uvloop.run(_own(url, store, pages))
+            stored, seconds, closing_seconds = uvloop.run(_own(url, store, pages))
         finally:
             workers.kill()
             workers.join()
@@ -69,8 +69,7 @@ def measure(pages: int = 20_000) -> dict[str, float]:
             "results": stored,
             "seconds": round(seconds, 1),
             "results_per_second": round(stored / seconds),
-            "owner_cpu_seconds": round(cpu_seconds, 1),
-            "results_per_cpu_second": round(stored / cpu_seconds),
+            "seconds_to_end_the_pass": round(closing_seconds, 1),
             "store_bytes_per_page": store.stat().st_size // stored,
             "redis_peak_mb": round(redis_peak / 1e6, 1),
         }
@@ -90,18 +89,22 @@ async def _own(url: str, store: Path, pages: int) -> tuple[int, float, float]:
     try:
         while desk.figures().workers < WORKERS and not desk.failure:
             await asyncio.sleep(0.01)
-        began, cpu_began, stored_before = time.monotonic(), time.process_time(), desk.figures().pages
+        began, stored_before = time.monotonic(), desk.figures().pages
+        last_result_at = began
         while not desk.is_finished():
             # The owner always has a share. It is slow with it, so that nearly every page comes through Redis.
             lease = desk.lease()
-            await asyncio.sleep(0.2)
+            for _ in range(4):
+                await asyncio.sleep(0.05)
+                if desk.figures().queued or desk.figures().leases:
+                    last_result_at = time.monotonic()
             if lease:
                 _answer(desk, lease, _page(lease.url, pages))
     finally:
         await desk.close()
     if desk.failure:
         raise desk.failure
-    return desk.figures().pages - stored_before, time.monotonic() - began, time.process_time() - cpu_began
+    return desk.figures().pages - stored_before, last_result_at - began, time.monotonic() - last_result_at
 
 
 def _run_workers(url: str, pages: int, ready: Event) -> None:

@@ -37,8 +37,9 @@ logger = logging.getLogger(__name__)
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_COMMIT_SECONDS = 0.5  # a kill costs at most this much work, which the next run does again
-_COMMIT_RESULTS = 200
+# A kill costs the work since the last commit, which the next run does again. A commit rewrites every index page that
+# was touched, so a large and busy store waits longer, and spends about a twenty-fifth of its time on them.
+_COMMIT_SECONDS, _LONGEST_COMMIT_SECONDS, _WORK_PER_COMMIT = 0.5, 2.0, 25
 _GAP_AFTER_COMMIT = 0.001  # lets `remove` in; see database.editing
 _LINK_TEXT_SECONDS = 30
 
@@ -81,7 +82,6 @@ class Frontier:
         self._wake: Callable[[], None] = lambda: None
         self._alarm: asyncio.TimerHandle | None = None
         self._alarm_at = math.inf
-        self._uncommitted = 0
         self._tasks: list[asyncio.Task[None]] = []
 
     async def open(self, wake: Callable[[], None]) -> None:
@@ -105,11 +105,7 @@ class Frontier:
 
     @_in_transaction
     def settle(self, lease: Lease, outcome: Outcome) -> Stamp | None:
-        stamp = self._pass.settle(lease, outcome) if self._pass else None
-        self._uncommitted += 1
-        if self._uncommitted >= _COMMIT_RESULTS:
-            self._commit()
-        return stamp
+        return self._pass.settle(lease, outcome) if self._pass else None
 
     @_in_transaction
     def offer(self, follow: Follow, parent: Lease | None) -> None:
@@ -218,16 +214,18 @@ class Frontier:
         self._report(running=False)
 
     async def _keep_house(self) -> None:
-        link_text_due = time.monotonic() + _LINK_TEXT_SECONDS
+        link_text_due, took = time.monotonic() + _LINK_TEXT_SECONDS, 0.0
         while not self.failure:
-            await asyncio.sleep(_COMMIT_SECONDS)
+            await asyncio.sleep(min(max(_WORK_PER_COMMIT * took, _COMMIT_SECONDS), _LONGEST_COMMIT_SECONDS))
             if self._pass is None:
                 self._upkeep(with_link_text=False)  # ends the transaction that any call begins, so `remove` gets in
                 continue
             if with_link_text := time.monotonic() > link_text_due:
                 link_text_due = time.monotonic() + _LINK_TEXT_SECONDS
             self._end_pass_if_over()
+            began = time.thread_time()
             self._upkeep(with_link_text)
+            took = time.thread_time() - began
 
     @_in_transaction
     def _upkeep(self, with_link_text: bool) -> None:
@@ -253,7 +251,6 @@ class Frontier:
         if self._pass:
             self._pass.servers.save()
         self._database.commit()
-        self._uncommitted = 0
 
     def _heed_removals(self) -> None:
         if self._pass:

@@ -165,7 +165,8 @@ class Results:
         traps, record, pages = self._admission.traps, outcome.record, self._context.pages
         novel = True
         # Most pages lead nowhere new and were reached from a real page, and then no verdict hangs on them.
-        if (outcome.follows or row.barren) and not reading.is_sitemap:
+        leads_on = not all(self._admission.has_seen(follow.url) for follow in outcome.follows)
+        if (leads_on or row.barren) and not reading.is_sitemap:
             novel = traps.is_novel(row.url, f"{reading.title}\n{reading.main_text}")
             traps.learn(row.url, lease.referrer, novel=novel, barren=row.barren)
         row.target = self._canonical(row, reading)

@@ -54,7 +54,7 @@ class CrawlDatabase:
             self.db.execute("PRAGMA journal_mode = WAL")
             # A power cut may undo the last commits, but whole: their URLs are then queued again.
             self.db.execute("PRAGMA synchronous = NORMAL")
-            self.db.execute("PRAGMA cache_size = -16000")
+            self.db.execute("PRAGMA cache_size = -32000")
             self.db.execute("PRAGMA wal_autocheckpoint = 5000")
             self.db.execute("PRAGMA journal_size_limit = 67108864")
             _migrate(self.db, path)

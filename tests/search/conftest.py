@@ -16,7 +16,7 @@ WIKI = "http://wiki.corp.example"
 class Shelf:
     """A store that is filled through the crawl's own writer, without a crawl. A bare path is on WIKI."""
 
-    def __init__(self, store):
+    def __init__(self, path, store):
         store.begin()
         self.path, self.db = path, store.db
         self.pages, self.urls = PageTable(self.db), UrlTable(self.db)
@@ -68,4 +68,4 @@ class Shelf:
 @pytest.fixture
 def shelf(tmp_path):
     with closing(CrawlDatabase(tmp_path / "crawl.db")) as store:
-        yield Shelf(store)
+        yield Shelf(tmp_path / "crawl.db", store)
