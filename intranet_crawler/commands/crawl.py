@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any
 
-from scrapy.commands import crawl
+from scrapy.commands import ScrapyHelpFormatter, crawl
 from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
 from scrapy.settings import SETTINGS_PRIORITIES
@@ -26,11 +26,31 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_HELP = """Find and crawl the servers of an intranet: scrapy crawl intranet -a targets=192.0.2.0/24,https://wiki.corp.example/
+_HELP = """Find and crawl the servers of an intranet:
 
-Arguments (-a NAME=VALUE): targets and exclude (ranges, names, URLs or @FILE), ports, names, sweep=0, allow and deny
-(regular expressions), keywords, discover_only=1, dry_run=1, watch=SECONDS, worker=1. Run the same command again to
-resume or to recrawl. The store is crawl.db, or -s INTRANET_STORE=FILE."""
+  scrapy crawl intranet -a targets=192.0.2.0/24,https://wiki.corp.example/
+
+Arguments, each after -a:
+
+  targets=LIST      ranges, names, URLs or @FILE; nothing else is contacted
+  exclude=LIST      the same forms; never contacted
+  ports=LIST        ports to sweep, as 80,443,8000-8010
+  names=LIST        host names to try on the servers that are found
+  sweep=0           use only the servers that the store knows
+  allow=REGEX       crawl only URLs that match
+  deny=REGEX        crawl no URL that matches
+  keywords=WORDS    crawl towards these words first
+  discover_only=1   list the servers, and crawl nothing
+  dry_run=1         print the scope, and contact nothing
+  watch=SECONDS     keep running, with a new pass this often
+  worker=1          join the crawl that is shared through REDIS_URL
+
+Run the same command again to resume or to recrawl.
+The store is crawl.db unless -s INTRANET_STORE=FILE names another."""
+
+
+class _LaidOutHelp(ScrapyHelpFormatter, argparse.RawDescriptionHelpFormatter):
+    """Keeps the description's lines."""
 
 
 class Command(crawl.Command):
@@ -39,6 +59,10 @@ class Command(crawl.Command):
 
     def long_desc(self) -> str:
         return _HELP
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.formatter_class = _LaidOutHelp
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.settings is not None
@@ -49,9 +73,10 @@ class Command(crawl.Command):
             for option, pairs in (("-a", opts.spargs), ("-s", opts.set)):
                 if wrong := [pair for pair in pairs if "=" not in pair]:
                     raise ConfigError(f"{option} {wrong[0]}: expected NAME=VALUE")
-            if len(args) != 1:
-                extra = f"unexpected {args[1]!r}: join a list with commas, and put -a before each argument"
-                raise ConfigError(extra if args else "name the spider: crawl intranet -a targets=...")
+            if not args:
+                raise ConfigError("name the spider: crawl intranet -a targets=...")
+            if len(args) > 1:
+                raise ConfigError(f"unexpected {args[1]!r}: join a list with commas, and put -a before each argument")
             try:
                 super().process_options(args, opts)
             except (UsageError, ValueError) as error:

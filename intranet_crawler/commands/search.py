@@ -37,6 +37,9 @@ class Command(ReadingCommand):
         super().add_options(parser)
         parser.add_argument("--limit", type=int, default=20, metavar="N", help="how many results (default: 20)")
 
+    def remark_on_site(self, pattern: str) -> None:
+        """Here `--site` is `site:`, which takes more forms and is never a mistake."""
+
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from intranet_crawler.scope.targets import parse_target
         from intranet_crawler.store.search import search

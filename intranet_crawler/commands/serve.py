@@ -24,15 +24,15 @@ class Command(ReadingCommand):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument(
-            "--port", type=int, default=_DEFAULT_PORT, metavar="N", help="0 picks a free one (default: %(default)s)"
+            "--port", type=int, default=_DEFAULT_PORT, metavar="N", help="0 picks a free one (default %(default)s)"
         )
         parser.add_argument(
-            "--bind", default="127.0.0.1", metavar="ADDRESS", help="where to listen (default: %(default)s)"
+            "--bind", default="127.0.0.1", metavar="ADDRESS", help="where to listen (default %(default)s)"
         )
         parser.add_argument(
             "--inventory",
             action=argparse.BooleanOptionalAction,
-            help="also serve the servers, status and why pages (default: only on a loopback address)",
+            help="also serve the servers, status and why pages (by default, only on loopback)",
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:

@@ -55,11 +55,21 @@ class ReadingCommand(ScrapyCommand):
             load_settings_file(self.settings)
             check_setting_names(self.settings)
             self.execute(words, opts)
+            if self.takes_site and opts.site:
+                self.remark_on_site(opts.site)
         except FatalError as error:
             _complain(str(error))
             self.exitcode = error.exit_status
         except KeyboardInterrupt:
             self.exitcode = _INTERRUPTED
+
+    def remark_on_site(self, pattern: str) -> None:
+        """Or a slip in `--site` would read as "no link is broken"."""
+        from intranet_crawler.store.reading import SiteFilter
+
+        with self.reading() as db:
+            if not SiteFilter(db, pattern).servers:
+                print(f"No known site matches {harmless(pattern)!r}; `hosts` lists them.", file=sys.stderr)
 
     @property
     def store_path(self) -> Path:

@@ -37,11 +37,13 @@ def load_settings_file(settings: WritableSettings) -> None:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(decode_text(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n"))
+        text = decode_text(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
+        return tomllib.loads(text)
     except OSError as error:
         raise ConfigError(f"cannot read the settings file {path}: {error.strerror}") from None
     except tomllib.TOMLDecodeError as error:
         hint = "; a text with backslashes goes in 'single quotes'" if "\\" in str(error) else ""
+        hint = hint or "; it has no-break spaces, as pasted text does" * ("\xa0" in text)
         raise ConfigError(f"{path} is not valid TOML: {error}{hint}") from None
 
 

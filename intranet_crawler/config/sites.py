@@ -118,6 +118,8 @@ def downgrades(target: Target, url: str) -> bool:
 def _parse(target: Target, options: object) -> Site:
     if isinstance(options, Mapping) and "password" in options:
         raise ConfigError(f"{target.text}: settings hold no password; use password_env or password_file")
+    if isinstance(options, Mapping) and (setting := next((name for name in options if str(name).isupper()), None)):
+        raise ConfigError(f"{target.text}: {setting} is no site option; in a TOML file, put it above the first [table]")
     try:
         site = msgspec.convert(options, Site, strict=False)
         _check_login(target, site)

@@ -10,12 +10,13 @@ from pathlib import Path
 
 from intranet_crawler.demo import campus
 from intranet_crawler.demo.servers import ADDRESS, ftp_server, web_server
+from intranet_crawler.output.program import program_name
 
 STORE = Path("demo.db")
 
 
 def show(comment: str, *arguments: str) -> None:
-    print(f"\n# {comment}\n$ {shlex.join(['intranet-crawler', *arguments])}", flush=True)
+    print(f"\n# {comment}\n$ {program_name()} {shlex.join(arguments)}", flush=True)
     command = [sys.executable, "-m", "intranet_crawler", *arguments, "-s", f"INTRANET_STORE={STORE}"]
     done = subprocess.run(command, env={**os.environ, "DEMO_PASSWORD": campus.PASSWORD}, check=False)
     if done.returncode:
@@ -32,16 +33,8 @@ def main() -> None:
         login = {f"localhost:{personnel}": {"auth": "basic", "user": "indexer", "password_env": "DEMO_PASSWORD"}}
         show(
             "A small intranet is running on this machine. The crawler is told an address and some ports, and no URL.",
-            *(
-                "crawl",
-                "intranet",
-                "-a",
-                f"targets={ADDRESS}",
-                "-a",
-                "names=localhost",
-                "-a",
-                f"ports={','.join(map(str, ports))}",
-            ),
+            *("crawl", "intranet", "-a", f"targets={ADDRESS}", "-a", "names=localhost"),
+            *("-a", f"ports={','.join(map(str, ports))}"),
             *("-s", f"INTRANET_SITES={json.dumps(login)}"),
         )
     show("Nothing links to the laboratory, the printer or the FTP server. The sweep found them.", "hosts")
@@ -49,9 +42,7 @@ def main() -> None:
     show("Reports for site owners.", "report", "broken")
     show("Simplified Chinese finds Traditional, and a GBK page that its server mislabels.", "search", "报销")
     show("Pages, documents and FTP files, with copies folded.", "search", "expense", "--limit", "4")
-    program = Path(sys.executable).with_name("intranet-crawler")
-    program = program.relative_to(Path.cwd()) if program.is_relative_to(Path.cwd()) else program
-    print(f"\nTo open the web pages, run:\n  {program} serve -s INTRANET_STORE={STORE}")
+    print(f"\nTo open the web pages, run:\n  {program_name()} serve -s INTRANET_STORE={STORE}")
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ def _page(title: str, body: str, menu: str = "") -> Page:
 def portal(path: str, headers: Mapping[str, str]) -> Page | None:
     if day := re.fullmatch(r"/rooms\?day=(\d+)", path):  # a calendar with no last day
         following = f'<a href="/rooms?day={int(day[1]) + 1}">Next day</a>'
-        return _page("Room bookings", f"<p>Day {day[1]}: all rooms are free.</p>{following}", _MENU)
+        return _page("Room bookings", f"<p>Day {day[1]}: all rooms are free.</p>{following}")
     links = {
         "/finance/notice.htm": "财务通知",
         "/travel-policy.rtf": "Travel policy",

@@ -203,6 +203,8 @@ class Frontier:
         self._pass = None
         if self.config.watch:
             self._on_pass_end()
+            due = time.localtime(max(started_at + self.config.watch, time.time()))
+            logger.info("The next pass starts at %s", time.strftime("%Y-%m-%d %H:%M:%S", due))
             self._tasks[1:] = [asyncio.create_task(self._begin_pass(at=started_at + self.config.watch))]
         else:
             self._finished = True

@@ -21,8 +21,10 @@ def plan_lines(scope: Scope, ports: Sequence[int], attempts: int, rate: float) -
         if values:
             yield f"{heading}: {', '.join(values)}"
     if attempts:
+        before = " before exclusions" * bool(scope.exclude)
         yield f"Ports swept, where a target names none: {', '.join(map(str, ports))}"
-        yield f"Sweep: up to {count(attempts, 'attempt')} at {rate:g} a second, about {duration(attempts / rate)}"
+        size, length = count(attempts, "attempt"), duration(attempts / rate)
+        yield f"Sweep: up to {size}{before} at {rate:g} a second, about {length}"
     else:
         yield "No sweep."
     yield "This was a dry run: nothing was contacted."

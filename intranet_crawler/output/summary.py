@@ -2,11 +2,12 @@
 
 import shlex
 import sqlite3
-import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from intranet_crawler.output.program import program_name
+from intranet_crawler.output.reasons import reason_in_words
 from intranet_crawler.output.table import Row
 from intranet_crawler.output.text import count, harmless, shorten
 from intranet_crawler.states import Reason, State
@@ -18,27 +19,6 @@ _EXAMPLES = 3
 _REASONS = 8
 _TRAPS = 10
 _LONGEST_LINE = 300
-_IN_WORDS = {
-    Reason.ACTION: "that would do something, such as log out",
-    Reason.ALIAS: "under a site's other name",
-    Reason.DENIED: "refused by allow or deny",
-    Reason.DEPTH: "beyond DEPTH_LIMIT",
-    Reason.DEVICE: "on printers and other devices",
-    Reason.DROPPED: "dropped by a pipeline",
-    Reason.ERROR: "with an error",
-    Reason.EXCLUDED: "excluded",
-    Reason.EXPIRED: "unseen for too long",
-    Reason.LOGIN_REQUIRED: "behind a login",
-    Reason.MEDIA: "of images, archives or other media",
-    Reason.NOFOLLOW: "marked nofollow",
-    Reason.NOINDEX: "marked noindex",
-    Reason.OUT_OF_SCOPE: "outside the targets",
-    Reason.REDIRECT_LOOP: "in a redirect loop",
-    Reason.REMOVED: "taken out by `remove`",
-    Reason.ROBOTS: "forbidden by robots.txt",
-    Reason.TOO_LARGE: "too large",
-    Reason.TRAP: "in traps",
-}
 
 
 def summarize(db: sqlite3.Connection) -> list[str]:
@@ -98,16 +78,10 @@ def _left_out(now: Row) -> Iterator[str]:
             has_failed = row["state"] == State.FAILED or row["reason"].startswith("http-")
             (failed if has_failed else skipped)[row["reason"]] += row["count"]
     for opening, reasons in (("Skipped", skipped), ("Could not get", failed)):
-        parts = [f"{number:,} {_reason_in_words(reason)}" for reason, number in reasons.most_common(_REASONS)]
+        parts = [f"{number:,} {reason_in_words(reason)}" for reason, number in reasons.most_common(_REASONS)]
         if len(reasons) > _REASONS:
             parts.append("and others, which `status` lists")
         yield from _section(f"{opening} {count(reasons.total(), 'URL')}:", parts, len(parts))
-
-
-def _reason_in_words(reason: str) -> str:
-    if reason.startswith("http-"):
-        return f"answered {reason.removeprefix('http-')}"
-    return next((words for known, words in _IN_WORDS.items() if known == reason), reason)
 
 
 def _traps(traps: Sequence[Row]) -> Iterator[str]:
@@ -157,7 +131,7 @@ def _next_steps(db: sqlite3.Connection, now: Row) -> Iterator[str]:
     if "http-404" in now["reasons"] and now["pages"]:
         steps["report broken"] = "list the broken links"
     steps["why URL"] = "see what happened to a URL"
-    program = "intranet-crawler" if Path(sys.argv[0]).name == "intranet-crawler" else "scrapy"
+    program = program_name()
     store = findings.store_file(db)
     is_default = store == Path("crawl.db").resolve()
     yield "Next:" if is_default else f"Next, each with -s INTRANET_STORE={shlex.quote(str(store))}:"

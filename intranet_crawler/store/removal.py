@@ -42,7 +42,7 @@ def undo(db: sqlite3.Connection, pattern: str) -> list[str]:
     """Lets the next pass in again, and returns the patterns that were dropped."""
     stored = db.execute("SELECT at FROM removals WHERE pattern = ?", (_spelling(pattern),)).fetchone()
     if stored is None:
-        raise ConfigError(f"{pattern!r} has not been removed; `remove --list` shows what has")
+        raise ConfigError(f"{pattern!r} has not been removed in that spelling; `remove --list` shows the patterns")
     # The patterns of one removal share its time.
     dropped = [row[0] for row in db.execute("DELETE FROM removals WHERE at = ? RETURNING pattern", (stored["at"],))]
     still_out = {url_id for row in removals(db) for url_id in _ids_in(db, SiteFilter(db, row["pattern"]))}

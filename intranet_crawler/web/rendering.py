@@ -11,6 +11,7 @@ from aiohttp import web
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from intranet_crawler.output.layouts import hours_in_words
+from intranet_crawler.output.reasons import reason_in_words
 from intranet_crawler.output.text import count, harmless, local_time
 from intranet_crawler.scope.urls import FETCHABLE
 from intranet_crawler.search.filters import kind_of
@@ -46,6 +47,7 @@ class Renderer:
             count=count,
             harmless=harmless,
             hours_in_words=hours_in_words,
+            in_words=reason_in_words,
             kind_name=lambda kind: _KIND_NAMES.get(kind_of(kind), kind),
             local_time=local_time,
             number="{:,}".format,

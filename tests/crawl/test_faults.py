@@ -104,3 +104,7 @@ def test_a_download_that_is_abandoned_before_it_begins_is_given_back(product, se
     site = serve(binary_tree(10), delay=0.01)
     product.start(site, DOWNLOADER="hasty.Hasty").finish(seconds=30)
     assert set(product.pages()) == site.urls()
+
+
+def test_a_crawl_without_the_spiders_name_says_so(product):
+    assert product.command("crawl", "-a", "dry_run=1").finish(status=2).startswith("error: name the spider")

@@ -24,7 +24,7 @@ def test_it_says_what_was_found_and_left_and_what_to_run(store):
         f"{WIKI}: /calendar/N (2 URLs)",
         f"{LAB}: the password was turned down",
         "render = true",
-        "scrapy report broken",
+        "intranet-crawler report broken",
         f"INTRANET_STORE={store.path}",
     ):
         assert words in text
