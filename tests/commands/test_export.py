@@ -57,7 +57,6 @@ def test_after_gives_changes_and_removals_in_order(rows, store):
         ("*.corp.example", [WIKI + "/hr/pay", WIKI + "/hrm"]),
         (WIKI + "/hr", [WIKI + "/hr/pay"]),
         ("http://docs/hr/", [WIKI + "/hr/pay"]),
-        ("elsewhere", []),
     ],
 )
 def test_site_takes_every_form_of_target(rows, store, site, wanted):
@@ -87,3 +86,10 @@ def test_an_export_is_one_moment_of_a_changing_store(store):
         (last,) = stream
         assert (last["text"], last["links"][0]["url"]) == ("before", WIKI + "/old")
         assert not db.in_transaction
+
+
+def test_a_site_pattern_that_matches_nothing_is_remarked_on(scrapy, store):
+    store.page(WIKI + "/")
+    result = scrapy("export", "pages", "--site", "elsewhere")
+    assert (result.status, result.out) == (0, "")
+    assert "No known site matches 'elsewhere'" in result.err

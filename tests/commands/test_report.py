@@ -45,6 +45,7 @@ def test_changes_are_those_of_the_last_pass(rows, store):
     store.fail(WIKI + "/lost", 410)
     changes = {row["url"].removeprefix(WIKI): row["change"] for row in rows("report", "changes")}
     assert changes == {"/edited": "changed", "/fresh": "new", "/lost": "gone"}
+    store.server(LAB)
     assert rows("report", "changes", "--site", LAB) == []
 
 

@@ -201,9 +201,3 @@ def test_one_nofollow_link_does_not_bar_the_canonical_url(product, serve):
     site = serve({"/": "<link rel=canonical href=/home>Hello <a href=/x rel=nofollow>x</a>", "/home": "Welcome"})
     product.crawl(site)
     assert site.paths == ["/", "/home"]
-
-
-def test_a_site_pattern_that_matches_nothing_is_not_taken_for_good_news(product, serve):
-    product.crawl(site := serve(binary_tree(1)))
-    assert "No known site matches 'typo'" in product.command("report", "broken", "--site", "typo").finish()
-    assert "No known site" not in product.command("report", "broken", "--site", site.address).finish()
