@@ -45,7 +45,7 @@ def note_response(visit: Visit, response: Response, *, read_unchanged: bool) -> 
     elif visit.lease.role == Role.ROBOTS:
         outcome.robots = response.body
     else:
-        outcome.validators = _validators(response, logged_in=outcome.logged_in)
+        outcome.validators = _validators(response, known, logged_in=outcome.logged_in)
         outcome.unchanged = known == outcome.validators and not read_unchanged
 
 
@@ -73,12 +73,13 @@ def is_for_the_spider(visit: Visit, request: Request) -> bool:
     return outcome.is_success or request.callback is not None
 
 
-def _validators(response: Response, *, logged_in: bool) -> Validators:
+def _validators(response: Response, known: Validators | None, *, logged_in: bool) -> Validators:
+    etag, last_modified = header(response, b"Etag") or None, header(response, b"Last-Modified") or None
+    if (etag or last_modified) and not known:  # the hash can wait until the server is seen to ignore these
+        return Validators(etag, last_modified)
     digest = hashlib.sha256(response.body)
     digest.update(repr((header(response, b"Content-Type"), robots_tags(response), logged_in)).encode())
-    return Validators(
-        header(response, b"Etag") or None, header(response, b"Last-Modified") or None, digest.digest()[:12]
-    )
+    return Validators(etag, last_modified, digest.digest()[:12])
 
 
 def _retry_after(response: Response) -> float | None:

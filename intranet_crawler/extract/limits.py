@@ -12,4 +12,4 @@ MAX_SITEMAP_URLS = 50_000  # sitemaps.org
 MAX_SITEMAP_BYTES = 50 * MB  # sitemaps.org, after decompression
 MAX_UNPACKED_BYTES = 300 * MB  # the XML inside an office file
 MAX_PDF_PAGES = 5_000
-LARGE_PAGE_BYTES = 2 * MB  # above this, a page is read apart from the ordinary ones
+LARGE_PAGE_BYTES = 4 * MB  # above this, a page is read apart from the ordinary ones
