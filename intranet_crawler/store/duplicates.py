@@ -10,8 +10,10 @@ NEAR = 0.85  # the share of three-word runs that near copies have in common
 NEAR_ENOUGH_FOR_CANONICAL = 0.5  # many sites name their front page as every page's canonical URL
 _CANDIDATES_PER_BAND = 8
 _COMPARED_IN_FULL = 2
-_IN_ONE_BAND = f"SELECT page FROM (SELECT page FROM bands WHERE band = ? LIMIT {_CANDIDATES_PER_BAND})"
-_SHARING_A_BAND = f"SELECT id, sketch FROM pages WHERE id IN ({' UNION ALL '.join([_IN_ONE_BAND] * similarity.BANDS)})"
+_IN_ONE_BAND = f"""
+SELECT * FROM (SELECT id, sketch FROM bands CROSS JOIN pages ON id = page WHERE band = ? LIMIT {_CANDIDATES_PER_BAND})
+"""
+_SHARING_A_BAND = " UNION ALL ".join([_IN_ONE_BAND] * similarity.BANDS)
 
 
 class Duplicates:
@@ -77,8 +79,8 @@ class Duplicates:
     def _near(self, sketch: bytes, text: str) -> int | None:
         if not sketch:
             return None
-        candidates = self._db.execute(_SHARING_A_BAND, similarity.bands(sketch))
-        ranked = sorted(((similarity.estimate(sketch, other), n) for n, other in candidates), reverse=True)
+        candidates = dict(self._db.execute(_SHARING_A_BAND, similarity.bands(sketch)))
+        ranked = sorted(((similarity.estimate(sketch, other), n) for n, other in candidates.items()), reverse=True)
         for estimate, page_id in ranked[:_COMPARED_IN_FULL]:
             if estimate >= NEAR - 0.1 and similarity.jaccard(text, self.main_text(page_id)) >= NEAR:
                 return int(page_id)

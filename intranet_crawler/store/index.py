@@ -13,11 +13,12 @@ _LINK_TEXT_LENGTH = 100
 
 _LINK_TEXTS = f"""
 SELECT DISTINCT substr(text, 1, {_LINK_TEXT_LENGTH}) FROM (
-    SELECT text FROM links CROSS JOIN pages INDEXED BY pages_for_search ON pages.id = source
-    WHERE target IN (SELECT ?1 UNION ALL SELECT id FROM urls WHERE target = ?1 AND reason = 'redirect')
-        AND source != ?1 AND published AND text != ''
+    SELECT text FROM (SELECT ?1 AS url UNION ALL SELECT id FROM urls WHERE target = ?1 AND reason = 'redirect')
+    CROSS JOIN links ON links.target = url
+    CROSS JOIN pages INDEXED BY pages_for_search ON pages.id = source
+    WHERE source != ?1 AND published AND text != ''
     LIMIT {_LINKS_READ}
-) ORDER BY 1
+)
 """
 # A link to a redirect names the page at its end.
 _STALE_PAGES = """
@@ -95,7 +96,7 @@ class SearchIndex:
             self._compact_if_worthwhile()
 
     def _refresh_names(self, page_id: int, title: str) -> None:
-        link_text = "\n".join(row[0] for row in self._db.execute(_LINK_TEXTS, (page_id,)))
+        link_text = "\n".join(sorted(row[0] for row in self._db.execute(_LINK_TEXTS, (page_id,))))
         table = variants.from_pairs(self._pairs_for(title, link_text))
         names = index_terms(title, table), index_terms(link_text, table)
         old = self._db.execute("SELECT title, link_text FROM search_names WHERE rowid = ?", (page_id,)).fetchone()

@@ -203,14 +203,12 @@ class PageTable:
         return int(self._db.execute("SELECT count(*) FROM pages WHERE server = ?", (server,)).fetchone()[0])
 
     def _add_content(self, row: UrlRow, record: Record, packed: bytes) -> None:
-        twin = self._db.execute(
-            "SELECT id FROM (SELECT id, title FROM pages WHERE content_hash = ? LIMIT 4) JOIN contents USING (id)"
-            " WHERE title = ? AND packed = ?",
-            (record.content_hash, record.title, packed),
-        ).fetchone()
+        sql = "SELECT id, title, packed FROM pages CROSS JOIN contents USING (id) WHERE content_hash = ? LIMIT 3"
+        alike = self._db.execute(sql, (record.content_hash,)).fetchall()
+        twin = next((other[0] for other in alike if other[1:] == (record.title, packed)), None)
         self._db.execute("INSERT INTO contents VALUES (?, ?)", (row.id, packed))
         if twin:
-            self.index.add_copy(row.id, twin[0])
+            self.index.add_copy(row.id, twin)
         else:
             self.index.add(row.id, record.title, record.content, record.prepared.terms if record.prepared else None)
         self.duplicates.file(row.id, record.content_hash, record.sketch, record.content.main_text, row.target)

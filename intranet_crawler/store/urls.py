@@ -3,7 +3,7 @@
 import hashlib
 import sqlite3
 from collections.abc import Container, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -43,6 +43,8 @@ _INSERT = f"INSERT INTO urls (key, {', '.join(_COLUMNS[1:])}) VALUES ({', '.join
 # Naming `server` would have SQLite rewrite that index as well, so `move` sets it.
 _UPDATE = f"UPDATE urls SET {', '.join(name + ' = ?' for name in _COLUMNS[3:])} WHERE id = ?"
 
+_LINKS_AT_ONCE = 24  # each number up to this is a statement in the connection's cache
+
 StoredLink = tuple[int, str, bool]  # target, text, follow
 
 
@@ -51,6 +53,12 @@ def key_of(url: str) -> int:
     """A short index key. It ignores case, so one look-up also finds the spellings that some servers take as one."""
     digest = hashlib.blake2b(identity(url).lower().encode(), digest_size=6).digest()
     return int.from_bytes(digest, signed=True)
+
+
+@cache
+def _insert_links(count: int) -> str:
+    # OR FAIL needs no savepoint, at which FTS5 would write out a segment. Any error undoes the whole transaction.
+    return "INSERT OR FAIL INTO links VALUES " + ", ".join(f"(?1, ?2 + {n}, ?, ?, ?)" for n in range(count))
 
 
 def _folded(url: str) -> str:
@@ -140,8 +148,11 @@ class UrlTable:
         return self._cursor.execute(sql, (source,)).fetchall()
 
     def add_links(self, source: int, links: Sequence[StoredLink]) -> None:
-        rows = [(source, n, target, text, 1 if follow else 0) for n, (target, text, follow) in enumerate(links)]
-        self._db.executemany("INSERT INTO links VALUES (?, ?, ?, ?, ?)", rows)
+        for start in range(0, len(links), _LINKS_AT_ONCE):
+            values: list[int | str] = [source, start]
+            for target, text, follow in links[start : start + _LINKS_AT_ONCE]:
+                values += target, text, 1 if follow else 0
+            self._db.execute(_insert_links(len(values) // 3), values)
 
     def delete_links(self, source: int) -> None:
         self._db.execute("DELETE FROM links WHERE source = ?", (source,))

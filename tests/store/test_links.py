@@ -1,0 +1,38 @@
+from contextlib import closing
+
+import pytest
+
+from intranet_crawler.store.content import Content
+from intranet_crawler.store.database import CrawlDatabase
+from intranet_crawler.store.index import SearchIndex
+from intranet_crawler.store.urls import UrlRow, UrlTable
+
+
+@pytest.fixture
+def db(tmp_path):
+    with closing(CrawlDatabase(tmp_path / "crawl.db")) as database:
+        database.begin()
+        yield database.db
+
+
+@pytest.mark.parametrize("count", [0, 1, 23, 24, 25, 48, 100])
+def test_links_come_back_whole_and_in_order(db, count):
+    table = UrlTable(db)
+    rows = [UrlRow(0, f"http://a.example/{n}", 1, 1) for n in range(count)]
+    for row in rows:
+        table.save(row)
+    links = [(row.id, row.url, f"text {row.id}", row.id % 3 > 0) for row in reversed(rows)]
+    table.add_links(500, [(target, text, follow) for target, _, text, follow in links])
+    assert table.links_from(500) == links
+
+
+def test_adding_links_leaves_the_index_in_memory_until_the_commit(db):
+    def blocks():
+        return db.execute("SELECT count(*) FROM search_text_data").fetchone()[0]
+
+    before = blocks()
+    SearchIndex(db).add(1, "Title", Content("Some text", "Some text"))
+    UrlTable(db).add_links(1, [(2, "two", True), (3, "three", True)])
+    assert blocks() == before
+    db.commit()
+    assert blocks() > before
