@@ -13,6 +13,7 @@ from scrapy.settings import BaseSettings
 from scrapy.spiders import CrawlSpider, Rule
 
 from intranet_crawler.components.install import install
+from intranet_crawler.components.signals import QuickSignalManager
 from intranet_crawler.components.visit import Visit, visit_of
 from intranet_crawler.config import ARGUMENTS, check_setting_names, setting_for, values
 from intranet_crawler.config.crawl import Config, parse_config
@@ -52,6 +53,7 @@ class IntranetSpider(CrawlSpider):
             raise ConfigError("dry_run works only with the crawl command")
         check_secrets(config.sites)
         check_renderer(config.sites, config.chromium)
+        crawler.signals = QuickSignalManager(crawler)
         spider = super().from_crawler(crawler, *args, **{k: v for k, v in kwargs.items() if k not in ARGUMENTS})
         spider.config = config
         crawler.signals.connect(spider._close_helpers, signals.spider_closed)

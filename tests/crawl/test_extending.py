@@ -33,6 +33,29 @@ class Downloads:
         return response
 """
 
+LISTENER = """
+from pydispatch import dispatcher
+from scrapy import signals
+
+class Listener:
+    @classmethod
+    def from_crawler(cls, crawler):
+        listener = cls()
+        crawler.signals.connect(listener.scraped, signals.item_scraped)
+        dispatcher.connect(listener.downloaded, signals.response_downloaded)
+        return listener
+
+    async def scraped(self, item):
+        self.note("scraped", item["url"])
+
+    def downloaded(self, response):
+        self.note("downloaded", response.url)
+
+    def note(self, *words):
+        with open("heard.txt", "a") as file:
+            print(*words, file=file)
+"""
+
 SPIDER = """
 from scrapy import FormRequest
 from scrapy.linkextractors import LinkExtractor
@@ -86,6 +109,17 @@ def test_a_pipeline_and_a_downloader_middleware(product, serve):
     assert "not wanted" in product.why(site.url + "/n2")["detail"]
     assert all(hit.headers["x-team"] == "search" for hit in site.hits)
     assert site.paths.count("/n5") == 2 and "/private" not in site.paths
+
+
+def test_an_extension_hears_signals(product, serve):
+    site = serve(binary_tree(3))
+    (product.folder / "own.py").write_text(LISTENER)
+    use_settings(product, EXTENSIONS={"own.Listener": 0})
+    product.start(site).finish()
+
+    heard = (product.folder / "heard.txt").read_text().splitlines()
+    assert {f"{signal} {url}" for signal in ("downloaded", "scraped") for url in product.pages()} <= set(heard)
+    assert sum(line.startswith("scraped") for line in heard) == len(product.pages()) >= 3
 
 
 def test_rules_callbacks_and_requests_of_a_subclass(product, serve):
