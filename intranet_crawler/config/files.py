@@ -43,7 +43,8 @@ def _read(path: Path) -> dict[str, Any]:
         raise ConfigError(f"cannot read the settings file {path}: {error.strerror}") from None
     except tomllib.TOMLDecodeError as error:
         hint = "; a text with backslashes goes in 'single quotes'" if "\\" in str(error) else ""
-        hint = hint or "; it has no-break spaces, as pasted text does" * ("\xa0" in text)
+        if not hint and "\xa0" in text:
+            hint = "; it has no-break spaces, as pasted text does"
         raise ConfigError(f"{path} is not valid TOML: {error}{hint}") from None
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 
 from intranet_crawler.config import values
 from intranet_crawler.config.list_cells import LineError, Row, checked, rows_of, tidy, words
@@ -54,22 +53,17 @@ def _split_file_name(text: str) -> tuple[str, str]:
 
 def _is_file(name: str) -> bool:
     try:
-        path = _path(name)
+        path = values.path(name)
         return path.exists() and not path.is_dir()
     except OSError:  # such as a name that is too long
         return False
-
-
-def _path(name: str) -> Path:
-    """The shell leaves a ~ alone after @."""
-    return values.path(name)
 
 
 def _read_file(name: str, read_rows: _RowReader) -> list[str]:
     if not name:
         raise ConfigError("'@' must be followed by a file's name")
     try:
-        content = _path(name).read_bytes()
+        content = values.path(name).read_bytes()  # the shell leaves a ~ alone after @
     except OSError as error:
         raise ConfigError(f"cannot read {name}: {error.strerror}") from None
     if content.startswith(_WORKBOOKS):

@@ -21,7 +21,7 @@ def plan_lines(scope: Scope, ports: Sequence[int], attempts: int, rate: float) -
         if values:
             yield f"{heading}: {', '.join(values)}"
     if attempts:
-        before = " before exclusions" * bool(scope.exclude)
+        before = " before exclusions" if scope.exclude else ""
         yield f"Ports swept, where a target names none: {', '.join(map(str, ports))}"
         size, length = count(attempts, "attempt"), duration(attempts / rate)
         yield f"Sweep: up to {size}{before} at {rate:g} a second, about {length}"
