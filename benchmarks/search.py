@@ -82,7 +82,7 @@ def build(path: Path, pages: int) -> None:
             content = Content(f"{MENU}\n{main}", main, headings)
             write_page(store.db, page, title, content, rng)
             links = [(page, n, rng.randint(1, pages), language.phrase(2)) for n in range(3)]
-            store.db.executemany("INSERT INTO links VALUES (?, ?, ?, ?, 1)", links)
+            store.db.executemany("INSERT INTO links VALUES (?, ?, ?, ?, 1, NULL)", links)
             index.add(page, title, content)
             if page % 200 == 0:  # as a crawl does, which leaves the index in many segments
                 store.commit()

@@ -1,10 +1,16 @@
 """Errors that end a command with one line and no traceback."""
 
+from intranet_crawler.credentials import without_passwords
+
 
 class FatalError(Exception):
     """The command cannot do its job."""
 
     exit_status = 1
+
+    def __init__(self, message: str) -> None:
+        # A message quotes what the user typed, which may be a URL with a password in the wrong place.
+        super().__init__(without_passwords(message))
 
 
 class StoreError(FatalError):

@@ -55,6 +55,7 @@ class Refusal(Struct, frozen=True):
 
     reason: str
     detail: str
+    rule: str | None = None  # which of the reason's rules applied, where it has several
 
 
 class RefusedError(Exception):

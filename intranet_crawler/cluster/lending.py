@@ -15,8 +15,8 @@ class Lending:
     def __init__(self, frontier: Frontier, run: str) -> None:
         self.roster = Roster(capacity_of(frontier.config), frontier.config.sites)
         self._frontier = frontier
-        self._rules = rules_of(frontier.config, frontier.gate.scope, run)
-        self._rules_are_for = frontier.pass_id, frontier.gate.scope
+        self._rules = rules_of(frontier.config, frontier.gate, run)
+        self._rules_are_for = frontier.pass_id, frontier.gate.edition
 
     def share(self) -> None:
         """Lends for as long as a worker has room. The owner's own share waits for its engine."""
@@ -76,9 +76,9 @@ class Lending:
             self._frontier.settle(lease, ABANDONED)
 
     def _update_rules(self) -> None:
-        pass_id, scope = current = self._frontier.pass_id, self._frontier.gate.scope
-        if pass_id is not None and current != self._rules_are_for:
-            self._rules = rules_of(self._frontier.config, scope, self._rules.run)
+        current = self._frontier.pass_id, self._frontier.gate.edition
+        if self._frontier.pass_id is not None and current != self._rules_are_for:
+            self._rules = rules_of(self._frontier.config, self._frontier.gate, self._rules.run)
             for worker in self.roster.workers.values():
                 self._send_rules(worker)
         self._rules_are_for = current

@@ -13,7 +13,7 @@ from intranet_crawler.config.sites import Sites
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.fetch.logins.secrets import check_secrets
 from intranet_crawler.fetch.render import check_renderer
-from intranet_crawler.scope.gate import Scope
+from intranet_crawler.scope.gate import Gate, Scope, Spellings
 
 _UNLIMITED = 1024  # what CONCURRENT_REQUESTS=0 counts as, since shares need a number
 
@@ -21,8 +21,9 @@ _UNLIMITED = 1024  # what CONCURRENT_REQUESTS=0 counts as, since shares need a n
 class Rules(Struct, kw_only=True):
     version: str
     run: str  # one life of the owner's process
-    edition: str  # new with every run, pass and removal
+    edition: str  # new with every run, pass, removal and alias
     scope: Scope
+    spellings: dict[str, Spellings]
     sites: dict[str, Any]  # names where each secret is kept, and holds none
     keywords: tuple[str, ...]
     discover_only: bool
@@ -32,13 +33,14 @@ class Rules(Struct, kw_only=True):
     needs_proxy: bool
 
 
-def rules_of(config: Config, scope: Scope, run: str) -> Rules:
+def rules_of(config: Config, gate: Gate, run: str) -> Rules:
     has_login = "@" in urlsplit(config.proxy or "").netloc
     return Rules(
         version=__version__,
         run=run,
         edition=uuid.uuid4().hex,
-        scope=scope,
+        scope=gate.scope,
+        spellings=dict(gate.spellings),
         sites=config.sites.table,
         keywords=config.keywords,
         discover_only=config.discover_only,

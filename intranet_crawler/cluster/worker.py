@@ -121,7 +121,7 @@ class WorkerDesk:
             await self._reconfigure(under_rules(self._config, rules))
             logger.info("Working for the crawl %s as %s", self._channel.name, self.name)
         if self._rules is None or rules.edition != self._rules.edition:
-            self._rules, self.gate = rules, Gate(rules.scope)
+            self._rules, self.gate = rules, Gate(rules.scope, rules.spellings)
             self._seen.clear()
             self._outbox.has_mail.set()  # no lease comes until the owner knows
 

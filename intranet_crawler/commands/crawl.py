@@ -80,9 +80,8 @@ class Command(crawl.Command):
             try:
                 super().process_options(args, opts)
             except (UsageError, ValueError) as error:
-                raise ConfigError(
-                    f"{error}, in {' '.join(opts.set + (opts.output or opts.overwrite_output or []))}"
-                ) from None
+                names = [pair.partition("=")[0] for pair in opts.set]
+                raise ConfigError(f"{error}; check -o, -O and {', '.join(names) or '-s'}") from None
             load_settings_file(self.settings)
             self._set_up_logging()
 

@@ -1,13 +1,18 @@
 """`scrapy export`: everything in the store, for other programs."""
 
 import argparse
+import re
+import sqlite3
+import sys
+from collections.abc import Iterator
+from typing import Any
 
 from intranet_crawler.commands._base import ReadingCommand
-from intranet_crawler.errors import ConfigError
+from intranet_crawler.errors import ConfigError, StoreError
 from intranet_crawler.output import layouts
 
 _KINDS = ("pages", "hosts", "links", "opensearch")
-_LARGEST_SEQ = 2**63 - 1
+_POSITION = re.compile(r"[0-9]{1,18}(?::[0-9a-f]*)?")
 
 
 class Command(ReadingCommand):
@@ -25,15 +30,20 @@ class Command(ReadingCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument("--after", type=int, metavar="SEQ", help="pages: what changed since SEQ, removals included")
+        parser.add_argument("--after", metavar="SEQ", help="pages: what changed since a seq or a cursor, with removals")
+        parser.add_argument(
+            "--cursors", action="store_true", help="with --after: give each change a cursor, which notices a restore"
+        )
         parser.add_argument("--rebuild", action="store_true", help="opensearch: send every record again")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         kind = self.one_argument(args, f"one of {', '.join(_KINDS)}")
         if kind not in _KINDS:
             raise ConfigError(f"cannot export {kind!r}; choose one of {', '.join(_KINDS)}")
-        if opts.after is not None and (kind != "pages" or not 0 <= opts.after <= _LARGEST_SEQ):
-            raise ConfigError(f"--after {opts.after}: it takes a record's seq, and goes with `export pages`")
+        if opts.after is not None and (kind != "pages" or not _POSITION.fullmatch(opts.after)):
+            raise ConfigError(f"--after {opts.after}: it takes a record's seq or cursor, and goes with `export pages`")
+        if opts.cursors and opts.after is None:
+            raise ConfigError("--cursors goes with --after; start with --after 0")
         if opts.rebuild and kind != "opensearch":
             raise ConfigError("--rebuild goes with `export opensearch`")
         if kind == "opensearch":
@@ -53,7 +63,7 @@ class Command(ReadingCommand):
             elif opts.after is None:
                 destination.write_rows(records.pages(db, opts.site), layouts.PAGES)
             else:
-                destination.write_rows(records.changes(db, opts.after, site=opts.site), layouts.CHANGE_FEED)
+                destination.write_rows(_changes(db, opts), layouts.CHANGE_FEED)
 
     def _feed_opensearch(self, opts: argparse.Namespace) -> None:
         import asyncio
@@ -72,3 +82,19 @@ class Command(ReadingCommand):
             tally = asyncio.run(export(db, search, rebuild=opts.rebuild))
         destination.write_answer(asdict(tally), [f"{search.index}: {tally}.", *tally.refusals])
         self.exitcode = 1 if tally.refused else 0
+
+
+def _changes(db: sqlite3.Connection, opts: argparse.Namespace) -> Iterator[dict[str, Any]]:
+    from intranet_crawler.store import followers, records
+
+    after = followers.Cursor.parse(opts.after)
+    has_mark = ":" in opts.after
+    advice = "the store was restored or replaced since; drop what you took from it, and start again with --after 0"
+    if has_mark and not followers.has_passed(db, after):
+        raise StoreError(f"the change {after} is not in this store: {advice}")
+    if after.seq > followers.last_seq(db):
+        print(f"warning: the store has not reached seq {after.seq}; if it once had, {advice}", file=sys.stderr)
+    changes = records.changes(db, after.seq, site=opts.site)
+    if has_mark or opts.cursors:
+        return (change | {"cursor": str(followers.cursor_at(db, change["seq"]))} for change in changes)
+    return changes

@@ -1,9 +1,11 @@
 """`scrapy remove`: take a site or a folder out, at once and for good."""
 
 import argparse
+from pathlib import Path
 
 from intranet_crawler.commands._base import ReadingCommand
-from intranet_crawler.errors import ConfigError
+from intranet_crawler.config import values
+from intranet_crawler.errors import ConfigError, FatalError
 from intranet_crawler.output import layouts
 from intranet_crawler.output.destination import Destination
 from intranet_crawler.output.text import count
@@ -29,17 +31,28 @@ class Command(ReadingCommand):
         parser.add_argument("--list", action="store_true", help="show what has been removed")
         parser.add_argument("--undo", action="store_true", help="let the next pass crawl PATTERN again")
 
+        parser.add_argument("--copies", action="store_true", help="delete its plain copies in INTRANET_FILES_DIR too")
+
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         destination = self.destination(opts)
         if opts.list and opts.undo:
             raise ConfigError("give --list or --undo, not both")
+        if opts.copies and (opts.list or opts.undo):
+            raise ConfigError("--copies goes with a PATTERN to remove")
+        if opts.copies and not self._copies_folder:
+            raise ConfigError("--copies needs the folder that holds them: add -s INTRANET_FILES_DIR=FOLDER")
         if opts.list:
             self.no_arguments(args)
             self._list(destination)
         elif opts.undo:
             self._undo(self.one_argument(args, "one pattern from `remove --list`"), destination)
         else:
-            self._remove(self.one_argument(args, "one address, range, host name or URL"), destination)
+            self._remove(self.one_argument(args, "one address, range, host name or URL"), destination, opts.copies)
+
+    @property
+    def _copies_folder(self) -> Path | None:
+        folder = self.settings.get("INTRANET_FILES_DIR")
+        return values.path(str(folder)) if folder else None
 
     def _list(self, destination: Destination) -> None:
         from intranet_crawler.store.removal import removals
@@ -55,7 +68,7 @@ class Command(ReadingCommand):
             dropped = undo(db, pattern)
         destination.write_answer({"undone": dropped}, [f"The next pass can crawl {', '.join(dropped)} again."])
 
-    def _remove(self, pattern: str, destination: Destination) -> None:
+    def _remove(self, pattern: str, destination: Destination, with_copies: bool) -> None:
         from intranet_crawler.store.database import editing
         from intranet_crawler.store.removal import remove
 
@@ -65,4 +78,18 @@ class Command(ReadingCommand):
         lines = lines or ["No stored page matches."]
         lines.append(f"Crawls keep out of {', '.join(removal.patterns)} until `remove --undo {removal.patterns[0]}`.")
         answer = {"patterns": removal.patterns, "deleted": removal.deleted.total(), "sites": dict(removal.deleted)}
+        if self._copies_folder and with_copies:
+            answer["copies"] = copies = _delete_copies(self._copies_folder, removal.places)
+            lines.append(f"Deleted {count(copies, 'file')} in {self._copies_folder}.")
+        elif self._copies_folder:
+            lines.append(f"Its plain copies stay in {self._copies_folder}; run this again with --copies for those.")
         destination.write_answer(answer, lines)
+
+
+def _delete_copies(folder: Path, places: list[str]) -> int:
+    from intranet_crawler.sinks.files import PlainFiles
+
+    try:
+        return sum(map(PlainFiles(folder).remove, places))
+    except OSError as error:
+        raise FatalError(f"the pages are removed, but {error.filename} cannot be deleted: {error.strerror}") from None

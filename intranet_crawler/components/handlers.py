@@ -11,7 +11,9 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.responsetypes import responsetypes
 
+from intranet_crawler.components.guests import GuestFlag
 from intranet_crawler.components.visit import Visit, visit_of
+from intranet_crawler.credentials import is_credential
 from intranet_crawler.discovery import certificates
 from intranet_crawler.fetch.messages import Answer, Ask
 from intranet_crawler.scope import robots, urls
@@ -38,9 +40,11 @@ class IntranetDownloadHandler(BaseDownloadHandler):
             if visit:
                 visit.outcome.seconds = time.monotonic() - began
         request.meta["download_latency"] = answer.latency
+        # A login may also come from the user's own code.
+        answer.logged_in = answer.logged_in or any(map(is_credential, ask.headers))
         if visit:
             outcome = visit.outcome
-            outcome.seconds, outcome.earlier, outcome.logged_in = answer.latency, answer.earlier, answer.logged_in
+            outcome.seconds, outcome.earlier = answer.latency, answer.earlier
             outcome.certificate = _describe(answer.tls) if answer.tls else None
         return _response(request, ask, answer, is_robots=bool(visit and visit.lease.role == Role.ROBOTS))
 
@@ -63,6 +67,9 @@ class IntranetDownloadHandler(BaseDownloadHandler):
             max_size=meta.get("download_maxsize", config.max_size),
             proxy=meta.get("proxy", config.proxy),
         )
+        ask.proxy_headers = tuple(
+            (name, ask.headers.pop(name)) for name in list(ask.headers) if name.startswith("Proxy-")
+        )
         if cookies := request.cookies:
             pairs = cookies.items() if isinstance(cookies, dict) else ((c["name"], c["value"]) for c in cookies)
             ask.headers["Cookie"] = "; ".join(f"{name!s}={value!s}" for name, value in pairs)
@@ -79,7 +86,7 @@ def _response(request: Request, ask: Ask, answer: Answer, *, is_robots: bool) ->
         url=request.url,
         status=answer.status,
         body=answer.body,
-        flags=["robots.txt"] * is_robots + ["login"] * answer.logged_in,
+        flags=["login" if answer.logged_in else GuestFlag(answer.status), *(["robots.txt"] if is_robots else [])],
         certificate=answer.tls.certificate if answer.tls else None,
         ip_address=_ip_address(ask.address),
     )

@@ -49,6 +49,7 @@ _BASES: dict[str, dict[str, object]] = {
         f"{_SPIDER}.referer.RefererMiddleware": None,
         f"{_SPIDER}.metacopy.MetaCopyDetectionMiddleware": None,
     },
+    "FEED_EXPORTERS_BASE": {"csv": f"{_HERE}.feeds.SafeCsvItemExporter"},
     "ITEM_PIPELINES_BASE": {f"{_HERE}.pipelines.StorePipeline": 10_000},
     "EXTENSIONS_BASE": {
         f"{_HERE}.progress.Progress": 0,

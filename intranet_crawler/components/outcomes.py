@@ -8,6 +8,7 @@ from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
+from intranet_crawler.components.guests import was_shown_to_a_guest
 from intranet_crawler.components.visit import Visit
 from intranet_crawler.extract.directives import header_directives
 from intranet_crawler.fetch.location import REDIRECTS, resolve_location
@@ -33,6 +34,7 @@ def robots_tags(response: Response) -> list[str]:
 def note_response(visit: Visit, response: Response, *, read_unchanged: bool) -> None:
     outcome, known = visit.outcome, visit.lease.validators
     outcome.status, outcome.size = response.status, len(response.body)
+    outcome.logged_in = not was_shown_to_a_guest(response)
     outcome.software = header(response, b"Server")[:200]
     if response.status in REDIRECTS and b"Location" in response.headers:
         outcome.location = resolve_location(header(response, b"Location"), response.url)

@@ -10,6 +10,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
+from intranet_crawler.components.guests import was_shown_to_a_guest
 from intranet_crawler.config import values
 from intranet_crawler.config.crawl import Config
 from intranet_crawler.scope import urls
@@ -75,7 +76,7 @@ class RawCopies:
             return False
         # A copy has no field that could say that it is private.
         address = str(response.ip_address) if response.ip_address else None
-        return "login" not in response.flags or self._spider.config.sites.options(url, address).publish
+        return was_shown_to_a_guest(response) or self._spider.config.sites.options(url, address).publish
 
     def _failed(self, url: str, folder: Path, error: OSError) -> None:
         self._stats.inc_value("intranet/raw_copies/failed")

@@ -13,6 +13,7 @@ from scrapy.commands import ScrapyCommand
 from scrapy.settings import Settings
 
 from intranet_crawler.config import values
+from intranet_crawler.credentials import without_passwords
 from intranet_crawler.errors import ConfigError, FatalError
 from intranet_crawler.output.destination import FORMATS, Destination, format_of
 from intranet_crawler.output.text import harmless
@@ -114,7 +115,7 @@ class ReadingCommand(ScrapyCommand):
 
 
 def _complain(message: str) -> None:
-    print(f"error: {harmless(message)}", file=sys.stderr)
+    print(f"error: {harmless(without_passwords(message))}", file=sys.stderr)
 
 
 def _refuse(message: str) -> NoReturn:

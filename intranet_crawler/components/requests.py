@@ -5,11 +5,13 @@ import json
 import uuid
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import unquote
 
 from scrapy import Request, Spider
 from scrapy.utils.request import fingerprint, request_from_dict
 
 from intranet_crawler.components.visit import PARENT, VISIT, Visit
+from intranet_crawler.credentials import is_credential, may_hold_a_secret
 from intranet_crawler.frontier.messages import AS_GET, Follow
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Role
@@ -18,7 +20,6 @@ from intranet_crawler.states import Role
 _NOT_KEPT = frozenset(
     {VISIT, PARENT, "verbatim_url", "link_text", "depth", "download_latency", "download_slot", "is_start_request"}
 )
-_CREDENTIALS = {b"Authorization", b"Cookie"}
 _ATTRIBUTES = ("method", "headers", "body", "cookies", "encoding", "flags", "cb_kwargs", "callback", "errback")
 
 
@@ -57,6 +58,8 @@ class RequestCodec:
         else:
             request = self._rule_request(visit.url)
         request.meta[VISIT], request.meta["depth"] = visit, lease.depth
+        if lease.role == Role.ROBOTS:
+            request.meta["dont_cache"] = True  # Scrapy's cache would keep an owner's old rules for ever
         if lease.referrer and lease.referrer.startswith(urls.split(lease.url)[0] + "/"):
             request.headers.setdefault("Referer", lease.referrer.partition("#")[0])
         if lease.validators and lease.validators.etag:
@@ -74,7 +77,7 @@ class RequestCodec:
             fields["headers"] = {k.decode(): [v.decode("latin-1") for v in vs] for k, vs in request.headers.items()}
             encoded = json.dumps(fields)
             # Credentials stay out of the store and Redis, and JSON would turn a tuple into a list.
-            if not (request.cookies or _CREDENTIALS & request.headers.keys()) and (json.loads(encoded) == fields):
+            if not _holds_a_secret(request, fields) and (json.loads(encoded) == fields):
                 return encoded
         except (TypeError, ValueError):
             pass
@@ -89,8 +92,9 @@ class RequestCodec:
             request = first.replace(url=url, meta={**first.meta, "verbatim_url": True})
             if not (urls.resolve(first.url) or "").startswith(urls.split(url)[0] + "/"):  # it was redirected
                 request = request.replace(cookies={})
-                for name in _CREDENTIALS:
-                    request.headers.pop(name, None)
+                for name in list(request.headers):
+                    if is_credential(name.decode("latin-1")) and not name.startswith(b"Proxy-"):
+                        del request.headers[name]
             return request
         fields["url"], fields["body"] = url, base64.b64decode(fields["body"])
         fields["headers"] = {k: [v.encode("latin-1") for v in vs] for k, vs in fields["headers"].items()}
@@ -99,3 +103,9 @@ class RequestCodec:
             return request_from_dict(fields, spider=self._spider)
         except ValueError as error:
             raise LookupError(str(error)) from None
+
+
+def _holds_a_secret(request: Request, fields: dict[str, Any]) -> bool:
+    meta = {key: value for key, value in fields["meta"].items() if key != "link_text"}
+    texts = [json.dumps([meta, fields["cb_kwargs"], list(fields["headers"])]), unquote(request.body.decode("latin-1"))]
+    return bool(request.cookies) or any(map(may_hold_a_secret, texts))

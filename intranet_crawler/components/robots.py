@@ -10,6 +10,7 @@ from scrapy.robotstxt import RobotParser
 
 from intranet_crawler.components.visit import visit_of
 from intranet_crawler.scope import urls
+from intranet_crawler.scope.gate import Gate
 from intranet_crawler.scope.robots import RobotsPolicy
 from intranet_crawler.spiders.intranet import spider_of
 
@@ -30,17 +31,19 @@ class IntranetRobotsTxtMiddleware(RobotsTxtMiddleware):
         url, checkpoint = urls.resolve(request.url) or "", spider_of(self.crawler).checkpoint
         if await checkpoint.address(url) is None:
             raise IgnoreRequest(f"{request.url} is out of scope")
-        return _PolicyParser(await checkpoint.policy(urls.split(url)[0]))
+        return _PolicyParser(await checkpoint.policy(urls.split(url)[0]), spider_of(self.crawler).desk.gate)
 
 
 class _PolicyParser(RobotParser):
-    def __init__(self, policy: RobotsPolicy) -> None:
+    def __init__(self, policy: RobotsPolicy, gate: Gate) -> None:
+        self._gate = gate
         self._policy = policy
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, robotstxt_body: bytes) -> "_PolicyParser":
-        return cls(RobotsPolicy(robotstxt_body, spider_of(crawler).desk.gate.scope.agent))
+        gate = spider_of(crawler).desk.gate
+        return cls(RobotsPolicy(robotstxt_body, gate.scope.agent), gate)
 
     def allowed(self, url: str | bytes, user_agent: str | bytes) -> bool:
         resolved = urls.resolve(url if isinstance(url, str) else url.decode())
-        return resolved is not None and self._policy.refuse(urls.split(resolved)[1]) is None
+        return resolved is not None and self._gate.refuse_by_robots(resolved, self._policy) is None

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from intranet_crawler import __version__
 from intranet_crawler.config import ARGUMENTS, setting_for, values
-from intranet_crawler.config.lists import read_names, read_targets
+from intranet_crawler.config.lists import read_exclusions, read_names, read_targets
 from intranet_crawler.config.sites import Sites
 from intranet_crawler.config.values import Settings, Values
 from intranet_crawler.discovery.plan import SweepPlan
@@ -81,13 +81,14 @@ class Config:
 
 def parse_config(settings: Settings) -> Config:
     given = Values(settings, {setting_for(argument): argument for argument in ARGUMENTS})
-    scope = _parse_scope(given)
+    sites = Sites(given.read("INTRANET_SITES", values.table))
+    scope = _parse_scope(given, sites)
     ports = given.read("INTRANET_PORTS", values.ports)
     names = tuple(given.read("INTRANET_NAMES", lambda value: read_names(values.strings(value))))
     plan = _plan_sweep(scope.targets, names, ports)
     config = Config(
         scope=scope,
-        sites=Sites(given.read("INTRANET_SITES", values.table)),
+        sites=sites,
         ports=ports,
         names=names,
         keywords=given.read("INTRANET_KEYWORDS", values.words),
@@ -135,16 +136,14 @@ def default_user_agent(settings: Settings) -> str:
     return f"intranet-crawler/{__version__}" + (f" (+{quote(contact, printable_ascii)})" if contact else "")
 
 
-def _parse_scope(given: Values) -> Scope:
-    def targets(value: Any) -> tuple[str, ...]:
-        return tuple(read_targets(values.strings(value)))
-
+def _parse_scope(given: Values, sites: Sites) -> Scope:
     return Scope(
-        targets=given.read("INTRANET_TARGETS", targets),
-        exclude=given.read("INTRANET_EXCLUDE", targets),
+        targets=tuple(given.read("INTRANET_TARGETS", lambda value: read_targets(values.strings(value)))),
+        exclude=tuple(given.read("INTRANET_EXCLUDE", lambda value: read_exclusions(values.strings(value)))),
         allow=given.read("INTRANET_ALLOW", values.patterns),
         deny=given.read("INTRANET_DENY", values.patterns),
         always_follow=given.read("INTRANET_ALWAYS_FOLLOW", values.patterns),
+        logins=tuple(pattern for pattern, site in sites.as_written.items() if site.has_login),
         depth_limit=given.whole_number("DEPTH_LIMIT"),
         agent=given.read("ROBOTSTXT_USER_AGENT", values.text) or given.read("USER_AGENT", _required),
     )

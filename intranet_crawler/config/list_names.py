@@ -5,6 +5,7 @@ Names never widen the scope, so a wrong one costs a lookup. This reader therefor
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from intranet_crawler.config.list_cells import Row, as_target, is_address_like, is_full_name, words
 from intranet_crawler.config.list_columns import heading_kind
@@ -22,10 +23,22 @@ def host_name(word: str) -> str | None:
     return target.name if target and (target.url or not is_address_like(word)) else None
 
 
-def names_in(rows: list[Row]) -> Iterator[str]:
-    header = _find_header(rows)
-    candidates = _read_lines(rows) if header is None else _read_table(rows[header], rows[header + 1 :])
-    return (name for word in candidates if (name := host_name(word)) and not _NOT_HOSTS.search(name))
+def names_in(rows: list[Row]) -> Iterator[tuple[Row, list[str]]]:
+    """Each row that is no header and no directive, with its names."""
+    at = _find_header(rows)
+    zone = ""
+    for number, row in enumerate(rows):
+        line = [word for cell in row.cells for word in words(cell)]
+        if line[:1] == ["$ORIGIN"]:
+            zone = "".join(line[1:2])
+        elif at is None:
+            yield row, _host_names(_read_line(row, line, zone))
+        elif row.cells != rows[at].cells:
+            yield row, _host_names(_read_cells(rows[at], row)) if number > at else []
+
+
+def _host_names(candidates: Iterator[str]) -> list[str]:
+    return [name for word in candidates if (name := host_name(word)) and not _NOT_HOSTS.search(name)]
 
 
 def _find_header(rows: list[Row]) -> int | None:
@@ -41,42 +54,41 @@ def _heads_names(cell: str) -> bool:
     return heading_kind(cell) == "name" or bool(_NAME_HEADING.fullmatch(cell))
 
 
-def _read_table(header: Row, body: list[Row]) -> Iterator[str]:
-    columns = [at for at, cell in enumerate(header.cells) if _heads_names(cell)]
-    zone = next((at for at, cell in enumerate(header.cells) if _ZONE_HEADING.fullmatch(cell)), None)
-    if columns == [zone]:
-        zone = None
-    for row in body:
-        if row.cells == header.cells or "TXT" in row.cells:
+def _read_cells(header: Row, row: Row) -> Iterator[str]:
+    columns, zone = _columns(tuple(header.cells))
+    if "TXT" in row.cells:
+        return
+    for at, cell in enumerate(row.cells):
+        if at == zone:
             continue
-        for at, cell in enumerate(row.cells):
-            if at == zone:
-                continue
-            if at in columns and cell and " " not in cell:
-                yield cell if "." in cell else _in_zone(cell, row.cell(zone))
-            else:
-                yield from (word for word in words(cell) if is_full_name(word) or "://" in word)
-
-
-def _read_lines(rows: list[Row]) -> Iterator[str]:
-    zone = ""
-    for row in rows:
-        line = [word for cell in row.cells for word in words(cell)]
-        kind = next((word for word in line[:4] if word in _RECORD_TYPES), None)
-        if line[:1] == ["$ORIGIN"]:
-            zone = "".join(line[1:2])
-        elif kind and len(line) > 1:
-            if kind in _HOST_RECORDS and line[0] not in (kind, "IN"):
-                yield _in_zone(line[0], zone)
-            if kind in ("CNAME", "PTR") and line[-1] != kind:
-                yield _in_zone(line[line.index(kind) + 1], zone)
-        elif line and is_address_like(line[0]):  # a hosts file
-            yield from (word for word in line if len(row.cells) == 1 or not word.istitle())
+        if at in columns and cell and " " not in cell:
+            yield cell if "." in cell else _in_zone(cell, row.cell(zone))
         else:
-            yield from (word for word in line if is_full_name(word) or "://" in word)
-            yield from (cell for cell in row.cells if " " not in cell)
-            if all(word == word.lower() and host_name(word) for word in line):
-                yield from line
+            yield from (word for word in words(cell) if is_full_name(word) or "://" in word)
+
+
+@lru_cache(maxsize=1)
+def _columns(headings: tuple[str, ...]) -> tuple[list[int], int | None]:
+    """The columns of names, and that of the zone."""
+    columns = [at for at, cell in enumerate(headings) if _heads_names(cell)]
+    zone = next((at for at, cell in enumerate(headings) if _ZONE_HEADING.fullmatch(cell)), None)
+    return columns, None if columns == [zone] else zone
+
+
+def _read_line(row: Row, line: list[str], zone: str) -> Iterator[str]:
+    kind = next((word for word in line[:4] if word in _RECORD_TYPES), None)
+    if kind and len(line) > 1:
+        if kind in _HOST_RECORDS and line[0] not in (kind, "IN"):
+            yield _in_zone(line[0], zone)
+        if kind in ("CNAME", "PTR") and line[-1] != kind:
+            yield _in_zone(line[line.index(kind) + 1], zone)
+    elif line and is_address_like(line[0]):  # a hosts file
+        yield from (word for word in line if len(row.cells) == 1 or not word.istitle())
+    else:
+        yield from (word for word in line if is_full_name(word) or "://" in word)
+        yield from (cell for cell in row.cells if " " not in cell)
+        if all(word == word.lower() and host_name(word) for word in line):
+            yield from line
 
 
 def _in_zone(name: str, zone: str) -> str:

@@ -29,16 +29,24 @@ _BROKEN_ADDRESS = re.compile(r"\d+\.[\d. /-]*|\d{1,3}(?: \d{1,3}){3}(?:/\d+)?")
 _BROKEN_TARGET = re.compile(r".*\d\.\d+\.\d+\.\d.*|[\w.-]+\.[a-z]+/.*|[a-z0-9][a-z0-9.-]*[:/]\S+", re.ASCII)
 
 
-def targets_in(rows: list[Row]) -> Iterator[str]:
-    body, read = _choose_reader(_in_columns(rows))
-    for row in body:
+def targets_in(rows: list[Row]) -> Iterator[tuple[Row, list[str]]]:
+    """Each row that is no header, with its targets."""
+    rows = _in_columns(rows)
+    header, body, read = _choose_reader(rows)
+    lines_of_body = {row.line for row in body}
+    for row in rows:
+        if header and row.cells == header.cells:
+            continue
         try:
-            yield from [checked(target) for target in read(row)]
+            found = [checked(target) for target in read(row)] if row.line in lines_of_body else []
         except ConfigError as error:
             raise LineError(row.line, str(error)) from None
+        yield row, found
 
 
-def _choose_reader(rows: list[Row]) -> tuple[list[Row], Callable[[Row], list[str]]]:
+def _choose_reader(rows: list[Row]) -> tuple[Row | None, list[Row], Callable[[Row], list[str]]]:
+    """The header, the rows of data, and how to read one."""
+    header = None
     at = find_header(rows)
     if at is not None:
         header = rows[at]
@@ -47,9 +55,9 @@ def _choose_reader(rows: list[Row]) -> tuple[list[Row], Callable[[Row], list[str
         ]
         is_list_of_names = heading_kind(header.cells[0]) == "name" and all(len(_words(row)) == 1 for row in rows)
         if len(header.cells) > 1 or is_list_of_names:
-            return rows, Columns.of(header, rows).read
+            return header, rows, Columns.of(header, rows).read
     _refuse_address_pairs(rows)
-    return rows, partial(_read_line, is_table=_is_table(rows))
+    return header, rows, partial(_read_line, is_table=_is_table(rows))
 
 
 def _in_columns(rows: list[Row]) -> list[Row]:

@@ -10,6 +10,7 @@ from intranet_crawler.extract.limits import MAX_LINK_TEXT_CHARS, MAX_LINKS
 from intranet_crawler.extract.reading import Link
 from intranet_crawler.extract.text import one_line
 from intranet_crawler.scope import urls
+from intranet_crawler.scope.actions.kinds import Hazard
 
 _NOT_PLACES = ("javascript:", "vbscript:", "data:", "about:", "blob:")
 _URL_PADDING = "".join(map(chr, range(33)))
@@ -34,6 +35,7 @@ class LinkList:
         self._query_codec = codec_of(charset) if charset and not charset.startswith("utf-") else None
         self._by_reference: dict[str, Link | None] = {}
         self._by_url: dict[str, Link] = {}
+        self._added: set[str] = set()
 
     @property
     def links(self) -> list[Link]:
@@ -51,7 +53,7 @@ class LinkList:
         moved.canonical_reference = self.canonical_reference
         successors: dict[str, Link | None] = {}
         for reference, old in self._by_reference.items():
-            new = moved.add(reference, follow=bool(old and old.follow))
+            new = moved.add(reference, follow=bool(old and old.follow), hazard=old.hazard if old else None)
             # Two references that were one link have pooled their text and their nofollow.
             if (old is None) != (new is None) or (old and successors.setdefault(old.url, new) is not new):
                 return None
@@ -59,7 +61,7 @@ class LinkList:
                 new.text = old.text
         return moved
 
-    def add(self, reference: str, text: str = "", *, follow: bool = True) -> Link | None:
+    def add(self, reference: str, text: str = "", *, follow: bool = True, hazard: Hazard | None = None) -> Link | None:
         """The link that a reference stands for, or None if it leads nowhere."""
         if "#" in reference:
             # Spaces before a fragment belong to the URL, and would be trimmed if they came last.
@@ -73,6 +75,9 @@ class LinkList:
         if link is not None:
             if follow:
                 link.follow = True
+            if hazard or link.hazard:
+                link.hazard = self._pooled(link, hazard)
+            self._added.add(link.url)
             if text and not link.text:
                 link.text = one_line(text, MAX_LINK_TEXT_CHARS)
         return link
@@ -97,6 +102,14 @@ class LinkList:
         else:
             url = urls.normalize(reference, self._base)
         return None if url is None or url.startswith(_NOT_PLACES) else url
+
+    def _pooled(self, link: Link, hazard: Hazard | None) -> Hazard | None:
+        """A plain link shows that its URL can be opened, though another sends DELETE to it. A confirmation stands."""
+        if link.url not in self._added:
+            return hazard
+        if Hazard.CONFIRMATION in (link.hazard, hazard):
+            return Hazard.CONFIRMATION
+        return link.hazard if hazard else None
 
     def _link_for(self, reference: str) -> Link | None:
         if not self.base_is_elsewhere and not reference.strip(_URL_PADDING):

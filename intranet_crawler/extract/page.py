@@ -71,6 +71,7 @@ def read_page(source: Source) -> tuple[Reading, LinkList]:
         noindex="noindex" in head.directives,
         nofollow="nofollow" in head.directives,
         login_form=passwords == 1 and len(page.main_text) < _PROMPT_CHARS and len(found) < 15,
+        asks_password=passwords > 0,
         script_shell=is_bare and bool(scripts) and body is not None and len(found) < 3,
     )
     return reading, links

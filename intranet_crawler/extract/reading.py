@@ -4,6 +4,7 @@ import struct
 
 from msgspec import Struct
 
+from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.states import Refusal
 from intranet_crawler.store.prepared import Prepared
 
@@ -25,6 +26,7 @@ class Link(Struct, array_like=True, gc=False):
     url: str  # in normal form
     text: str = ""
     follow: bool = True  # false under rel=nofollow, or a nofollow for the whole page
+    hazard: Hazard | None = None  # how the page marks it as acting; after screening, why it is left alone
 
 
 class Reading(Struct, kw_only=True):
@@ -42,6 +44,7 @@ class Reading(Struct, kw_only=True):
     noindex: bool = False
     nofollow: bool = False  # for the whole page, so no link has `follow`
     login_form: bool = False  # the page is little more than a password prompt
+    asks_password: bool = False  # it has a password box, whatever else it has
     script_shell: bool = False  # the page is empty until its scripts have run
     is_sitemap: bool = False  # then `links` are the pages that it lists
     sitemaps: list[str] = []  # the further sitemaps that a sitemap index lists

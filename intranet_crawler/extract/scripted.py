@@ -24,8 +24,6 @@ def navigation_targets(script: str) -> list[str]:
 
 def handler_targets(script: str) -> list[str]:
     """As `navigation_targets`, and also the pages passed to a site's own function, as in `popUp('a.htm')`."""
-    if "confirm(" in script:  # what asks "are you sure?" does something
-        return []
     arguments = (match["url"] for match in _ARGUMENT.finditer(script))
     return navigation_targets(script) or [url for url in arguments if _PAGE_NAME.fullmatch(url)]
 

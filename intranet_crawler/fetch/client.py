@@ -13,7 +13,7 @@ from typing import Self
 from intranet_crawler.fetch.body import BodyReader
 from intranet_crawler.fetch.connection import Connection
 from intranet_crawler.fetch.cookies import CookieJar
-from intranet_crawler.fetch.dial import Route, dial, proxy_headers, tls_problem
+from intranet_crawler.fetch.dial import Route, dial, tls_problem
 from intranet_crawler.fetch.head import read_head, write_head
 from intranet_crawler.fetch.messages import Answer, Ask, ExchangeError, Handshake
 from intranet_crawler.fetch.pool import Pool
@@ -35,7 +35,9 @@ class Client:
             return await line.send(ask)
 
     def line(self, ask: Ask, jar: CookieJar | None = None, trust: Trust | None = None) -> "Line":
-        return Line(self, Route(urls.origin_of(ask.url), ask.address, ask.proxy, trust or self._anyone), jar)
+        return Line(
+            self, Route(urls.origin_of(ask.url), ask.address, ask.proxy, trust or self._anyone, ask.proxy_headers), jar
+        )
 
     def close(self) -> None:
         self.pool.close()
@@ -102,7 +104,7 @@ class Line:
         if ask.body or ask.method not in _REPEATABLE:
             headers["Content-Length"] = str(len(ask.body))
         if ask.proxy and origin.scheme == "http":
-            headers.update(proxy_headers(ask.proxy))
+            headers.update(self._route.headers_for_proxy())
             path = f"{origin}{path}"
         return write_head(ask.method, path, headers) + ask.body
 

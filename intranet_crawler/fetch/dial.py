@@ -23,6 +23,10 @@ class Route(NamedTuple):
     address: str
     proxy: str | None
     trust: Trust
+    proxy_headers: tuple[tuple[str, str], ...] = ()
+
+    def headers_for_proxy(self) -> dict[str, str]:
+        return {**_login_of(self.proxy or ""), **dict(self.proxy_headers)}
 
 
 async def dial(route: Route, timeout: float, bind_address: str | None) -> Connection:
@@ -50,7 +54,7 @@ def tls_problem(error: ssl.SSLError) -> str:
     return (getattr(error, "reason", None) or "the server hung up").replace("_", " ").lower()
 
 
-def proxy_headers(proxy: str) -> dict[str, str]:
+def _login_of(proxy: str) -> dict[str, str]:
     parts = urlsplit(proxy if "://" in proxy else f"http://{proxy}")
     if not parts.username:
         return {}
@@ -67,7 +71,7 @@ async def _open(route: Route, bind_address: str | None) -> Connection:
         return connection
     try:
         if route.proxy:
-            await _tunnel(connection, route, route.proxy)
+            await _tunnel(connection, route)
         name = route.origin.host.rstrip(".")
         secured = await loop.start_tls(connection.transport, connection, route.trust.context, server_hostname=name)
         if secured is None:
@@ -89,10 +93,10 @@ def _proxy_server(proxy: str) -> tuple[str, int]:
     return parts.hostname, parts.port or 80
 
 
-async def _tunnel(connection: Connection, route: Route, proxy: str) -> None:
+async def _tunnel(connection: Connection, route: Route) -> None:
     host = route.address or route.origin.host
     target = f"[{host}]:{route.origin.port}" if ":" in host else f"{host}:{route.origin.port}"
-    connection.write(write_head("CONNECT", target, {"Host": target, **proxy_headers(proxy)}))
+    connection.write(write_head("CONNECT", target, {"Host": target, **route.headers_for_proxy()}))
     head = await read_head(connection)
     if head.status != 200:
         raise ExchangeError(f"the tunnel was refused with status {head.status}")

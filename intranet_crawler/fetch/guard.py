@@ -2,10 +2,15 @@
 
 from typing import Protocol
 
+from intranet_crawler.fetch.messages import Fetch
+
 
 class Guard(Protocol):
-    async def permit(self, url: str) -> str | None:
-        """The checked address, if the scope and robots.txt allow the URL."""
+    async def permit(self, url: str, post: bytes | None = None, *, fetch: Fetch | None = None) -> str | None:
+        """The checked address, if the URL could be leased. `post` is the body, where the request is a POST.
 
-    async def sign_on_address(self, url: str) -> str | None:
-        """The address of a host that the user listed for sign-on, unless it is excluded."""
+        A login that is under way gives its own `fetch` for robots.txt, since any other would wait for that login.
+        """
+
+    async def sign_on_address(self, url: str, known: str | None = None) -> str | None:
+        """The address for a step of a login, which need not be a target, unless it is excluded."""

@@ -1,5 +1,6 @@
 """A request and its answer. FTP answers in HTTP's terms, so that everything after the fetch is shared."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from intranet_crawler.states import Reason, RefusedError
@@ -33,6 +34,7 @@ class Ask:
     skip_media: bool = False  # hang up when the headers announce an image, a film or an installer
     pause: float = 0  # seconds to leave between requests, where one fetch takes several
     proxy: str | None = None
+    proxy_headers: tuple[tuple[str, str], ...] = ()  # for the proxy alone
     login_refused: bool = False  # another process has had this site's password turned down
 
 
@@ -60,3 +62,6 @@ class Answer:
 
     def all_headers(self, name: str) -> list[str]:
         return [value for key, value in self.headers if key == name]
+
+
+Fetch = Callable[[Ask], Awaitable[Answer]]

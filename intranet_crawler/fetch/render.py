@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 from intranet_crawler.config.sites import Sites
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.fetch.guard import Guard
-from intranet_crawler.fetch.messages import Answer, Ask, ExchangeError
-from intranet_crawler.fetch.subrequests import Fetch, ScriptCache, Subrequests
+from intranet_crawler.fetch.messages import Answer, Ask, ExchangeError, Fetch
+from intranet_crawler.fetch.subrequests import ScriptCache, Subrequests
 from intranet_crawler.states import Reason, RefusedError
 
 if TYPE_CHECKING:
@@ -48,7 +48,9 @@ def check_renderer(sites: Sites, chromium: str | None) -> None:
     if pattern is None:
         return
     if not find_spec("playwright"):
-        raise ConfigError(f"INTRANET_SITES: {pattern}: render needs the extra: pip install 'intranet-crawler[render]'")
+        raise ConfigError(
+            f"INTRANET_SITES: {pattern}: render needs an extra: in the checkout, run pip install '.[render]'"
+        )
     if not find_chromium(chromium):
         problem = f"{chromium} is not a program" if chromium else "none is on PATH"
         advice = "apt-get install chromium, or set INTRANET_CHROMIUM"

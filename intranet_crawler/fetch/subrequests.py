@@ -2,16 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from intranet_crawler.fetch.guard import Guard
 from intranet_crawler.fetch.location import redirect_target
-from intranet_crawler.fetch.messages import Answer, Ask, ExchangeError, LoginRefusedError, UnreachableError
+from intranet_crawler.fetch.messages import Answer, Ask, ExchangeError, Fetch, LoginRefusedError, UnreachableError
 from intranet_crawler.scope import urls
 from intranet_crawler.states import RefusedError
-
-Fetch = Callable[[Ask], Awaitable[Answer]]
 
 MAX_REQUESTS = 300
 _MAX_REDIRECTS = 5
@@ -65,6 +62,9 @@ class Subrequests:
         async with self._turn:
             for _ in range(_MAX_REDIRECTS + 1):
                 answer = await self._get_one(ask, script)
+                # The browser does not see these redirects, so it cannot keep another origin's answer from the page.
+                if answer and not script and not self._may_be_read(ask.url, answer):
+                    return None
                 if answer is None or not (target := redirect_target(ask.url, answer)):
                     return answer
                 if answer.status not in (307, 308):
@@ -74,8 +74,14 @@ class Subrequests:
                 ask = replace(ask, url=target)
         return None
 
+    def _may_be_read(self, url: str, answer: Answer) -> bool:
+        """The Fetch Standard's CORS check."""
+        return url.startswith(self._site + "/") or answer.header("access-control-allow-origin") in ("*", self._site)
+
     async def _get_one(self, ask: Ask, script: bool) -> Answer | None:
-        if not ask.url.startswith(("http://", "https://")) or not (address := await self._guard.permit(ask.url)):
+        post = ask.body if ask.method == "POST" else None
+        address = await self._guard.permit(ask.url, post) if ask.url.startswith(urls.WEB) else None
+        if address is None:
             return None
         answer = self._scripts.get(self._site, ask.url) if script else None
         if answer is None and self._left:

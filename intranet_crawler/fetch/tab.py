@@ -164,5 +164,7 @@ class Tab:
             if name not in _NOT_SHOWN and re.fullmatch(r"[a-z0-9-]+", name) and value.isprintable():
                 separator = "\n" if name == "set-cookie" else ", "
                 headers[name] = headers[name] + separator + value if name in headers else value
+        # Where this header is missing, Playwright adds one that lets the page in.
+        headers.setdefault("access-control-allow-origin", "null")
         self._server_cookies.update(value.partition("=")[0].strip() for value in answer.all_headers("set-cookie"))
         await route.fulfill(status=answer.status, headers=headers, body=answer.body)

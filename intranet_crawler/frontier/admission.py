@@ -6,6 +6,7 @@ from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.server import Server
 from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.scope import urls
+from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.scope.recent import Recent
 from intranet_crawler.scope.traps import TrapDetector
 from intranet_crawler.states import Reason, Refusal, Role, State
@@ -14,6 +15,7 @@ from intranet_crawler.store.urls import UrlRow
 RETRY_PRIORITY = 1_000_000  # for each attempt made, so that a retry waits behind everything fresh
 # These are said of one link to a URL, and another link may still lead to it.
 _PROVISIONAL = (Reason.NOFOLLOW, Reason.TRAP)
+_PROVISIONAL_RULES = (Hazard.METHOD, Hazard.BUTTON)
 _DEVICE = Refusal(Reason.DEVICE, 'its server looks like a device; a URL target or kind = "site" has it crawled')
 
 
@@ -42,6 +44,13 @@ class _Known(Struct, gc=False):
     priority: int
     offered: bool
 
+    def is_as_good_as(self, way: Way) -> bool:
+        return self.offered and self.depth <= way.depth and self.priority <= way.priority
+
+
+def _is_provisional(row: UrlRow) -> bool:
+    return row.reason in _PROVISIONAL or row.rule in _PROVISIONAL_RULES
+
 
 class Admission:
     def __init__(self, context: Context, servers: Servers) -> None:
@@ -67,16 +76,20 @@ class Admission:
     def offer(self, url: str, way: Way) -> int:
         """Queues a URL, or notes why not, or notes a shorter way to it. Returns its id."""
         known = self._known.get(url)
-        if known and (way.barred or (known.offered and known.depth <= way.depth and known.priority <= way.priority)):
+        # A confirmation on one link speaks for every link to the URL.
+        is_warning = way.barred is not None and way.barred.rule == Hazard.CONFIRMATION
+        if known and not is_warning and (way.barred or known.is_as_good_as(way)):
             return known.id
-        row, server = self._find(url, verbatim=way.verbatim)
-        if row.pass_id != self._context.pass_id or (row.reason in _PROVISIONAL and not way.barred):
+        row, server = self._find(self._context.gate.as_kept(url) if way.depth else url, verbatim=way.verbatim)
+        if row.pass_id != self._context.pass_id or (_is_provisional(row) and not way.barred):
             self._decide(row, server, way)
         elif not way.barred:
             self._improve(row, server, way)
+        elif is_warning and row.depth and (row.state == State.QUEUED or _is_provisional(row)):
+            self.finish(row, State.SKIPPED, way.barred)
         if not way.verbatim:
             # A URL that only barren pages link to may yet be called a trap, so a real page's link must get through.
-            is_settled = row.reason not in _PROVISIONAL and not (row.barren and row.state == State.QUEUED)
+            is_settled = not _is_provisional(row) and not (row.barren and row.state == State.QUEUED)
             self._known.put(url, _Known(row.id, row.depth, way.priority, is_settled))
         return row.id
 
@@ -91,7 +104,7 @@ class Admission:
     def queue(self, row: UrlRow, found_by: str = "link") -> None:
         server = self._servers.by_id(row.server)
         self._context.figures.queued += not self._is_queued(row)
-        row.pass_id, row.state, row.reason, row.detail = self._context.pass_id, State.QUEUED, None, None
+        row.set_state(self._context.pass_id, State.QUEUED)
         self._table.save(row)
         self._servers.visit(server, found_by)
         server.has_work = True
@@ -99,8 +112,7 @@ class Admission:
 
     def finish(self, row: UrlRow, state: State, refusal: Refusal | None = None) -> None:
         self._context.figures.queued -= self._is_queued(row)
-        row.pass_id, row.state = self._context.pass_id, state
-        row.reason, row.detail = (refusal.reason, refusal.detail) if refusal else (None, None)
+        row.set_state(self._context.pass_id, state, refusal)
         self._table.save(row)
 
     def withdraw(self, row: UrlRow, state: State, refusal: Refusal) -> None:
@@ -116,23 +128,10 @@ class Admission:
         url = row.url.partition("#")[0]
         if refusal := self._context.gate.refuse(url, server.address if server else None, row.depth, row.role):
             return refusal
-        if server and (refusal := self._ban_by_another_spelling(url, server)):
-            return refusal
         if server and row.depth and self._is_shielded(url, server):
             return _DEVICE
         if row.barren and row.referrer and not self._context.gate.is_always_followed(url):
             return self.traps.refuse(url, self._table.url_of(row.referrer), row.barren)
-        return None
-
-    def _ban_by_another_spelling(self, url: str, server: Server) -> Refusal | None:
-        """A folder that is excluded under one of a site's names, or in one case, is the same folder under any."""
-        if not (server.aliases or server.row.ignores_case):
-            return None
-        path = urls.split(urls.identity(url))[1]
-        for each in (server, *server.aliases):
-            rules = self._context.gate.server_scope(each.origin, each.address)
-            if not each.refusal and (refusal := rules.ban_on(path, ignore_case=server.row.ignores_case)):
-                return refusal
         return None
 
     def _is_shielded(self, url: str, server: Server) -> bool:
@@ -190,7 +189,7 @@ class Admission:
         if row.reason == Reason.REDIRECT and row.target:
             steps = [(row.target, row.depth)]
         else:
-            steps = [(target, row.depth + 1) for target, _, _, follow in self._table.links_from(row.id) if follow]
+            steps = [(link.target, row.depth + 1) for link in self._table.links_from(row.id) if link.follow]
         found = []
         for target, depth in steps:
             child = self._table.get(target)

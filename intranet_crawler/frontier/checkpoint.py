@@ -1,24 +1,27 @@
 """Scope and robots.txt for requests that no lease covers: a browser's, a login's, or one that a user's code sends."""
 
 import asyncio
+import logging
 import time
-from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 
 from intranet_crawler.config.crawl import Config
 from intranet_crawler.discovery.names import Resolver
 from intranet_crawler.fetch.location import redirect_target
-from intranet_crawler.fetch.messages import Answer, Ask, ExchangeError, UnreachableError
+from intranet_crawler.fetch.messages import Ask, ExchangeError, Fetch, UnreachableError
 from intranet_crawler.frontier.desk import Desk
 from intranet_crawler.scope import robots, urls
 from intranet_crawler.scope.robots import RobotsPolicy
 from intranet_crawler.states import Reason, RefusedError, Role
+
+logger = logging.getLogger(__name__)
 
 _NOTHING_ALLOWED = b"User-agent: *\nDisallow: /"
 _RETRY_ROBOTS_AFTER = 60
 
 
 class Checkpoint:
-    def __init__(self, config: Config, desk: Desk, fetch: Callable[[Ask], Awaitable[Answer]]) -> None:
+    def __init__(self, config: Config, desk: Desk, fetch: Fetch) -> None:
         self._config = config
         self._desk = desk
         self._fetch = fetch
@@ -26,19 +29,20 @@ class Checkpoint:
         self._policies: dict[str, tuple[RobotsPolicy, float]] = {}
         self._fetching_robots = asyncio.Lock()
 
-    async def permit(self, url: str) -> str | None:
-        address = await self.address(url)
-        if address is None:
+    async def permit(self, url: str, post: bytes | None = None, *, fetch: Fetch | None = None) -> str | None:
+        gate = self._desk.gate
+        refusal = gate.refuse_action(url) or (None if post is None else gate.refuse_post(url, post))
+        if refusal:
+            logger.debug("Left alone %s: %s", url.partition("?")[0], refusal.detail)
             return None
-        origin, path = urls.split(url)
-        return None if (await self.policy(origin)).refuse(path) else address
+        address = await self.address(url)
+        if address is None or gate.refuse_by_robots(url, await self.policy(urls.split(url)[0], fetch)):
+            return None
+        return address
 
-    async def sign_on_address(self, url: str) -> str | None:
-        for address in await self._resolver.addresses(urls.origin_of(url).host):
-            origin, path = urls.split(url)
-            if not self._desk.gate.server_scope(origin, address).ban_on(path):
-                return address
-        return None
+    async def sign_on_address(self, url: str, known: str | None = None) -> str | None:
+        addresses = [known] if known else await self._resolver.addresses(urls.origin_of(url).host)
+        return next((address for address in addresses if not self._desk.gate.refuse_excluded(url, address)), None)
 
     async def address(self, url: str, role: str = Role.PAGE) -> str | None:
         """The address to connect to, if the URL is in scope."""
@@ -48,12 +52,12 @@ class Checkpoint:
         addresses = await self._resolver.addresses(urls.origin_of(url).host)
         return next((address for address in addresses if not gate.refuse_place(url, address, role)), None)
 
-    async def policy(self, origin: str) -> RobotsPolicy:
+    async def policy(self, origin: str, fetch: Fetch | None = None) -> RobotsPolicy:
         if policy := self._desk.robots(origin):
             return policy
-        async with self._fetching_robots:
+        async with nullcontext() if fetch else self._fetching_robots:
             if origin not in self._policies or self._policies[origin][1] < time.monotonic():
-                content = await self._read_robots(origin + "/robots.txt")
+                content = await self._read_robots(origin + "/robots.txt", fetch or self._fetch)
                 policy = RobotsPolicy(_NOTHING_ALLOWED if content is None else content, self._desk.gate.scope.agent)
                 lifetime = _RETRY_ROBOTS_AFTER if content is None else robots.LIFETIME
                 self._policies[origin] = policy, time.monotonic() + lifetime
@@ -62,7 +66,7 @@ class Checkpoint:
     def close(self) -> None:
         self._resolver.close()
 
-    async def _read_robots(self, url: str) -> bytes | None:
+    async def _read_robots(self, url: str, fetch: Fetch) -> bytes | None:
         """None where the rules cannot be known."""
         for _ in range(robots.MAX_REDIRECTS + 1):
             address = await self.address(url, Role.ROBOTS)
@@ -71,7 +75,7 @@ class Checkpoint:
             ask = Ask(url=url, address=address, timeout=self._config.timeout, max_size=robots.MAX_BYTES, truncate=True)
             ask.headers["User-Agent"], ask.proxy = self._config.user_agent, self._config.proxy
             try:
-                answer = await self._fetch(ask)
+                answer = await fetch(ask)
             except (UnreachableError, ExchangeError):
                 return None
             except RefusedError as error:

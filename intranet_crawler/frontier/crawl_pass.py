@@ -11,6 +11,7 @@ from intranet_crawler.frontier.admission import Admission, Way
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.greeting import Greeter
 from intranet_crawler.frontier.leases import Leases
+from intranet_crawler.frontier.login_walls import LoginWalls
 from intranet_crawler.frontier.messages import Follow, Lease, Mishap, Outcome
 from intranet_crawler.frontier.results import Results
 from intranet_crawler.frontier.server import Server
@@ -36,8 +37,9 @@ class CrawlPass:
         self.servers = Servers(context, self._directory, lambda server: self._greeter.begin(server))
         self.admission = Admission(context, self.servers)
         self._greeter = Greeter(context, self.servers, self.admission)
-        self.leases = Leases(context, self.servers, self.admission, self._greeter)
-        self._results = Results(context, self.servers, self.admission, self._greeter)
+        walls = LoginWalls(context, self.servers)
+        self.leases = Leases(context, self.servers, self.admission, self._greeter, walls)
+        self._results = Results(context, self.servers, self.admission, self._greeter, walls)
         self._sweep: Sweep | None = None
         self._sweeping: asyncio.Task[None] | None = None
         self._revisited_up_to: int | None = 0

@@ -18,6 +18,7 @@ from msgspec.structs import replace
 from intranet_crawler.config.crawl import Config
 from intranet_crawler.discovery.names import Resolver
 from intranet_crawler.errors import FatalError
+from intranet_crawler.frontier import exclusions
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.crawl_pass import CrawlPass
 from intranet_crawler.frontier.desk import Figures
@@ -154,22 +155,23 @@ class Frontier:
 
     async def _begin_pass(self, at: float = 0) -> None:
         await asyncio.sleep(at - time.time())
-        names = [t for t in TargetSet(self.config.scope.exclude + self._servers.removals()) if t.name and t.path == "/"]
-        found = await asyncio.gather(*(self._resolver.addresses(target.name or "") for target in names))
-        # Otherwise the sweep would find an excluded site again, under its address.
-        addresses = [
-            f"[{address}]:{port}" if port else address
-            for target, addresses in zip(names, found, strict=True)
-            for address in addresses
-            for port in target.ports
-        ]
-        self.gate = Gate(replace(self.config.scope, excluded_addresses=tuple(addresses)))
-        self._start_pass()
+        patterns = TargetSet(self.config.scope.exclude + self._servers.removals())
+        last_known = self._servers.last_addresses()
+        resolved = await exclusions.look_up(patterns, [*last_known, *self.config.names], self._resolver)
+        scope = replace(self.config.scope, excluded_addresses=exclusions.by_number(patterns, resolved, last_known))
+        self.gate = Gate(scope, self._servers.spellings())
+        self._start_pass(resolved)
         self._wake()
 
     @_in_transaction
-    def _start_pass(self) -> None:
-        record = self._passes.begin(self.config.definition, " ".join(self.config.keywords))
+    def _start_pass(self, excluded_names: exclusions.Addresses) -> None:
+        for name, addresses in excluded_names.items():
+            if addresses:
+                self._servers.note_excluded_name(name, addresses)
+        # What is stored of a page hangs on these: its score, and which of its links have lost their tokens.
+        record = self._passes.begin(
+            self.config.definition, " ".join(self.config.keywords + self.config.scope.always_follow)
+        )
         logger.info("%s pass %d in %s", "Resuming" if record.resumed else "Starting", record.id, self.config.store)
         self._figures = Figures()
         context = Context(
@@ -225,9 +227,9 @@ class Frontier:
             if with_link_text := time.monotonic() > link_text_due:
                 link_text_due = time.monotonic() + _LINK_TEXT_SECONDS
             self._end_pass_if_over()
-            began = time.thread_time()
+            began = time.monotonic()
             self._upkeep(with_link_text)
-            took = time.thread_time() - began
+            took = time.monotonic() - began
 
     @_in_transaction
     def _upkeep(self, with_link_text: bool) -> None:
@@ -256,7 +258,9 @@ class Frontier:
 
     def _heed_removals(self) -> None:
         if self._pass:
-            self.gate = self._pass.context.gate = Gate(replace(self.gate.scope, removed=self._servers.removals()))
+            self.gate = self._pass.context.gate = Gate(
+                replace(self.gate.scope, removed=self._servers.removals()), self.gate.spellings
+            )
             self._passes.set_scope(self._pass.record.id, self.gate.scope)
 
     def _set_alarm(self, moment: float) -> None:

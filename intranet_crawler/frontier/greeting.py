@@ -106,7 +106,7 @@ class Greeter:
         if outcome.is_redirect and row.target:
             following = row.target
         elif outcome.reading and not outcome.reading.text and server.row.kind != "device":
-            following = next((link[0] for link in self._context.urls.links_from(row.id) if link[3]), None)
+            following = next((link.target for link in self._context.urls.links_from(row.id) if link.follow), None)
         if following and server.entry_hops < _MOST_ENTRY_HOPS:
             successor = self._context.urls.get(following)
             if successor.server == server.row.id and successor.state == State.QUEUED:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from intranet_crawler.frontier.admission import RETRY_PRIORITY, Admission
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.greeting import Greeter
+from intranet_crawler.frontier.login_walls import LoginWalls
 from intranet_crawler.frontier.messages import Lease, Mishap, Outcome
 from intranet_crawler.frontier.rota import Machine
 from intranet_crawler.frontier.server import Errand, Server, Stage
@@ -40,12 +41,15 @@ class Loan:
 
 
 class Leases:
-    def __init__(self, context: Context, servers: Servers, admission: Admission, greeter: Greeter) -> None:
+    def __init__(
+        self, context: Context, servers: Servers, admission: Admission, greeter: Greeter, walls: LoginWalls
+    ) -> None:
         self._context = context
         self._config = context.config
         self._servers = servers
         self._admission = admission
         self._greeter = greeter
+        self._walls = walls
         self._lent_urls: set[int] = set()
         self._last_id = time.time_ns() // 1000  # so that no result meant for an earlier run or pass is taken
         # Logins and rendering take several requests, and documents wait for a reader: expiry is the last resort.
@@ -165,9 +169,9 @@ class Leases:
             self._admission.finish(row, State.SKIPPED, refusal)
             return True
         for url in filter(None, (row.url, row.fetch_as)):
-            path = urls.split(url)[1].partition("#")[0]
-            if refusal := server.robots.refuse(path, ignore_case=server.row.ignores_case):
+            if refusal := self._context.gate.refuse_by_robots(url, server.robots):
                 self._admission.withdraw(row, State.SKIPPED, refusal)
+                self._walls.notice(row)
                 return True
         return False
 

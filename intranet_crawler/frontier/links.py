@@ -4,6 +4,7 @@ from intranet_crawler.extract.reading import Reading
 from intranet_crawler.frontier.admission import Admission, Way
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.messages import Follow
+from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.scope.focus import Topic
 from intranet_crawler.states import Reason, Refusal, Role
 from intranet_crawler.store.urls import StoredLink, UrlRow
@@ -27,15 +28,15 @@ class LinkIntake:
         links: dict[int, StoredLink] = {}
         for link in reading.links if reading else ():
             follow = asked.pop(link.url, None)
-            target = None if self._topic else admission.reached_within(link.url, depth)
+            target = None if self._topic or link.hazard else admission.reached_within(link.url, depth)
             if target is None:
                 if follow or (link.follow and admission.has_seen(link.url)):
                     way = self._way(row, follow or Follow(link.url), link.text, barren, score)
                 else:
-                    way = Way(depth, row, barred=_NO_RULE if link.follow else _NOFOLLOW)
+                    way = Way(depth, row, barred=_NO_RULE if link.follow else self._bar(link.url, link.hazard))
                 target = admission.offer(link.url, way)
             if target not in links:
-                links[target] = target, link.text, link.follow
+                links[target] = StoredLink(target, link.text, link.follow, link.hazard)
         for follow in asked.values():
             admission.offer(follow.url, self._way(row, follow, "", barren, score))
         if reading and reading.is_sitemap:
@@ -46,17 +47,28 @@ class LinkIntake:
 
     def take_stored(self, row: UrlRow, *, novel: bool, score: float) -> None:
         admission, depth, barren = self._admission, row.depth + 1, 0 if novel else row.barren + 1
-        for _, url, text, follow in self._context.urls.links_from(row.id):
-            if self._topic or admission.reached_within(url, depth) is None:
-                way = self._way(row, Follow(url), text, barren, score) if follow else Way(depth, row, barred=_NOFOLLOW)
-                admission.offer(url, way)
+        for url, text, follow, hazard in self._context.urls.links_with_urls(row.id):
+            if not (self._topic or hazard) and admission.reached_within(url, depth):
+                continue
+            if follow:
+                admission.offer(url, self._way(row, Follow(url), text, barren, score))
+            else:
+                admission.offer(url, Way(depth, row, barred=self._bar(url, hazard)))
+
+    def _bar(self, url: str, hazard: str | None) -> Refusal:
+        if hazard is None:
+            return _NOFOLLOW
+        if hazard in (Hazard.METHOD, Hazard.CONFIRMATION, Hazard.BUTTON):
+            return Hazard(hazard).refusal()
+        gate = self._context.gate
+        return gate.refuse_action(url) or gate.refuse_action(url, under_login=True) or Hazard(hazard).refusal(url)
 
     def _way(self, row: UrlRow, follow: Follow, text: str, barren: int, score: float) -> Way:
         bonus = round(1000 * self._topic.link_score(follow.url, text, score)) if self._topic else 0
         return Way(row.depth + 1, row, follow.role, follow.request, bonus + follow.priority, barren=barren)
 
     def _store(self, row: UrlRow, links: list[StoredLink]) -> bool:
-        before = [(target, text, follow) for target, _, text, follow in self._context.urls.links_from(row.id)]
+        before = self._context.urls.links_from(row.id)
         if before == links:
             return False
         if before:

@@ -1,10 +1,10 @@
 """Redirects: the target is admitted like any link, at the same depth."""
 
-import re
 from collections import Counter
 
 from intranet_crawler.frontier.admission import Admission, Way
 from intranet_crawler.frontier.context import Context
+from intranet_crawler.frontier.login_walls import ADD_A_LOGIN, LoginWalls, may_be_a_wall
 from intranet_crawler.frontier.messages import AS_GET, Outcome
 from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.scope import urls
@@ -13,23 +13,14 @@ from intranet_crawler.store.urls import UrlRow
 
 PERMANENT = (301, 308)
 _ROUNDS_WITH_NEW_COOKIES = 4  # each worker has its own cookies, so a gate may have to be passed more than once
-_SIGN_ON = re.compile(
-    r"/(?:\w+:)?(?:wp-|user)?(?:log-?[io]n|sign[-_]?[io]n|sso|authorize|adfs/ls|(?:openid-connect|oauth2?)/auth)"
-    r"(?:\.\w+)?/?$",
-    re.I,
-)
-_SIGN_ON_QUERY = re.compile(r"[?&]SAMLRequest=|[?&]client_id=.*&(?:redirect_uri|response_type)=|[?&]response_type=code")
-
-
-def is_sign_on(url: str) -> bool:
-    return bool(_SIGN_ON.search(url.partition("?")[0]) or _SIGN_ON_QUERY.search(url))
 
 
 class Redirects:
-    def __init__(self, context: Context, servers: Servers, admission: Admission) -> None:
+    def __init__(self, context: Context, servers: Servers, admission: Admission, walls: LoginWalls) -> None:
         self._context = context
         self._servers = servers
         self._admission = admission
+        self._walls = walls
 
     def follow(self, row: UrlRow, outcome: Outcome) -> None:
         assert outcome.location
@@ -43,13 +34,15 @@ class Redirects:
         # A page that is served only under its site's other origin, such as https, must be asked for there.
         way.verbatim = url.startswith(urls.split(row.url)[0] + "/") or self._leads_back(url, row)
         row.target = self._admission.offer(url + _fragment_after(row, outcome), way)
-        refusal = Refusal(Reason.REDIRECT, f"HTTP {outcome.status} to {url}")
+        refusal = Refusal(Reason.REDIRECT, f"HTTP {outcome.status} to {self._context.gate.as_kept(url)}")
         if outcome.status in PERMANENT and row.target != row.id:
             self._admission.withdraw(row, State.FETCHED, refusal)
         else:  # its record stays until the pass shows whether this was a move or an outage
             self._admission.finish(row, State.FETCHED, refusal)
         if circle := self._circle(row):
             self._go_round_again(circle, outcome)
+        else:
+            self._walls.notice_redirect(self._chain_from(row))
 
     def drop_moved_records(self) -> None:
         """A page that now redirects loses its record, unless all of its site leads to one notice, or to an error."""
@@ -65,8 +58,18 @@ class Redirects:
             is_error = end.state == State.QUEUED or (end.state == State.FAILED and end.status not in (404, 410))
             is_most = arrivals[place] > max(1, (sizes[place[0]] - notices[place]) // 2)
             is_notice = is_most and not self._shows_the_same(row, end)
-            if not (is_error or is_notice):
+            # One page that leaves the scope has more likely moved than been locked.
+            is_seen_wall = end.state != State.SKIPPED or end.reason == Reason.LOGIN_REQUIRED
+            is_locked = may_be_a_wall(end) and not self._shows_the_same(row, end)
+            if is_locked and (is_notice or is_error or is_seen_wall):
+                self._lock(row, end)
+            elif not (is_error or is_notice):
                 self._admission.withdraw(row, State.FETCHED, Refusal(Reason.REDIRECT, row.detail or ""))
+
+    def _lock(self, row: UrlRow, end: UrlRow) -> None:
+        detail = f"it redirects to {end.url.partition('?')[0]}, which may be a sign-on page; {ADD_A_LOGIN}"
+        self._walls.hide(row)
+        self._admission.finish(row, State.SKIPPED, Refusal(Reason.LOGIN_REQUIRED, detail))
 
     def _leads_back(self, url: str, row: UrlRow) -> bool:
         path = urls.split(row.url)[1]

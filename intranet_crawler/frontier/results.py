@@ -8,9 +8,10 @@ from intranet_crawler.frontier.admission import RETRY_PRIORITY, Admission, Way
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.greeting import Greeter
 from intranet_crawler.frontier.links import LinkIntake
+from intranet_crawler.frontier.login_walls import ADD_A_LOGIN, LoginWalls, is_sign_on, may_sign_in
 from intranet_crawler.frontier.messages import Lease, Mishap, Outcome
 from intranet_crawler.frontier.pace import OVERLOADED
-from intranet_crawler.frontier.redirects import PERMANENT, Redirects, is_sign_on
+from intranet_crawler.frontier.redirects import PERMANENT, Redirects
 from intranet_crawler.frontier.server import Server, Stage
 from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.frontier.twins import alias_refusal
@@ -25,17 +26,19 @@ WORTH_RETRYING = OVERLOADED | {408, 500}
 _RETRIES_WHEN_ASKED_TO_WAIT = 5
 _ERRORS = (Reason.ERROR, Reason.UNREADABLE)
 NOINDEX = Refusal(Reason.NOINDEX, "the page asks not to be indexed, in a meta tag or X-Robots-Tag")
-_ADD_A_LOGIN = 'give the site a login in INTRANET_SITES, with auth = "form"'
 
 
 class Results:
-    def __init__(self, context: Context, servers: Servers, admission: Admission, greeter: Greeter) -> None:
+    def __init__(
+        self, context: Context, servers: Servers, admission: Admission, greeter: Greeter, walls: LoginWalls
+    ) -> None:
         self._context = context
         self._servers = servers
         self._admission = admission
         self._greeter = greeter
         self._links = LinkIntake(context, admission)
-        self.redirects = Redirects(context, servers, admission)
+        self.redirects = Redirects(context, servers, admission, walls)
+        self._walls = walls
 
     def take(self, url_id: int, lease: Lease, outcome: Outcome) -> Stamp | None:
         row = self._context.urls.get(url_id)
@@ -67,6 +70,13 @@ class Results:
         return stamp
 
     def _conclude(self, row: UrlRow, server: Server, lease: Lease, outcome: Outcome) -> Stamp | None:
+        if outcome.reading:
+            row.signs_in = may_sign_in(outcome.reading)
+        stamp = self._apply(row, server, lease, outcome)
+        self._walls.notice(row)
+        return stamp
+
+    def _apply(self, row: UrlRow, server: Server, lease: Lease, outcome: Outcome) -> Stamp | None:
         old, status = self._context.pages.get(row.id), outcome.status
         if outcome.mishap or status in WORTH_RETRYING:
             self._retry(row, old, outcome)
@@ -75,7 +85,7 @@ class Results:
         elif outcome.location and status not in PERMANENT and is_sign_on(outcome.location) and not is_sign_on(row.url):
             sign_on = outcome.location.partition("?")[0]
             row.target = self._admission.offer(urls.normalize(sign_on) or sign_on, Way(row.depth + 1, row))
-            self._locked(row, server, f"it redirects to the sign-on page {sign_on}; {_ADD_A_LOGIN}")
+            self._locked(row, server, f"it redirects to the sign-on page {sign_on}; {ADD_A_LOGIN}")
         elif outcome.is_redirect:
             self.redirects.follow(row, outcome)
         elif outcome.unchanged and old:
@@ -111,7 +121,7 @@ class Results:
             self._admission.withdraw(row, State.FAILED, _http_error(outcome.status))
         else:
             if old and outcome.status == 403:
-                self._hide(row)
+                self._walls.hide(row)
             self._fail(row, old, _http_error(outcome.status))
 
     def _refused(self, row: UrlRow, old: StoredPage | None, refusal: Refusal) -> None:
@@ -137,17 +147,13 @@ class Results:
             server.row.login_required = True
             server.row.login_refused = server.row.login_refused or refused
             self._servers.changed(server)
-        self._hide(row)
+        self._walls.hide(row)
         self._admission.finish(row, State.SKIPPED, Refusal(Reason.LOGIN_REQUIRED, detail))
-
-    def _hide(self, row: UrlRow) -> None:
-        site = self._context.config.sites.options(row.url, self._servers.by_id(row.server).address)
-        self._context.pages.set_access(row.id, "login", published=site.publish)
 
     def _unchanged(self, row: UrlRow, lease: Lease, old: StoredPage, *, logged_in: bool) -> None:
         self._context.pages.confirm(row.id)
         if logged_in and old.access == "public":
-            self._hide(row)
+            self._walls.hide(row)
         self._context.figures.pages += 1
         traps = self._admission.traps
         if not old.novel:  # or the trap's next page would pass for news, and each pass would go further into it
@@ -160,7 +166,7 @@ class Results:
         self, row: UrlRow, server: Server, lease: Lease, old: StoredPage | None, outcome: Outcome, reading: Reading
     ) -> Stamp | None:
         if reading.login_form and old and old.title != reading.title and not is_sign_on(row.url):
-            self._locked(row, server, f"a login form now stands in its place; {_ADD_A_LOGIN}")
+            self._locked(row, server, f"a login form now stands in its place; {ADD_A_LOGIN}")
             return None
         traps, record, pages = self._admission.traps, outcome.record, self._context.pages
         novel = True
@@ -213,6 +219,7 @@ class Results:
                 server.case_evidence += 1 if page.content_hash == reading.content_hash else -1000
                 needed = 1 if "Microsoft" in (server.row.software or "") else 2
                 server.row.ignores_case = server.case_evidence >= needed
+                self._servers.note_spellings(server.crawled_as)
 
 
 def _http_error(status: int | None) -> Refusal:

@@ -13,6 +13,7 @@ from intranet_crawler.frontier.messages import Outcome
 from intranet_crawler.frontier.server import Server, Stage
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, Refusal
+from intranet_crawler.store.servers import spellings_of
 
 logger = logging.getLogger(__name__)
 
@@ -55,8 +56,9 @@ class Servers:
     def set_alias(self, server: Server, site: Server | None) -> None:
         """An alias always points at a site, never at another alias."""
         site = site.crawled_as if site else None
-        if server.alias_of:
-            server.alias_of.aliases.remove(server)
+        if former := server.alias_of:
+            former.aliases.remove(server)
+            self.note_spellings(former)
         server.alias_of = None if site is server else site
         server.row.alias_of = server.alias_of.row.id if server.alias_of else None
         self.changed(server)
@@ -64,6 +66,12 @@ class Servers:
             server.alias_of.aliases.append(server)
             for alias in list(server.aliases):
                 self.set_alias(alias, server.alias_of)
+        self.note_spellings(server.crawled_as)
+
+    def note_spellings(self, site: Server) -> None:
+        """Tells the gate under which names, and in which cases, a site's pages can be asked for."""
+        for origin, spellings in spellings_of([each.row for each in (site, *site.aliases)]).items():
+            self._context.gate.learn(origin, spellings)
 
     def visit(self, server: Server, found_by: str, address: str | None = None) -> None:
         """Brings a server into this pass, unless it is in already."""
@@ -112,9 +120,11 @@ class Servers:
             if not server.is_named and self._context.gate.server_scope(server.origin, server.address).is_whole:
                 names = await self._directory.names(permitted[0])
                 self._context.begin()
-                if refusal := self._context.gate.refuse_by_names(server.origin, names):
-                    self._refuse(server, refusal)
-                    return
+                for name in names:
+                    if refusal := self._context.gate.refuse_by_name(server.origin, name):
+                        self._context.servers.note_excluded_name(name, permitted)
+                        self._refuse(server, refusal)
+                        return
                 await self._try_names(server, names)
             server.stage = Stage.GREETING
             self._on_placed(server)

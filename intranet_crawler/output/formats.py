@@ -55,11 +55,15 @@ def write_csv(rows: Iterable[Row], file: TextIO, fields: Sequence[str] = ()) -> 
     writer.writerows([_cell(row.get(name)) for name in names] for row in chain(first, rows))
 
 
+def without_formulas(text: str) -> str:
+    """Text that a spreadsheet shows and does not compute."""
+    return _FORMULA_AFTER_SEMICOLON.sub(";'", "'" + text if _FORMULA.match(text) else text)
+
+
 def _cell(value: object) -> object:
     if value is None or isinstance(value, int | float):
         return value
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         value = ", ".join(value)
     text = harmless(value[:_EXCEL_CELL] if isinstance(value, str) else as_json(value))
-    text = _FORMULA_AFTER_SEMICOLON.sub(";'", "'" + text if _FORMULA.match(text) else text)
-    return text.encode("utf-16-le")[: 2 * _EXCEL_CELL].decode("utf-16-le", "ignore")
+    return without_formulas(text).encode("utf-16-le")[: 2 * _EXCEL_CELL].decode("utf-16-le", "ignore")

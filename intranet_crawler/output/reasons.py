@@ -1,5 +1,6 @@
 """Reasons in words that follow a count of URLs."""
 
+from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.states import Reason
 
 _IN_WORDS: dict[str, str] = {
@@ -23,6 +24,21 @@ _IN_WORDS: dict[str, str] = {
     Reason.TOO_LARGE: "too large",
     Reason.TRAP: "in traps",
 }
+
+
+_HAZARDS: dict[str | None, str] = {
+    Hazard.UNKNOWN_ACTION: "with an action that is not known to only read",
+    Hazard.TOKEN: "with a token",
+    Hazard.SECRET: "to a user's secret feed or share",
+    Hazard.AREA: "into administration, preferences or helpers",
+    Hazard.METHOD: "sent as a form",
+    Hazard.CONFIRMATION: "with a confirmation",
+    Hazard.BUTTON: "shown as a button or a command",
+}
+
+
+def hazard_in_words(rule: str | None) -> str:
+    return _HAZARDS.get(rule, "named for a change")
 
 
 def reason_in_words(reason: str) -> str:

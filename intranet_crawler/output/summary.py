@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from intranet_crawler.output.program import program_name
-from intranet_crawler.output.reasons import reason_in_words
+from intranet_crawler.output.reasons import hazard_in_words, reason_in_words
 from intranet_crawler.output.table import Row
 from intranet_crawler.output.text import count, harmless, shorten
 from intranet_crawler.states import Reason, State
@@ -33,7 +33,12 @@ def summarize(db: sqlite3.Connection) -> list[str]:
             lines = [f"Found {_servers_in_words(answering)}. Leave out discover_only to crawl."]
         else:
             traps = findings.traps_of(db, now["pass"])
-            lines = [*_found(db, now, servers, answering), *_left_out(now), *_traps(traps)]
+            lines = [
+                *_found(db, now, servers, answering),
+                *_left_out(now),
+                *_hazards(findings.hazards_of(db, now["pass"])),
+                *_traps(traps),
+            ]
         lines += [*_server_problems(servers), *_next_steps(db, now)]
     return [shorten(harmless(line), _LONGEST_LINE) for line in lines]
 
@@ -74,7 +79,10 @@ def _left_out(now: Row) -> Iterator[str]:
     skipped: Counter[str] = Counter()
     failed: Counter[str] = Counter()
     for row in now["counts"]:
-        if row["reason"] not in (None, Reason.REDIRECT, Reason.SITEMAP) and row["state"] != State.WAITING:
+        if (
+            row["reason"] not in (None, Reason.REDIRECT, Reason.SITEMAP, Reason.ACTION)
+            and row["state"] != State.WAITING
+        ):
             has_failed = row["state"] == State.FAILED or row["reason"].startswith("http-")
             (failed if has_failed else skipped)[row["reason"]] += row["count"]
     for opening, reasons in (("Skipped", skipped), ("Could not get", failed)):
@@ -82,6 +90,12 @@ def _left_out(now: Row) -> Iterator[str]:
         if len(reasons) > _REASONS:
             parts.append("and others, which `status` lists")
         yield from _section(f"{opening} {count(reasons.total(), 'URL')}:", parts, len(parts))
+
+
+def _hazards(hazards: Sequence[Row]) -> Iterator[str]:
+    total = count(sum(hazard["urls"] for hazard in hazards), "link")
+    lines = [f"{each['urls']:,} {hazard_in_words(each['rule'])}, such as {each['example']}" for each in hazards]
+    yield from _section(f"Left alone {total} that may act; INTRANET_ALWAYS_FOLLOW lets any in:", lines, len(lines))
 
 
 def _traps(traps: Sequence[Row]) -> Iterator[str]:

@@ -1,15 +1,18 @@
 """The one scope check. Each refusal has a name, and says what to change."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
 from msgspec import Struct
 
 from intranet_crawler.scope import urls
-from intranet_crawler.scope.actions import action_in
+from intranet_crawler.scope.actions import rules as actions
+from intranet_crawler.scope.actions.kinds import Hazard
+from intranet_crawler.scope.actions.tokens import HIDDEN
 from intranet_crawler.scope.media import media_by_name
+from intranet_crawler.scope.robots import RobotsPolicy
 from intranet_crawler.scope.targets import Target, TargetSet
 from intranet_crawler.states import Reason, Refusal, Role
 
@@ -26,8 +29,19 @@ class Scope(Struct, frozen=True, kw_only=True):
     always_follow: tuple[str, ...] = ()
     depth_limit: int = 0
     agent: str = "intranet-crawler"
+    logins: tuple[str, ...] = ()  # the patterns of the sites that have one
     removed: tuple[str, ...] = ()  # the patterns given to `remove`
     excluded_addresses: tuple[str, ...] = ()  # what the names in `exclude` and `removed` resolve to
+
+
+class Spellings(Struct, frozen=True):
+    """The further ways in which a server's pages can be asked for, as the crawl has learnt them."""
+
+    aliases: tuple[tuple[str, str | None], ...] = ()  # its site's other origins, each with its address
+    ignores_case: bool = False
+
+
+_ONE_SPELLING = Spellings()
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +65,11 @@ class ServerScope:
 
 
 class Gate:
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: Scope, spellings: Mapping[str, Spellings] | None = None) -> None:
         self.scope = scope
+        self.spellings = dict(spellings or {})  # by origin
+        self.edition = object()  # replaced whenever a verdict may have changed
+        self._logins = TargetSet(scope.logins)
         self.targets = TargetSet(scope.targets)
         self._exclude = TargetSet(scope.exclude)
         self._removed = TargetSet(scope.removed)
@@ -61,6 +78,11 @@ class Gate:
             [re.compile(pattern) for pattern in patterns] for patterns in (scope.allow, scope.deny, scope.always_follow)
         )
         self.server_scope = lru_cache(maxsize=20_000)(self._server_scope)
+
+    def learn(self, origin: str, spellings: Spellings) -> None:
+        if self.spellings.get(origin, _ONE_SPELLING) != spellings:
+            self.spellings[origin] = spellings
+            self.edition = object()
 
     def _server_scope(self, origin_text: str, address: str | None) -> ServerScope:
         origin = urls.parse_origin(origin_text)
@@ -95,14 +117,10 @@ class Gate:
         where = f" ({address})" if address and address not in origin else ""
         return Refusal(Reason.OUT_OF_SCOPE, f"no target covers {origin}{where}; add it to targets to crawl it")
 
-    def refuse_by_names(self, origin: str, names: Iterable[str]) -> Refusal | None:
+    def refuse_by_name(self, origin: str, name: str) -> Refusal | None:
         """For a server found by its address. The addresses of `*.corp.example` cannot be looked up beforehand."""
-        for name in names:
-            named = urls.parse_origin(origin)._replace(host=name.lower().rstrip("."))
-            for target, refusal in self.server_scope(str(named), None).bans:
-                if target.suffix:
-                    return refusal
-        return None
+        named = urls.parse_origin(origin)._replace(host=name.lower().rstrip("."))
+        return next((refusal for target, refusal in self.server_scope(str(named), None).bans if target.suffix), None)
 
     def refuse_place(self, url: str, address: str | None, role: str = Role.PAGE) -> Refusal | None:
         """Whether `targets`, `exclude`, `remove` and `deny` let a URL be asked for at all."""
@@ -114,7 +132,7 @@ class Gate:
         rules = self.server_scope(origin, address)
         if role == Role.ROBOTS:
             return None
-        if refusal := rules.ban_on(path):
+        if refusal := self.refuse_excluded(url, address):
             return refusal
         served = urls.as_served(path)
         is_unprompted = role == Role.SITEMAP and path == "/sitemap.xml"
@@ -129,6 +147,23 @@ class Gate:
                 return Refusal(Reason.DENIED, f"deny matches it: {pattern.pattern}")
         return None
 
+    def refuse_excluded(self, url: str, address: str | None) -> Refusal | None:
+        """A folder that is excluded under one of a site's names, or in one case, is the same folder under any."""
+        origin, path = urls.split(urls.identity(url))
+        spellings = self.spellings.get(origin, _ONE_SPELLING)
+        if refusal := self.server_scope(origin, address).ban_on(path, ignore_case=spellings.ignores_case):
+            return refusal
+        for alias in spellings.aliases:
+            # A name that is out altogether says nothing of the other names of its server.
+            if not self.refuse_server(*alias):
+                refusal = refusal or self.server_scope(*alias).ban_on(path, ignore_case=spellings.ignores_case)
+        return refusal
+
+    def refuse_by_robots(self, url: str, policy: RobotsPolicy) -> Refusal | None:
+        origin, path = urls.split(url)
+        ignore_case = self.spellings.get(origin, _ONE_SPELLING).ignores_case
+        return policy.refuse(path.partition("#")[0], ignore_case=ignore_case)
+
     def refuse(self, url: str, address: str | None, depth: int, role: str = Role.PAGE) -> Refusal | None:
         """Whether a URL is to be crawled. Start pages, at depth 0, are the user's own choice."""
         if refusal := self.refuse_place(url, address, role):
@@ -139,7 +174,7 @@ class Gate:
             return None
         if self._allow and not any(pattern.search(url) for pattern in self._allow):
             return Refusal(Reason.DENIED, f"allow does not match it: {', '.join(self.scope.allow)}")
-        if role == Role.PAGE and (refusal := self._refuse_by_look(url)) and not self.is_always_followed(url):
+        if role == Role.PAGE and (refusal := self._refuse_media(url) or self.refuse_action(url)):
             return refusal
         if 0 < self.scope.depth_limit < depth:
             return Refusal(Reason.DEPTH, f"it is {depth} links deep, and DEPTH_LIMIT is {self.scope.depth_limit}")
@@ -148,13 +183,33 @@ class Gate:
     def is_always_followed(self, url: str) -> bool:
         return any(pattern.search(url) for pattern in self._always_follow)
 
-    @staticmethod
-    def _refuse_by_look(url: str) -> Refusal | None:
-        path = urls.split(url)[1]
-        if kind := media_by_name(path):
+    def has_login(self, url: str) -> bool:
+        return bool(self._logins) and url.startswith(urls.WEB) and self._logins.naming(url) is not None
+
+    def refuse_action(self, url: str, *, under_login: bool = False) -> Refusal | None:
+        """Whether a GET may do more than read. `under_login` is for a login that the settings do not show."""
+        if not url.startswith(urls.WEB) or (HIDDEN not in url and self.is_always_followed(url)):
+            return None
+        origin, path = urls.split(url)
+        if not (under_login or self.has_login(url)):
+            return actions.refuse_as_guest(path)
+        starts = [folder for folder in self.server_scope(origin, None).folders if path.startswith(folder)]
+        return actions.refuse_under_login(path, max(starts, key=len, default="/"))
+
+    def refuse_post(self, url: str, body: bytes) -> Refusal | None:
+        is_allowed = actions.post_only_reads(urls.split(url)[1], body) or self.is_always_followed(url)
+        return None if is_allowed else Hazard.POST.refusal()
+
+    def as_kept(self, url: str) -> str:
+        """A URL that is left alone for its token is stored without it."""
+        if self.has_login(url) and not self.is_always_followed(url):
+            return actions.without_secrets(url)
+        return url
+
+    def _refuse_media(self, url: str) -> Refusal | None:
+        kind = media_by_name(urls.split(url)[1])
+        if kind and not self.is_always_followed(url):
             return Refusal(Reason.MEDIA, f"by its name it is {kind}")
-        if not url.startswith("ftp:") and (action := action_in(path)):
-            return Refusal(Reason.ACTION, f"{action!r} would do something; INTRANET_ALWAYS_FOLLOW overrides this")
         return None
 
 

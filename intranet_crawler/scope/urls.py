@@ -10,7 +10,8 @@ from typing import NamedTuple
 from ada_url import join_url
 
 DEFAULT_PORTS = {"http": 80, "https": 443, "ftp": 21}
-FETCHABLE = ("http://", "https://", "ftp://")
+WEB = ("http://", "https://")
+FETCHABLE = (*WEB, "ftp://")
 
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")

@@ -36,6 +36,18 @@ def path_for(url: str, content_type: str) -> list[str]:
     return [site, *parts]
 
 
+def pattern_for(url: str) -> list[str]:
+    """The folders, and a regular expression for the names in the last, that hold a page and all that is below it."""
+    page, _, query = url.partition("?")
+    if query:
+        *folders, name = path_for(url, "")
+        return [*folders, re.escape(name.removesuffix(".bin")) + r"(?:&.*)?\.\w+"]
+    *folders, folder, _ = path_for(page.removesuffix("/") + "/", "")
+    if page.endswith("/"):
+        return [*folders, re.escape(folder)]
+    return [*folders, re.escape(folder.removesuffix("@")) + "(?:@.*)?"]
+
+
 def _escape(segment: str) -> str:
     """Readable, Chinese included, except for what a file system or a shell would take for more than a name."""
     parts = _ESCAPED_DELIMITER.split(segment)

@@ -1,12 +1,14 @@
 """Raw copies as plain files."""
 
 import os
+import re
 import secrets
+import shutil
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from intranet_crawler.sinks.file_names import path_for
+from intranet_crawler.sinks.file_names import path_for, pattern_for
 
 
 class PlainFiles:
@@ -27,6 +29,25 @@ class PlainFiles:
                 parent = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
                 opened.callback(os.close, parent)
             _replace(parent, name, body)
+
+    def remove(self, url: str) -> int:
+        """Deletes the copies of a page and of all that is below it. Returns how many files went."""
+        *folders, pattern = pattern_for(url)
+        parent = self.folder
+        for name in folders:
+            parent /= name
+            if parent.is_symlink() or not parent.is_dir():
+                return 0
+        return sum(_delete(path) for path in list(parent.iterdir()) if re.fullmatch(pattern, path.name))
+
+
+def _delete(path: Path) -> int:
+    if path.is_symlink() or not path.is_dir():
+        path.unlink()
+        return 1
+    files = sum(len(names) for _, _, names in os.walk(path))
+    shutil.rmtree(path)
+    return files
 
 
 def _replace(folder: int, name: str, body: bytes) -> None:

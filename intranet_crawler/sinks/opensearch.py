@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from intranet_crawler.output.text import count
 from intranet_crawler.sinks.search_documents import Operation, index_definition, operation_for
 from intranet_crawler.sinks.search_server import SearchServer, SearchSettings, reason_of
-from intranet_crawler.store.followers import last_seq, store_identity
+from intranet_crawler.store.followers import Cursor, cursor_at, has_passed, store_identity
 from intranet_crawler.store.reading import snapshot
 from intranet_crawler.store.records import changes
 
@@ -61,13 +61,14 @@ class Follower:
             # Asked before each batch: a write to a deleted index would make one with no mapping.
             current = f"/{self._positions}/_doc/{await self._ensure_index()}-{store}"
             if current != place:
-                place, position = current, 0 if from_start else await self._read_position(current, store)
+                place, position = current, await self._read_position(current, store)
+                position = 0 if from_start else position
             batch = self._read_batch(position, store)
             if not batch:
                 return
             await self._send(batch)
             position = batch[-1].seq
-            await self._server.call("PUT", current, {"seq": position})
+            await self._server.call("PUT", current, cursor_at(self._db, position)._asdict())
 
     async def _ensure_index(self) -> str:
         """The UUID of the index, or of those behind an alias of that name."""
@@ -91,14 +92,17 @@ class Follower:
         reply = await self._server.call("GET", place, accept=(404,))
         if "index_not_found" in reason_of(reply.body):
             await self._create(self._positions, {"settings": {"auto_expand_replicas": "0-1"}})
-        position = int(reply.body.get("_source", {}).get("seq", 0))
-        if position <= last_seq(self._db):
-            return position
-        logger.warning("The index %s is ahead of the store, as after a restore; sending every page again", self._index)
+        saved = reply.body.get("_source", {})
+        cursor = Cursor(int(saved.get("seq", 0)), str(saved.get("mark", "")))
+        if has_passed(self._db, cursor):
+            return cursor.seq
+        logger.warning("The index %s has changes that the store lacks, as after a restore; refilling it", self._index)
         await self._server.call("POST", f"/{self._index}/_refresh")
         ours = {"query": {"term": {"store": store}}}
-        await self._server.call("POST", f"/{self._index}/_delete_by_query?conflicts=proceed", ours)
-        await self._server.call("PUT", place, {"seq": 0})
+        reply = await self._server.call("POST", f"/{self._index}/_delete_by_query?conflicts=proceed", ours)
+        if reply.body.get("failures") or reply.body.get("timed_out"):
+            raise self._server.error("could not delete the documents from before the restore")
+        await self._server.call("PUT", place, Cursor()._asdict())
         return 0
 
     def _read_batch(self, after: int, store: str) -> list[Operation]:

@@ -1,5 +1,6 @@
 """`scrapy crawl intranet`."""
 
+import logging
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self, cast
@@ -25,11 +26,14 @@ from intranet_crawler.fetch.render import check_renderer
 from intranet_crawler.frontier.checkpoint import Checkpoint
 from intranet_crawler.frontier.desk import Desk
 from intranet_crawler.frontier.frontier import Frontier
+from intranet_crawler.frontier.screening import screen
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.focus import Topic
 from intranet_crawler.spiders.links import PageLinkExtractor
 from intranet_crawler.spiders.records import page_item, source_of
 from intranet_crawler.states import Role
+
+logger = logging.getLogger(__name__)
 
 pass_ended = object()  # the signal that a `watch` sends between its passes
 
@@ -51,6 +55,8 @@ class IntranetSpider(CrawlSpider):
         config = cls.configure(crawler.settings, kwargs)
         if config.dry_run:
             raise ConfigError("dry_run works only with the crawl command")
+        if crawler.settings.getbool("HTTPCACHE_ENABLED"):
+            logger.warning("HTTPCACHE_ENABLED: nothing shows that a cached page is public, so it gets `access: login`")
         check_secrets(config.sites)
         check_renderer(config.sites, config.chromium)
         crawler.signals = QuickSignalManager(crawler)
@@ -115,6 +121,7 @@ class IntranetSpider(CrawlSpider):
             if reading.refusal:
                 visit.outcome.refusal = reading.refusal
             else:
+                screen(reading, visit.url, visit.desk.gate, logged_in=visit.outcome.logged_in)
                 visit.outcome.reading = reading
             if self.config.discover_only:
                 return

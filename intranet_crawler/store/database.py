@@ -10,14 +10,16 @@ from types import NoneType
 from typing import IO
 
 from intranet_crawler.errors import StoreError
+from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.states import Reason, Role, State
+from intranet_crawler.store.followers import begin_epoch
 from intranet_crawler.store.schema import APPLICATION_ID, MIGRATIONS
-from intranet_crawler.store.write_ahead_log import Checkpointer
+from intranet_crawler.store.write_ahead_log import checkpoint_if_due, keep_from_checkpointing
 
 _WAIT_FOR_WRITER = 120  # seconds
 
 # sqlite3 can store these as they are, but first searches at length for an adapter unless it has been given one.
-for _kind in (NoneType, bool, bytes, Reason, Role, State):
+for _kind in (NoneType, bool, bytes, Hazard, Reason, Role, State):
     sqlite3.register_adapter(_kind, lambda value: value)
 
 
@@ -35,6 +37,7 @@ def editing(path: Path) -> Iterator[sqlite3.Connection]:
     try:
         with reporting_errors(path):
             _begin_between_commits(db)
+            begin_epoch(db)
             yield db
             db.commit()
     finally:
@@ -52,14 +55,11 @@ class CrawlDatabase:
             self._lock = _lock_for_crawl(path)
             self.db.execute("PRAGMA page_size = 8192")  # it takes effect in a new store only
             self.db.execute("PRAGMA journal_mode = WAL")
-            # A power cut may undo the last commits, but whole: their URLs are then queued again.
-            self.db.execute("PRAGMA synchronous = NORMAL")
             self.db.execute("PRAGMA cache_size = -32000")
-            self.db.execute("PRAGMA wal_autocheckpoint = 5000")
-            self.db.execute("PRAGMA journal_size_limit = 67108864")
             _migrate(self.db, path)
+            begin_epoch(self.db)
+        self._path = path.resolve()
         self._data_version = self._read_data_version()
-        self._checkpointer = Checkpointer(lambda: _connect(path, "rw"))
 
     def begin(self) -> bool:
         """Make sure that a transaction is open. True if another process has written since our last one."""
@@ -71,11 +71,10 @@ class CrawlDatabase:
 
     def commit(self) -> None:
         self.db.commit()
-        self._checkpointer.committed(self.db.total_changes)
+        checkpoint_if_due(self.db, self._path, lambda: _connect(self._path, "rw"))
 
     def close(self) -> None:
         """Whatever is not committed is undone."""
-        self._checkpointer.wait()
         self.db.close()
         self._lock.close()
 
@@ -112,6 +111,8 @@ def _connect(path: Path, mode: str) -> sqlite3.Connection:
     uri = f"{path.resolve().as_uri()}?mode={mode}"
     db = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=_WAIT_FOR_WRITER, check_same_thread=False)
     db.row_factory = sqlite3.Row
+    db.execute("PRAGMA synchronous = FULL")  # with less, a commit reaches the disk only at the next checkpoint
+    keep_from_checkpointing(db)
     return db
 
 

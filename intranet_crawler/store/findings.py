@@ -35,6 +35,15 @@ def traps_of(db: sqlite3.Connection, pass_id: int) -> Rows:
     return list(map(dict, db.execute(sql, (pass_id,))))
 
 
+def hazards_of(db: sqlite3.Connection, pass_id: int) -> Rows:
+    """For each kind of link that was left alone: how many, and one of them."""
+    sql = (
+        "SELECT rule, count(*) AS urls, min(url) AS example FROM urls"
+        " WHERE pass = ? AND reason = 'action' GROUP BY rule ORDER BY 2 DESC, rule"
+    )
+    return list(map(dict, db.execute(sql, (pass_id,))))
+
+
 def stopped_start_pages(db: sqlite3.Connection, pass_id: int, limit: int) -> Rows:
     """Start pages that were refused or failed, and those that redirect to one that was."""
     sql = (

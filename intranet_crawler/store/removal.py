@@ -9,7 +9,7 @@ from typing import Any
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.targets import TargetSet, parse_target
-from intranet_crawler.states import Reason, Role, State
+from intranet_crawler.states import Reason, Refusal, Role, State
 from intranet_crawler.store.pages import PageTable
 from intranet_crawler.store.reading import SiteFilter, iso_time, last_pass_id
 from intranet_crawler.store.urls import UrlRow, UrlTable
@@ -19,6 +19,7 @@ from intranet_crawler.store.urls import UrlRow, UrlTable
 class Removal:
     patterns: list[str]  # the user's, then the same place under the site's other names
     deleted: Counter[str] = field(default_factory=Counter)  # records, by origin
+    places: list[str] = field(default_factory=list)  # the URL of what was removed, on each known server
 
 
 def remove(db: sqlite3.Connection, pattern: str) -> Removal:
@@ -28,6 +29,8 @@ def remove(db: sqlite3.Connection, pattern: str) -> Removal:
     table, pages, pass_id = UrlTable(db), PageTable(db), last_pass_id(db)
     detail = f"taken out by `remove {removal.patterns[0]}`; --undo lets it back in"
     chosen = SiteFilter(db, pattern)
+    path = urls.split(chosen.target.url)[1] if chosen.target and chosen.target.url else "/"
+    removal.places = [origin + path for origin in sorted(chosen.origins)]
     for url_id in _ids_in(db, chosen):
         row = table.get(url_id)
         if pages.delete(row, pass_id, Reason.REMOVED):
@@ -90,6 +93,6 @@ def _ids_in(db: sqlite3.Connection, chosen: SiteFilter) -> list[int]:
 
 
 def _skip(table: UrlTable, row: UrlRow, detail: str) -> None:
-    row.state, row.reason, row.detail = State.SKIPPED, Reason.REMOVED, detail
+    row.set_state(row.pass_id, State.SKIPPED, Refusal(Reason.REMOVED, detail))
     row.status = row.target = None
     table.save(row)

@@ -162,5 +162,20 @@ CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT RO
 INSERT INTO counters VALUES ('seq', 0);
 """
 
+_FORMAT_2 = """
+ALTER TABLE urls ADD COLUMN rule TEXT;  -- which of its reason's rules applied
+ALTER TABLE urls ADD COLUMN signs_in INTEGER NOT NULL DEFAULT 0;  -- a page that may be asking its visitor to log in
+ALTER TABLE links ADD COLUMN hazard TEXT;  -- why it is left alone
+
+-- What each excluded or removed name last resolved to.
+CREATE TABLE excluded_names (name TEXT NOT NULL, address TEXT NOT NULL, PRIMARY KEY (name, address)) WITHOUT ROWID;
+
+-- Each writer marks the changes from `first_seq` on as its own. A restored store gives out a seq again, but no mark.
+CREATE TABLE epochs (first_seq INTEGER PRIMARY KEY, mark TEXT NOT NULL);
+
+-- Format 1 did not note which links a page marks as acting, so every page is read again.
+UPDATE pages SET etag = NULL, last_modified = NULL, body_hash = NULL WHERE content_type = 'text/html';
+"""
+
 # Step N takes a store from format N to N + 1; format 0 is an empty file.
-MIGRATIONS = [_FORMAT_1 + SEARCH_FORMAT_1]
+MIGRATIONS = [_FORMAT_1 + SEARCH_FORMAT_1, _FORMAT_2]

@@ -2,9 +2,14 @@
 
 import sqlite3
 import time
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import astuple
+
+from intranet_crawler.scope.gate import Spellings
+from intranet_crawler.scope.urls import parse_origin
 
 
 class ServerRow(Struct, gc=False):
@@ -41,6 +46,15 @@ _SELECT = f"SELECT {', '.join(_COLUMNS)} FROM servers"
 _UPDATE = f"UPDATE servers SET {', '.join(name + ' = ?' for name in _COLUMNS[2:])} WHERE id = ?"
 
 
+def spellings_of(site: Sequence[ServerRow]) -> dict[str, Spellings]:
+    """`site` is a server with all its aliases."""
+    ignores_case = any(row.ignores_case for row in site)
+    return {
+        row.origin: Spellings(tuple((other.origin, other.address) for other in site if other is not row), ignores_case)
+        for row in site
+    }
+
+
 class ServerTable:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
@@ -70,6 +84,27 @@ class ServerTable:
             "INSERT INTO server_passes VALUES (?, ?, ?, NULL) ON CONFLICT DO UPDATE SET up = max(up, excluded.up)",
             (row.id, row.pass_id, up),
         )
+
+    def spellings(self) -> dict[str, Spellings]:
+        """For each server that has aliases, is one, or ignores case."""
+        sites = defaultdict(list)
+        for row in self._db.execute(_SELECT):
+            sites[row["alias_of"] or row["id"]].append(ServerRow(*row))
+        found = {origin: spellings for rows in sites.values() for origin, spellings in spellings_of(rows).items()}
+        return {origin: spellings for origin, spellings in found.items() if spellings != Spellings()}
+
+    def last_addresses(self) -> dict[str, list[str]]:
+        """Where each name was last seen, as an excluded one or else as a server."""
+        crawled, excluded = defaultdict(list), defaultdict(list)
+        for origin, address in self._db.execute("SELECT origin, address FROM servers WHERE address IS NOT NULL"):
+            crawled[parse_origin(origin).host].append(address)
+        for name, address in self._db.execute("SELECT name, address FROM excluded_names"):
+            excluded[name].append(address)
+        return {**crawled, **excluded}
+
+    def note_excluded_name(self, name: str, addresses: Iterable[str]) -> None:
+        self._db.execute("DELETE FROM excluded_names WHERE name = ?", (name,))
+        self._db.executemany("INSERT OR IGNORE INTO excluded_names VALUES (?, ?)", [(name, a) for a in addresses])
 
     def removals(self) -> tuple[str, ...]:
         return tuple(row[0] for row in self._db.execute("SELECT pattern FROM removals"))

@@ -4,12 +4,14 @@ import hashlib
 import sqlite3
 from collections.abc import Container, Sequence
 from functools import cache, lru_cache
+from itertools import chain
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
 from intranet_crawler.scope.urls import identity
-from intranet_crawler.states import Role, State
+from intranet_crawler.states import Refusal, Role, State
 
 
 class UrlRow(Struct, gc=False):
@@ -34,6 +36,13 @@ class UrlRow(Struct, gc=False):
     due: float = 0
     fetch_as: str | None = None
     request: str | None = None
+    rule: str | None = None
+    signs_in: bool = False
+
+    def set_state(self, pass_id: int, state: State, refusal: Refusal | None = None) -> None:
+        self.pass_id = pass_id
+        self.state = state
+        self.reason, self.detail, self.rule = astuple(refusal) if refusal else (None, None, None)
 
 
 _COLUMNS = [name.replace("pass_id", "pass") for name in UrlRow.__struct_fields__]
@@ -45,7 +54,12 @@ _UPDATE = f"UPDATE urls SET {', '.join(name + ' = ?' for name in _COLUMNS[3:])} 
 
 _LINKS_AT_ONCE = 24  # each number up to this is a statement in the connection's cache
 
-StoredLink = tuple[int, str, bool]  # target, text, follow
+
+class StoredLink(NamedTuple):
+    target: int
+    text: str
+    follow: bool
+    hazard: str | None = None
 
 
 @lru_cache(maxsize=64)  # a new URL is looked up and then added
@@ -58,7 +72,7 @@ def key_of(url: str) -> int:
 @cache
 def _insert_links(count: int) -> str:
     # OR FAIL needs no savepoint, at which FTS5 would write out a segment. Any error undoes the whole transaction.
-    return "INSERT OR FAIL INTO links VALUES " + ", ".join(f"(?1, ?2 + {n}, ?, ?, ?)" for n in range(count))
+    return "INSERT OR FAIL INTO links VALUES " + ", ".join(f"(?1, ?2 + {n}, ?, ?, ?, ?)" for n in range(count))
 
 
 def _folded(url: str) -> str:
@@ -139,20 +153,25 @@ class UrlTable:
     def redirected_records(self, pass_id: int) -> list[UrlRow]:
         return self._rows("JOIN pages USING (id) WHERE pass = ? AND reason = 'redirect'", pass_id)
 
-    def links_from(self, source: int) -> list[tuple[int, str, str, bool]]:
-        """Target id, URL, text and follow of each stored link."""
+    def redirecting_to(self, target: int, pass_id: int) -> list[UrlRow]:
+        return self._rows("WHERE target = ? AND reason = 'redirect' AND pass = ?", target, pass_id)
+
+    def links_from(self, source: int) -> list[StoredLink]:
+        sql = "SELECT target, text, follow, hazard FROM links WHERE source = ? ORDER BY position"
+        return list(map(StoredLink._make, self._cursor.execute(sql, (source,))))
+
+    def links_with_urls(self, source: int) -> list[tuple[str, str, bool, str | None]]:
+        """URL, text, follow and hazard of each stored link."""
         sql = (
-            "SELECT links.target, url, text, follow FROM links JOIN urls ON urls.id = links.target"
+            "SELECT url, text, follow, hazard FROM links JOIN urls ON urls.id = links.target"
             " WHERE source = ? ORDER BY position"
         )
         return self._cursor.execute(sql, (source,)).fetchall()
 
     def add_links(self, source: int, links: Sequence[StoredLink]) -> None:
         for start in range(0, len(links), _LINKS_AT_ONCE):
-            values: list[int | str] = [source, start]
-            for target, text, follow in links[start : start + _LINKS_AT_ONCE]:
-                values += target, text, 1 if follow else 0
-            self._db.execute(_insert_links(len(values) // 3), values)
+            batch = links[start : start + _LINKS_AT_ONCE]
+            self._db.execute(_insert_links(len(batch)), (source, start, *chain.from_iterable(batch)))
 
     def delete_links(self, source: int) -> None:
         self._db.execute("DELETE FROM links WHERE source = ?", (source,))

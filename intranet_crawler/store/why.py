@@ -22,12 +22,13 @@ _NOTHING_KNOWN = dict.fromkeys(["status", "depth", "pass", "target", "title", "f
 def why(db: sqlite3.Connection, url: str) -> dict[str, Any]:
     candidates = _readings(url.strip())
     with snapshot(db):
+        gate = _last_gate(db)
         candidates = [_under_its_site(db, candidate) for candidate in candidates]
         for candidate in candidates:
-            if row := _find(db, candidate):
+            if row := _find(db, candidate) or _find(db, gate.as_kept(candidate)):
                 return _explain_seen(db, row)
         on_known_servers = [candidate for candidate in candidates if _server_of(db, candidate)]
-        return _explain_unseen(db, (on_known_servers or candidates)[0])
+        return _explain_unseen(db, gate, (on_known_servers or candidates)[0])
 
 
 def _readings(text: str) -> list[str]:
@@ -112,22 +113,24 @@ def _path_to(table: UrlTable, row: UrlRow) -> list[str]:
     return list(reversed(path.values()))
 
 
-def _explain_unseen(db: sqlite3.Connection, url: str) -> dict[str, Any]:
+def _last_gate(db: sqlite3.Connection) -> Gate:
     this = last_pass(db)
     scope = msgspec.json.decode(this["scope"], type=Scope) if this else Scope()
-    gate = Gate(msgspec.structs.replace(scope, removed=ServerTable(db).removals()))
+    return Gate(msgspec.structs.replace(scope, removed=ServerTable(db).removals()), ServerTable(db).spellings())
+
+
+def _explain_unseen(db: sqlite3.Connection, gate: Gate, url: str) -> dict[str, Any]:
     server = _server_of(db, url)
     refusal = gate.refuse(url, server["address"] if server else None, depth=1)
     if server and not refusal:
-        refusal = _refusal_by_server(server, url, scope.agent)
+        refusal = _refusal_by_server(server, url, gate)
     detail = refusal.detail if refusal else _no_rule_detail(gate, url, server)
     reason = refusal.reason if refusal else None
     return {"url": url, "state": State.UNKNOWN, "reason": reason, "detail": detail, "path": [], **_NOTHING_KNOWN}
 
 
-def _refusal_by_server(server: sqlite3.Row, url: str, agent: str) -> Refusal | None:
-    policy = RobotsPolicy(server["robots"] or b"", agent)
-    if refusal := policy.refuse(urls.split(url)[1], ignore_case=bool(server["ignores_case"])):
+def _refusal_by_server(server: sqlite3.Row, url: str, gate: Gate) -> Refusal | None:
+    if refusal := gate.refuse_by_robots(url, RobotsPolicy(server["robots"] or b"", gate.scope.agent)):
         return refusal
     if problem := server["problem"]:
         is_held = server["state"] == "up" and "robots.txt" in problem

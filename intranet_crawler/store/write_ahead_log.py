@@ -1,33 +1,28 @@
-"""Copies the write-ahead log into the store on a thread, so that the crawl does not wait for the disk.
+"""Copying the write-ahead log into the store.
 
-SQLite's own checkpoint still runs in the crawl's commits and rewinds the log, but finds little left to do.
+Before SQLite 3.51.3, a checkpoint that starts while another connection commits can corrupt the database ("the
+WAL-reset bug"). So no connection checkpoints of its own accord, and the crawl does it while nobody can write.
 """
 
 import sqlite3
-import threading
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
+from pathlib import Path
 
-_CHANGED_ROWS = 25_000  # about 500 pages
+_LOG_BYTES = 32 * 1024 * 1024
 
 
-class Checkpointer:
-    def __init__(self, connect: Callable[[], sqlite3.Connection]) -> None:
-        self._connect = connect
-        self._due_at = _CHANGED_ROWS
-        self._thread: threading.Thread | None = None
+def keep_from_checkpointing(db: sqlite3.Connection) -> None:
+    """The last connection to close still does, but under an exclusive lock."""
+    db.execute("PRAGMA wal_autocheckpoint = 0")
+    db.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
 
-    def committed(self, total_changes: int) -> None:
-        if total_changes >= self._due_at and not (self._thread and self._thread.is_alive()):
-            self._due_at = total_changes + _CHANGED_ROWS
-            self._thread = threading.Thread(target=self._checkpoint, name="checkpoint")
-            self._thread.start()
 
-    def wait(self) -> None:
-        if self._thread:
-            self._thread.join()
-
-    def _checkpoint(self) -> None:
-        # The crawl's own connection meets the same trouble, and reports it.
-        with suppress(sqlite3.Error), closing(self._connect()) as db:
-            db.execute("PRAGMA wal_checkpoint(PASSIVE)")
+def checkpoint_if_due(db: sqlite3.Connection, store: Path, connect: Callable[[], sqlite3.Connection]) -> None:
+    log = Path(f"{store}-wal")
+    if not log.exists() or log.stat().st_size <= _LOG_BYTES:
+        return
+    # A connection cannot checkpoint inside a transaction, so a second one holds the write lock meanwhile.
+    with closing(connect()) as guard:
+        guard.execute("BEGIN IMMEDIATE")
+        db.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()

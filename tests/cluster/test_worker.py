@@ -17,6 +17,7 @@ from intranet_crawler.components.redis import open_channel
 from intranet_crawler.config.crawl import parse_config
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.frontier.messages import Lease, Mishap, Outcome
+from intranet_crawler.scope.gate import Gate
 
 
 def config_of(**values):
@@ -96,7 +97,7 @@ def test_a_result_that_cannot_be_encoded_becomes_an_error(redis):
 
 def test_a_proxys_password_stays_with_the_owner():
     owner = config_of(INTRANET_PROXY="http://me:hunter2@proxy:3128", INTRANET_KEYWORDS="leave")
-    rules = rules_of(owner, owner.scope, "run")
+    rules = rules_of(owner, Gate(owner.scope), "run")
     assert "hunter2" not in repr(rules)
     with pytest.raises(ConfigError, match="set INTRANET_PROXY here"):
         under_rules(config_of(), rules)

@@ -67,7 +67,7 @@ class Store:
     def page(self, url, *links, title="Page", text=None, access="public", extra=None, **columns):
         row = self.url(url, state="fetched", status=200, **columns)
         self._urls.delete_links(row.id)
-        self._urls.add_links(row.id, [(self.url(link).id, f"link {n}", True) for n, link in enumerate(links)])
+        self._urls.add_links(row.id, [(self.url(link).id, f"link {n}", True, None) for n, link in enumerate(links)])
         text = text or f"the text of {url}"
         record = Record(
             status=200,

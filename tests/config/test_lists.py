@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from intranet_crawler.config.list_cells import LineError, rows_of
 from intranet_crawler.config.list_names import names_in
 from intranet_crawler.config.list_targets import targets_in
-from intranet_crawler.config.lists import read_names, read_targets
+from intranet_crawler.config.lists import read_exclusions, read_names, read_targets
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.scope.targets import parse_target
 
@@ -212,7 +212,7 @@ PIECES = [
 def test_any_text_gives_valid_targets_or_a_line_number(text):
     for read in (targets_in, names_in):
         try:
-            assert all(parse_target(target) for target in read(rows_of(text)))
+            assert all(parse_target(target) for _, found in read(rows_of(text)) for target in found)
         except LineError as error:
             assert str(error).startswith("line ")
 
@@ -222,3 +222,14 @@ def test_a_cell_that_could_change_the_scope_is_not_passed_over(tmp_path, table):
     (tmp_path / "list.csv").write_text(table)
     with pytest.raises(ConfigError, match=r"web|Payroll"):
         read_targets(f"@{tmp_path / 'list.csv'}")
+
+
+@pytest.mark.parametrize(
+    "content", ["192.0.2.0/24  Finance\nhr-db  Finance\n", "name,address\nwiki,192.0.2.1\nPayroll server,\n"]
+)
+def test_a_line_that_yields_nothing_stops_an_exclusion_and_is_named_elsewhere(saved, caplog, content):
+    content = content.replace("hr-db", "192.0.2.9  Lab\nhr-db")
+    with pytest.raises(ConfigError, match=r"line 3: .* excludes nothing"):
+        read_exclusions(saved(content))
+    assert read_targets(saved(content))
+    assert "passed over line 3" in caplog.text

@@ -36,7 +36,6 @@ def paths(reading):
         ("<a href=\"JavaScript:popUp(3, 'pop.asp?id=3')\">x</a>", ["/a/pop.asp?id=3"]),
         ("<button onclick='location.href = \"/next\"'>x</button>", ["/next"]),
         ("<b onclick=\"location = '/item?id=' + id\">x</b>", []),
-        ("<b onclick=\"if (confirm('Sure?')) location = '/wipe'\">x</b>", []),
         ("<select onchange='location=this.value'><option value=''><option value=/hr/></select>", ["/hr/"]),
         ("<select><option value=pay.htm><option value=7><option value=/data></select>", ["/a/pay.htm"]),
         ("<script>window.location.replace('home/')</script>", ["/a/home/"]),

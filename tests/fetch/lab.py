@@ -144,10 +144,10 @@ class Lab:
 
         return self.run(together())
 
-    async def permit(self, url):
+    async def permit(self, url, post=None, fetch=None):
         return None if any(word in url for word in self.forbidden) else await self.sign_on_address(url)
 
-    async def sign_on_address(self, url):
+    async def sign_on_address(self, url, known=None):
         return "127.0.0.1" if urls.origin_of(url).port in self._ports else None
 
     def close(self):

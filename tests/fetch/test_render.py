@@ -93,7 +93,8 @@ def test_browser_reaches_nothing_that_the_guard_forbids(lab, rendered):
     assert (outside.connections, site.paths) == (0, ["/", "/leave"])
 
 
-def test_requests_go_one_at_a_time(lab, rendered):
+def test_requests_go_one_at_a_time(lab, rendered, monkeypatch):
+    monkeypatch.setattr("intranet_crawler.fetch.pool.IDLE_SECONDS", 600)  # Chromium may be slow to start
     site = rendered({"/": app("for (let n = 0; n < 8; n++) fetch('/' + n).then(() => show('got'))"), "*": "data"})
     assert lab.get(site.url + "/", pause=0.01).body.count(b"[got]") == 8
     assert site.connections == 1
@@ -144,7 +145,7 @@ def test_what_is_missing_is_named(monkeypatch):
     with pytest.raises(ConfigError, match="apt-get install chromium"):
         render.check_renderer(sites, "/no/such/program")
     monkeypatch.setattr(render, "find_spec", lambda name: None)
-    with pytest.raises(ConfigError, match=r"intranet-crawler\[render\]"):
+    with pytest.raises(ConfigError, match=r"'\.\[render\]'"):
         render.check_renderer(sites, None)
     render.check_renderer(Sites({"wiki": {"delay": 1}}), None)
 

@@ -48,7 +48,7 @@ class Shelf:
         )
         self.pages.index.links_changed(row.id)
         self.urls.delete_links(row.id)
-        self.urls.add_links(row.id, [(self.row(target).id, words, True) for target, words in dict(links).items()])
+        self.urls.add_links(row.id, [(self.row(target).id, words, True, None) for target, words in dict(links).items()])
         self.pages.index.links_changed(row.id)
         self.pages.write(
             row, self.pages.get(row.id), record, Validators(), published=published, novel=True, relinked=False

@@ -48,7 +48,13 @@ class _Handler(BaseHTTPRequestHandler):
         self._answer(200, {})
 
     def do_POST(self):
-        self._answer(*self.server.bulk(self._body()))
+        if "/_bulk" in self.path:
+            self._answer(*self.server.bulk(self._body()))
+            return
+        if "/_delete_by_query" in self.path:
+            self._body()
+            self.server.documents.clear()
+        self._answer(200, {})
 
     def log_message(self, *_):
         """Keeps the requests out of the captured output."""

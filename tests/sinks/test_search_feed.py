@@ -1,13 +1,15 @@
 import asyncio
 import base64
 import socket
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from intranet_crawler.sinks import live_feed, opensearch
 from intranet_crawler.sinks.live_feed import LiveFeed
 from intranet_crawler.sinks.search_server import SearchSettings
-from tests.commands.stores import WIKI
+from tests.commands.stores import WIKI, Store
 
 PAGES = {f"{WIKI}/{number}" for number in range(5)}
 
@@ -91,3 +93,22 @@ def test_a_hanging_server_cannot_keep_a_stopped_crawl_waiting(store, caplog):
         settings = SearchSettings(f"http://127.0.0.1:{silent.getsockname()[1]}", "intranet")
         asyncio.run(LiveFeed(store.path, settings).finish(0.05))
     assert "is behind" in caplog.text
+
+
+def test_a_restored_store_is_noticed_though_it_has_caught_up_in_seq(export, scrapy, search_server, store):
+    with closing(sqlite3.connect(":memory:")) as backup:
+        store.db.backup(backup)
+        store.page(WIKI + "/lost")
+        export()
+        cursor = scrapy("export", "pages", "--after", 0, "--cursors").rows[-1]["cursor"]
+        assert scrapy("export", "pages", "--after", cursor).status == 0
+        backup.backup(store.db)
+    store.close()
+    with closing(Store(store.path)) as restored:
+        restored.page(WIKI + "/0", access="login")
+
+    export()
+    assert search_server.urls() == PAGES - {WIKI + "/0"}
+    refused = scrapy("export", "pages", "--after", cursor)
+    assert (refused.status, refused.out) == (1, "")
+    assert "restored" in refused.err

@@ -24,7 +24,7 @@ def titles_found(product, query):
         return [hit.title for hit in search(db, query, limit=2, published_only=False).hits]
 
 
-@pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
+@pytest.mark.parametrize("version", [int(path.name[7:-6]) for path in Path(__file__).parent.glob("format-*.db.gz")])
 def test_a_store_of_each_format_opens_whole_and_takes_further_changes(product, serve, version):
     restore(product, version)
     before = product.pages()

@@ -22,8 +22,8 @@ def test_links_come_back_whole_and_in_order(db, count):
     for row in rows:
         table.save(row)
     links = [(row.id, row.url, f"text {row.id}", row.id % 3 > 0) for row in reversed(rows)]
-    table.add_links(500, [(target, text, follow) for target, _, text, follow in links])
-    assert table.links_from(500) == links
+    table.add_links(500, [(target, text, follow, None) for target, _, text, follow in links])
+    assert table.links_with_urls(500) == [(url, text, follow, None) for _, url, text, follow in links]
 
 
 def test_adding_links_leaves_the_index_in_memory_until_the_commit(db):
@@ -32,7 +32,7 @@ def test_adding_links_leaves_the_index_in_memory_until_the_commit(db):
 
     before = blocks()
     SearchIndex(db).add(1, "Title", Content("Some text", "Some text"))
-    UrlTable(db).add_links(1, [(2, "two", True), (3, "three", True)])
+    UrlTable(db).add_links(1, [(2, "two", True, None), (3, "three", True, None)])
     assert blocks() == before
     db.commit()
     assert blocks() > before

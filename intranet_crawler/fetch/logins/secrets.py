@@ -32,7 +32,7 @@ def check_secrets(sites: Sites) -> None:
 def load_secrets(pattern: str, site: Site) -> Secrets:
     try:
         if site.auth == "negotiate" and not (site.password_env or site.password_file) and not has_kerberos():
-            raise ConfigError("a Kerberos ticket needs the extra: pip install 'intranet-crawler[kerberos]'")
+            raise ConfigError("a Kerberos ticket needs an extra: in the checkout, run pip install '.[kerberos]'")
         return Secrets(_password(site), _cookies(pattern, site), _trust(site))
     except ConfigError as error:
         raise ConfigError(f"INTRANET_SITES: {pattern}: {error}") from None

@@ -1,5 +1,6 @@
 """One walk through a site's login, as a browser would make it."""
 
+import re
 from dataclasses import replace
 from enum import Enum, auto
 
@@ -15,6 +16,7 @@ from intranet_crawler.scope import urls
 
 MAX_STEPS = 20
 _MAX_PAGE = 2 * 1024 * 1024
+_TICKET = re.compile(r"[?&](?:ticket|code|\w*token)=", re.I)
 _KEPT_HEADERS = ("User-Agent", "Accept", "Accept-Language", "From")
 
 
@@ -52,6 +54,8 @@ class SignOn:
             if answer.status >= 500 or answer.status == 429:
                 raise ExchangeError(f"the login at {_shown(step.url)} answers with status {answer.status}")
             following = self._next(step, answer)
+            if isinstance(following, Ask) and await self._is_forbidden_landing(step, following):
+                return Outcome.SENT
             if isinstance(following, Outcome):
                 return following
             step = following
@@ -79,6 +83,20 @@ class SignOn:
         if not same_site(self._home.url, step.url) and not self.password_sent:
             raise ObstacleError(no_form(step.url))
         return Outcome.SENT if self.password_sent else Outcome.NO_FORM
+
+    async def _is_forbidden_landing(self, step: Ask, following: Ask) -> bool:
+        """The page that a login ends on is a page like any other, and is often a dashboard that acts when opened."""
+        if not self.password_sent or following.method != "GET" or not same_site(self._home.url, following.url):
+            return False
+        brings_ticket = not same_site(self._home.url, step.url) or _TICKET.search(following.url)
+        if brings_ticket or sounds_like_login(following.url) or self._walls.is_login_page(following.url):
+            return False
+        return await self._setup.guard.permit(following.url, fetch=self._fetch_robots) is None
+
+    async def _fetch_robots(self, ask: Ask) -> Answer:
+        if not self._may_visit(ask.url):
+            raise ExchangeError("its robots.txt is on a server that the session must not go to")
+        return await self._send(ask)
 
     def _may_ask_user(self, url: str) -> bool:
         """On the site's ordinary pages, a lone box for an e-mail address is more likely a newsletter's."""
@@ -121,10 +139,10 @@ class SignOn:
     async def _send(self, step: Ask) -> Answer:
         self._check(step.url)
         at_home = urls.origin_of(step.url) == urls.origin_of(self._home.url)
-        if not at_home:
-            if not (address := await self._setup.guard.sign_on_address(step.url)):
-                raise ObstacleError(f"the sign-on host {urls.split(step.url)[0]} is excluded, or has no address")
-            step = replace(step, address=address)
+        address = await self._setup.guard.sign_on_address(step.url, step.address if at_home else None)
+        if address is None:
+            raise ObstacleError(f"the login leads to {_shown(step.url)}, which is excluded or has no address")
+        step = replace(step, address=address)
         try:
             with self._setup.client.line(step, self._jar, self._setup.secrets.trust) as line:
                 return await self._trail.send(line, step, hide_query=True)  # queries carry tickets

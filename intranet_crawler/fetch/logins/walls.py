@@ -13,7 +13,6 @@ _LOGIN_PATH = re.compile(
     r"(?i:(?:log|sign)[_-]?[io]n)(?![a-z])|(?i:\b(?:sso|cas|saml2?|oauth2?|auth|authorize|adfs)\b)"
 )
 _MAY_BE_LOGIN = re.compile(rb"<form|http-equiv", re.I)
-_WEB = ("http://", "https://")
 
 
 class Walls:
@@ -35,7 +34,7 @@ class Walls:
 
     def is_listed(self, url: str, home: str) -> bool:
         """Whether the user named the URL's server for sign-on. An https site's must be https, unless spelled out."""
-        if not url.startswith(_WEB):
+        if not url.startswith(urls.WEB):
             return False
         hosts = self._sign_on_hosts.matching(urls.origin_of(url))
         secure_enough = url.startswith("https:") or not home.startswith("https:")
@@ -62,10 +61,10 @@ class Walls:
     def may_stand(self, url: str, answer: Answer) -> bool:
         """Whether the answer is a redirect to an address that sounds like a login's."""
         target = redirect_target(url, answer)
-        return bool(target and target.startswith(_WEB) and sounds_like_login(target) and not sounds_like_login(url))
+        return bool(target and target.startswith(urls.WEB) and sounds_like_login(target) and not sounds_like_login(url))
 
     def _leads_to_login(self, target: str, url: str) -> bool:
-        if not target.startswith(_WEB):
+        if not target.startswith(urls.WEB):
             return False
         if not same_site(url, target):
             return self.is_listed(target, url)
@@ -84,7 +83,7 @@ def sounds_like_login(url: str) -> bool:
 
 def same_site(home: str, url: str) -> bool:
     """The same server, or the https twin of an http one; never the other way."""
-    if not url.startswith(_WEB):
+    if not url.startswith(urls.WEB):
         return False
     ours, theirs = urls.origin_of(home), urls.origin_of(url)
     return ours == theirs or (ours == ("http", theirs.host, 80) and theirs == ("https", ours.host, 443))

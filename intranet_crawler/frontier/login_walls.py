@@ -1,0 +1,86 @@
+"""Pages that have gone behind a login. Their records stay, and leave public view at once.
+
+A record stays public behind a redirect only if the redirect is seen to end at a notice or an error. Where the end
+cannot be read, because it is out of scope or forbidden, its URL has to say that it is a notice.
+"""
+
+import re
+
+from intranet_crawler.extract.reading import Reading
+from intranet_crawler.frontier.context import Context
+from intranet_crawler.frontier.servers import Servers
+from intranet_crawler.states import Reason, State
+from intranet_crawler.store.urls import UrlRow
+
+ADD_A_LOGIN = 'give the site a login in INTRANET_SITES, with auth = "form"'
+
+_SIGN_ON = re.compile(
+    r"/(?:\w+:)?(?:wp-|user)?(?:log-?[io]n|sign[-_]?[io]n|sso|authorize|adfs/ls|(?:openid-connect|oauth2?)/auth)"
+    r"(?:\.\w+)?/?$",
+    re.I,
+)
+_SIGN_ON_QUERY = re.compile(r"[?&]SAMLRequest=|[?&]client_id=.*&(?:redirect_uri|response_type)=|[?&]response_type=code")
+_INVITATION = re.compile(r"\b(?:log|sign)[ -]?[io]n\b|authenticat|登[录陆錄入]|身份[认認][证證]", re.I)
+_NOTICE = re.compile(r"maint|outage|unavailable|offline|\bdown|sorry|status|error|upgrad|notice|\b50\d\b|weihu", re.I)
+_SHORT_PAGE = 600  # characters
+
+
+def is_sign_on(url: str) -> bool:
+    return bool(_SIGN_ON.search(url.partition("?")[0]) or _SIGN_ON_QUERY.search(url))
+
+
+def may_sign_in(reading: Reading) -> bool:
+    """Besides password forms: those that ask for the name first, offer a button, or are built by a script."""
+    if reading.asks_password or reading.script_shell:
+        return True
+    is_short = len(reading.main_text) < _SHORT_PAGE
+    if not is_short or _NOTICE.search(reading.text):
+        return False
+    return bool(_INVITATION.search(f"{reading.title}\n{reading.main_text}"))
+
+
+def may_be_a_wall(end: UrlRow) -> bool:
+    """Whether a redirect that ends at this URL may be a demand to log in."""
+    if end.reason in (Reason.LOGIN_REQUIRED, "http-401", "http-403"):
+        return True
+    if end.state == State.FETCHED:
+        return bool(end.signs_in) and end.reason != Reason.REDIRECT
+    if end.state in (State.SKIPPED, State.QUEUED):
+        return not _NOTICE.search(end.url.partition("?")[0])
+    return False
+
+
+class LoginWalls:
+    def __init__(self, context: Context, servers: Servers) -> None:
+        self._context = context
+        self._servers = servers
+
+    def hide(self, row: UrlRow) -> None:
+        """Copies go with their page unless this pass has seen them, since a copy under a query is not asked again."""
+        context = self._context
+        copies = map(context.urls.get, context.pages.duplicates.copies_of(row.id))
+        unseen = [copy for copy in copies if copy.server == row.server and copy.pass_id != context.pass_id]
+        for page in (row, *unseen):
+            site = context.config.sites.options(page.url, self._servers.by_id(page.server).address)
+            context.pages.set_access(page.id, "login", published=site.publish)
+
+    def notice_redirect(self, chain: list[UrlRow]) -> None:
+        """For a new redirect, with all that is known to follow it."""
+        if chain[-1].state != State.QUEUED and may_be_a_wall(chain[-1]):
+            self.hide(chain[0])
+            self._hide_way_to(chain[0])
+
+    def notice(self, end: UrlRow) -> None:
+        """Hides whatever redirects to a URL, if its verdict is that of a wall. A queued one has none yet."""
+        if end.state != State.QUEUED and may_be_a_wall(end):
+            self._hide_way_to(end)
+
+    def _hide_way_to(self, end: UrlRow) -> None:
+        seen = {end.id}
+        waiting = [end]
+        while waiting:
+            for row in self._context.urls.redirecting_to(waiting.pop().id, self._context.pass_id):
+                if row.id not in seen:
+                    seen.add(row.id)
+                    waiting.append(row)
+                    self.hide(row)

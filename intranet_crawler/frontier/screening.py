@@ -1,0 +1,54 @@
+"""Which of a page's links are left alone, decided before the spider's rules, the record or the store see any."""
+
+from collections import Counter
+
+from intranet_crawler.extract.reading import Link, Reading
+from intranet_crawler.scope import urls
+from intranet_crawler.scope.actions import rules, words
+from intranet_crawler.scope.actions.kinds import Hazard
+from intranet_crawler.scope.actions.tokens import HIDDEN
+from intranet_crawler.scope.gate import Gate
+
+_SHORTEST_BLANKED = 8  # characters; a shorter token could be any word of the text
+
+
+def screen(reading: Reading, page_url: str, gate: Gate, *, logged_in: bool) -> None:
+    """Leaves a hazard on just the links that are not to be followed for it, and takes a user's tokens out."""
+    home = urls.split(page_url)[0] + "/"
+    labels = Counter(link.text for link in reading.links) if logged_in else Counter()
+    for link in reading.links:
+        if not (link.hazard or logged_in):
+            continue
+        if not link.url.startswith(urls.WEB) or gate.is_always_followed(link.url):
+            link.hazard = None
+            continue
+        under_login = gate.has_login(link.url) or (logged_in and link.url.startswith(home))
+        link.hazard = _hazard(link, gate, under_login=under_login, is_repeated=labels[link.text] > 1)
+        if under_login:
+            _hide_tokens(link, reading)
+        if link.hazard:
+            link.follow = False
+
+
+def _hazard(link: Link, gate: Gate, *, under_login: bool, is_repeated: bool) -> Hazard | None:
+    path = urls.split(link.url)[1]
+    if refusal := gate.refuse_action(link.url, under_login=under_login):
+        return Hazard(refusal.rule or Hazard.VERB)
+    if link.hazard in (Hazard.METHOD, Hazard.CONFIRMATION):
+        return link.hazard
+    if not under_login or rules.is_static(path):
+        return None
+    # An article may be called "Delete". A command has parameters, or stands beside each row of a list.
+    is_command = words.is_command_label(link.text) and (is_repeated or not rules.is_plain_page(path))
+    return Hazard.BUTTON if link.hazard or is_command else None
+
+
+def _hide_tokens(link: Link, reading: Reading) -> None:
+    secrets = rules.secrets_in(urls.split(link.url)[1])
+    link.url = rules.without_secrets(link.url)
+    for secret in secrets:
+        if len(secret) >= _SHORTEST_BLANKED and secret in reading.text:
+            link.text = link.text.replace(secret, HIDDEN)
+            reading.text = reading.text.replace(secret, HIDDEN)
+            reading.main_text = reading.main_text.replace(secret, HIDDEN)
+            reading.prepared = None
