@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from intranet_crawler.store.database import open_to_read
-from intranet_crawler.store.status import status
+from intranet_crawler.store.reports.status import status
 
 
 @dataclass

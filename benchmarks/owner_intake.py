@@ -27,19 +27,19 @@ from msgspec.structs import replace
 from redis import Redis
 from scrapy.settings import Settings
 
-from intranet_crawler.cluster.owner import OwnerDesk
+from intranet_crawler.cluster.owner import OwnerFrontier
 from intranet_crawler.cluster.start_urls import StartUrls
-from intranet_crawler.cluster.worker import WorkerDesk
+from intranet_crawler.cluster.worker import WorkerFrontier
 from intranet_crawler.components.install import install
 from intranet_crawler.components.redis import open_channel
 from intranet_crawler.config.crawl import parse_config
+from intranet_crawler.documents.content import Content
 from intranet_crawler.extract.read import read
 from intranet_crawler.extract.reading import Reading, Source
-from intranet_crawler.frontier.desk import Desk
-from intranet_crawler.frontier.frontier import Frontier
+from intranet_crawler.frontier.interface import Frontier
+from intranet_crawler.frontier.local import LocalFrontier
 from intranet_crawler.frontier.messages import Follow, Lease, Outcome
-from intranet_crawler.store.content import Content
-from intranet_crawler.store.pages import Record, Validators
+from intranet_crawler.store.catalogue import Record, Validators
 
 SITES = [f"http://127.0.9.{number}:8080" for number in range(1, 201)]  # named, and never contacted
 WORKERS = 4
@@ -81,7 +81,7 @@ async def _own(url: str, store: Path, pages: int) -> tuple[int, float, float]:
     config = parse_config(settings)
     channel = open_channel(settings, config.name)
     start_urls = StartUrls(channel.redis, "start_urls", lambda entry: Follow(entry.decode()))
-    desk = OwnerDesk(Frontier(config), channel, start_urls, lambda: False)
+    desk = OwnerFrontier(LocalFrontier(config), channel, start_urls, lambda: False)
     gc.freeze()  # as the crawl command does
     gc.set_threshold(20_000, 5, 10)
     _vocabulary()
@@ -115,7 +115,7 @@ def _run_workers(url: str, pages: int, ready: Event) -> None:
     async def work() -> None:
         settings, woken = _settings(url, INTRANET_WORKER=True), asyncio.Event()
         config = parse_config(settings)
-        desk = WorkerDesk(config, open_channel(settings, config.name), lambda _: asyncio.sleep(0), lambda: False)
+        desk = WorkerFrontier(config, open_channel(settings, config.name), lambda _: asyncio.sleep(0), lambda: False)
         await desk.open(woken.set)
         while await woken.wait():
             woken.clear()
@@ -129,7 +129,7 @@ def _run_workers(url: str, pages: int, ready: Event) -> None:
     uvloop.run(work_together())
 
 
-def _answer(desk: Desk, lease: Lease, reading: Reading | None) -> None:
+def _answer(desk: Frontier, lease: Lease, reading: Reading | None) -> None:
     if reading is None:
         desk.settle(lease, Outcome(status=404))
         return

@@ -18,7 +18,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from intranet_crawler.store.content import Content, pack
+from intranet_crawler.documents.content import Content, pack
 from intranet_crawler.store.database import CrawlDatabase, open_to_read
 from intranet_crawler.store.index import SearchIndex
 from intranet_crawler.store.search import search

@@ -5,14 +5,14 @@ import logging
 from intranet_crawler.cluster.messages import Report, Result
 from intranet_crawler.cluster.roster import ABANDONED, Member, Roster
 from intranet_crawler.cluster.rules import capacity_of, rules_of
-from intranet_crawler.frontier.frontier import Frontier
+from intranet_crawler.frontier.local import LocalFrontier
 from intranet_crawler.frontier.messages import Lease
 
 logger = logging.getLogger(__name__)
 
 
 class Lending:
-    def __init__(self, frontier: Frontier, run: str) -> None:
+    def __init__(self, frontier: LocalFrontier, run: str) -> None:
         self.roster = Roster(capacity_of(frontier.config), frontier.config.sites)
         self._frontier = frontier
         self._rules = rules_of(frontier.config, frontier.gate, run)

@@ -8,9 +8,9 @@ import msgspec
 from msgspec.structs import replace
 
 from intranet_crawler.cluster.messages import Offer, Report, Result
+from intranet_crawler.documents import content
 from intranet_crawler.frontier.messages import Outcome
 from intranet_crawler.states import Reason, Refusal
-from intranet_crawler.store import content
 
 _RESULTS_PER_REPORT = 64
 _BYTES_PER_REPORT = 32 * 1024 * 1024  # of downloads; Redis takes no value over 512 MB

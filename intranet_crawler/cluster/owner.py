@@ -8,18 +8,18 @@ import uuid
 from collections.abc import Callable
 from contextlib import suppress
 
+from intranet_crawler.cluster.background import BackgroundTasks
 from intranet_crawler.cluster.channel import REDIS_ERRORS, RETRY_SECONDS, Channel
-from intranet_crawler.cluster.chores import Chores
 from intranet_crawler.cluster.lending import Lending
 from intranet_crawler.cluster.messages import HEARTBEAT_SECONDS, LOST_SECONDS
 from intranet_crawler.cluster.start_urls import StartUrls
 from intranet_crawler.errors import FatalError
-from intranet_crawler.frontier.desk import Figures
-from intranet_crawler.frontier.frontier import Frontier
+from intranet_crawler.frontier.interface import Stats
+from intranet_crawler.frontier.local import LocalFrontier
 from intranet_crawler.frontier.messages import Follow, Lease, Outcome
 from intranet_crawler.scope.gate import Gate
 from intranet_crawler.scope.robots import RobotsPolicy
-from intranet_crawler.store.pages import Stamp
+from intranet_crawler.store.catalogue import Stamp
 
 logger = logging.getLogger(__name__)
 
@@ -27,9 +27,9 @@ _GRACE_SECONDS = 2  # at a stop, for the results that workers are about to send
 _TURN_SECONDS = 0.02  # of taking reports in, so that leases go out in batches and the engine still gets its turns
 
 
-class OwnerDesk:
+class OwnerFrontier:
     def __init__(
-        self, frontier: Frontier, channel: Channel, start_urls: StartUrls, is_stopping: Callable[[], bool]
+        self, frontier: LocalFrontier, channel: Channel, start_urls: StartUrls, is_stopping: Callable[[], bool]
     ) -> None:
         self._frontier = frontier
         self._channel = channel
@@ -39,12 +39,12 @@ class OwnerDesk:
         self._run = uuid.uuid4().hex
         self._lending = Lending(frontier, self._run)
         self._roster = self._lending.roster
-        self._chores = Chores(channel, self._fail)
+        self._background = BackgroundTasks(channel, self._fail)
         self._has_mail, self._pass_has_begun = asyncio.Event(), asyncio.Event()
         self._seeded_pass: int | None = None
         self._wake: Callable[[], None] = lambda: None
         self._roll_call_due = 0.0
-        self._is_open = self._is_stirred = self._has_had_workers = False
+        self._is_open = self._is_woken = self._has_had_workers = False
 
     @property
     def gate(self) -> Gate:
@@ -73,8 +73,8 @@ class OwnerDesk:
             self._fail(error)
         else:
             self._is_open = True
-            self._chores.start(self._keep_claim, self._take_reports, self._send_dispatches, self._take_start_urls)
-            await self._frontier.open(self._stir)
+            self._background.start(self._keep_claim, self._take_reports, self._send_dispatches, self._take_start_urls)
+            await self._frontier.open(self._on_ready)
 
     def lease(self) -> Lease | None:
         if self._awaits_start_urls():
@@ -105,8 +105,8 @@ class OwnerDesk:
     def is_finished(self) -> bool:
         return self.failure is not None or (not self._awaits_start_urls() and self._frontier.is_finished())
 
-    def figures(self) -> Figures:
-        return self._frontier.figures()
+    def stats(self) -> Stats:
+        return self._frontier.stats()
 
     async def close(self) -> None:
         was_open, self._is_open = self._is_open, False
@@ -114,20 +114,20 @@ class OwnerDesk:
         deadline = time.monotonic() + (0 if has_ended or self.failure else _GRACE_SECONDS)
         while any(worker.leases for worker in self._roster.workers.values()) and time.monotonic() < deadline:
             await asyncio.sleep(0.05)
-        await self._chores.stop()
+        await self._background.stop()
         await self._frontier.close()
         if was_open:
             await self._sign_off(has_ended=has_ended)
         await self._channel.close()
 
-    def _stir(self) -> None:
+    def _on_ready(self) -> None:
         """The frontier calls this in the middle of its work, and many times for one page."""
-        if not self._is_stirred:
-            self._is_stirred = True
-            asyncio.get_running_loop().call_soon(self._after_stir)
+        if not self._is_woken:
+            self._is_woken = True
+            asyncio.get_running_loop().call_soon(self._after_ready)
 
-    def _after_stir(self) -> None:
-        self._is_stirred = False
+    def _after_ready(self) -> None:
+        self._is_woken = False
         if self._awaits_start_urls():
             self._pass_has_begun.set()
         else:
@@ -160,7 +160,7 @@ class OwnerDesk:
         for report in reports:
             self._has_had_workers = True
             self._lending.take(report)
-            self._stir()
+            self._on_ready()
             if time.monotonic() - turn_began > _TURN_SECONDS:
                 await asyncio.sleep(0)
                 turn_began = time.monotonic()
@@ -196,7 +196,7 @@ class OwnerDesk:
         finally:
             self._pass_has_begun.clear()
             self._seeded_pass = pass_id
-            self._stir()
+            self._on_ready()
 
     async def _sign_off(self, *, has_ended: bool) -> None:
         """After a mere stop the workers stay, for the run that resumes the pass."""

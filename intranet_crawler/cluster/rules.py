@@ -12,7 +12,7 @@ from intranet_crawler.config.crawl import Config
 from intranet_crawler.config.sites import Sites
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.fetch.logins.secrets import check_secrets
-from intranet_crawler.fetch.render import check_renderer
+from intranet_crawler.fetch.render.renderer import check_renderer
 from intranet_crawler.scope.gate import Gate, Scope, Spellings
 
 _UNLIMITED = 1024  # what CONCURRENT_REQUESTS=0 counts as, since shares need a number

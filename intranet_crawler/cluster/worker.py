@@ -12,24 +12,24 @@ from contextlib import suppress
 
 from redis.exceptions import AuthenticationError, ResponseError
 
+from intranet_crawler.cluster.background import BackgroundTasks
 from intranet_crawler.cluster.channel import RETRY_SECONDS, Channel
-from intranet_crawler.cluster.chores import Chores
 from intranet_crawler.cluster.messages import HEARTBEAT_SECONDS, STALE_SECONDS, Offer, Report
 from intranet_crawler.cluster.outbox import Outbox
 from intranet_crawler.cluster.rules import Rules, capacity_of, under_rules
 from intranet_crawler.config.crawl import Config
 from intranet_crawler.errors import FatalError
-from intranet_crawler.frontier.desk import Figures
+from intranet_crawler.frontier.interface import Stats
 from intranet_crawler.frontier.messages import Follow, Lease, Mishap, Outcome
 from intranet_crawler.scope.gate import Gate, Scope
 from intranet_crawler.scope.recent import Recent
 from intranet_crawler.scope.robots import RobotsPolicy
-from intranet_crawler.store.pages import Stamp
+from intranet_crawler.store.catalogue import Stamp
 
 logger = logging.getLogger(__name__)
 
 
-class WorkerDesk:
+class WorkerFrontier:
     def __init__(
         self,
         config: Config,
@@ -45,13 +45,13 @@ class WorkerDesk:
         self._inbox = channel.dispatches(self.name)
         self._reconfigure = reconfigure
         self._is_stopping = is_stopping
-        self._chores = Chores(channel, self._fail)
+        self._background = BackgroundTasks(channel, self._fail)
         self._outbox = Outbox()
         self._rules: Rules | None = None
         self._waiting: deque[tuple[Lease, float]] = deque()  # each with the moment that it goes stale
         self._held: set[int] = set()
         self._seen: Recent[str, bool] = Recent(25_000)
-        self._figures = Figures()
+        self._stats = Stats()
         self._wake: Callable[[], None] = lambda: None
         self._heartbeat_due = 0.0
         self._has_owner: bool | None = None
@@ -60,7 +60,7 @@ class WorkerDesk:
 
     async def open(self, wake: Callable[[], None]) -> None:
         self._wake = wake
-        self._chores.start(self._report, self._receive)
+        self._background.start(self._report, self._receive)
 
     def lease(self) -> Lease | None:
         self._give_back_stale()
@@ -71,8 +71,8 @@ class WorkerDesk:
 
     def settle(self, lease: Lease, outcome: Outcome) -> Stamp | None:
         self._held.discard(lease.id)
-        self._figures.pages += bool(outcome.record or outcome.unchanged)
-        self._figures.errors += outcome.mishap is Mishap.BROKEN or (outcome.status or 0) >= 400
+        self._stats.pages += bool(outcome.record or outcome.unchanged)
+        self._stats.errors += outcome.mishap is Mishap.BROKEN or (outcome.status or 0) >= 400
         self._outbox.settle(lease.id, outcome)
         return None
 
@@ -89,12 +89,12 @@ class WorkerDesk:
     def is_finished(self) -> bool:
         return self._has_ended or self.failure is not None
 
-    def figures(self) -> Figures:
-        self._figures.leases, self._figures.queued = len(self._held), len(self._waiting)
-        return self._figures
+    def stats(self) -> Stats:
+        self._stats.leases, self._stats.queued = len(self._held), len(self._waiting)
+        return self._stats
 
     async def close(self) -> None:
-        await self._chores.stop()
+        await self._background.stop()
         if self._channel.is_up:
             with self._channel.outage_tolerated():
                 if self._has_owner and not self._has_ended:

@@ -19,7 +19,7 @@ from twisted.internet.defer import Deferred
 from intranet_crawler.config import values
 from intranet_crawler.config.files import load_settings_file
 from intranet_crawler.errors import ConfigError, FatalError
-from intranet_crawler.output.text import harmless
+from intranet_crawler.text.wording import harmless
 
 if TYPE_CHECKING:
     from intranet_crawler.spiders.intranet import IntranetSpider
@@ -121,8 +121,8 @@ class Command(crawl.Command):
             raise errors[0]
         if crawler.spider:
             spider = spider_of(crawler)
-            if spider.desk.failure:
-                raise spider.desk.failure
+            if spider.frontier.failure:
+                raise spider.frontier.failure
             _print_summary(spider)
 
     def _set_up_logging(self) -> None:
@@ -172,7 +172,7 @@ def _print_summary(spider: "IntranetSpider") -> None:
     from intranet_crawler.store.database import open_to_read
 
     if spider.config.worker:
-        lines: Iterable[str] = [f"This worker read {spider.desk.figures().pages:,} pages."]
+        lines: Iterable[str] = [f"This worker read {spider.frontier.stats().pages:,} pages."]
     else:
         with closing(open_to_read(spider.config.store)) as db:
             lines = summarize(db)

@@ -52,7 +52,8 @@ class Command(ReadingCommand):
             self._write(kind, opts)
 
     def _write(self, kind: str, opts: argparse.Namespace) -> None:
-        from intranet_crawler.store import inventory, records
+        from intranet_crawler.store import records
+        from intranet_crawler.store.reports import inventory
 
         destination = self.destination(opts, default="jsonl")
         with self.reading() as db:
@@ -69,8 +70,8 @@ class Command(ReadingCommand):
         import asyncio
         from dataclasses import asdict
 
-        from intranet_crawler.sinks.opensearch import export
-        from intranet_crawler.sinks.search_server import SearchSettings
+        from intranet_crawler.search.opensearch.follower import export
+        from intranet_crawler.search.opensearch.server import SearchSettings
 
         if opts.site is not None:
             raise ConfigError("--site does not go with `export opensearch`: the index follows the whole store")
@@ -85,7 +86,8 @@ class Command(ReadingCommand):
 
 
 def _changes(db: sqlite3.Connection, opts: argparse.Namespace) -> Iterator[dict[str, Any]]:
-    from intranet_crawler.store import followers, records
+    from intranet_crawler.store import feed as followers
+    from intranet_crawler.store import records
 
     after = followers.Cursor.parse(opts.after)
     has_mark = ":" in opts.after

@@ -20,7 +20,7 @@ class Command(ReadingCommand):
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from intranet_crawler.store.inventory import hosts
+        from intranet_crawler.store.reports.inventory import hosts
 
         self.no_arguments(args)
         destination = self.destination(opts)

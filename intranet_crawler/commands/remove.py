@@ -8,7 +8,7 @@ from intranet_crawler.config import values
 from intranet_crawler.errors import ConfigError, FatalError
 from intranet_crawler.output import layouts
 from intranet_crawler.output.destination import Destination
-from intranet_crawler.output.text import count
+from intranet_crawler.text.wording import count
 
 
 class Command(ReadingCommand):

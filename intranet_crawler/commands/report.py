@@ -32,7 +32,7 @@ class Command(ReadingCommand):
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from intranet_crawler.store.reports import REPORTS
+        from intranet_crawler.store.reports.lists import REPORTS
 
         name = self.one_argument(args, f"one of {', '.join(LAYOUTS)}")
         if name not in LAYOUTS:
@@ -46,7 +46,7 @@ class Command(ReadingCommand):
 
     def _split(self, name: str, opts: argparse.Namespace) -> None:
         from intranet_crawler.output.split import write_split
-        from intranet_crawler.store.reports import REPORTS
+        from intranet_crawler.store.reports.lists import REPORTS
 
         if opts.output in (None, "-"):
             raise ConfigError(f"--split {opts.split} needs a folder to write to: add -o FOLDER")

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 from intranet_crawler.commands._base import ReadingCommand
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.output.destination import Layout
-from intranet_crawler.output.text import count
+from intranet_crawler.text.wording import count
 
 if TYPE_CHECKING:
     from intranet_crawler.store.search import Results

@@ -27,7 +27,7 @@ class Command(ReadingCommand):
         parser.add_argument("--max-age", type=float, metavar="HOURS", help="when --check calls it stale (default: 48)")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from intranet_crawler.store.status import DEFAULT_MAX_AGE, problems, status
+        from intranet_crawler.store.reports.status import DEFAULT_MAX_AGE, problems, status
 
         self.no_arguments(args)
         if opts.max_age is not None and not (opts.check and opts.max_age > 0):

@@ -22,7 +22,7 @@ class Command(ReadingCommand):
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from intranet_crawler.store.why import why
+        from intranet_crawler.store.reports.why import why
 
         url = self.one_argument(args, "one URL")
         destination = self.destination(opts)

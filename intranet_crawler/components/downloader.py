@@ -22,7 +22,7 @@ from intranet_crawler.spiders.intranet import spider_of
 class LeaseDownloader(Downloader):
     def __init__(self, crawler: Crawler) -> None:
         # The first component to be built, so that a store that cannot be opened ends the crawl before it starts.
-        self._desk = spider_of(crawler).desk
+        self._frontier = spider_of(crawler).frontier
         super().__init__(crawler)
         self._count = crawler.stats.inc_value
         self._tasks: set[asyncio.Task[Response | Request]] = set()
@@ -96,7 +96,7 @@ class LeaseDownloader(Downloader):
         response.request = request = response.request or request
         request.meta[VISIT] = visit
         if is_for_the_spider(visit, request):
-            self._desk.release(visit.lease, visit.outcome)
+            self._frontier.release(visit.lease, visit.outcome)
         else:
             visit.settle()
             request.callback = _no_output

@@ -11,11 +11,11 @@ from intranet_crawler.spiders.intranet import spider_of
 
 class FrontierDupeFilter(BaseDupeFilter):
     def __init__(self, crawler: Crawler) -> None:
-        self._desk = spider_of(crawler).desk
+        self._frontier = spider_of(crawler).frontier
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
     def request_seen(self, request: Request) -> bool:
-        return request.method == "GET" and not request.body and self._desk.has_seen(request.url)
+        return request.method == "GET" and not request.body and self._frontier.has_seen(request.url)

@@ -15,7 +15,7 @@ from intranet_crawler.components.guests import GuestFlag
 from intranet_crawler.components.visit import Visit, visit_of
 from intranet_crawler.credentials import is_credential
 from intranet_crawler.discovery import certificates
-from intranet_crawler.fetch.messages import Answer, Ask
+from intranet_crawler.fetch.messages import FetchRequest, FetchResponse
 from intranet_crawler.scope import robots, urls
 from intranet_crawler.spiders.intranet import spider_of
 from intranet_crawler.states import Role
@@ -48,7 +48,7 @@ class IntranetDownloadHandler(BaseDownloadHandler):
             outcome.certificate = _describe(answer.tls) if answer.tls else None
         return _response(request, ask, answer, is_robots=bool(visit and visit.lease.role == Role.ROBOTS))
 
-    async def _ask(self, request: Request, visit: Visit | None) -> Ask:
+    async def _ask(self, request: Request, visit: Visit | None) -> FetchRequest:
         config, meta = self._spider.config, request.meta
         if visit and request.url == visit.url:
             url, address = request.url, visit.lease.address
@@ -57,7 +57,7 @@ class IntranetDownloadHandler(BaseDownloadHandler):
             address = await self._spider.checkpoint.address(url) or ""
             if not address:
                 raise IgnoreRequest(f"{request.url} is out of scope")
-        ask = Ask(
+        ask = FetchRequest(
             url=url,
             address=address,
             method=request.method,
@@ -81,7 +81,7 @@ class IntranetDownloadHandler(BaseDownloadHandler):
         return ask
 
 
-def _response(request: Request, ask: Ask, answer: Answer, *, is_robots: bool) -> Response:
+def _response(request: Request, ask: FetchRequest, answer: FetchResponse, *, is_robots: bool) -> Response:
     response = _response_class(answer.header("content-type"))(
         url=request.url,
         status=answer.status,

@@ -9,7 +9,7 @@ from scrapy.exceptions import NotConfigured
 from intranet_crawler.config.crawl import Config
 
 if TYPE_CHECKING:
-    from intranet_crawler.sinks.live_feed import LiveFeed
+    from intranet_crawler.search.opensearch.live import LiveFeed
 
 _PATIENCE_WHEN_STOPPED = 5  # seconds; whoever stops a crawl does not want to wait for a backlog
 
@@ -26,8 +26,8 @@ class OpenSearchFeed:
         config: Config | None = getattr(crawler.spider, "config", None)
         if not crawler.settings.get("INTRANET_OPENSEARCH_URL") or config is None or config.worker:
             raise NotConfigured
-        from intranet_crawler.sinks.live_feed import LiveFeed
-        from intranet_crawler.sinks.search_server import SearchSettings
+        from intranet_crawler.search.opensearch.live import LiveFeed
+        from intranet_crawler.search.opensearch.server import SearchSettings
 
         settings = SearchSettings.read(crawler.settings)
         if settings is None or config.dry_run:

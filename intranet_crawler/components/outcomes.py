@@ -11,12 +11,12 @@ from scrapy.http import Response
 from intranet_crawler.components.guests import was_shown_to_a_guest
 from intranet_crawler.components.visit import Visit
 from intranet_crawler.extract.directives import header_directives
-from intranet_crawler.fetch.location import REDIRECTS, resolve_location
+from intranet_crawler.fetch.http.location import REDIRECTS, resolve_location
 from intranet_crawler.fetch.messages import ExchangeError, LoginRefusedError, UnreachableError
 from intranet_crawler.frontier.messages import Mishap, Outcome
 from intranet_crawler.frontier.results import NOINDEX
 from intranet_crawler.states import Reason, Refusal, RefusedError, Role
-from intranet_crawler.store.pages import Validators
+from intranet_crawler.store.catalogue import Validators
 
 _LONGEST_RETRY_AFTER = 7 * 24 * 3600  # a date decades ahead is a wrong clock, not a wish
 
@@ -40,7 +40,7 @@ def note_response(visit: Visit, response: Response, *, read_unchanged: bool) -> 
         outcome.location = resolve_location(header(response, b"Location"), response.url)
         outcome.sets_cookie = b"Set-Cookie" in response.headers
     elif response.status == 304 and known:
-        outcome.unchanged = "noindex" not in header_directives(robots_tags(response), visit.desk.gate.scope.agent)
+        outcome.unchanged = "noindex" not in header_directives(robots_tags(response), visit.frontier.gate.scope.agent)
         outcome.refusal = None if outcome.unchanged else NOINDEX
     elif not outcome.is_success:
         outcome.retry_after = _retry_after(response) if response.status in (429, 503) else None

@@ -9,10 +9,10 @@ from scrapy.crawler import Crawler
 from scrapy.statscollectors import StatsCollector
 
 from intranet_crawler.components.visit import Visit
+from intranet_crawler.documents.content import Content
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.items import PageItem
-from intranet_crawler.store.content import Content
-from intranet_crawler.store.pages import Record
+from intranet_crawler.store.catalogue import Record
 
 # Set while a page's record is in the pipelines, which may replace the item with any other.
 current_visit: ContextVar[Visit | None] = ContextVar("current_visit", default=None)

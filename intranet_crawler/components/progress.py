@@ -12,7 +12,7 @@ from typing import Self
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from intranet_crawler.frontier.desk import Figures
+from intranet_crawler.frontier.interface import Stats
 from intranet_crawler.spiders.intranet import spider_of
 
 logger = logging.getLogger(__name__)
@@ -58,29 +58,28 @@ class Progress:
                 logger.info(line)
             await asyncio.sleep(_SECONDS_BETWEEN_UPDATES)
 
-    def _update_stats(self) -> Figures:
-        figures = spider_of(self._crawler).desk.figures()
-        for name, value in asdict(figures).items():
+    def _update_stats(self) -> Stats:
+        stats = spider_of(self._crawler).frontier.stats()
+        for name, value in asdict(stats).items():
             self._crawler.stats.set_value(f"intranet/{name}", value)
-        return figures
+        return stats
 
-    def _line(self, figures: Figures) -> str:
+    def _line(self, stats: Stats) -> str:
         now = time.monotonic()
-        self._recent.append((now, figures.pages))
+        self._recent.append((now, stats.pages))
         then, pages_then = self._recent[0]
-        rate = max(0, figures.pages - pages_then) / max(now - then, _SECONDS_BETWEEN_UPDATES)
+        rate = max(0, stats.pages - pages_then) / max(now - then, _SECONDS_BETWEEN_UPDATES)
         parts = [
-            f"servers {figures.servers_up:,}"
-            + (f" ({figures.servers_asleep:,} asleep)" * bool(figures.servers_asleep)),
-            f"pages {figures.pages:,}",
-            f"queue {figures.queued:,}",
+            f"servers {stats.servers_up:,}" + (f" ({stats.servers_asleep:,} asleep)" * bool(stats.servers_asleep)),
+            f"pages {stats.pages:,}",
+            f"queue {stats.queued:,}",
             f"{rate:,.0f} pages/s",
-            f"errors {figures.errors:,}",
+            f"errors {stats.errors:,}",
         ]
-        if figures.sweep_position < figures.sweep_total:
-            parts.insert(0, f"sweep {figures.sweep_position / figures.sweep_total:.0%}")
-        if figures.workers:
-            parts.append(f"workers {figures.workers}")
+        if stats.sweep_position < stats.sweep_total:
+            parts.insert(0, f"sweep {stats.sweep_position / stats.sweep_total:.0%}")
+        if stats.workers:
+            parts.append(f"workers {stats.workers}")
         return " | ".join(parts)
 
     def _erase(self) -> bool:

@@ -16,7 +16,7 @@ from intranet_crawler.config import values
 from intranet_crawler.credentials import without_passwords
 from intranet_crawler.errors import ConfigError, FatalError
 from intranet_crawler.output.destination import FORMATS, Destination, format_of
-from intranet_crawler.output.text import harmless
+from intranet_crawler.text.wording import harmless
 
 _INTERRUPTED = 130  # what shells report for Ctrl-C
 
@@ -66,7 +66,7 @@ class ReadingCommand(ScrapyCommand):
 
     def remark_on_site(self, pattern: str) -> None:
         """Or a slip in `--site` would read as "no link is broken"."""
-        from intranet_crawler.store.reading import SiteFilter
+        from intranet_crawler.store.queries import SiteFilter
 
         with self.reading() as db:
             if not SiteFilter(db, pattern).servers:

@@ -16,16 +16,16 @@ from scrapy_redis.queue import FifoQueue
 from intranet_crawler.cluster.channel import Channel
 from intranet_crawler.cluster.codec import Codec, GarbageError
 from intranet_crawler.cluster.messages import Dispatch, Report
-from intranet_crawler.cluster.owner import OwnerDesk
+from intranet_crawler.cluster.owner import OwnerFrontier
 from intranet_crawler.cluster.start_urls import StartUrls
-from intranet_crawler.cluster.worker import WorkerDesk
+from intranet_crawler.cluster.worker import WorkerFrontier
 from intranet_crawler.components import engine
 from intranet_crawler.components.requests import RequestCodec
 from intranet_crawler.components.start_urls import start_follow
 from intranet_crawler.config.crawl import Config
 from intranet_crawler.errors import ConfigError
-from intranet_crawler.frontier.desk import Desk
-from intranet_crawler.frontier.frontier import Frontier
+from intranet_crawler.frontier.interface import Frontier
+from intranet_crawler.frontier.local import LocalFrontier
 
 if TYPE_CHECKING:
     from intranet_crawler.spiders.intranet import IntranetSpider
@@ -68,17 +68,17 @@ class _Named(msgspec.Struct):
     name: str
 
 
-def shared_desk(spider: "IntranetSpider", config: Config, open_frontier: Callable[[], Frontier]) -> Desk:
+def shared_frontier(spider: "IntranetSpider", config: Config, open_frontier: Callable[[], LocalFrontier]) -> Frontier:
     def is_stopping() -> bool:
         return spider.crawler.engine.running and engine.is_closing(spider.crawler.engine)
 
     channel = open_channel(spider.settings, config.name)
     if config.worker:
-        return WorkerDesk(config, channel, spider.reconfigure, is_stopping)
+        return WorkerFrontier(config, channel, spider.reconfigure, is_stopping)
     key = spider.settings.get("REDIS_START_URLS_KEY", defaults.START_URLS_KEY) % {"name": config.name}
     codec = RequestCodec(spider, spider.rule_request)
     start_urls = StartUrls(channel.redis, key, lambda entry: start_follow(entry, codec))
-    return OwnerDesk(open_frontier(), channel, start_urls, is_stopping)
+    return OwnerFrontier(open_frontier(), channel, start_urls, is_stopping)
 
 
 def open_channel(settings: BaseSettings, name: str) -> Channel:

@@ -31,7 +31,7 @@ class IntranetRobotsTxtMiddleware(RobotsTxtMiddleware):
         url, checkpoint = urls.resolve(request.url) or "", spider_of(self.crawler).checkpoint
         if await checkpoint.address(url) is None:
             raise IgnoreRequest(f"{request.url} is out of scope")
-        return _PolicyParser(await checkpoint.policy(urls.split(url)[0]), spider_of(self.crawler).desk.gate)
+        return _PolicyParser(await checkpoint.policy(urls.split(url)[0]), spider_of(self.crawler).frontier.gate)
 
 
 class _PolicyParser(RobotParser):
@@ -41,7 +41,7 @@ class _PolicyParser(RobotParser):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, robotstxt_body: bytes) -> "_PolicyParser":
-        gate = spider_of(crawler).desk.gate
+        gate = spider_of(crawler).frontier.gate
         return cls(RobotsPolicy(robotstxt_body, gate.scope.agent), gate)
 
     def allowed(self, url: str | bytes, user_agent: str | bytes) -> bool:

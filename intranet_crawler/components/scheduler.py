@@ -27,7 +27,7 @@ class FrontierScheduler(BaseScheduler):
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         spider = spider_of(crawler)
-        self._desk = spider.desk
+        self._frontier = spider.frontier
         self._codec = RequestCodec(spider, spider.rule_request)
         self._dupefilter: BaseDupeFilter = build_from_crawler(
             load_object(crawler.settings["DUPEFILTER_CLASS"]), crawler
@@ -46,10 +46,10 @@ class FrontierScheduler(BaseScheduler):
         if self._watcher:
             self._watcher.cancel()
         self._dupefilter.close(reason)
-        return deferred_from_coro(self._desk.close())
+        return deferred_from_coro(self._frontier.close())
 
     def has_pending_requests(self) -> bool:
-        return bool(self._again) or not self._desk.is_finished()
+        return bool(self._again) or not self._frontier.is_finished()
 
     def enqueue_request(self, request: Request) -> bool:
         if visit_of(request):  # a downloader middleware sends it round again, under the same lease
@@ -62,14 +62,14 @@ class FrontierScheduler(BaseScheduler):
         if parent and not parent.settled:
             parent.outcome.follows.append(follow)
         else:
-            self._desk.offer(follow, parent.lease if parent else None)
+            self._frontier.offer(follow, parent.lease if parent else None)
         return True
 
     def next_request(self) -> Request | None:
         if self._again:
             return self._again.popleft()
-        while lease := self._desk.lease():
-            visit = Visit(self._desk, lease)
+        while lease := self._frontier.lease():
+            visit = Visit(self._frontier, lease)
             try:
                 return self._codec.to_request(visit)
             except LookupError:
@@ -81,14 +81,14 @@ class FrontierScheduler(BaseScheduler):
     async def _open(self) -> None:
         self._dupefilter.open()
         await spider_of(self._crawler).readers.start()
-        await self._desk.open(lambda: engine.wake(self._crawler.engine))
+        await self._frontier.open(lambda: engine.wake(self._crawler.engine))
         self._watcher = asyncio.create_task(self._end_stragglers())
 
     async def _end_stragglers(self) -> None:
         """The engine closes only once every download has ended, and a hanging server would make that minutes."""
-        while not (engine.is_closing(self._crawler.engine) or self._desk.is_finished()):
+        while not (engine.is_closing(self._crawler.engine) or self._frontier.is_finished()):
             await asyncio.sleep(_WATCH_SECONDS)
-        if not self._desk.is_finished():
+        if not self._frontier.is_finished():
             await asyncio.sleep(_GRACE_SECONDS)
         downloader = self._crawler.engine.downloader
         assert isinstance(downloader, LeaseDownloader)

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from scrapy import Request
 
-from intranet_crawler.frontier.desk import Desk
+from intranet_crawler.frontier.interface import Frontier
 from intranet_crawler.frontier.messages import Lease, Outcome
-from intranet_crawler.store.pages import Stamp
+from intranet_crawler.store.catalogue import Stamp
 
 VISIT = "intranet_visit"  # the meta key of a request that is out on a lease
 PARENT = "intranet_parent"  # the meta key of a request that a callback made
@@ -16,7 +16,7 @@ PARENT = "intranet_parent"  # the meta key of a request that a callback made
 class Visit:
     """The downloader, the spider and the store's pipeline each add to the outcome; whoever is last settles it."""
 
-    desk: Desk
+    frontier: Frontier
     lease: Lease
     outcome: Outcome = field(default_factory=Outcome)
     page_item: object = None
@@ -32,7 +32,7 @@ class Visit:
         if self.settled:
             return None
         self.settled = True
-        stamp = self.desk.settle(self.lease, self.outcome)
+        stamp = self.frontier.settle(self.lease, self.outcome)
         # A response lives on in reference cycles until the next collection, and must not keep its text alive.
         self.outcome, self.page_item = Outcome(), None
         return stamp

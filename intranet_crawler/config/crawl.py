@@ -9,15 +9,15 @@ from urllib.parse import quote
 
 from intranet_crawler import __version__
 from intranet_crawler.config import ARGUMENTS, setting_for, values
-from intranet_crawler.config.lists import read_exclusions, read_names, read_targets
+from intranet_crawler.config.lists.reader import read_exclusions, read_names, read_targets
 from intranet_crawler.config.sites import Sites
 from intranet_crawler.config.values import Settings, Values
-from intranet_crawler.discovery.plan import SweepPlan
 from intranet_crawler.errors import ConfigError
-from intranet_crawler.output.plan import duration
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.gate import Scope
+from intranet_crawler.scope.sweep_plan import SweepPlan
 from intranet_crawler.scope.targets import TargetSet
+from intranet_crawler.text.wording import duration
 
 # Scrapy reads these itself, but would meet a wrong value with a traceback.
 _SCRAPY_COUNTS = (

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from intranet_crawler.config import values
 from intranet_crawler.errors import ConfigError
-from intranet_crawler.extract.decode import decode_text
+from intranet_crawler.text.decode import decode_text
 
 # On Scrapy's scale: above the project (20) and the spider (30), below the command line (40).
 FILE_PRIORITY = 35

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 
 from intranet_crawler.discovery.certificates import describe
 from intranet_crawler.discovery.names import host_names
+from intranet_crawler.fetch.http.tls import lenient_context
 from intranet_crawler.fetch.messages import Handshake
-from intranet_crawler.fetch.tls import lenient_context
 from intranet_crawler.scope.urls import DEFAULT_PORTS, Origin, parse_address
 
 # This machine is short of something, which says nothing about the port.

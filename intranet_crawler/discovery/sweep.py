@@ -14,8 +14,8 @@ from functools import partial
 from typing import Any
 
 from intranet_crawler.discovery.names import Resolver
-from intranet_crawler.discovery.plan import RAW_PRINTER_PORTS, SweepPlan
 from intranet_crawler.discovery.probe import SHORTAGES, Found, Probe, new_socket
+from intranet_crawler.scope.sweep_plan import RAW_PRINTER_PORTS, SweepPlan
 
 __all__ = ["Found", "Sweep"]
 

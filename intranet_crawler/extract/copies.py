@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from intranet_crawler.documents.content import unpack
 from intranet_crawler.extract.limits import MB
 from intranet_crawler.extract.links import LinkList
 from intranet_crawler.extract.reading import Reading, Source
-from intranet_crawler.store.content import unpack
 
 _CAPACITY = 16 * MB
 _LARGEST_BODY = MB // 2

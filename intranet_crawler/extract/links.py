@@ -5,12 +5,12 @@ import re
 from functools import lru_cache
 from urllib.parse import quote_from_bytes
 
-from intranet_crawler.extract.charsets import codec_of
 from intranet_crawler.extract.limits import MAX_LINK_TEXT_CHARS, MAX_LINKS
 from intranet_crawler.extract.reading import Link
 from intranet_crawler.extract.text import one_line
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.actions.kinds import Hazard
+from intranet_crawler.text.charsets import codec_of
 
 _NOT_PLACES = ("javascript:", "vbscript:", "data:", "about:", "blob:")
 _URL_PADDING = "".join(map(chr, range(33)))

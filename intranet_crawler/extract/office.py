@@ -9,7 +9,6 @@ import zlib
 
 import anydoc
 
-from intranet_crawler.extract.decode import decode_text
 from intranet_crawler.extract.limits import MAX_HEADINGS, MAX_LINK_TEXT_CHARS, MAX_TEXT_CHARS, MAX_UNPACKED_BYTES, MB
 from intranet_crawler.extract.links import LinkList
 from intranet_crawler.extract.markup import first_element_text
@@ -18,6 +17,7 @@ from intranet_crawler.extract.sniff import OLE_SIGNATURE, ZIP_SIGNATURE, not_tex
 from intranet_crawler.extract.text import one_line, tidy_lines
 from intranet_crawler.extract.titles import best_title, ole_title, rtf_title
 from intranet_crawler.states import Reason, RefusedError
+from intranet_crawler.text.decode import decode_text
 
 _OFFICE_XML = "application/vnd.openxmlformats-officedocument"
 _CONTENT_TYPES = {

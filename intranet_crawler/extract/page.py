@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
-from intranet_crawler.extract.decode import decode
 from intranet_crawler.extract.directives import meta_directives, refresh_target
 from intranet_crawler.extract.elements import Elements
 from intranet_crawler.extract.layout import PageText, lay_out
@@ -16,6 +15,7 @@ from intranet_crawler.extract.page_links import collect_links
 from intranet_crawler.extract.reading import Reading, Source
 from intranet_crawler.extract.scripted import navigation_targets
 from intranet_crawler.extract.text import one_line
+from intranet_crawler.text.decode import decode
 
 _PROMPT_CHARS = 600  # a sign-in page says little besides its prompt
 _SHELL_CHARS = 60  # room for "Loading..." and a product's name

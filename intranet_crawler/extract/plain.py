@@ -4,7 +4,6 @@ import re
 
 from msgspec.structs import replace
 
-from intranet_crawler.extract.decode import decode
 from intranet_crawler.extract.limits import MAX_TEXT_CHARS, MAX_TITLE_CHARS
 from intranet_crawler.extract.links import LinkList
 from intranet_crawler.extract.markup import first_element_text, text_of, unescape, without_comments
@@ -13,6 +12,7 @@ from intranet_crawler.extract.reading import Reading, Source
 from intranet_crawler.extract.sniff import declared_type
 from intranet_crawler.extract.text import one_line, tidy_lines
 from intranet_crawler.states import Reason, RefusedError
+from intranet_crawler.text.decode import decode
 
 _HREF = re.compile(r"""[\s:]href\s*=\s*["']([^"'<>]+)["']""")
 _MARKDOWN_TITLE = re.compile(r"# (.+)")

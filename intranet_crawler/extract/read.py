@@ -2,6 +2,8 @@
 
 from hashlib import sha256
 
+from intranet_crawler.documents.content import Content
+from intranet_crawler.documents.similarity import sketch
 from intranet_crawler.extract.copies import RecentPages
 from intranet_crawler.extract.directives import header_directives, refresh_target
 from intranet_crawler.extract.language import language_of
@@ -10,12 +12,10 @@ from intranet_crawler.extract.links import LinkList
 from intranet_crawler.extract.page import read_page
 from intranet_crawler.extract.plain import read_text, read_web_archive, read_xml
 from intranet_crawler.extract.reading import Reading, Source
-from intranet_crawler.extract.similarity import sketch
 from intranet_crawler.extract.sitemap import is_packed_sitemap, read_sitemap
 from intranet_crawler.extract.sniff import Kind, file_name, not_text, sniff
 from intranet_crawler.extract.text import one_line
 from intranet_crawler.states import Reason, Refusal, RefusedError
-from intranet_crawler.store.content import Content
 from intranet_crawler.store.prepared import prepare
 
 _recent_pages = RecentPages()

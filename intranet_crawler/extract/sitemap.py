@@ -5,13 +5,13 @@ import zlib
 from collections.abc import Iterator
 from itertools import islice
 
-from intranet_crawler.extract.decode import decode
 from intranet_crawler.extract.limits import MAX_SITEMAP_BYTES, MAX_SITEMAP_URLS, MB
 from intranet_crawler.extract.markup import unescape, without_comments
 from intranet_crawler.extract.reading import Link, Reading, Source
 from intranet_crawler.extract.sniff import GZIP_SIGNATURE
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, RefusedError
+from intranet_crawler.text.decode import decode
 
 _ROOT = re.compile(r"<([\w-]{1,30}:|)(urlset|sitemapindex|rss|feed)[\s>]", re.I)
 _ROOT_REACH = 16_384

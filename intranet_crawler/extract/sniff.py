@@ -4,11 +4,11 @@ import re
 from enum import Enum, auto
 from urllib.parse import unquote_to_bytes
 
-from intranet_crawler.extract.charsets import charset_named, decode_as
-from intranet_crawler.extract.decode import decode, decode_text
 from intranet_crawler.extract.reading import Source
 from intranet_crawler.scope.media import is_media_type
 from intranet_crawler.states import Reason, RefusedError
+from intranet_crawler.text.charsets import charset_named, decode_as
+from intranet_crawler.text.decode import decode, decode_text
 
 ZIP_SIGNATURE = b"PK\x03\x04"
 OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"

@@ -3,10 +3,10 @@
 import re
 import struct
 
-from intranet_crawler.extract.charsets import charset_named, decode_as
-from intranet_crawler.extract.decode import decode_text
 from intranet_crawler.extract.limits import MAX_TITLE_CHARS
 from intranet_crawler.extract.text import one_line
+from intranet_crawler.text.charsets import charset_named, decode_as
+from intranet_crawler.text.decode import decode_text
 
 # What programs write when the author gave no title.
 _PLACEHOLDER = re.compile(

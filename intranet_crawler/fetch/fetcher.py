@@ -4,18 +4,18 @@ from dataclasses import replace
 from functools import partial
 
 from intranet_crawler.config.sites import Sites
-from intranet_crawler.fetch.client import Client
-from intranet_crawler.fetch.cookies import CookieJar
-from intranet_crawler.fetch.ftp import FtpClient
+from intranet_crawler.fetch.ftp.client import FtpClient
+from intranet_crawler.fetch.ftp.transport import fetch_ftp
 from intranet_crawler.fetch.guard import Guard
-from intranet_crawler.fetch.logins.ftp_login import fetch_ftp
+from intranet_crawler.fetch.http.client import Client
+from intranet_crawler.fetch.http.cookies import CookieJar
+from intranet_crawler.fetch.http.tls import UntrustedError
 from intranet_crawler.fetch.logins.login import Login
 from intranet_crawler.fetch.logins.offers import parse_offers, unanswered
 from intranet_crawler.fetch.logins.registry import Logins
 from intranet_crawler.fetch.logins.trail import Trail
-from intranet_crawler.fetch.messages import Answer, Ask, ExchangeError, UnreachableError
-from intranet_crawler.fetch.render import Renderer
-from intranet_crawler.fetch.tls import UntrustedError
+from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchResponse, UnreachableError
+from intranet_crawler.fetch.render.renderer import Renderer
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, RefusedError
 
@@ -41,21 +41,27 @@ class Fetcher:
         self._logins = Logins(sites, self._client, guard)
         self._renderer = Renderer(guard, chromium) if any(site.render for site in sites.as_written.values()) else None
 
-    async def fetch(self, ask: Ask) -> Answer:
+    async def fetch(self, request: FetchRequest) -> FetchResponse:
         """Raises UnreachableError, ExchangeError, or RefusedError for what no retry will mend."""
-        login = self._logins.find(ask.url, ask.address)
-        if ask.url.endswith("/robots.txt") and urls.split(ask.url)[1] == "/robots.txt":
-            answer = await self._fetch_robots(ask, login)
-        elif self._renderer and not ask.url.startswith("ftp:") and self._sites.options(ask.url, ask.address).render:
+        login = self._logins.find(request.url, request.address)
+        if request.url.endswith("/robots.txt") and urls.split(request.url)[1] == "/robots.txt":
+            response = await self._fetch_robots(request, login)
+        elif (
+            self._renderer
+            and not request.url.startswith("ftp:")
+            and self._sites.options(request.url, request.address).render
+        ):
             # A shell stays the same while the content that it loads changes.
-            ask = replace(ask, headers={name: value for name, value in ask.headers.items() if name not in _CONDITIONS})
-            shell = await self._fetch(ask, login)
-            answer = await self._renderer.render(ask, shell, partial(self._fetch_for_page, login))
+            request = replace(
+                request, headers={name: value for name, value in request.headers.items() if name not in _CONDITIONS}
+            )
+            shell = await self._fetch(request, login)
+            response = await self._renderer.render(request, shell, partial(self._fetch_for_page, login))
         else:
-            answer = await self._fetch(ask, login)
+            response = await self._fetch(request, login)
         if login:
-            login.scrub(answer)
-        return answer
+            login.scrub(response)
+        return response
 
     async def close(self) -> None:
         if self._renderer:
@@ -63,41 +69,41 @@ class Fetcher:
         self._client.close()
         await self._ftp.close()
 
-    async def _fetch(self, ask: Ask, login: Login | None) -> Answer:
-        if ask.url.startswith("ftp:"):
-            return await fetch_ftp(self._ftp, ask, login)
+    async def _fetch(self, request: FetchRequest, login: Login | None) -> FetchResponse:
+        if request.url.startswith("ftp:"):
+            return await fetch_ftp(self._ftp, request, login)
         if login is None:
-            answer = await self._client.send(ask, self._jar)
-            if answer.status == 401:
-                raise unanswered(parse_offers(answer))
-            return answer
-        trail = Trail(ask.pause)
+            response = await self._client.send(request, self._jar)
+            if response.status == 401:
+                raise unanswered(parse_offers(response))
+            return response
+        trail = Trail(request.pause)
         try:
-            return trail.end_with(await login.fetch(ask, trail))
+            return trail.end_with(await login.fetch(request, trail))
         except UntrustedError as error:
-            raise RefusedError(Reason.LOGIN_REQUIRED, error.explain(urls.split(ask.url)[0])) from None
+            raise RefusedError(Reason.LOGIN_REQUIRED, error.explain(urls.split(request.url)[0])) from None
 
-    async def _fetch_robots(self, ask: Ask, login: Login | None) -> Answer:
+    async def _fetch_robots(self, request: FetchRequest, login: Login | None) -> FetchResponse:
         """Where no login opens it, robots.txt is what a guest gets. The pages then report what the login lacks."""
         try:
             if login:
-                return await self._fetch(ask, login)
+                return await self._fetch(request, login)
         except RefusedError as error:
             if error.refusal.reason != Reason.LOGIN_REQUIRED:
                 raise
         try:
-            if ask.url.startswith("ftp:"):
-                return await self._ftp.fetch(ask, None)
-            return await self._client.send(ask, None if login else self._jar)
+            if request.url.startswith("ftp:"):
+                return await self._ftp.fetch(request, None)
+            return await self._client.send(request, None if login else self._jar)
         except RefusedError as error:
             if error.refusal.reason != Reason.LOGIN_REQUIRED:
                 raise
         except (UnreachableError, ExchangeError):
             if not (login and login.site.client_cert):
                 raise
-        return Answer(status=401)  # the server talks to nobody without a client certificate
+        return FetchResponse(status=401)  # the server talks to nobody without a client certificate
 
-    async def _fetch_for_page(self, page_login: Login | None, ask: Ask) -> Answer:
+    async def _fetch_for_page(self, page_login: Login | None, request: FetchRequest) -> FetchResponse:
         """A page's scripts have its own login and no other, or any page could read any site."""
-        login = self._logins.find(ask.url, ask.address)
-        return await self._fetch(ask, login if login is page_login else None)
+        login = self._logins.find(request.url, request.address)
+        return await self._fetch(request, login if login is page_login else None)

@@ -22,7 +22,7 @@ class LoginRefusedError(RefusedError):
 
 
 @dataclass(slots=True, kw_only=True)
-class Ask:
+class FetchRequest:
     url: str
     address: str  # the address that passed the scope check; nothing else is connected to, but for a proxy
     method: str = "GET"
@@ -47,7 +47,7 @@ class Handshake:
 
 
 @dataclass(slots=True, kw_only=True)
-class Answer:
+class FetchResponse:
     status: int
     headers: list[tuple[str, str]] = field(default_factory=list)  # names in lower case, values as Latin-1
     body: bytes = b""  # decompressed
@@ -64,4 +64,4 @@ class Answer:
         return [value for key, value in self.headers if key == name]
 
 
-Fetch = Callable[[Ask], Awaitable[Answer]]
+Fetch = Callable[[FetchRequest], Awaitable[FetchResponse]]

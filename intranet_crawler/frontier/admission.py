@@ -19,7 +19,7 @@ _PROVISIONAL_RULES = (Hazard.METHOD, Hazard.BUTTON)
 _DEVICE = Refusal(Reason.DEVICE, 'its server looks like a device; a URL target or kind = "site" has it crawled')
 
 
-class Way(Struct, gc=False):
+class Provenance(Struct, gc=False):
     """How a URL was reached."""
 
     depth: int = 0
@@ -44,8 +44,8 @@ class _Known(Struct, gc=False):
     priority: int
     offered: bool
 
-    def is_as_good_as(self, way: Way) -> bool:
-        return self.offered and self.depth <= way.depth and self.priority <= way.priority
+    def is_as_good_as(self, provenance: Provenance) -> bool:
+        return self.offered and self.depth <= provenance.depth and self.priority <= provenance.priority
 
 
 def _is_provisional(row: UrlRow) -> bool:
@@ -73,24 +73,26 @@ class Admission:
         """Drops the cache, for when URLs have been renamed."""
         self._known.clear()
 
-    def offer(self, url: str, way: Way) -> int:
+    def offer(self, url: str, provenance: Provenance) -> int:
         """Queues a URL, or notes why not, or notes a shorter way to it. Returns its id."""
         known = self._known.get(url)
         # A confirmation on one link speaks for every link to the URL.
-        is_warning = way.barred is not None and way.barred.rule == Hazard.CONFIRMATION
-        if known and not is_warning and (way.barred or known.is_as_good_as(way)):
+        is_warning = provenance.barred is not None and provenance.barred.rule == Hazard.CONFIRMATION
+        if known and not is_warning and (provenance.barred or known.is_as_good_as(provenance)):
             return known.id
-        row, server = self._find(self._context.gate.as_kept(url) if way.depth else url, verbatim=way.verbatim)
-        if row.pass_id != self._context.pass_id or (_is_provisional(row) and not way.barred):
-            self._decide(row, server, way)
-        elif not way.barred:
-            self._improve(row, server, way)
+        row, server = self._find(
+            self._context.gate.as_kept(url) if provenance.depth else url, verbatim=provenance.verbatim
+        )
+        if row.pass_id != self._context.pass_id or (_is_provisional(row) and not provenance.barred):
+            self._decide(row, server, provenance)
+        elif not provenance.barred:
+            self._improve(row, server, provenance)
         elif is_warning and row.depth and (row.state == State.QUEUED or _is_provisional(row)):
-            self.finish(row, State.SKIPPED, way.barred)
-        if not way.verbatim:
+            self.finish(row, State.SKIPPED, provenance.barred)
+        if not provenance.verbatim:
             # A URL that only barren pages link to may yet be called a trap, so a real page's link must get through.
             is_settled = not _is_provisional(row) and not (row.barren and row.state == State.QUEUED)
-            self._known.put(url, _Known(row.id, row.depth, way.priority, is_settled))
+            self._known.put(url, _Known(row.id, row.depth, provenance.priority, is_settled))
         return row.id
 
     def note(self, url: str, role: str) -> int:
@@ -103,15 +105,15 @@ class Admission:
 
     def queue(self, row: UrlRow, found_by: str = "link") -> None:
         server = self._servers.by_id(row.server)
-        self._context.figures.queued += not self._is_queued(row)
+        self._context.stats.queued += not self._is_queued(row)
         row.set_state(self._context.pass_id, State.QUEUED)
         self._table.save(row)
         self._servers.visit(server, found_by)
         server.has_work = True
-        self._context.rota.stir(server)
+        self._context.hosts.stir(server)
 
     def finish(self, row: UrlRow, state: State, refusal: Refusal | None = None) -> None:
-        self._context.figures.queued -= self._is_queued(row)
+        self._context.stats.queued -= self._is_queued(row)
         row.set_state(self._context.pass_id, state, refusal)
         self._table.save(row)
 
@@ -156,34 +158,43 @@ class Admission:
             self._table.move(row, row.url, server.row.id)
         return row, server
 
-    def _decide(self, row: UrlRow, server: Server | None, way: Way) -> None:
-        row.depth, row.priority, row.role, row.request = way.depth, way.priority, way.role, way.request
-        row.referrer = way.referrer.id if way.referrer else None
-        row.hops, row.barren, row.attempts, row.due, row.fetch_as = way.hops, way.barren, 0, 0, None
-        if refusal := self.refuse(row, server) or way.barred:
+    def _decide(self, row: UrlRow, server: Server | None, provenance: Provenance) -> None:
+        row.depth, row.priority, row.role, row.request = (
+            provenance.depth,
+            provenance.priority,
+            provenance.role,
+            provenance.request,
+        )
+        row.referrer = provenance.referrer.id if provenance.referrer else None
+        row.hops, row.barren, row.attempts, row.due, row.fetch_as = provenance.hops, provenance.barren, 0, 0, None
+        if refusal := self.refuse(row, server) or provenance.barred:
             self.finish(row, State.SKIPPED, refusal)
         else:
-            self.queue(row, way.found_by)
+            self.queue(row, provenance.found_by)
 
-    def _improve(self, row: UrlRow, server: Server | None, way: Way) -> None:
-        if row.state == State.QUEUED and not row.attempts and (way.priority < row.priority or way.barren < row.barren):
-            row.priority, row.barren = min(row.priority, way.priority), min(row.barren, way.barren)
+    def _improve(self, row: UrlRow, server: Server | None, provenance: Provenance) -> None:
+        if (
+            row.state == State.QUEUED
+            and not row.attempts
+            and (provenance.priority < row.priority or provenance.barren < row.barren)
+        ):
+            row.priority, row.barren = min(row.priority, provenance.priority), min(row.barren, provenance.barren)
             self._table.save(row)
         # Concurrent fetches and links between servers can find the short way second.
-        shorter = [(row, server, way)]
-        for row, server, way in shorter:
-            if way.depth >= row.depth:
+        shorter = [(row, server, provenance)]
+        for row, server, provenance in shorter:
+            if provenance.depth >= row.depth:
                 continue
-            if row.state == State.SKIPPED and (row.reason == Reason.DEPTH or way.depth == 0):
-                self._decide(row, server, way)
+            if row.state == State.SKIPPED and (row.reason == Reason.DEPTH or provenance.depth == 0):
+                self._decide(row, server, provenance)
                 continue
-            row.depth, row.referrer = way.depth, way.referrer.id if way.referrer else None
+            row.depth, row.referrer = provenance.depth, provenance.referrer.id if provenance.referrer else None
             if row.state == State.QUEUED and not row.attempts:
-                row.priority = min(row.priority, way.priority)
+                row.priority = min(row.priority, provenance.priority)
             self._table.save(row)
             shorter += self._successors(row)
 
-    def _successors(self, row: UrlRow) -> list[tuple[UrlRow, Server | None, Way]]:
+    def _successors(self, row: UrlRow) -> list[tuple[UrlRow, Server | None, Provenance]]:
         if row.state != State.FETCHED:
             return []
         if row.reason == Reason.REDIRECT and row.target:
@@ -195,7 +206,7 @@ class Admission:
             child = self._table.get(target)
             if child.pass_id == self._context.pass_id and depth < child.depth:
                 child, server = self._find(child.url, verbatim=True)
-                found.append((child, server, Way(depth, row, child.role, child.request, barren=child.barren)))
+                found.append((child, server, Provenance(depth, row, child.role, child.request, barren=child.barren)))
         return found
 
     def _is_queued(self, row: UrlRow) -> bool:

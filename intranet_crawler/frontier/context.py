@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from intranet_crawler.config.crawl import Config
-from intranet_crawler.frontier.desk import Figures
-from intranet_crawler.frontier.rota import Rota
+from intranet_crawler.frontier.host_queue import HostQueue
+from intranet_crawler.frontier.interface import Stats
 from intranet_crawler.scope.gate import Gate
-from intranet_crawler.store.pages import PageTable
+from intranet_crawler.store.catalogue import Catalogue
 from intranet_crawler.store.passes import PassTable
 from intranet_crawler.store.servers import ServerTable
 from intranet_crawler.store.urls import UrlTable
@@ -20,12 +20,12 @@ class Context:
     config: Config
     pass_id: int
     gate: Gate
-    rota: Rota
+    hosts: HostQueue
     urls: UrlTable
-    pages: PageTable
+    pages: Catalogue
     servers: ServerTable
     passes: PassTable
-    figures: Figures
+    stats: Stats
     refetch: bool
     begin: Callable[[], None]  # opens the store's transaction; a task calls it after each wait
     fail: Callable[[BaseException], None]

@@ -7,9 +7,9 @@ import time
 from intranet_crawler.discovery.directory import Directory
 from intranet_crawler.discovery.names import Resolver
 from intranet_crawler.discovery.sweep import Found, Sweep
-from intranet_crawler.frontier.admission import Admission, Way
+from intranet_crawler.frontier.admission import Admission, Provenance
 from intranet_crawler.frontier.context import Context
-from intranet_crawler.frontier.greeting import Greeter
+from intranet_crawler.frontier.first_contact import FirstContact
 from intranet_crawler.frontier.leases import Leases
 from intranet_crawler.frontier.login_walls import LoginWalls
 from intranet_crawler.frontier.messages import Follow, Lease, Mishap, Outcome
@@ -18,7 +18,7 @@ from intranet_crawler.frontier.server import Server
 from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, Refusal, State
-from intranet_crawler.store.pages import Stamp
+from intranet_crawler.store.catalogue import Stamp
 from intranet_crawler.store.passes import DAY, Pass
 from intranet_crawler.store.urls import UrlRow
 
@@ -34,12 +34,12 @@ class CrawlPass:
         self.record = record
         self._resolver = resolver
         self._directory = Directory(resolver, context.config.names)
-        self.servers = Servers(context, self._directory, lambda server: self._greeter.begin(server))
+        self.servers = Servers(context, self._directory, lambda server: self._first_contact.begin(server))
         self.admission = Admission(context, self.servers)
-        self._greeter = Greeter(context, self.servers, self.admission)
+        self._first_contact = FirstContact(context, self.servers, self.admission)
         walls = LoginWalls(context, self.servers)
-        self.leases = Leases(context, self.servers, self.admission, self._greeter, walls)
-        self._results = Results(context, self.servers, self.admission, self._greeter, walls)
+        self.leases = Leases(context, self.servers, self.admission, self._first_contact, walls)
+        self._results = Results(context, self.servers, self.admission, self._first_contact, walls)
         self._sweep: Sweep | None = None
         self._sweeping: asyncio.Task[None] | None = None
         self._revisited_up_to: int | None = 0
@@ -49,11 +49,11 @@ class CrawlPass:
         context = self.context
         self._heed_publish()
         for server_id, length in context.urls.queue_lengths(context.pass_id).items():
-            context.figures.queued += length
+            context.stats.queued += length
             self._visit(context.servers.get(server_id).origin, "link")
         for target in context.gate.targets:
             if target.url:
-                self.admission.offer(target.url, Way(found_by="target", verbatim=True))
+                self.admission.offer(target.url, Provenance(found_by="target", verbatim=True))
         for row in context.servers.worth_trying():
             if context.gate.server_scope(row.origin, row.address).folders:
                 self._visit(row.origin, row.found_by)
@@ -76,31 +76,33 @@ class CrawlPass:
             return None
         self.leases.end(loan, outcome)
         if loan.errand:
-            self._greeter.take_robots(loan.errand, loan.server, outcome)
+            self._first_contact.take_robots(loan.errand, loan.server, outcome)
             return None
         return self._results.take(loan.url_id, loan.lease, outcome)
 
     def offer(self, follow: Follow, parent: Lease | None) -> None:
         referrer = self.context.urls.find(parent.url) if parent else None
-        way = Way(parent.depth + 1 if parent else 0, referrer, follow.role, follow.request, follow.priority)
-        way.found_by = "link" if parent else "target"
-        self.admission.offer(follow.url, way)
+        provenance = Provenance(
+            parent.depth + 1 if parent else 0, referrer, follow.role, follow.request, follow.priority
+        )
+        provenance.found_by = "link" if parent else "target"
+        self.admission.offer(follow.url, provenance)
 
     def upkeep(self) -> None:
         """The chores of every second."""
         for lease in self.leases.overdue():
             logger.warning("No word of %s for too long; trying it again", lease.url)
             self.settle(lease, Outcome(mishap=Mishap.BROKEN, error="its result never came back"))
-        now, figures = time.monotonic(), self.context.figures
-        figures.servers_up = figures.servers_asleep = 0
+        now, stats = time.monotonic(), self.context.stats
+        stats.servers_up = stats.servers_asleep = 0
         for server in self.servers:
             if server.row.pass_id == self.context.pass_id and not server.alias_of:
-                figures.servers_up += server.row.state == "up" and server.last_sighting is not None
-                figures.servers_asleep += server.row.state == "asleep"
+                stats.servers_up += server.row.state == "up" and server.last_sighting is not None
+                stats.servers_asleep += server.row.state == "asleep"
             if server.is_parked:
                 self._tend(server, now)
         if self._sweep and self.context.config.sweep:
-            figures.sweep_position, figures.sweep_total = self._sweep.position, self.context.config.sweep.total
+            stats.sweep_position, stats.sweep_total = self._sweep.position, self.context.config.sweep.total
 
     def is_over(self) -> bool:
         """Nothing can be done now, and the parked servers have had their INTRANET_HOST_WAIT."""
@@ -150,10 +152,10 @@ class CrawlPass:
         return any((s.has_work or s.errands or s.lookups) and not s.is_parked for s in self.servers)
 
     def _tend(self, server: Server, now: float) -> None:
-        self._greeter.fail_errands(server)
+        self._first_contact.fail_errands(server)
         if self._stalled_since is not None and server.nap_until > now + _LONGEST_NAP_AT_THE_END:
             server.nap_until = now + _LONGEST_NAP_AT_THE_END
-            self.context.rota.stir(server)
+            self.context.hosts.stir(server)
         if server.address is None and server.nap_until <= now:
             self.servers.look_up_again(server)
 
@@ -169,7 +171,7 @@ class CrawlPass:
             refusal = gate.refuse_place(row.url, server.address if server else None)
             if server and not (refusal and refusal.reason == Reason.OUT_OF_SCOPE) and not self._is_stray(row, server):
                 referrer = table.get(row.referrer) if row.referrer else None
-                self.admission.offer(row.url, Way(row.depth, referrer, request=row.request, barren=row.barren))
+                self.admission.offer(row.url, Provenance(row.depth, referrer, request=row.request, barren=row.barren))
         self._revisited_up_to = rows[-1].id if len(rows) == _REVISITS_AT_ONCE else None
         return bool(rows)
 
@@ -200,7 +202,7 @@ class CrawlPass:
             logger.warning("The target %s does not resolve", name)
 
     def _may_sweep(self, host: str, address: str, port: int) -> bool:
-        if any(server.has_shown_a_site(host, port) for server in self.context.rota.servers_at(address)):
+        if any(server.has_shown_a_site(host, port) for server in self.context.hosts.servers_at(address)):
             return False  # a probe would be one connection more than the pace allows
         # Only the port decides here: what speaks on it is not known yet.
         scheme = next((scheme for scheme, default in urls.DEFAULT_PORTS.items() if default == port), "http")
@@ -212,7 +214,7 @@ class CrawlPass:
         if server and server.row.state == "asleep":
             server.nap_until = 0
             self.servers.unpark(server)
-            self.context.rota.stir(server)
+            self.context.hosts.stir(server)
         if server and not server.refusal:
             self.servers.heard_from(server, Outcome())
             self.servers.try_names(server, found.names, "certificate")

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from intranet_crawler.frontier.admission import RETRY_PRIORITY, Admission
 from intranet_crawler.frontier.context import Context
-from intranet_crawler.frontier.greeting import Greeter
+from intranet_crawler.frontier.first_contact import FirstContact
+from intranet_crawler.frontier.host_queue import Machine
 from intranet_crawler.frontier.login_walls import LoginWalls
 from intranet_crawler.frontier.messages import Lease, Mishap, Outcome
-from intranet_crawler.frontier.rota import Machine
-from intranet_crawler.frontier.server import Errand, Server, Stage
+from intranet_crawler.frontier.server import RobotsFetch, Server, Stage
 from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, Refusal, Role, State
@@ -35,20 +35,20 @@ class Loan:
     url_id: int
     first_try: bool
     overdue_at: float
-    errand: Errand | None = None
+    errand: RobotsFetch | None = None
     released: bool = False
     size: int = 0
 
 
 class Leases:
     def __init__(
-        self, context: Context, servers: Servers, admission: Admission, greeter: Greeter, walls: LoginWalls
+        self, context: Context, servers: Servers, admission: Admission, first_contact: FirstContact, walls: LoginWalls
     ) -> None:
         self._context = context
         self._config = context.config
         self._servers = servers
         self._admission = admission
-        self._greeter = greeter
+        self._first_contact = first_contact
         self._walls = walls
         self._lent_urls: set[int] = set()
         self._last_id = time.time_ns() // 1000  # so that no result meant for an earlier run or pass is taken
@@ -57,8 +57,8 @@ class Leases:
         self.loans: dict[int, Loan] = {}
 
     def lend(self) -> Lease | None:
-        rota, now = self._context.rota, time.monotonic()
-        while machine := rota.take_next(now):
+        hosts, now = self._context.hosts, time.monotonic()
+        while machine := hosts.take_next(now):
             # The server with the fewest connections goes first, so that a hanging port cannot take them all.
             wanting = (server for server in machine.servers if server.has_work or server.errands)
             for server in sorted(wanting, key=lambda server: (server.connections, server.turns)):
@@ -66,7 +66,7 @@ class Leases:
                     machine.connections += 1
                     server.connections += 1
                     server.turns += 1
-                    rota.enlist(machine)
+                    hosts.enlist(machine)
                     self.loans[loan.lease.id] = loan
                     return loan.lease
         return None
@@ -88,8 +88,8 @@ class Leases:
         if outcome.mishap is not Mishap.ABANDONED:
             self._log(loan, outcome)
             self._adjust_pace(loan, outcome)
-        self._context.rota.enlist(machine)
-        self._context.rota.stir(server)
+        self._context.hosts.enlist(machine)
+        self._context.hosts.stir(server)
 
     def end(self, loan: Loan, outcome: Outcome) -> None:
         self.release(loan, outcome)
@@ -99,7 +99,7 @@ class Leases:
         loan.server.bytes_being_read -= loan.size
         if loan.errand is None and loan.server.stage is not Stage.REFUSED:
             loan.server.has_work = True
-        self._context.rota.stir(loan.server)
+        self._context.hosts.stir(loan.server)
 
     def overdue(self) -> list[Lease]:
         now = time.monotonic()
@@ -114,7 +114,7 @@ class Leases:
             return False
         not_before = max(machine.quiet_until, server.quiet_until, server.nap_until)
         if not_before > now:
-            self._context.rota.set_alarm(machine, not_before)
+            self._context.hosts.set_alarm(machine, not_before)
             if server.quiet_until - now > _LONGEST_CRAWL_DELAY and not server.is_parked:
                 self._servers.park(server, _asked_to_wait(server.quiet_until - now), answered=True)
             return False
@@ -122,7 +122,7 @@ class Leases:
         return len(server.depths_being_read) < most
 
     def _lend_from(self, server: Server, machine: Machine, now: float) -> Loan | None:
-        if errand := self._greeter.next_errand(server, now):
+        if errand := self._first_contact.next_errand(server, now):
             lease = self._lease(server, errand.url, Role.ROBOTS)
             url_id = self._admission.note(errand.url, Role.ROBOTS)
             return Loan(lease, server, machine, url_id, True, now + self._lifetime, errand)
@@ -133,18 +133,18 @@ class Leases:
             if row is None:
                 return None
             if row.due > time.time():
-                self._context.rota.set_alarm(machine, now + row.due - time.time())
+                self._context.hosts.set_alarm(machine, now + row.due - time.time())
                 return None
             if not self._is_turned_away(row, server):
                 self._lent_urls.add(row.id)
                 lease = self._page_lease(row, server)
                 return Loan(lease, server, machine, row.id, not row.attempts, now + self._lifetime)
-        self._context.rota.set_alarm(machine, time.monotonic() + 0.001)  # let the event loop breathe
+        self._context.hosts.set_alarm(machine, time.monotonic() + 0.001)  # let the event loop breathe
         return None
 
     def _next_row(self, server: Server) -> UrlRow | None:
         if server.stage is Stage.GREETING:
-            row = self._greeter.entry(server)
+            row = self._first_contact.entry(server)
             if server.stage is Stage.GREETING:
                 return row if row and row.id not in self._lent_urls else None
         row = None

@@ -1,7 +1,7 @@
 """Taking in a page's links: from a fresh reading, or from the store when the page has not changed."""
 
 from intranet_crawler.extract.reading import Reading
-from intranet_crawler.frontier.admission import Admission, Way
+from intranet_crawler.frontier.admission import Admission, Provenance
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.messages import Follow
 from intranet_crawler.scope.actions.kinds import Hazard
@@ -31,18 +31,20 @@ class LinkIntake:
             target = None if self._topic or link.hazard else admission.reached_within(link.url, depth)
             if target is None:
                 if follow or (link.follow and admission.has_seen(link.url)):
-                    way = self._way(row, follow or Follow(link.url), link.text, barren, score)
+                    provenance = self._provenance(row, follow or Follow(link.url), link.text, barren, score)
                 else:
-                    way = Way(depth, row, barred=_NO_RULE if link.follow else self._bar(link.url, link.hazard))
-                target = admission.offer(link.url, way)
+                    provenance = Provenance(
+                        depth, row, barred=_NO_RULE if link.follow else self._bar(link.url, link.hazard)
+                    )
+                target = admission.offer(link.url, provenance)
             if target not in links:
                 links[target] = StoredLink(target, link.text, link.follow, link.hazard)
         for follow in asked.values():
-            admission.offer(follow.url, self._way(row, follow, "", barren, score))
+            admission.offer(follow.url, self._provenance(row, follow, "", barren, score))
         if reading and reading.is_sitemap:
             barred = _TOO_NESTED if row.hops >= MAX_SITEMAP_NESTING else None
             for url in reading.sitemaps:
-                admission.offer(url, Way(row.depth, row, Role.SITEMAP, hops=row.hops + 1, barred=barred))
+                admission.offer(url, Provenance(row.depth, row, Role.SITEMAP, hops=row.hops + 1, barred=barred))
         return self._store(row, list(links.values()))
 
     def take_stored(self, row: UrlRow, *, novel: bool, score: float) -> None:
@@ -51,9 +53,9 @@ class LinkIntake:
             if not (self._topic or hazard) and admission.reached_within(url, depth):
                 continue
             if follow:
-                admission.offer(url, self._way(row, Follow(url), text, barren, score))
+                admission.offer(url, self._provenance(row, Follow(url), text, barren, score))
             else:
-                admission.offer(url, Way(depth, row, barred=self._bar(url, hazard)))
+                admission.offer(url, Provenance(depth, row, barred=self._bar(url, hazard)))
 
     def _bar(self, url: str, hazard: str | None) -> Refusal:
         if hazard is None:
@@ -63,9 +65,9 @@ class LinkIntake:
         gate = self._context.gate
         return gate.refuse_action(url) or gate.refuse_action(url, under_login=True) or Hazard(hazard).refusal(url)
 
-    def _way(self, row: UrlRow, follow: Follow, text: str, barren: int, score: float) -> Way:
+    def _provenance(self, row: UrlRow, follow: Follow, text: str, barren: int, score: float) -> Provenance:
         bonus = round(1000 * self._topic.link_score(follow.url, text, score)) if self._topic else 0
-        return Way(row.depth + 1, row, follow.role, follow.request, bonus + follow.priority, barren=barren)
+        return Provenance(row.depth + 1, row, follow.role, follow.request, bonus + follow.priority, barren=barren)
 
     def _store(self, row: UrlRow, links: list[StoredLink]) -> bool:
         before = self._context.urls.links_from(row.id)

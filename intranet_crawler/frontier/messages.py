@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.states import Refusal, Role
-from intranet_crawler.store.pages import Record, Validators
+from intranet_crawler.store.catalogue import Record, Validators
 
 AS_GET = ":get"  # ends the URL's fragment once a redirect has turned a user's request into a GET
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from intranet_crawler.frontier.admission import Admission, Way
+from intranet_crawler.frontier.admission import Admission, Provenance
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.login_walls import ADD_A_LOGIN, LoginWalls, may_be_a_wall
 from intranet_crawler.frontier.messages import AS_GET, Outcome
@@ -29,11 +29,11 @@ class Redirects:
             self._fail(self._chain_to(row), f"more than {row.hops} redirects in a row (REDIRECT_MAX_TIMES)")
             return
         # As a real front page is often behind a redirect, the way keeps everything that the first URL had.
-        way = Way(row.depth, row, row.role, row.request, max(0, -row.priority), row.hops + 1, row.barren)
-        way.found_by = "redirect"
+        provenance = Provenance(row.depth, row, row.role, row.request, max(0, -row.priority), row.hops + 1, row.barren)
+        provenance.found_by = "redirect"
         # A page that is served only under its site's other origin, such as https, must be asked for there.
-        way.verbatim = url.startswith(urls.split(row.url)[0] + "/") or self._leads_back(url, row)
-        row.target = self._admission.offer(url + _fragment_after(row, outcome), way)
+        provenance.verbatim = url.startswith(urls.split(row.url)[0] + "/") or self._leads_back(url, row)
+        row.target = self._admission.offer(url + _fragment_after(row, outcome), provenance)
         refusal = Refusal(Reason.REDIRECT, f"HTTP {outcome.status} to {self._context.gate.as_kept(url)}")
         if outcome.status in PERMANENT and row.target != row.id:
             self._admission.withdraw(row, State.FETCHED, refusal)
@@ -113,7 +113,7 @@ class Redirects:
         return row.reason == Reason.REDIRECT and row.pass_id == self._context.pass_id
 
     def _fail(self, rows: list[UrlRow], detail: str) -> None:
-        self._context.figures.errors += 1
+        self._context.stats.errors += 1
         for row in rows:
             self._admission.finish(row, State.FAILED, Refusal(Reason.REDIRECT_LOOP, detail))
 

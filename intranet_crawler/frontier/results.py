@@ -4,9 +4,10 @@ import logging
 import time
 
 from intranet_crawler.extract.reading import Reading
-from intranet_crawler.frontier.admission import RETRY_PRIORITY, Admission, Way
+from intranet_crawler.frontier.admission import RETRY_PRIORITY, Admission, Provenance
+from intranet_crawler.frontier.aliases import alias_refusal
 from intranet_crawler.frontier.context import Context
-from intranet_crawler.frontier.greeting import Greeter
+from intranet_crawler.frontier.first_contact import FirstContact
 from intranet_crawler.frontier.links import LinkIntake
 from intranet_crawler.frontier.login_walls import ADD_A_LOGIN, LoginWalls, is_sign_on, may_sign_in
 from intranet_crawler.frontier.messages import Lease, Mishap, Outcome
@@ -14,10 +15,9 @@ from intranet_crawler.frontier.pace import OVERLOADED
 from intranet_crawler.frontier.redirects import PERMANENT, Redirects
 from intranet_crawler.frontier.server import Server, Stage
 from intranet_crawler.frontier.servers import Servers
-from intranet_crawler.frontier.twins import alias_refusal
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, Refusal, Role, State
-from intranet_crawler.store.pages import Stamp, StoredPage
+from intranet_crawler.store.catalogue import Stamp, StoredPage
 from intranet_crawler.store.urls import UrlRow
 
 logger = logging.getLogger(__name__)
@@ -30,12 +30,12 @@ NOINDEX = Refusal(Reason.NOINDEX, "the page asks not to be indexed, in a meta ta
 
 class Results:
     def __init__(
-        self, context: Context, servers: Servers, admission: Admission, greeter: Greeter, walls: LoginWalls
+        self, context: Context, servers: Servers, admission: Admission, first_contact: FirstContact, walls: LoginWalls
     ) -> None:
         self._context = context
         self._servers = servers
         self._admission = admission
-        self._greeter = greeter
+        self._first_contact = first_contact
         self._links = LinkIntake(context, admission)
         self.redirects = Redirects(context, servers, admission, walls)
         self._walls = walls
@@ -53,12 +53,12 @@ class Results:
         if server.stage is not Stage.GREETING or server.entry != row.id:
             stamp = self._conclude(row, server, lease, outcome)
             if server.lookalikes and row.state == State.FETCHED and (page := self._context.pages.get(row.id)):
-                self._greeter.twins.compare_inner_page(server, row, page.content_hash)
+                self._first_contact.twins.compare_inner_page(server, row, page.content_hash)
             return stamp
         if outcome.mishap or outcome.status in WORTH_RETRYING:
             # This says nothing of what the server is. The greeting goes on until the retries end.
             return self._conclude(row, server, lease, outcome)
-        self._greeter.inspect_entry(server, outcome)
+        self._first_contact.inspect_entry(server, outcome)
         stamp = None
         if server.alias_of and (outcome.unchanged or (outcome.reading and outcome.reading.text)):
             self._admission.withdraw(row, State.SKIPPED, alias_refusal(server.crawled_as))
@@ -66,7 +66,7 @@ class Results:
             self._admission.finish(row, State.SKIPPED, Refusal(Reason.DENIED, "discover_only crawls nothing"))
         else:
             stamp = self._conclude(row, server, lease, outcome)
-        self._greeter.leave_entry(server, row, outcome)
+        self._first_contact.leave_entry(server, row, outcome)
         return stamp
 
     def _conclude(self, row: UrlRow, server: Server, lease: Lease, outcome: Outcome) -> Stamp | None:
@@ -84,7 +84,7 @@ class Results:
             self._locked(row, server, outcome.refusal.detail, refused=outcome.login_refused)
         elif outcome.location and status not in PERMANENT and is_sign_on(outcome.location) and not is_sign_on(row.url):
             sign_on = outcome.location.partition("?")[0]
-            row.target = self._admission.offer(urls.normalize(sign_on) or sign_on, Way(row.depth + 1, row))
+            row.target = self._admission.offer(urls.normalize(sign_on) or sign_on, Provenance(row.depth + 1, row))
             self._locked(row, server, f"it redirects to the sign-on page {sign_on}; {ADD_A_LOGIN}")
         elif outcome.is_redirect:
             self.redirects.follow(row, outcome)
@@ -117,7 +117,7 @@ class Results:
         if outcome.is_success:
             self._admission.finish(row, State.FETCHED, Refusal(Reason.DROPPED, "its callback made no page record"))
         elif outcome.status in (404, 410):
-            self._context.figures.errors += row.role == Role.PAGE
+            self._context.stats.errors += row.role == Role.PAGE
             self._admission.withdraw(row, State.FAILED, _http_error(outcome.status))
         else:
             if old and outcome.status == 403:
@@ -135,7 +135,7 @@ class Results:
     def _fail(self, row: UrlRow, old: StoredPage | None, refusal: Refusal) -> None:
         """The record stays, and what it linked to is still reached."""
         logger.debug("%s failed: %s", row.url, refusal.detail)
-        self._context.figures.errors += row.role == Role.PAGE
+        self._context.stats.errors += row.role == Role.PAGE
         self._admission.finish(row, State.FAILED, refusal)
         if old and not self._context.refetch:
             self._links.take_stored(row, novel=old.novel, score=old.score or 0)
@@ -154,7 +154,7 @@ class Results:
         self._context.pages.confirm(row.id)
         if logged_in and old.access == "public":
             self._walls.hide(row)
-        self._context.figures.pages += 1
+        self._context.stats.pages += 1
         traps = self._admission.traps
         if not old.novel:  # or the trap's next page would pass for news, and each pass would go further into it
             traps.is_novel(row.url, f"{old.title}\n{self._context.pages.duplicates.main_text(row.id)}")
@@ -184,7 +184,7 @@ class Results:
         elif record is None and refusal is None:
             refusal = Refusal(Reason.DROPPED, "a spider middleware dropped its record")
         if refusal and refusal.reason in _ERRORS and record is None:
-            self._context.figures.errors += 1
+            self._context.stats.errors += 1
             self._admission.finish(row, State.FAILED, refusal)
         else:
             if record is None and refusal:
@@ -193,7 +193,7 @@ class Results:
         relinked = self._links.take(row, reading, outcome.follows, novel=novel, score=(record and record.score) or 0)
         if record is None:
             return None
-        self._context.figures.pages += 1
+        self._context.stats.pages += 1
         site = self._context.config.sites.options(row.url, server.address)
         if reading.script_shell and not site.render:
             server.row.script_shells += 1
@@ -204,10 +204,10 @@ class Results:
     def _canonical(self, row: UrlRow, reading: Reading) -> int | None:
         if not reading.canonical or reading.canonical == row.url:
             return None
-        way = Way(row.depth + 1, row, barren=row.barren + 1)
+        provenance = Provenance(row.depth + 1, row, barren=row.barren + 1)
         if reading.noindex or reading.nofollow:
-            way.barred = Refusal(Reason.NOFOLLOW, "only a rel=canonical on a page marked nofollow names it")
-        target = self._admission.offer(reading.canonical, way)
+            provenance.barred = Refusal(Reason.NOFOLLOW, "only a rel=canonical on a page marked nofollow names it")
+        target = self._admission.offer(reading.canonical, provenance)
         return target if target != row.id else None
 
     def _weigh_case(self, row: UrlRow, server: Server, reading: Reading) -> None:

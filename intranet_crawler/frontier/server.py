@@ -21,7 +21,7 @@ class Stage(Enum):
 
 
 @dataclass(slots=True, eq=False)
-class Errand:
+class RobotsFetch:
     """A robots.txt to fetch for `client`, which after a redirect need not be the server that is asked."""
 
     client: "Server"
@@ -47,7 +47,7 @@ class Server:
     robots: RobotsPolicy | None = None
     robots_expire_at: float = 0
     robots_pending: bool = False
-    errands: deque[Errand] = field(default_factory=deque)
+    errands: deque[RobotsFetch] = field(default_factory=deque)
     entry: int | None = None  # while greeting, the one URL that may be lent
     entry_hops: int = 0
 

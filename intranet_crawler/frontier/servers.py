@@ -145,7 +145,7 @@ class Servers:
     def _place(self, server: Server, address: str) -> None:
         if server.address is None:
             server.row.problem, server.nap_until = None, 0
-        self._context.rota.place(server, address)
+        self._context.hosts.place(server, address)
         server.site = self._context.config.sites.options(server.origin + "/", address)
         server.row.owner = server.site.owner
         self.changed(server)
@@ -204,9 +204,9 @@ class Servers:
 
     def stir_those_behind(self, server: Server) -> None:
         """Others may have been waiting to learn what this server is."""
-        self._context.rota.stir(server)
+        self._context.hosts.stir(server)
         while server.lessers:
-            self._context.rota.stir(server.lessers.pop())
+            self._context.hosts.stir(server.lessers.pop())
 
     def changed(self, server: Server) -> None:
         self._unsaved.add(server)
@@ -226,7 +226,7 @@ class Servers:
     def _look_up(self, server: Server, lookup: Coroutine[Any, Any, None]) -> None:
         def done(_: object) -> None:
             server.lookups -= 1
-            self._context.rota.stir(server)
+            self._context.hosts.stir(server)
 
         server.lookups += 1
         self._context.spawn(lookup).add_done_callback(done)

@@ -12,7 +12,7 @@ from typing import TextIO
 from intranet_crawler.errors import ConfigError, FatalError
 from intranet_crawler.output import formats
 from intranet_crawler.output.table import Column, Row, table_lines
-from intranet_crawler.output.text import harmless
+from intranet_crawler.text.wording import harmless
 
 FORMATS = ("table", "csv", "jsonl", "json")
 _BY_SUFFIX = {".txt": "table", ".csv": "csv", ".jsonl": "jsonl", ".jl": "jsonl", ".ndjson": "jsonl", ".json": "json"}

@@ -10,7 +10,7 @@ from typing import TextIO
 import msgspec
 
 from intranet_crawler.output.table import Row
-from intranet_crawler.output.text import harmless
+from intranet_crawler.text.wording import harmless
 
 _EXCEL_CELL = 32_767  # UTF-16 units; Excel spills a longer cell into the rows below, where it could start a formula
 _MEASURED_ROWS = 200

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from intranet_crawler.output.destination import Layout
 from intranet_crawler.output.table import Column
-from intranet_crawler.output.text import local_time
+from intranet_crawler.text.wording import local_time
 
 
 def hours_in_words(shares: Sequence[float | None]) -> str:

@@ -2,16 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from intranet_crawler.output.text import count
 from intranet_crawler.scope.gate import Scope
 from intranet_crawler.scope.targets import Target, TargetSet
-
-_UNITS = (("year", 365 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60))
-
-
-def duration(seconds: float) -> str:
-    unit, length = next(((unit, length) for unit, length in _UNITS if seconds >= 2 * length), ("second", 1))
-    return count(max(1, round(seconds / length)), unit)
+from intranet_crawler.text.wording import count, duration
 
 
 def plan_lines(scope: Scope, ports: Sequence[int], attempts: int, rate: float) -> Iterator[str]:

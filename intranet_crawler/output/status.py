@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from intranet_crawler.output.table import Column, Row, table_lines
-from intranet_crawler.output.text import count, local_time
+from intranet_crawler.text.wording import count, local_time
 
 _SHOWN_TARGETS = 5
 _COUNTS = [Column("state"), Column("reason"), Column("count", heading="URLs")]

@@ -9,11 +9,11 @@ from pathlib import Path
 from intranet_crawler.output.program import program_name
 from intranet_crawler.output.reasons import hazard_in_words, reason_in_words
 from intranet_crawler.output.table import Row
-from intranet_crawler.output.text import count, harmless, shorten
 from intranet_crawler.states import Reason, State
-from intranet_crawler.store import findings
-from intranet_crawler.store.reading import snapshot
-from intranet_crawler.store.status import status
+from intranet_crawler.store.queries import snapshot
+from intranet_crawler.store.reports import findings
+from intranet_crawler.store.reports.status import status
+from intranet_crawler.text.wording import count, harmless, shorten
 
 _EXAMPLES = 3
 _REASONS = 8

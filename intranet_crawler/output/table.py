@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
-from intranet_crawler.output.text import harmless, shorten, width
+from intranet_crawler.text.wording import harmless, shorten, width
 
 Row = Mapping[str, Any]
 

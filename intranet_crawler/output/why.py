@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from intranet_crawler.output.table import Row
-from intranet_crawler.output.text import local_time
+from intranet_crawler.text.wording import local_time
 
 
 def why_lines(answer: Row) -> Iterator[str]:

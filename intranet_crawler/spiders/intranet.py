@@ -22,10 +22,10 @@ from intranet_crawler.errors import ConfigError
 from intranet_crawler.extract.pool import ReaderPool
 from intranet_crawler.fetch.fetcher import Fetcher
 from intranet_crawler.fetch.logins.secrets import check_secrets
-from intranet_crawler.fetch.render import check_renderer
-from intranet_crawler.frontier.checkpoint import Checkpoint
-from intranet_crawler.frontier.desk import Desk
-from intranet_crawler.frontier.frontier import Frontier
+from intranet_crawler.fetch.render.renderer import check_renderer
+from intranet_crawler.frontier.guard import SubrequestGuard
+from intranet_crawler.frontier.interface import Frontier
+from intranet_crawler.frontier.local import LocalFrontier
 from intranet_crawler.frontier.screening import screen
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.focus import Topic
@@ -76,21 +76,21 @@ class IntranetSpider(CrawlSpider):
         return parse_config(settings)
 
     @cached_property
-    def desk(self) -> Desk:
-        def open_frontier() -> Frontier:
+    def frontier(self) -> Frontier:
+        def open_frontier() -> LocalFrontier:
             # A user's rules and callbacks need each page's body, so no request of theirs is conditional.
             refetch = self.rules is not IntranetSpider.rules
-            return Frontier(self.config, refetch=refetch, on_pass_end=self._announce_pass_end)
+            return LocalFrontier(self.config, refetch=refetch, on_pass_end=self._announce_pass_end)
 
         if not self.config.redis_url:
             return open_frontier()
-        from intranet_crawler.components.redis import shared_desk  # loads the Redis client
+        from intranet_crawler.components.redis import shared_frontier  # loads the Redis client
 
-        return shared_desk(self, self.config, open_frontier)
+        return shared_frontier(self, self.config, open_frontier)
 
     @cached_property
-    def checkpoint(self) -> Checkpoint:
-        return Checkpoint(self.config, self.desk, lambda ask: self.fetcher.fetch(ask))
+    def checkpoint(self) -> SubrequestGuard:
+        return SubrequestGuard(self.config, self.frontier, lambda ask: self.fetcher.fetch(ask))
 
     @cached_property
     def fetcher(self) -> Fetcher:
@@ -121,7 +121,7 @@ class IntranetSpider(CrawlSpider):
             if reading.refusal:
                 visit.outcome.refusal = reading.refusal
             else:
-                screen(reading, visit.url, visit.desk.gate, logged_in=visit.outcome.logged_in)
+                screen(reading, visit.url, visit.frontier.gate, logged_in=visit.outcome.logged_in)
                 visit.outcome.reading = reading
             if self.config.discover_only:
                 return
@@ -180,7 +180,7 @@ class IntranetSpider(CrawlSpider):
             matches = getattr(extractor, "matches", lambda url: False)
             found = [link for link in PageLinkExtractor().extract_links(response) if matches(link.url)]
         resolved = ((urls.normalize(link.url), link) for link in found if not link.nofollow)
-        return [Link(url, link.text) for url, link in resolved if url and not visit.desk.has_seen(url)]
+        return [Link(url, link.text) for url, link in resolved if url and not visit.frontier.has_seen(url)]
 
     def _announce_pass_end(self) -> None:
         self.crawler.signals.send_catch_log(pass_ended, spider=self)

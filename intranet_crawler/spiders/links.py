@@ -21,7 +21,7 @@ class PageLinkExtractor:
         visit = visit_of(response.request)
         if visit is None or visit.outcome.reading is None:
             return []
-        has_seen, gate = visit.desk.has_seen, visit.desk.gate
+        has_seen, gate = visit.frontier.has_seen, visit.frontier.gate
         links = [link for link in visit.outcome.reading.links if link.follow and not has_seen(link.url)]
         if self._in_scope_only:
             fetchable = (link for link in links if link.url.startswith(urls.FETCHABLE))

@@ -12,7 +12,7 @@ from intranet_crawler.items import PageItem
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.focus import Topic
 from intranet_crawler.states import Role
-from intranet_crawler.store.reading import iso_time
+from intranet_crawler.store.queries import iso_time
 
 
 def source_of(response: Response, visit: Visit) -> Source:
@@ -23,7 +23,7 @@ def source_of(response: Response, visit: Visit) -> Source:
         disposition=header(response, b"Content-Disposition"),
         refresh=header(response, b"Refresh"),
         robots_tags=robots_tags(response),
-        agent=visit.desk.gate.scope.agent,
+        agent=visit.frontier.gate.scope.agent,
         expect_sitemap=visit.lease.role == Role.SITEMAP and not _may_be_a_page(response),
     )
 

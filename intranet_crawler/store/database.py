@@ -12,7 +12,7 @@ from typing import IO
 from intranet_crawler.errors import StoreError
 from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.states import Reason, Role, State
-from intranet_crawler.store.followers import begin_epoch
+from intranet_crawler.store.feed import begin_epoch
 from intranet_crawler.store.schema import APPLICATION_ID, MIGRATIONS
 from intranet_crawler.store.write_ahead_log import checkpoint_if_due, keep_from_checkpointing
 

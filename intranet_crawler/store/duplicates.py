@@ -2,8 +2,8 @@
 
 import sqlite3
 
-from intranet_crawler.extract import similarity
-from intranet_crawler.store import content as contents
+from intranet_crawler.documents import content as contents
+from intranet_crawler.documents import similarity
 from intranet_crawler.store.sequence import touch
 
 NEAR = 0.85  # the share of three-word runs that near copies have in common

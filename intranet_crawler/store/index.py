@@ -2,10 +2,10 @@
 
 import sqlite3
 
+from intranet_crawler.documents.content import Content
 from intranet_crawler.search import variants
 from intranet_crawler.search.terms import has_cjk, index_terms
 from intranet_crawler.search.variants import Variants
-from intranet_crawler.store.content import Content
 from intranet_crawler.store.prepared import Terms, terms_of, variants_id
 
 _LINKS_READ = 64  # for each page; the thousandth link from a menu says nothing new

@@ -5,10 +5,10 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from intranet_crawler.documents.content import Content, pack
 from intranet_crawler.search import variants
 from intranet_crawler.search.fields import fields_of
 from intranet_crawler.search.terms import has_cjk, index_terms, short_title_key, title_key
-from intranet_crawler.store.content import Content, pack
 
 
 class Terms(Struct, array_like=True):

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from intranet_crawler.discovery.certificates import problems
+from intranet_crawler.documents.content import unpack
 from intranet_crawler.scope import urls
-from intranet_crawler.store.content import unpack
-from intranet_crawler.store.reading import SiteFilter, iso_time, snapshot
+from intranet_crawler.store.queries import SiteFilter, iso_time, snapshot
 
 Record = dict[str, Any]
 

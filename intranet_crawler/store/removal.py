@@ -10,8 +10,8 @@ from intranet_crawler.errors import ConfigError
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.targets import TargetSet, parse_target
 from intranet_crawler.states import Reason, Refusal, Role, State
-from intranet_crawler.store.pages import PageTable
-from intranet_crawler.store.reading import SiteFilter, iso_time, last_pass_id
+from intranet_crawler.store.catalogue import Catalogue
+from intranet_crawler.store.queries import SiteFilter, iso_time, last_pass_id
 from intranet_crawler.store.urls import UrlRow, UrlTable
 
 
@@ -26,7 +26,7 @@ def remove(db: sqlite3.Connection, pattern: str) -> Removal:
     removal = Removal(_under_every_name(db, pattern))
     now = time.time()
     db.executemany("INSERT OR IGNORE INTO removals VALUES (?, ?)", [(text, now) for text in removal.patterns])
-    table, pages, pass_id = UrlTable(db), PageTable(db), last_pass_id(db)
+    table, pages, pass_id = UrlTable(db), Catalogue(db), last_pass_id(db)
     detail = f"taken out by `remove {removal.patterns[0]}`; --undo lets it back in"
     chosen = SiteFilter(db, pattern)
     path = urls.split(chosen.target.url)[1] if chosen.target and chosen.target.url else "/"

@@ -5,6 +5,7 @@ from collections import Counter
 
 from msgspec import Struct
 
+from intranet_crawler.documents.content import unpack
 from intranet_crawler.search.fields import part_text
 from intranet_crawler.search.filters import kind_of
 from intranet_crawler.search.highlights import Highlighter
@@ -12,9 +13,8 @@ from intranet_crawler.search.query import Phrase, Query, all_of, loosely, parse,
 from intranet_crawler.search.ranking import Ranked, rank
 from intranet_crawler.search.snippets import Span, merged, snippet_of
 from intranet_crawler.search.variants import Variants
-from intranet_crawler.store.content import unpack
 from intranet_crawler.store.index import stored_variants
-from intranet_crawler.store.reading import iso_time, snapshot
+from intranet_crawler.store.queries import iso_time, snapshot
 from intranet_crawler.store.search_filters import page_sets
 from intranet_crawler.store.search_matches import Evidence, Matches
 from intranet_crawler.store.stems import stem

@@ -15,7 +15,7 @@ from aiohttp.typedefs import Handler
 from intranet_crawler.errors import StoreError
 from intranet_crawler.scope import urls
 from intranet_crawler.store.database import open_to_read, reporting_errors
-from intranet_crawler.store.reading import snapshot
+from intranet_crawler.store.queries import snapshot
 from intranet_crawler.web import inventory_views, search_views
 from intranet_crawler.web.rendering import Answer, Renderer, problem
 

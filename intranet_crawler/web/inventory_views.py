@@ -9,9 +9,9 @@ from http import HTTPStatus
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.targets import parse_target
-from intranet_crawler.store import published
-from intranet_crawler.store.published import Row
-from intranet_crawler.store.status import problems, status
+from intranet_crawler.store.reports import published
+from intranet_crawler.store.reports.published import Row
+from intranet_crawler.store.reports.status import problems, status
 from intranet_crawler.web import pictures
 from intranet_crawler.web.paging import Paging, whole_number
 from intranet_crawler.web.rendering import Answer, problem

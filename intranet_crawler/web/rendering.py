@@ -12,9 +12,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from intranet_crawler.output.layouts import hours_in_words
 from intranet_crawler.output.reasons import reason_in_words
-from intranet_crawler.output.text import count, harmless, local_time
 from intranet_crawler.scope.urls import FETCHABLE
 from intranet_crawler.search.filters import kind_of
+from intranet_crawler.text.wording import count, harmless, local_time
 
 _KIND_NAMES = {"html": "Web page", "pdf": "PDF", "word": "Word", "excel": "Excel", "powerpoint": "PowerPoint"}
 _KIND_NAMES |= {"text": "Text"}

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Mapping
 
-from intranet_crawler.store import published
+from intranet_crawler.store.reports import published
 from intranet_crawler.store.search import Results, search
 from intranet_crawler.web.paging import Paging, whole_number
 from intranet_crawler.web.rendering import Answer

@@ -6,7 +6,7 @@ import signal
 from collections import Counter
 from itertools import pairwise
 
-from intranet_crawler.store.status import status
+from intranet_crawler.store.reports.status import status
 from tests.cluster.redis_server import free_port
 from tests.support.product import wait_for
 from tests.support.site import Reply, binary_tree, html

@@ -11,7 +11,7 @@ from scrapy.settings import Settings
 from intranet_crawler.cluster.codec import Codec, GarbageError
 from intranet_crawler.cluster.messages import STALE_SECONDS, Dispatch, Report
 from intranet_crawler.cluster.rules import rules_of, under_rules
-from intranet_crawler.cluster.worker import WorkerDesk
+from intranet_crawler.cluster.worker import WorkerFrontier
 from intranet_crawler.components.install import install
 from intranet_crawler.components.redis import open_channel
 from intranet_crawler.config.crawl import parse_config
@@ -33,7 +33,7 @@ def lease(number):
 @asynccontextmanager
 async def working(redis):
     owner, own = (open_channel(Settings({"REDIS_URL": redis.url}), "test") for _ in range(2))
-    desk = WorkerDesk(config_of(), own, lambda config: asyncio.sleep(0), lambda: False)
+    desk = WorkerFrontier(config_of(), own, lambda config: asyncio.sleep(0), lambda: False)
     await owner.claim("the test")
     await desk.open(lambda: None)
     try:

@@ -5,11 +5,11 @@ import time
 
 import msgspec
 
+from intranet_crawler.documents.content import Content
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.gate import Scope
-from intranet_crawler.store.content import Content
+from intranet_crawler.store.catalogue import Catalogue, Record, Validators
 from intranet_crawler.store.database import CrawlDatabase
-from intranet_crawler.store.pages import PageTable, Record, Validators
 from intranet_crawler.store.urls import UrlRow, UrlTable
 
 WIKI = "http://wiki.corp.example"
@@ -23,7 +23,7 @@ class Store:
         self.path = path
         self._database = CrawlDatabase(path)
         self.db = self._database.db
-        self._urls, self._pages = UrlTable(self.db), PageTable(self.db)
+        self._urls, self._pages = UrlTable(self.db), Catalogue(self.db)
         self.start_pass(**scope)
 
     def close(self):

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from intranet_crawler.config.list_cells import LineError, rows_of
-from intranet_crawler.config.list_names import names_in
-from intranet_crawler.config.list_targets import targets_in
-from intranet_crawler.config.lists import read_exclusions, read_names, read_targets
+from intranet_crawler.config.lists.cells import LineError, rows_of
+from intranet_crawler.config.lists.names import names_in
+from intranet_crawler.config.lists.reader import read_exclusions, read_names, read_targets
+from intranet_crawler.config.lists.targets import targets_in
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.scope.targets import parse_target
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from intranet_crawler.store.status import status
+from intranet_crawler.store.reports.status import status
 from tests.cluster.redis_server import RedisServer
 from tests.support.product import PROJECT, wait_for
 from tests.support.programs import require

@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
-from intranet_crawler.store.status import status
+from intranet_crawler.store.reports.status import status
 from tests.cluster.redis_server import free_port, is_listening
 from tests.support.product import PROJECT, wait_for
 from tests.support.site import binary_tree

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from intranet_crawler.discovery import sweep
-from intranet_crawler.discovery.plan import SweepPlan
 from intranet_crawler.discovery.sweep import Sweep
+from intranet_crawler.scope.sweep_plan import SweepPlan
 from intranet_crawler.scope.targets import TargetSet
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from intranet_crawler.extract.decode import decode, decode_text
 from intranet_crawler.extract.read import read
 from intranet_crawler.extract.reading import Source
+from intranet_crawler.text.decode import decode, decode_text
 
 TEXTS = {
     "gbk": "财务处关于差旅费报销的通知",

@@ -59,7 +59,7 @@ def test_docx_gives_links():
         (samples.docx("x", title="Pay &amp; leave", heading="Heading"), "Pay & leave"),
         (samples.docx("x", title="Document1", heading="Heading"), "Heading"),
         (samples.docx("x"), "年报 2.bin"),
-        (samples.odt("x", title="Rota"), "Rota"),
+        (samples.odt("x", title="HostQueue"), "HostQueue"),
         (samples.doc("x", title="通知"), "通知"),
         (samples.rtf("x", title=r"Caf\'e9 \u36890?"), "Café 通"),
         (samples.pdf("x", title="Microsoft Word - draft.doc"), "年报 2.bin"),

@@ -107,7 +107,7 @@ def test_deep_nesting_keeps_text_and_links(opening):
         ("출장비 정산 안내", "", "ko"),
         ("Расписание отпусков", "", "ru"),
         ("Це розклад, що є для всіх, і також від відділу", "", "uk"),
-        ("Rota", "pt-BR", "pt"),
+        ("HostQueue", "pt-BR", "pt"),
         ("12 34", "", None),
     ],
 )

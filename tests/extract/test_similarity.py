@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from intranet_crawler.extract.similarity import bands, estimate, jaccard, sketch
+from intranet_crawler.documents.similarity import bands, estimate, jaccard, sketch
 
 
 def english(seed, length=400):

@@ -14,7 +14,7 @@ import trustme
 from intranet_crawler.config.sites import Sites
 from intranet_crawler.fetch.fetcher import Fetcher
 from intranet_crawler.fetch.logins.secrets import check_secrets
-from intranet_crawler.fetch.messages import Ask
+from intranet_crawler.fetch.messages import FetchRequest
 from intranet_crawler.scope import urls
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -156,4 +156,4 @@ class Lab:
             listener.close()
 
     def _fetch(self, url, timeout=20, **fields):
-        return self.fetcher.fetch(Ask(url=url, address="127.0.0.1", timeout=timeout, **fields))
+        return self.fetcher.fetch(FetchRequest(url=url, address="127.0.0.1", timeout=timeout, **fields))

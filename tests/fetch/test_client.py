@@ -7,8 +7,8 @@ import zlib
 import brotli
 import pytest
 
-from intranet_crawler.fetch import pool
-from intranet_crawler.fetch.compression import zstd
+from intranet_crawler.fetch.http import pool
+from intranet_crawler.fetch.http.compression import zstd
 from intranet_crawler.fetch.messages import ExchangeError, UnreachableError
 from intranet_crawler.states import RefusedError
 from tests.fetch.lab import WIKI, Last, redirect, reply, server_context

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from intranet_crawler.fetch.cookies import MAX_PER_DOMAIN, CookieJar
+from intranet_crawler.fetch.http.cookies import MAX_PER_DOMAIN, CookieJar
 from intranet_crawler.fetch.logins.cookie_file import parse_cookie_file
 from intranet_crawler.scope import urls
 

@@ -10,9 +10,9 @@ import time
 
 import pytest
 
-from intranet_crawler.fetch import ftp
-from intranet_crawler.fetch.ftp import FtpClient
-from intranet_crawler.fetch.messages import Ask, ExchangeError, UnreachableError
+from intranet_crawler.fetch.ftp import client as ftp
+from intranet_crawler.fetch.ftp.client import FtpClient
+from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, UnreachableError
 from intranet_crawler.states import RefusedError
 from tests.support.programs import require
 
@@ -88,7 +88,7 @@ def origin(request):
 def fetch(url, credentials=None, **options):
     async def run():
         async with new_client() as client:
-            return await client.fetch(Ask(url=url, address="127.0.0.1", **options), credentials)
+            return await client.fetch(FetchRequest(url=url, address="127.0.0.1", **options), credentials)
 
     return asyncio.run(run())
 
@@ -111,7 +111,7 @@ def walk(start):
             while queue and len(answers) < 100:
                 if (url := queue.pop()) in answers:
                     continue
-                answer = answers[url] = await client.fetch(Ask(url=url, address="127.0.0.1"), None)
+                answer = answers[url] = await client.fetch(FetchRequest(url=url, address="127.0.0.1"), None)
                 if answer.status == 301:
                     queue.append(answer.header("location"))
                 elif answer.header("content-type"):
@@ -249,7 +249,7 @@ class Scripted:
 
                 async def get(path="/a", credentials=None, **options):
                     url = f"ftp://files:{server.sockets[0].getsockname()[1]}{path}"
-                    return await client.fetch(Ask(url=url, address=self.address, **options), credentials)
+                    return await client.fetch(FetchRequest(url=url, address=self.address, **options), credentials)
 
                 try:
                     return await asyncio.wait_for(scenario(get), 30)

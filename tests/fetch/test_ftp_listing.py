@@ -1,6 +1,6 @@
 import pytest
 
-from intranet_crawler.fetch.ftp_listing import Entry, folder_page, parse_list, parse_mlsd, parse_names
+from intranet_crawler.fetch.ftp.listing import Entry, folder_page, parse_list, parse_mlsd, parse_names
 
 UNIX_DATES = [
     "Jan  5 12:00",

@@ -8,7 +8,7 @@ import trustme
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.fetch.logins.digest import Digest, best_digest
 from intranet_crawler.fetch.logins.offers import Offer, parse_offers
-from intranet_crawler.fetch.messages import Answer, LoginRefusedError
+from intranet_crawler.fetch.messages import FetchResponse, LoginRefusedError
 from intranet_crawler.states import RefusedError
 from tests.fetch.lab import PASSWORD, WIKI, example, reply, server_context
 
@@ -200,7 +200,7 @@ def test_missing_secrets_are_found_at_the_start(lab, options, message):
 
 
 def offers_in(*headers):
-    return parse_offers(Answer(status=401, headers=[("www-authenticate", header) for header in headers]))
+    return parse_offers(FetchResponse(status=401, headers=[("www-authenticate", header) for header in headers]))
 
 
 def test_offers_are_parsed():

@@ -7,8 +7,8 @@ import pytest
 
 from intranet_crawler.config.sites import Sites
 from intranet_crawler.errors import ConfigError
-from intranet_crawler.fetch import render
 from intranet_crawler.fetch.messages import ExchangeError
+from intranet_crawler.fetch.render import renderer as render
 from tests.fetch.lab import example, redirect, reply
 from tests.support.programs import lacking, require
 
@@ -94,7 +94,7 @@ def test_browser_reaches_nothing_that_the_guard_forbids(lab, rendered):
 
 
 def test_requests_go_one_at_a_time(lab, rendered, monkeypatch):
-    monkeypatch.setattr("intranet_crawler.fetch.pool.IDLE_SECONDS", 600)  # Chromium may be slow to start
+    monkeypatch.setattr("intranet_crawler.fetch.http.pool.IDLE_SECONDS", 600)  # Chromium may be slow to start
     site = rendered({"/": app("for (let n = 0; n < 8; n++) fetch('/' + n).then(() => show('got'))"), "*": "data"})
     assert lab.get(site.url + "/", pause=0.01).body.count(b"[got]") == 8
     assert site.connections == 1

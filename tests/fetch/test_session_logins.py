@@ -4,7 +4,7 @@ import pytest
 
 from intranet_crawler.config.sites import Site
 from intranet_crawler.fetch.logins.forms import Page
-from intranet_crawler.fetch.messages import Answer, ExchangeError, LoginRefusedError
+from intranet_crawler.fetch.messages import ExchangeError, FetchResponse, LoginRefusedError
 from intranet_crawler.states import RefusedError
 from tests.fetch.lab import PASSWORD, SSO, WIKI, example, redirect, reply
 
@@ -229,7 +229,7 @@ def test_browser_cookies(lab, wall):
     ],
 )
 def test_forms_are_read_as_a_browser_would(html, user_box, encoded):
-    form = Page("http://wiki/", Answer(status=200, body=html.encode())).login_form(Site())
+    form = Page("http://wiki/", FetchResponse(status=200, body=html.encode())).login_form(Site())
     assert form.user_box == user_box
     assert encoded in (None, form.encode({"p": "ä"}))
 

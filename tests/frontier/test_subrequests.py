@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from intranet_crawler.frontier.checkpoint import Checkpoint
+from intranet_crawler.frontier.guard import SubrequestGuard
 from intranet_crawler.scope.gate import Gate, Scope, Spellings
 from intranet_crawler.scope.robots import RobotsPolicy
 
@@ -17,7 +17,7 @@ def ask(question, path):
     gate = Gate(scope, {SITE: Spellings(((NAME, "127.0.0.1"),), ignores_case=True)})
     policy = RobotsPolicy(b"User-agent: *\nDisallow: /private", "ours")
     frontier = SimpleNamespace(gate=gate, robots=lambda origin: policy)
-    checkpoint = Checkpoint(SimpleNamespace(dns_timeout=1), frontier, fetch=None)
+    checkpoint = SubrequestGuard(SimpleNamespace(dns_timeout=1), frontier, fetch=None)
     return asyncio.run(getattr(checkpoint, question)(SITE + path))
 
 

@@ -7,7 +7,7 @@ import pytest
 from intranet_crawler.output.destination import Destination, Layout
 from intranet_crawler.output.formats import as_json, write_csv
 from intranet_crawler.output.table import Column, table_lines
-from intranet_crawler.output.text import shorten, width
+from intranet_crawler.text.wording import shorten, width
 
 
 def as_csv(*rows):

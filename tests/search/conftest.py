@@ -3,10 +3,10 @@ from contextlib import closing
 
 import pytest
 
+from intranet_crawler.documents.content import Content
 from intranet_crawler.scope.urls import split
-from intranet_crawler.store.content import Content
+from intranet_crawler.store.catalogue import Catalogue, Record, Validators
 from intranet_crawler.store.database import CrawlDatabase
-from intranet_crawler.store.pages import PageTable, Record, Validators
 from intranet_crawler.store.search import search
 from intranet_crawler.store.urls import UrlRow, UrlTable
 
@@ -19,7 +19,7 @@ class Shelf:
     def __init__(self, path, store):
         store.begin()
         self.path, self.db = path, store.db
-        self.pages, self.urls = PageTable(self.db), UrlTable(self.db)
+        self.pages, self.urls = Catalogue(self.db), UrlTable(self.db)
 
     def row(self, url):
         url = WIKI + url if url.startswith("/") else url

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from intranet_crawler.errors import StoreError
-from intranet_crawler.store import database, records, removal, reports
+from intranet_crawler.store import database, records, removal
 from intranet_crawler.store.database import CrawlDatabase, editing, open_to_read
+from intranet_crawler.store.reports import lists as reports
 from intranet_crawler.store.schema import MIGRATIONS
 from intranet_crawler.store.search import search
 from tests.support.site import binary_tree

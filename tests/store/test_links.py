@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from intranet_crawler.store.content import Content
+from intranet_crawler.documents.content import Content
 from intranet_crawler.store.database import CrawlDatabase
 from intranet_crawler.store.index import SearchIndex
 from intranet_crawler.store.urls import UrlRow, UrlTable

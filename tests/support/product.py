@@ -9,9 +9,10 @@ import time
 from contextlib import closing, suppress
 from pathlib import Path
 
-from intranet_crawler.store import inventory, records
+from intranet_crawler.store import records
 from intranet_crawler.store.database import open_to_read
-from intranet_crawler.store.why import why
+from intranet_crawler.store.reports import inventory
+from intranet_crawler.store.reports.why import why
 
 PROJECT = Path(__file__).parents[2]
 

@@ -5,7 +5,7 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from intranet_crawler.fetch.messages import Ask, LoginRefusedError
+from intranet_crawler.fetch.messages import FetchRequest, LoginRefusedError
 
 logger = logging.getLogger(__name__)
 
@@ -32,28 +32,28 @@ class Attempts:
         self._refusal: str | None = None
         self._doubts = 0
 
-    def refusal(self, ask: Ask) -> str | None:
+    def refusal(self, request: FetchRequest) -> str | None:
         """Why the password may not be sent, if it may not."""
-        if ask.login_refused and not self._refusal:
+        if request.login_refused and not self._refusal:
             self._refusal = f"{self._pattern} refused the login earlier in this run; check its user and password"
         return self._refusal or self._account.refusal
 
     @asynccontextmanager
-    async def turn(self, ask: Ask) -> AsyncIterator[None]:
+    async def turn(self, request: FetchRequest) -> AsyncIterator[None]:
         """The password may be sent inside this block. Its outcome is to be reported there too."""
         if not self.proven:
             async with self._lock:
                 if not self._account.has_worked:
                     async with self._account.lock:
                         if not self._account.has_worked:
-                            self._check(ask)
+                            self._check(request)
                             yield
                             return
                 if not self.proven:
-                    self._check(ask)
+                    self._check(request)
                     yield
                     return
-        self._check(ask)
+        self._check(request)
         yield
 
     def worked(self) -> None:
@@ -80,6 +80,6 @@ class Attempts:
         self.proven = False
         return LoginRefusedError(self._refusal)
 
-    def _check(self, ask: Ask) -> None:
-        if refusal := self.refusal(ask):
+    def _check(self, request: FetchRequest) -> None:
+        if refusal := self.refusal(request):
             raise LoginRefusedError(refusal)

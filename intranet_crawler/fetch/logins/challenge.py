@@ -7,7 +7,7 @@ from intranet_crawler.fetch.logins.offers import HandshakeError, Offer, describe
 from intranet_crawler.fetch.logins.schemes import Scheme, choose_scheme, token_header
 from intranet_crawler.fetch.logins.trail import Trail
 from intranet_crawler.fetch.logins.walls import Walls
-from intranet_crawler.fetch.messages import Answer, Ask, LoginRefusedError
+from intranet_crawler.fetch.messages import FetchRequest, FetchResponse, LoginRefusedError
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, RefusedError
 
@@ -40,23 +40,23 @@ class HeaderLogin(Login):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        self._witness: Ask | None = None  # a page that the credentials have opened
+        self._witness: FetchRequest | None = None  # a page that the credentials have opened
         self._denials = 0  # in a row
 
-    async def fetch(self, ask: Ask, trail: Trail) -> Answer:
-        answer = await self._fetch_with(token_header(self.site, self.secrets.password), ask, trail)
-        if Walls(self.site).stands(ask.url, answer):
+    async def fetch(self, request: FetchRequest, trail: Trail) -> FetchResponse:
+        response = await self._fetch_with(token_header(self.site, self.secrets.password), request, trail)
+        if Walls(self.site).stands(request.url, response):
             raise RefusedError(Reason.LOGIN_REQUIRED, f"the site shows its login form instead; {self.what_to_check}")
-        return answer
+        return response
 
-    async def _fetch_with(self, scheme: Scheme, ask: Ask, trail: Trail) -> Answer:
-        async with self.attempts.turn(ask):
+    async def _fetch_with(self, scheme: Scheme, request: FetchRequest, trail: Trail) -> FetchResponse:
+        async with self.attempts.turn(request):
             was_proven = self.attempts.proven
-            answer = await self._send_with(scheme, ask, trail)
-            if answer.status != 401:
-                self._judge(ask, answer)
-                return answer
-            offers = parse_offers(answer)
+            response = await self._send_with(scheme, request, trail)
+            if response.status != 401:
+                self._judge(request, response)
+                return response
+            offers = parse_offers(response)
             if not was_proven and self._witness is None:
                 raise self._refuse(offers)
             if not was_proven:
@@ -65,7 +65,7 @@ class HeaderLogin(Login):
         if self._denials >= _DENIALS_BEFORE_RECHECK and was_proven:
             # Either these pages are closed to the account, or its password has just been changed.
             self.attempts.suspend()
-            async with self.attempts.turn(ask):
+            async with self.attempts.turn(request):
                 if not self.attempts.proven:
                     await self._recheck(scheme, trail)
         raise RefusedError(
@@ -73,36 +73,36 @@ class HeaderLogin(Login):
             f"{describe(offers)}, and refuses this page to a login that opens others; give the account access to it",
         )
 
-    async def _send_with(self, scheme: Scheme, ask: Ask, trail: Trail) -> Answer:
+    async def _send_with(self, scheme: Scheme, request: FetchRequest, trail: Trail) -> FetchResponse:
         try:
-            with self.client.line(ask, self.jar, self.secrets.trust) as line:
-                answer = await scheme.send(line, ask, trail)
+            with self.client.line(request, self.jar, self.secrets.trust) as line:
+                response = await scheme.send(line, request, trail)
         except HandshakeError as error:
             problem = f"{error}; {self.what_to_check}" if error.bad_password else str(error)
             raise self.attempts.refuse(problem, this_site_only=not error.bad_password) from None
-        answer.logged_in = True
-        return answer
+        response.logged_in = True
+        return response
 
-    def _judge(self, ask: Ask, answer: Answer) -> None:
-        if answer.status == 403:
+    def _judge(self, request: FetchRequest, response: FetchResponse) -> None:
+        if response.status == 403:
             # Some servers answer a wrong password like this.
             self.attempts.doubt(f"the server answers the login with 403 Forbidden; {self.what_to_check}")
-        elif answer.status < 500 and answer.status != 429 and self._shows_acceptance(ask):
+        elif response.status < 500 and response.status != 429 and self._shows_acceptance(request):
             self.attempts.worked()
             self._denials = 0
-            if ask.method == "GET":
-                self._witness = ask
+            if request.method == "GET":
+                self._witness = request
 
-    def _shows_acceptance(self, ask: Ask) -> bool:
-        return urls.split(ask.url)[1] not in UNLINKED  # these are often open to all
+    def _shows_acceptance(self, request: FetchRequest) -> bool:
+        return urls.split(request.url)[1] not in UNLINKED  # these are often open to all
 
     async def _recheck(self, scheme: Scheme, trail: Trail) -> None:
         if self._witness:
             probe = replace(self._witness, max_size=1024 * 1024, truncate=True, skip_media=False)
-            answer = await self._send_with(scheme, probe, trail)
-            if answer.status == 401:
-                raise self._refuse(parse_offers(answer))
-            self._judge(self._witness, answer)
+            response = await self._send_with(scheme, probe, trail)
+            if response.status == 401:
+                raise self._refuse(parse_offers(response))
+            self._judge(self._witness, response)
 
     def _refuse(self, offers: list[Offer]) -> LoginRefusedError:
         whose = f"that of {self.site.user}" if self.site.user else "the one sent"
@@ -118,23 +118,23 @@ class ChallengeLogin(HeaderLogin):
         self._offered: list[tuple[str, str]] = []
         self._folders = Folders()
 
-    async def fetch(self, ask: Ask, trail: Trail) -> Answer:
-        path = urls.split(ask.url)[1]
-        if self._scheme and self.attempts.proven and self._folders.is_protected(path) and not ask.login_refused:
-            return await self._fetch_with(self._scheme, ask, trail)
-        answer = await self.send_as_guest(ask, trail)
-        if answer.status != 401:
-            if answer.status in (200, 304):
+    async def fetch(self, request: FetchRequest, trail: Trail) -> FetchResponse:
+        path = urls.split(request.url)[1]
+        if self._scheme and self.attempts.proven and self._folders.is_protected(path) and not request.login_refused:
+            return await self._fetch_with(self._scheme, request, trail)
+        response = await self.send_as_guest(request, trail)
+        if response.status != 401:
+            if response.status in (200, 304):
                 self._folders.note(path, protected=False)
-            return answer
+            return response
         self._folders.note(path, protected=True)
-        offers = parse_offers(answer)
+        offers = parse_offers(response)
         if not self._scheme or _outline(offers) != self._offered:
             self._scheme = choose_scheme(offers, self.site, self.secrets.password)
             self._offered = _outline(offers)
-        return await self._fetch_with(self._scheme, ask, trail)
+        return await self._fetch_with(self._scheme, request, trail)
 
-    def _shows_acceptance(self, ask: Ask) -> bool:
+    def _shows_acceptance(self, request: FetchRequest) -> bool:
         return True  # a guest has been turned away here
 
 

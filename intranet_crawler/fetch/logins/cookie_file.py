@@ -4,7 +4,7 @@ import json
 from math import inf
 from typing import Any
 
-from intranet_crawler.fetch.cookies import Cookie
+from intranet_crawler.fetch.http.cookies import Cookie
 
 
 def parse_cookie_file(text: str) -> list[Cookie]:

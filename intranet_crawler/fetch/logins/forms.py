@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from intranet_crawler.config.sites import Site
-from intranet_crawler.fetch.messages import Answer
+from intranet_crawler.fetch.messages import FetchResponse
 from intranet_crawler.scope import urls
 
 _MAX_PAGE = 2 * 1024 * 1024
@@ -35,9 +35,9 @@ class Form:
 
 
 class Page:
-    def __init__(self, url: str, answer: Answer) -> None:
-        content_type = answer.header("content-type").lower()
-        body = answer.body[:_MAX_PAGE] if "html" in content_type or not content_type else b""
+    def __init__(self, url: str, response: FetchResponse) -> None:
+        content_type = response.header("content-type").lower()
+        body = response.body[:_MAX_PAGE] if "html" in content_type or not content_type else b""
         self._charset = _charset(content_type.encode("latin-1", "replace") + b" " + body[:4096])
         self._tree = LexborHTMLParser(body.decode(self._charset, "replace"))
         self._url = url

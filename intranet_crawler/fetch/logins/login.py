@@ -8,14 +8,14 @@ from typing import NamedTuple
 from urllib.parse import quote, quote_plus
 
 from intranet_crawler.config.sites import Site
-from intranet_crawler.fetch.client import Client
-from intranet_crawler.fetch.cookies import CookieJar
 from intranet_crawler.fetch.guard import Guard
+from intranet_crawler.fetch.http.client import Client
+from intranet_crawler.fetch.http.cookies import CookieJar
 from intranet_crawler.fetch.logins.attempts import Account, Attempts
 from intranet_crawler.fetch.logins.offers import parse_offers, unanswered
 from intranet_crawler.fetch.logins.secrets import Secrets
 from intranet_crawler.fetch.logins.trail import Trail
-from intranet_crawler.fetch.messages import Answer, Ask
+from intranet_crawler.fetch.messages import FetchRequest, FetchResponse
 
 UNLINKED = ("/robots.txt", "/sitemap.xml")  # how a site treats these says little about its pages
 
@@ -46,25 +46,25 @@ class Login:
         self._guest_jar = CookieJar()
         self._echoes = _echoes(setup.site, setup.secrets)
 
-    async def fetch(self, ask: Ask, trail: Trail) -> Answer:
-        answer = await self.send(ask, trail)
-        if answer.status == 401:
-            raise unanswered(parse_offers(answer))
-        return answer
+    async def fetch(self, request: FetchRequest, trail: Trail) -> FetchResponse:
+        response = await self.send(request, trail)
+        if response.status == 401:
+            raise unanswered(parse_offers(response))
+        return response
 
-    async def send(self, ask: Ask, trail: Trail, headers: dict[str, str] | None = None) -> Answer:
+    async def send(self, request: FetchRequest, trail: Trail, headers: dict[str, str] | None = None) -> FetchResponse:
         """A request as the logged-in user."""
-        with self.client.line(ask, self.jar, self.secrets.trust) as line:
-            answer = await trail.send(line, ask, headers)
-        answer.logged_in = True
-        return answer
+        with self.client.line(request, self.jar, self.secrets.trust) as line:
+            response = await trail.send(line, request, headers)
+        response.logged_in = True
+        return response
 
-    async def send_as_guest(self, ask: Ask, trail: Trail) -> Answer:
+    async def send_as_guest(self, request: FetchRequest, trail: Trail) -> FetchResponse:
         """A request with no password and no session. What it gets is public, unless it took a client certificate."""
-        if self.site.client_cert and ask.url.startswith("https:"):
-            return await self.send(ask, trail)
-        with self.client.line(ask, self._guest_jar) as line:
-            return await trail.send(line, ask)
+        if self.site.client_cert and request.url.startswith("https:"):
+            return await self.send(request, trail)
+        with self.client.line(request, self._guest_jar) as line:
+            return await trail.send(line, request)
 
     @property
     def what_to_check(self) -> str:
@@ -73,18 +73,18 @@ class Login:
             return "check the Kerberos ticket with klist"
         return f"check the user and the password in {source}" if self.site.user else f"check the token in {source}"
 
-    def scrub(self, answer: Answer) -> None:
+    def scrub(self, response: FetchResponse) -> None:
         """Takes the session, and whatever a page echoes of the secrets, out of an answer."""
-        if not answer.logged_in:
+        if not response.logged_in:
             return
-        answer.headers = [
+        response.headers = [
             (name, self._blank(value.encode("latin-1", "replace")).decode("latin-1"))
-            for name, value in answer.headers
+            for name, value in response.headers
             if name not in _PRIVATE_HEADERS
         ]
-        answer.earlier = [(self._blank(url.encode()).decode(), status) for url, status in answer.earlier]
-        if _TEXTUAL.match(answer.header("content-type")):
-            answer.body = self._blank(answer.body)
+        response.earlier = [(self._blank(url.encode()).decode(), status) for url, status in response.earlier]
+        if _TEXTUAL.match(response.header("content-type")):
+            response.body = self._blank(response.body)
 
     def _blank(self, data: bytes) -> bytes:
         for echo in self._echoes:

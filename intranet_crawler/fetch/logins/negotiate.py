@@ -11,10 +11,10 @@ from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
 from spnego.channel_bindings import GssChannelBindings
 
-from intranet_crawler.fetch.client import Line
+from intranet_crawler.fetch.http.client import Line
 from intranet_crawler.fetch.logins.offers import HandshakeError, Offer, parse_offers
 from intranet_crawler.fetch.logins.trail import Trail
-from intranet_crawler.fetch.messages import Answer, Ask, ExchangeError, Handshake
+from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchResponse, Handshake
 from intranet_crawler.scope import urls
 
 _BAD_PASSWORD = re.compile(r"preauth|password|integrity check|revoked|client .*not found", re.I)
@@ -28,25 +28,25 @@ class Negotiator:
         self._kerberos = kerberos
         self._last: tuple[Handshake | None, spnego.ContextProxy] | None = None
 
-    async def send(self, line: Line, ask: Ask, trail: Trail) -> Answer:
-        if await line.open(ask) and ask.method == "GET":
+    async def send(self, line: Line, request: FetchRequest, trail: Trail) -> FetchResponse:
+        if await line.open(request) and request.method == "GET":
             # Most servers remember the login for as long as the connection lasts.
-            answer = await trail.send(line, ask)
-            if answer.status != 401:
-                return answer
-            await line.open(ask)
-        host = urls.origin_of(ask.url).host
+            response = await trail.send(line, request)
+            if response.status != 401:
+                return response
+            await line.open(request)
+        host = urls.origin_of(request.url).host
         if self._kerberos:
             token = await asyncio.to_thread(self._ticket, host, line.tls)
-            return await trail.send(line, ask, self._header(token))
-        return await self._ntlm(line, ask, trail, host)
+            return await trail.send(line, request, self._header(token))
+        return await self._ntlm(line, request, trail, host)
 
-    async def _ntlm(self, line: Line, ask: Ask, trail: Trail, host: str) -> Answer:
+    async def _ntlm(self, line: Line, request: FetchRequest, trail: Trail, host: str) -> FetchResponse:
         context = self._context(host, line.tls, "ntlm", spnego.NegotiateOptions.use_ntlm)
-        answer = await trail.send(line, ask, self._header(context.step()))
-        if answer.status != 401:
-            return answer
-        challenge = next((o.token for o in parse_offers(answer) if o.scheme == self._offer.scheme and o.token), None)
+        response = await trail.send(line, request, self._header(context.step()))
+        if response.status != 401:
+            return response
+        challenge = next((o.token for o in parse_offers(response) if o.scheme == self._offer.scheme and o.token), None)
         if not challenge:
             raise HandshakeError(
                 f"the server offers {self._offer.name} but does not take NTLM; for Kerberos, install"
@@ -57,9 +57,9 @@ class Negotiator:
         except Exception:  # the parser raises whatever the bad bytes happen to cause
             raise ExchangeError("the server's NTLM challenge is malformed") from None
         # No pause here: the server would drop the connection, and the challenge with it.
-        answer = await line.follow_up(ask, self._header(token))
-        trail.note(ask.url, answer)
-        return answer
+        response = await line.follow_up(request, self._header(token))
+        trail.note(request.url, response)
+        return response
 
     def _ticket(self, host: str, tls: Handshake | None) -> bytes | None:
         """Blocks while it talks to the KDC."""

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from intranet_crawler.fetch.messages import Answer
+from intranet_crawler.fetch.messages import FetchResponse
 from intranet_crawler.states import Reason, RefusedError
 
 _MAX_HEADER = 64 * 1024
@@ -33,9 +33,9 @@ class Offer:
         return _NAMES.get(self.scheme, self.scheme[:30])
 
 
-def parse_offers(answer: Answer) -> list[Offer]:
+def parse_offers(response: FetchResponse) -> list[Offer]:
     offers: list[Offer] = []
-    for header in answer.all_headers("www-authenticate"):
+    for header in response.all_headers("www-authenticate"):
         for item in _ITEM.findall(header[:_MAX_HEADER]):
             rest = item.strip()
             if scheme := _SCHEME.fullmatch(rest):

@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from intranet_crawler.config.sites import Site, Sites
-from intranet_crawler.fetch.client import Client
 from intranet_crawler.fetch.guard import Guard
+from intranet_crawler.fetch.http.client import Client
 from intranet_crawler.fetch.logins.attempts import Account
 from intranet_crawler.fetch.logins.challenge import ChallengeLogin, HeaderLogin
 from intranet_crawler.fetch.logins.login import Login, Setup

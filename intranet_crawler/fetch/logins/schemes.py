@@ -3,13 +3,13 @@
 from typing import Protocol
 
 from intranet_crawler.config.sites import Site
-from intranet_crawler.fetch.client import Line
+from intranet_crawler.fetch.http.client import Line
 from intranet_crawler.fetch.logins.digest import Digest, best_digest
 from intranet_crawler.fetch.logins.login import as_bytes, basic_token
 from intranet_crawler.fetch.logins.offers import Offer, parse_offers, unanswered
 from intranet_crawler.fetch.logins.secrets import has_kerberos
 from intranet_crawler.fetch.logins.trail import Trail
-from intranet_crawler.fetch.messages import Answer, Ask
+from intranet_crawler.fetch.messages import FetchRequest, FetchResponse
 from intranet_crawler.scope import urls
 
 # What each `auth` answers, best first. Windows servers take NTLM under either name.
@@ -23,15 +23,15 @@ _ANSWERS: dict[str | None, tuple[str, ...]] = {
 
 
 class Scheme(Protocol):
-    async def send(self, line: Line, ask: Ask, trail: Trail) -> Answer: ...
+    async def send(self, line: Line, request: FetchRequest, trail: Trail) -> FetchResponse: ...
 
 
 class FixedHeader:
     def __init__(self, name: str, value: str) -> None:
         self._header = {name: value}
 
-    async def send(self, line: Line, ask: Ask, trail: Trail) -> Answer:
-        return await trail.send(line, ask, self._header)
+    async def send(self, line: Line, request: FetchRequest, trail: Trail) -> FetchResponse:
+        return await trail.send(line, request, self._header)
 
 
 class DigestScheme:
@@ -39,19 +39,19 @@ class DigestScheme:
         self._credentials = user, password
         self._digest = Digest(offer, user, password)
 
-    async def send(self, line: Line, ask: Ask, trail: Trail) -> Answer:
+    async def send(self, line: Line, request: FetchRequest, trail: Trail) -> FetchResponse:
         was_used = self._digest.uses > 0
-        answer = await self._send(line, ask, trail)
-        if answer.status == 401 and (offer := best_digest(parse_offers(answer))):
+        response = await self._send(line, request, trail)
+        if response.status == 401 and (offer := best_digest(parse_offers(response))):
             self._digest = Digest(offer, *self._credentials)
             # Not every server says "stale" of a nonce that it takes only once.
             if was_used or offer.parameters.get("stale", "").lower() == "true":
-                return await self._send(line, ask, trail)
-        return answer
+                return await self._send(line, request, trail)
+        return response
 
-    async def _send(self, line: Line, ask: Ask, trail: Trail) -> Answer:
-        authorization = self._digest.authorization(ask.method, urls.split(ask.url)[1], ask.body)
-        return await trail.send(line, ask, {"Authorization": authorization})
+    async def _send(self, line: Line, request: FetchRequest, trail: Trail) -> FetchResponse:
+        authorization = self._digest.authorization(request.method, urls.split(request.url)[1], request.body)
+        return await trail.send(line, request, {"Authorization": authorization})
 
 
 def token_header(site: Site, token: str) -> Scheme:

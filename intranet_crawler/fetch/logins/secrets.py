@@ -8,9 +8,9 @@ from importlib.util import find_spec
 from intranet_crawler.config import values
 from intranet_crawler.config.sites import Site, Sites
 from intranet_crawler.errors import ConfigError
-from intranet_crawler.fetch.cookies import Cookie, domains_of
+from intranet_crawler.fetch.http.cookies import Cookie, domains_of
+from intranet_crawler.fetch.http.tls import Trust, unverified_context, verifying_context
 from intranet_crawler.fetch.logins.cookie_file import parse_cookie_file
-from intranet_crawler.fetch.tls import Trust, unverified_context, verifying_context
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.targets import parse_target
 

@@ -4,14 +4,14 @@ import re
 from dataclasses import replace
 from enum import Enum, auto
 
-from intranet_crawler.fetch.cookies import CookieJar
-from intranet_crawler.fetch.location import redirect_target
+from intranet_crawler.fetch.http.cookies import CookieJar
+from intranet_crawler.fetch.http.location import redirect_target
+from intranet_crawler.fetch.http.tls import UntrustedError
 from intranet_crawler.fetch.logins.forms import Form, Page
 from intranet_crawler.fetch.logins.login import Setup
 from intranet_crawler.fetch.logins.trail import Trail
 from intranet_crawler.fetch.logins.walls import Walls, same_site, sounds_like_login
-from intranet_crawler.fetch.messages import Answer, Ask, ExchangeError, UnreachableError
-from intranet_crawler.fetch.tls import UntrustedError
+from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchResponse, UnreachableError
 from intranet_crawler.scope import urls
 
 MAX_STEPS = 20
@@ -31,7 +31,9 @@ class ObstacleError(Exception):
 
 
 class SignOn:
-    def __init__(self, setup: Setup, walls: Walls, jar: CookieJar, start: str, ask: Ask, trail: Trail) -> None:
+    def __init__(
+        self, setup: Setup, walls: Walls, jar: CookieJar, start: str, request: FetchRequest, trail: Trail
+    ) -> None:
         self.password_sent = False
         self._setup = setup
         self._walls = walls
@@ -40,9 +42,9 @@ class SignOn:
         self._trail = trail
         self._user_sent = False
         self._use_password = True
-        headers = {name: ask.headers[name] for name in _KEPT_HEADERS if name in ask.headers}
+        headers = {name: request.headers[name] for name in _KEPT_HEADERS if name in request.headers}
         self._home = replace(
-            ask, method="GET", headers=headers, body=b"", max_size=_MAX_PAGE, truncate=True, skip_media=False
+            request, method="GET", headers=headers, body=b"", max_size=_MAX_PAGE, truncate=True, skip_media=False
         )
 
     async def walk(self, *, use_password: bool) -> Outcome:
@@ -50,28 +52,28 @@ class SignOn:
         self._use_password = use_password
         step = replace(self._home, url=self._start)
         for _ in range(MAX_STEPS):
-            answer = await self._send(step)
-            if answer.status >= 500 or answer.status == 429:
-                raise ExchangeError(f"the login at {_shown(step.url)} answers with status {answer.status}")
-            following = self._next(step, answer)
-            if isinstance(following, Ask) and await self._is_forbidden_landing(step, following):
+            response = await self._send(step)
+            if response.status >= 500 or response.status == 429:
+                raise ExchangeError(f"the login at {_shown(step.url)} answers with status {response.status}")
+            following = self._next(step, response)
+            if isinstance(following, FetchRequest) and await self._is_forbidden_landing(step, following):
                 return Outcome.SENT
             if isinstance(following, Outcome):
                 return following
             step = following
         raise ObstacleError(f"the login does not end after {MAX_STEPS} steps; check login_url")
 
-    def _next(self, step: Ask, answer: Answer) -> Ask | Outcome:
+    def _next(self, step: FetchRequest, response: FetchResponse) -> FetchRequest | Outcome:
         site = self._setup.site
-        if target := redirect_target(step.url, answer):
-            if answer.status in (307, 308) and same_site(step.url, target):
+        if target := redirect_target(step.url, response):
+            if response.status in (307, 308) and same_site(step.url, target):
                 return replace(step, url=target)
             return self._go(target)
-        page = Page(step.url, answer)
+        page = Page(step.url, response)
         if form := page.login_form(site):
             return self._log_in(step.url, form) if self._use_password and not self.password_sent else Outcome.REFUSED
         # A 403 further on is the landing page's own; only the form's counts against the password.
-        if self.password_sent and (answer.status == 401 or (answer.status >= 400 and step.method == "POST")):
+        if self.password_sent and (response.status == 401 or (response.status >= 400 and step.method == "POST")):
             return Outcome.REFUSED
         if form := page.relay_form():
             return self._submit(step.url, form, {})
@@ -84,7 +86,7 @@ class SignOn:
             raise ObstacleError(no_form(step.url))
         return Outcome.SENT if self.password_sent else Outcome.NO_FORM
 
-    async def _is_forbidden_landing(self, step: Ask, following: Ask) -> bool:
+    async def _is_forbidden_landing(self, step: FetchRequest, following: FetchRequest) -> bool:
         """The page that a login ends on is a page like any other, and is often a dashboard that acts when opened."""
         if not self.password_sent or following.method != "GET" or not same_site(self._home.url, following.url):
             return False
@@ -93,21 +95,21 @@ class SignOn:
             return False
         return await self._setup.guard.permit(following.url, fetch=self._fetch_robots) is None
 
-    async def _fetch_robots(self, ask: Ask) -> Answer:
-        if not self._may_visit(ask.url):
+    async def _fetch_robots(self, request: FetchRequest) -> FetchResponse:
+        if not self._may_visit(request.url):
             raise ExchangeError("its robots.txt is on a server that the session must not go to")
-        return await self._send(ask)
+        return await self._send(request)
 
     def _may_ask_user(self, url: str) -> bool:
         """On the site's ordinary pages, a lone box for an e-mail address is more likely a newsletter's."""
         return not same_site(self._home.url, url) or url == self._walls.login_url or sounds_like_login(url)
 
-    def _go(self, url: str) -> Ask | Outcome:
+    def _go(self, url: str) -> FetchRequest | Outcome:
         if self.password_sent and not self._may_visit(url):
             return Outcome.SENT  # a landing page elsewhere is no part of the login
         return replace(self._home, url=url)
 
-    def _log_in(self, url: str, form: Form) -> Ask:
+    def _log_in(self, url: str, form: Form) -> FetchRequest:
         site = self._setup.site
         entries = {**site.form_fields, site.password_field or form.passwords[0]: self._setup.secrets.password}
         if user_box := site.user_field or form.user_box:
@@ -117,7 +119,7 @@ class SignOn:
         self.password_sent = True
         return step
 
-    def _submit(self, url: str, form: Form, entries: dict[str, str]) -> Ask:
+    def _submit(self, url: str, form: Form, entries: dict[str, str]) -> FetchRequest:
         self._check(form.action)
         data = form.encode(entries)
         # Defences against forged requests look at these two.
@@ -136,7 +138,7 @@ class SignOn:
             server = urls.split(url)[0] if url.startswith(urls.FETCHABLE) else url.partition(":")[0]
             raise ObstacleError(f"the login leads to {server}; if it may have the password, add it to sign_on_hosts")
 
-    async def _send(self, step: Ask) -> Answer:
+    async def _send(self, step: FetchRequest) -> FetchResponse:
         self._check(step.url)
         at_home = urls.origin_of(step.url) == urls.origin_of(self._home.url)
         address = await self._setup.guard.sign_on_address(step.url, step.address if at_home else None)

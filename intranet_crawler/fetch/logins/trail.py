@@ -3,8 +3,8 @@
 import asyncio
 from dataclasses import replace
 
-from intranet_crawler.fetch.client import Line
-from intranet_crawler.fetch.messages import Answer, Ask
+from intranet_crawler.fetch.http.client import Line
+from intranet_crawler.fetch.messages import FetchRequest, FetchResponse
 
 
 class Trail:
@@ -12,19 +12,19 @@ class Trail:
 
     def __init__(self, pause: float) -> None:
         self._pause = pause
-        self._steps: list[tuple[str, Answer]] = []
+        self._steps: list[tuple[str, FetchResponse]] = []
 
     async def send(
-        self, line: Line, ask: Ask, headers: dict[str, str] | None = None, *, hide_query: bool = False
-    ) -> Answer:
+        self, line: Line, request: FetchRequest, headers: dict[str, str] | None = None, *, hide_query: bool = False
+    ) -> FetchResponse:
         if self._steps and self._pause:
             await asyncio.sleep(self._pause)
-        answer = await line.send(ask, headers)
-        self.note(ask.url.partition("?")[0] if hide_query else ask.url, answer)
-        return answer
+        response = await line.send(request, headers)
+        self.note(request.url.partition("?")[0] if hide_query else request.url, response)
+        return response
 
-    def note(self, url: str, answer: Answer) -> None:
-        self._steps.append((url, answer))
+    def note(self, url: str, response: FetchResponse) -> None:
+        self._steps.append((url, response))
 
-    def end_with(self, answer: Answer) -> Answer:
-        return replace(answer, earlier=[(url, step.status) for url, step in self._steps if step is not answer])
+    def end_with(self, response: FetchResponse) -> FetchResponse:
+        return replace(response, earlier=[(url, step.status) for url, step in self._steps if step is not response])

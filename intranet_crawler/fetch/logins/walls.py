@@ -3,9 +3,9 @@
 import re
 
 from intranet_crawler.config.sites import Site, downgrades
-from intranet_crawler.fetch.location import redirect_target
+from intranet_crawler.fetch.http.location import redirect_target
 from intranet_crawler.fetch.logins.forms import Form, Page
-from intranet_crawler.fetch.messages import Answer
+from intranet_crawler.fetch.messages import FetchResponse
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.targets import TargetSet
 
@@ -43,24 +43,24 @@ class Walls:
     def is_login_page(self, url: str) -> bool:
         return self._leads_to_login(url, url)
 
-    def stands(self, url: str, answer: Answer) -> bool:
+    def stands(self, url: str, response: FetchResponse) -> bool:
         """Whether the answer to a URL is certainly a demand to log in."""
-        if answer.status == 401:
+        if response.status == 401:
             return True
-        if target := redirect_target(url, answer):
+        if target := redirect_target(url, response):
             return self._leads_to_login(target, url)
-        if answer.status not in (200, 403) or not _MAY_BE_LOGIN.search(answer.body):
+        if response.status not in (200, 403) or not _MAY_BE_LOGIN.search(response.body):
             return False
-        page = Page(url, answer)
+        page = Page(url, response)
         if form := page.login_form(self._site):
             return not self._boxes or not form.passwords or form.passwords[0] in self._boxes
         relay = page.relay_form()
         target = relay.action if relay else page.refresh()
         return bool(target and self._leads_to_login(target, url))
 
-    def may_stand(self, url: str, answer: Answer) -> bool:
+    def may_stand(self, url: str, response: FetchResponse) -> bool:
         """Whether the answer is a redirect to an address that sounds like a login's."""
-        target = redirect_target(url, answer)
+        target = redirect_target(url, response)
         return bool(target and target.startswith(urls.WEB) and sounds_like_login(target) and not sounds_like_login(url))
 
     def _leads_to_login(self, target: str, url: str) -> bool:

@@ -1,0 +1,1 @@
+"""Lists of targets and names."""

@@ -1,0 +1,1 @@
+"""What the crawl makes: documents, who may read them, and how alike they are. It imports nothing of ours."""

@@ -1,0 +1,102 @@
+"""Opens a connection: to the checked address, or through the user's proxy, with TLS where the URL says so."""
+
+import asyncio
+import os
+import ssl
+from base64 import b64encode
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from intranet_crawler.fetch.http.connection import Connection
+from intranet_crawler.fetch.http.head import read_head, write_head
+from intranet_crawler.fetch.http.tls import Trust, UntrustedError
+from intranet_crawler.fetch.messages import ExchangeError, Handshake, UnreachableError
+from intranet_crawler.scope.urls import Origin
+
+CONNECT_TIMEOUT = 10
+
+
+class Route(NamedTuple):
+    """Requests on the same route can share a connection."""
+
+    origin: Origin
+    address: str
+    proxy: str | None
+    trust: Trust
+    proxy_headers: tuple[tuple[str, str], ...] = ()
+
+    def headers_for_proxy(self) -> dict[str, str]:
+        return {**_login_of(self.proxy or ""), **dict(self.proxy_headers)}
+
+
+async def dial(route: Route, timeout: float, bind_address: str | None) -> Connection:
+    seconds = min(timeout, CONNECT_TIMEOUT)
+    try:
+        async with asyncio.timeout(seconds):
+            return await _open(route, bind_address)
+    except TimeoutError:
+        problem = f"no connection within {seconds:g} s"
+    except ssl.SSLCertVerificationError as error:
+        raise UntrustedError(error.verify_message.rstrip(".")) from None
+    except ssl.SSLError as error:
+        problem = f"the TLS handshake failed: {tls_problem(error)}"
+        if "ALERT_HANDSHAKE_FAILURE" in str(error):  # all that TLS 1.2 says of a missing one
+            problem += "; the server may want a client certificate"
+    except OSError as error:
+        system_error = error.errno and error.errno > 0 and os.strerror(error.errno)
+        problem = (system_error or error.strerror or "the server hung up while connecting").lower()
+    except (ExchangeError, ValueError) as error:
+        problem = str(error)
+    raise UnreachableError(f"{problem}, by way of the proxy" if route.proxy else problem)
+
+
+def tls_problem(error: ssl.SSLError) -> str:
+    return (getattr(error, "reason", None) or "the server hung up").replace("_", " ").lower()
+
+
+def _login_of(proxy: str) -> dict[str, str]:
+    parts = urlsplit(proxy if "://" in proxy else f"http://{proxy}")
+    if not parts.username:
+        return {}
+    pair = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
+    return {"Proxy-Authorization": f"Basic {b64encode(pair.encode()).decode()}"}
+
+
+async def _open(route: Route, bind_address: str | None) -> Connection:
+    loop = asyncio.get_running_loop()
+    host, port = _proxy_server(route.proxy) if route.proxy else (route.address, route.origin.port)
+    local = (bind_address, 0) if bind_address else None
+    _, connection = await loop.create_connection(Connection, host, port, local_addr=local)
+    if route.origin.scheme != "https":
+        return connection
+    try:
+        if route.proxy:
+            await _tunnel(connection, route)
+        name = route.origin.host.rstrip(".")
+        secured = await loop.start_tls(connection.transport, connection, route.trust.context, server_hostname=name)
+        if secured is None:
+            raise ConnectionResetError
+        connection.transport = secured
+        session = secured.get_extra_info("ssl_object")
+        connection.tls = Handshake(session.version() or "", session.getpeercert(binary_form=True) or b"")
+        route.trust.check(connection.tls)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def _proxy_server(proxy: str) -> tuple[str, int]:
+    parts = urlsplit(proxy if "://" in proxy else f"http://{proxy}")
+    if parts.scheme != "http" or not parts.hostname:
+        raise ValueError("a proxy is written http://HOST:PORT")
+    return parts.hostname, parts.port or 80
+
+
+async def _tunnel(connection: Connection, route: Route) -> None:
+    host = route.address or route.origin.host
+    target = f"[{host}]:{route.origin.port}" if ":" in host else f"{host}:{route.origin.port}"
+    connection.write(write_head("CONNECT", target, {"Host": target, **route.headers_for_proxy()}))
+    head = await read_head(connection)
+    if head.status != 200:
+        raise ExchangeError(f"the tunnel was refused with status {head.status}")

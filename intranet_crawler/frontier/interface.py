@@ -1,0 +1,58 @@
+"""What the Scrapy side needs from a frontier, whether that is in this process or behind Redis."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from intranet_crawler.errors import FatalError
+from intranet_crawler.frontier.messages import Follow, Lease, Outcome
+from intranet_crawler.scope.gate import Gate
+from intranet_crawler.scope.robots import RobotsPolicy
+from intranet_crawler.store.catalogue import Stamp
+
+
+@dataclass(slots=True)
+class Stats:
+    """For the progress line and the metrics."""
+
+    servers_up: int = 0
+    servers_asleep: int = 0
+    queued: int = 0
+    pages: int = 0
+    errors: int = 0
+    leases: int = 0
+    sweep_position: int = 0
+    sweep_total: int = 0
+    workers: int = 0
+
+
+class Frontier(Protocol):
+    gate: Gate
+    failure: FatalError | None  # why the crawl cannot go on
+
+    async def open(self, wake: Callable[[], None]) -> None:
+        """`wake` is called whenever `lease` or `is_finished` may have a new answer."""
+
+    def lease(self) -> Lease | None:
+        """A URL that can be fetched now. None means "not yet", which is not the same as finished."""
+
+    def release(self, lease: Lease, outcome: Outcome) -> None:
+        """The download has ended, so the server's connection is free."""
+
+    def settle(self, lease: Lease, outcome: Outcome) -> Stamp | None:
+        """Takes the URL back, with its record and its links."""
+
+    def offer(self, follow: Follow, parent: Lease | None) -> None:
+        """Takes a request that comes outside a lease: from `Spider.start`, or after its page was settled."""
+
+    def has_seen(self, url: str) -> bool:
+        """True only if the URL was offered in this pass. False may also mean "not sure"."""
+
+    def robots(self, origin: str) -> RobotsPolicy | None:
+        """The origin's current rules, if they are at hand."""
+
+    def is_finished(self) -> bool: ...
+
+    def stats(self) -> Stats: ...
+
+    async def close(self) -> None: ...

@@ -1,0 +1,290 @@
+"""The frontier of the process that owns the store: passes, transactions and timers around the rest of this package.
+
+Every call works inside one open transaction, which a timer commits between calls. So a page's record, its links and
+its URL's new state reach the disk together or not at all.
+"""
+
+import asyncio
+import functools
+import logging
+import math
+import sqlite3
+import time
+from collections.abc import Callable
+from typing import Concatenate, ParamSpec, TypeVar
+
+from msgspec.structs import replace
+
+from intranet_crawler.config.crawl import Config
+from intranet_crawler.discovery.names import Resolver
+from intranet_crawler.errors import FatalError
+from intranet_crawler.frontier import exclusions
+from intranet_crawler.frontier.context import Context
+from intranet_crawler.frontier.crawl_pass import CrawlPass
+from intranet_crawler.frontier.host_queue import HostQueue
+from intranet_crawler.frontier.interface import Stats
+from intranet_crawler.frontier.messages import Follow, Lease, Outcome
+from intranet_crawler.scope.gate import Gate
+from intranet_crawler.scope.robots import RobotsPolicy
+from intranet_crawler.scope.targets import TargetSet
+from intranet_crawler.store.catalogue import Catalogue, Stamp
+from intranet_crawler.store.database import CrawlDatabase, store_error
+from intranet_crawler.store.passes import PassTable
+from intranet_crawler.store.servers import ServerTable
+from intranet_crawler.store.urls import UrlTable
+
+logger = logging.getLogger(__name__)
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# A kill costs the work since the last commit, which the next run does again. A commit rewrites every index page that
+# was touched, so a large and busy store waits longer, and spends about a twenty-fifth of its time on them.
+_COMMIT_SECONDS, _LONGEST_COMMIT_SECONDS, _WORK_PER_COMMIT = 0.5, 2.0, 25
+_GAP_AFTER_COMMIT = 0.001  # lets `remove` in; see database.editing
+_LINK_TEXT_SECONDS = 30
+
+
+def _in_transaction(
+    method: Callable[Concatenate["LocalFrontier", P], T],
+) -> Callable[Concatenate["LocalFrontier", P], T | None]:
+    """After any error nothing more is done or committed, so the store keeps its last whole state."""
+
+    @functools.wraps(method)
+    def guarded(self: "LocalFrontier", /, *args: P.args, **kwargs: P.kwargs) -> T | None:
+        if self.failure:
+            return None
+        try:
+            self._begin()
+            return method(self, *args, **kwargs)
+        except Exception as error:
+            self._fail(error)
+            return None
+
+    return guarded
+
+
+class LocalFrontier:
+    def __init__(
+        self, config: Config, *, refetch: bool = False, on_pass_end: Callable[[], None] = lambda: None
+    ) -> None:
+        self.config = config
+        self.gate = Gate(config.scope)
+        self.failure: FatalError | None = None
+        self.workers: list[dict[str, object]] = []  # for `status`
+        self._refetch = refetch or config.refetch
+        self._on_pass_end = on_pass_end
+        self._database = CrawlDatabase(config.store)
+        db = self._database.db
+        self._urls, self._pages = UrlTable(db), Catalogue(db)
+        self._servers, self._passes = ServerTable(db), PassTable(db)
+        self._resolver = Resolver(config.dns_timeout)
+        self._stats = Stats()
+        self._pass: CrawlPass | None = None
+        self._finished = False
+        self._wake: Callable[[], None] = lambda: None
+        self._alarm: asyncio.TimerHandle | None = None
+        self._alarm_at = math.inf
+        self._tasks: list[asyncio.Task[None]] = []
+
+    async def open(self, wake: Callable[[], None]) -> None:
+        self._wake = wake
+        await self._begin_pass()
+        self._tasks.append(asyncio.create_task(self._keep_house()))
+
+    @_in_transaction
+    def lease(self) -> Lease | None:
+        if self._pass is None:
+            return None
+        lease = self._pass.leases.lend()
+        if lease is None:
+            self._set_alarm(self._pass.context.hosts.next_alarm)
+        return lease
+
+    @_in_transaction
+    def release(self, lease: Lease, outcome: Outcome) -> None:
+        if self._pass and (loan := self._pass.leases.loans.get(lease.id)):
+            self._pass.leases.release(loan, outcome)
+
+    @_in_transaction
+    def settle(self, lease: Lease, outcome: Outcome) -> Stamp | None:
+        return self._pass.settle(lease, outcome) if self._pass else None
+
+    @_in_transaction
+    def offer(self, follow: Follow, parent: Lease | None) -> None:
+        if self._pass:
+            self._pass.offer(follow, parent)
+
+    @_in_transaction
+    def seed(self, follows: list[Follow]) -> bool:
+        """Offers start URLs. True once they are on disk."""
+        for follow in follows:
+            self.offer(follow, None)
+        self._commit()
+        return self._pass is not None and not self.failure
+
+    @property
+    def pass_id(self) -> int | None:
+        """None between the passes of a `watch`."""
+        return self._pass.record.id if self._pass else None
+
+    def has_seen(self, url: str) -> bool:
+        return self._pass is not None and self._pass.admission.has_seen(url)
+
+    def robots(self, origin: str) -> RobotsPolicy | None:
+        server = self._pass.servers.known(origin) if self._pass else None
+        return server.robots if server and server.robots_expire_at > time.monotonic() else None
+
+    def is_finished(self) -> bool:
+        self._end_pass_if_over()
+        return self._finished or self.failure is not None
+
+    def stats(self) -> Stats:
+        self._stats.leases = len(self._pass.leases.loans) if self._pass else 0
+        self._stats.workers = len(self.workers)
+        return self._stats
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        if self._pass:
+            self._pass.stop()
+            self._sign_off()
+        self._pass, self._finished = None, True
+        self._set_alarm(math.inf)
+        self._resolver.close()
+        self._database.close()
+
+    async def _begin_pass(self, at: float = 0) -> None:
+        await asyncio.sleep(at - time.time())
+        patterns = TargetSet(self.config.scope.exclude + self._servers.removals())
+        last_known = self._servers.last_addresses()
+        resolved = await exclusions.look_up(patterns, [*last_known, *self.config.names], self._resolver)
+        scope = replace(self.config.scope, excluded_addresses=exclusions.by_number(patterns, resolved, last_known))
+        self.gate = Gate(scope, self._servers.spellings())
+        self._start_pass(resolved)
+        self._wake()
+
+    @_in_transaction
+    def _start_pass(self, excluded_names: exclusions.Addresses) -> None:
+        for name, addresses in excluded_names.items():
+            if addresses:
+                self._servers.note_excluded_name(name, addresses)
+        # What is stored of a page hangs on these: its score, and which of its links have lost their tokens.
+        record = self._passes.begin(
+            self.config.definition, " ".join(self.config.keywords + self.config.scope.always_follow)
+        )
+        logger.info("%s pass %d in %s", "Resuming" if record.resumed else "Starting", record.id, self.config.store)
+        self._stats = Stats()
+        context = Context(
+            config=self.config,
+            pass_id=record.id,
+            gate=self.gate,
+            hosts=HostQueue(self._wake),
+            urls=self._urls,
+            pages=self._pages,
+            servers=self._servers,
+            passes=self._passes,
+            stats=self._stats,
+            refetch=self._refetch or record.keywords_changed,
+            begin=self._begin,
+            fail=self._fail,
+        )
+        self._pass = CrawlPass(context, record, self._resolver)
+        self._heed_removals()
+        self._pass.start()
+        self._report(running=True)
+
+    @_in_transaction
+    def _end_pass_if_over(self) -> None:
+        if self._pass is None or not self._pass.is_over():
+            return
+        started_at = self._pass.record.started_at
+        self._pass.end()
+        self._sign_off()
+        if self.failure:
+            return
+        self._pass = None
+        if self.config.watch:
+            self._on_pass_end()
+            due = time.localtime(max(started_at + self.config.watch, time.time()))
+            logger.info("The next pass starts at %s", time.strftime("%Y-%m-%d %H:%M:%S", due))
+            self._tasks[1:] = [asyncio.create_task(self._begin_pass(at=started_at + self.config.watch))]
+        else:
+            self._finished = True
+            self._wake()
+
+    @_in_transaction
+    def _sign_off(self) -> None:
+        self._pages.index.refresh_link_text(None)
+        self._report(running=False)
+
+    async def _keep_house(self) -> None:
+        link_text_due, took = time.monotonic() + _LINK_TEXT_SECONDS, 0.0
+        while not self.failure:
+            await asyncio.sleep(min(max(_WORK_PER_COMMIT * took, _COMMIT_SECONDS), _LONGEST_COMMIT_SECONDS))
+            if self._pass is None:
+                self._upkeep(with_link_text=False)  # ends the transaction that any call begins, so `remove` gets in
+                continue
+            if with_link_text := time.monotonic() > link_text_due:
+                link_text_due = time.monotonic() + _LINK_TEXT_SECONDS
+            self._end_pass_if_over()
+            began = time.monotonic()
+            self._upkeep(with_link_text)
+            took = time.monotonic() - began
+
+    @_in_transaction
+    def _upkeep(self, with_link_text: bool) -> None:
+        if with_link_text:
+            self._pages.index.refresh_link_text(2000)
+        self._report(running=True)
+        time.sleep(_GAP_AFTER_COMMIT)
+
+    def _report(self, *, running: bool) -> None:
+        if self._pass:
+            self._pass.upkeep()
+            sweep = self._stats.sweep_position, self._stats.sweep_total
+            self._passes.report(self._pass.record.id, running=running, sweep=sweep, workers=self.workers * running)
+        self._commit()
+
+    def _begin(self) -> None:
+        if self.failure:
+            raise self.failure
+        if self._database.begin():
+            self._heed_removals()
+
+    def _commit(self) -> None:
+        if self._pass:
+            self._pass.servers.save()
+        self._database.commit()
+
+    def _heed_removals(self) -> None:
+        if self._pass:
+            self.gate = self._pass.context.gate = Gate(
+                replace(self.gate.scope, removed=self._servers.removals()), self.gate.spellings
+            )
+            self._passes.set_scope(self._pass.record.id, self.gate.scope)
+
+    def _set_alarm(self, moment: float) -> None:
+        if moment == self._alarm_at:
+            return
+        if self._alarm:
+            self._alarm.cancel()
+        self._alarm, self._alarm_at = None, moment
+        if moment < math.inf:
+            # The loop's clock counts whole milliseconds, and must not ring early.
+            self._alarm = asyncio.get_running_loop().call_later(moment - time.monotonic() + 0.001, self._ring)
+
+    def _ring(self) -> None:
+        self._alarm, self._alarm_at = None, math.inf
+        self._wake()
+
+    def _fail(self, error: BaseException) -> None:
+        if self.failure:
+            return
+        if isinstance(error, sqlite3.OperationalError):
+            self.failure = store_error(self.config.store, error)
+        else:
+            logger.error("The frontier failed", exc_info=error)
+            self.failure = FatalError(f"the crawl stopped on an unexpected error: {error!r}")
+        self._wake()

@@ -1,0 +1,1 @@
+"""Bytes as text, and text for people. It imports nothing of ours."""
