@@ -33,13 +33,14 @@ from intranet_crawler.cluster.worker import WorkerFrontier
 from intranet_crawler.components.install import install
 from intranet_crawler.components.redis import open_channel
 from intranet_crawler.config.crawl import parse_config
+from intranet_crawler.documents.access import PUBLIC
 from intranet_crawler.documents.content import Content
+from intranet_crawler.documents.document import Document, Validators
 from intranet_crawler.extract.read import read
 from intranet_crawler.extract.reading import Reading, Source
 from intranet_crawler.frontier.interface import Frontier
 from intranet_crawler.frontier.local import LocalFrontier
-from intranet_crawler.frontier.messages import Follow, Lease, Outcome
-from intranet_crawler.store.catalogue import Record, Validators
+from intranet_crawler.frontier.messages import Answered, Exchange, Follow, Lease, Read
 
 SITES = [f"http://127.0.9.{number}:8080" for number in range(1, 201)]  # named, and never contacted
 WORKERS = 4
@@ -81,30 +82,30 @@ async def _own(url: str, store: Path, pages: int) -> tuple[int, float, float]:
     config = parse_config(settings)
     channel = open_channel(settings, config.name)
     start_urls = StartUrls(channel.redis, "start_urls", lambda entry: Follow(entry.decode()))
-    desk = OwnerFrontier(LocalFrontier(config), channel, start_urls, lambda: False)
+    frontier = OwnerFrontier(LocalFrontier(config), channel, start_urls, lambda: False)
     gc.freeze()  # as the crawl command does
     gc.set_threshold(20_000, 5, 10)
     _vocabulary()
-    await desk.open(lambda: None)
+    await frontier.open(lambda: None)
     try:
-        while desk.figures().workers < WORKERS and not desk.failure:
+        while frontier.stats().workers < WORKERS and not frontier.failure:
             await asyncio.sleep(0.01)
-        began, stored_before = time.monotonic(), desk.figures().pages
+        began, stored_before = time.monotonic(), frontier.stats().pages
         last_result_at = began
-        while not desk.is_finished():
+        while not frontier.is_finished():
             # The owner always has a share. It is slow with it, so that nearly every page comes through Redis.
-            lease = desk.lease()
+            lease = frontier.lease()
             for _ in range(4):
                 await asyncio.sleep(0.05)
-                if desk.figures().queued or desk.figures().leases:
+                if frontier.stats().queued or frontier.stats().leases:
                     last_result_at = time.monotonic()
             if lease:
-                _answer(desk, lease, _page(lease.url, pages))
+                _answer(frontier, lease, _page(lease.url, pages))
     finally:
-        await desk.close()
-    if desk.failure:
-        raise desk.failure
-    return desk.figures().pages - stored_before, last_result_at - began, time.monotonic() - last_result_at
+        await frontier.close()
+    if frontier.failure:
+        raise frontier.failure
+    return frontier.stats().pages - stored_before, last_result_at - began, time.monotonic() - last_result_at
 
 
 def _run_workers(url: str, pages: int, ready: Event) -> None:
@@ -115,12 +116,14 @@ def _run_workers(url: str, pages: int, ready: Event) -> None:
     async def work() -> None:
         settings, woken = _settings(url, INTRANET_WORKER=True), asyncio.Event()
         config = parse_config(settings)
-        desk = WorkerFrontier(config, open_channel(settings, config.name), lambda _: asyncio.sleep(0), lambda: False)
-        await desk.open(woken.set)
+        frontier = WorkerFrontier(
+            config, open_channel(settings, config.name), lambda _: asyncio.sleep(0), lambda: False
+        )
+        await frontier.open(woken.set)
         while await woken.wait():
             woken.clear()
-            while lease := desk.lease():
-                _answer(desk, lease, readings.get(lease.url))
+            while lease := frontier.lease():
+                _answer(frontier, lease, readings.get(lease.url))
 
     async def work_together() -> None:
         ready.set()
@@ -129,28 +132,29 @@ def _run_workers(url: str, pages: int, ready: Event) -> None:
     uvloop.run(work_together())
 
 
-def _answer(desk: Frontier, lease: Lease, reading: Reading | None) -> None:
+def _answer(frontier: Frontier, lease: Lease, reading: Reading | None) -> None:
     if reading is None:
-        desk.settle(lease, Outcome(status=404))
+        frontier.settle(lease, Answered(exchange=Exchange(status=404)))
         return
-    record = Record(
+    document = Document(
+        reader=reading.reader,
         status=200,
         content_type=reading.content_type,
         charset=reading.charset,
         language=reading.language,
         title=reading.title,
         content=Content(reading.text, reading.main_text, reading.headings),
-        access="public",
+        access=PUBLIC,
         score=None,
         content_hash=reading.content_hash,
         sketch=reading.sketch,
         fetched_at=time.time(),
-        prepared=reading.prepared,
+        packed=reading.packed,
     )
-    reading = replace(reading, prepared=None)  # as the store's pipeline leaves it
-    follows = [Follow(link.url) for link in reading.links if not desk.has_seen(link.url)]
+    reading = replace(reading, packed=None)  # as the store's pipeline leaves it
+    follows = [Follow(link.url) for link in reading.links if not frontier.has_seen(link.url)]
     validators = Validators(body_hash=reading.content_hash.encode()[:12])
-    desk.settle(lease, Outcome(status=200, validators=validators, reading=reading, follows=follows, record=record))
+    frontier.settle(lease, Read(reading, validators, follows, [document], exchange=Exchange(status=200)))
 
 
 def _page(url: str, pages: int) -> Reading | None:

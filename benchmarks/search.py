@@ -18,10 +18,13 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
+from intranet_crawler.documents.access import GUEST
 from intranet_crawler.documents.content import Content, pack
+from intranet_crawler.search.index.folder import folder_of
+from intranet_crawler.search.index.reader import IndexReader
+from intranet_crawler.search.results import SearchRequest, search
 from intranet_crawler.store.database import CrawlDatabase, open_to_read
-from intranet_crawler.store.index import SearchIndex
-from intranet_crawler.store.search import search
+from intranet_crawler.store.passes import PassTable
 
 SITES = 200
 VOCABULARY = 50_000
@@ -72,7 +75,7 @@ def build(path: Path, pages: int) -> None:
     english, chinese = languages()
     with closing(CrawlDatabase(path)) as store:
         store.begin()
-        index = SearchIndex(store.db)
+        PassTable(store.db).begin("", "")
         store.db.executemany("INSERT INTO servers (id, origin) VALUES (?, ?)", [(n, origin(n)) for n in range(SITES)])
         for page in range(1, pages + 1):
             language = chinese if page % 5 == 0 else english
@@ -83,11 +86,10 @@ def build(path: Path, pages: int) -> None:
             write_page(store.db, page, title, content, rng)
             links = [(page, n, rng.randint(1, pages), language.phrase(2)) for n in range(3)]
             store.db.executemany("INSERT INTO links VALUES (?, ?, ?, ?, 1, NULL)", links)
-            index.add(page, title, content)
-            if page % 200 == 0:  # as a crawl does, which leaves the index in many segments
+            if page % 20_000 == 0:
                 store.commit()
                 store.begin()
-        index.refresh_link_text(None)
+        store.db.execute("UPDATE counters SET value = ? WHERE name = 'seq'", (pages,))
         store.commit()
 
 
@@ -130,11 +132,12 @@ def time_searches(path: Path) -> dict[str, list[float]]:
         "Chinese words": lambda: chinese.phrase(2),
     }
     times: dict[str, list[float]] = {kind: [] for kind in kinds}
-    with closing(open_to_read(path)) as db:
+    with closing(open_to_read(path)) as db, closing(IndexReader(path)) as index:
+        index.view(db)
         for kind in list(kinds) * QUERIES_OF_A_KIND:
             query = kinds[kind]()
             began = time.perf_counter()
-            search(db, query, limit=20, published_only=True)
+            search(db, index, SearchRequest(query=query, limit=20, viewer=GUEST))
             times[kind].append(1000 * (time.perf_counter() - began))
     return times
 
@@ -155,6 +158,7 @@ def measure(pages: int, store: Path | None = None) -> dict[str, Any]:
         return {
             "pages": pages,
             "store_mb": round(path.stat().st_size / 1e6),
+            "index_mb": round(sum(file.stat().st_size for file in folder_of(path).iterdir()) / 1e6),
             "searches": len(every),
             **summary(every),
             "kinds": {kind: summary(durations) for kind, durations in times.items()},

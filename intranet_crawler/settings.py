@@ -58,7 +58,6 @@ DNS_TIMEOUT = 20
 SCRAPER_SLOT_MAX_ACTIVE_SIZE = 256 * 1024 * 1024  # at Scrapy's 5 MB, one large file stops all requests
 DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}  # each site's own language
 ASYNCIO_EVENT_LOOP = "uvloop.Loop"
-STATS_CLASS = "intranet_crawler.components.stats.PlainStatsCollector"
 WARN_ON_GENERATOR_RETURN_VALUE = False  # reads the callbacks' source, which an egg may not have
 TELNETCONSOLE_ENABLED = False  # both consoles listen on a port and run Python
 REMOTE_CONTROL_ENABLED = False

@@ -10,6 +10,7 @@ class Role(StrEnum):
     ROBOTS = "robots"
     SITEMAP = "sitemap"
     REQUEST = "request"  # a POST or an unfiltered request from a user's callback
+    MEMBER = "member"  # of an archive or a mail; it has a record, and is never asked for
 
 
 class State(StrEnum):
@@ -34,6 +35,7 @@ class Reason(StrEnum):
     ERROR = "error"
     EXCLUDED = "excluded"
     EXPIRED = "expired"
+    LEFT_CONTAINER = "left-container"
     LOGIN_REQUIRED = "login-required"
     MEDIA = "media"
     NOFOLLOW = "nofollow"

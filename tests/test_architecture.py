@@ -1,4 +1,5 @@
 import ast
+import re
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,28 @@ PACKAGE = Path(intranet_crawler.__file__).parent
 ADAPTERS = ("commands", "components", "spiders", "items", "__main__")
 SCRAPY_SIDE = ("scrapy", "scrapy_redis", "twisted", "itemadapter", *(f"intranet_crawler.{name}" for name in ADAPTERS))
 PLAIN = sorted({path.stem for path in PACKAGE.iterdir() if path.suffix == ".py" or (path / "__init__.py").exists()})
+
+
+# From the top down. A part imports only from the lines below its own.
+ORDER = """
+    __main__ commands
+    spiders
+    components
+    web cluster demo items
+    output sinks
+    search
+    frontier
+    store
+    discovery
+    fetch
+    extract
+    config
+    scope
+    documents text
+    errors processes settings states
+    __init__ clock credentials
+"""
+LEVELS = {part: level for level, line in enumerate(ORDER.splitlines()) for part in line.split()}
 
 
 def imports_of(part):
@@ -26,6 +49,19 @@ def test_plain_logic_never_imports_scrapy_or_the_adapters(part):
     assert [(file, name) for file, name in imports_of(part) if (name + ".").startswith(prefixes)] == []
 
 
+@pytest.mark.parametrize("part", PLAIN)
+def test_parts_import_downwards_only(part):
+    ours = [(file, name.split(".")[1]) for file, name in imports_of(part) if name.startswith("intranet_crawler.")]
+    others = [(file, other) for file, other in ours if other not in (part, "__version__")]
+    assert [(file, other) for file, other in others if LEVELS[other] <= LEVELS[part]] == []
+
+
+def test_only_its_own_methods_change_a_server():
+    assignment = re.compile(r"\b(?:server|site|alias|asked)\.[\w.]+ [-+|]?= ")
+    others = [path for path in PACKAGE.glob("frontier/*.py") if path.name != "server.py"]
+    assert [path.name for path in others if assignment.search(path.read_text())] == []
+
+
 def test_sql_lives_in_the_store():
-    outside = [path for path in PACKAGE.rglob("*.py") if path.parent.name != "store"]
+    outside = [path for path in PACKAGE.rglob("*.py") if PACKAGE / "store" not in path.parents]
     assert [path.name for path in outside if "SELECT " in path.read_text()] == []

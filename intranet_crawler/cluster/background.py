@@ -1,4 +1,4 @@
-"""The tasks that a desk keeps running beside the crawl."""
+"""The tasks that a shared frontier keeps running beside the crawl."""
 
 import asyncio
 import logging
@@ -11,7 +11,7 @@ logger = logging.getLogger(__name__)
 
 
 class BackgroundTasks:
-    """Each chore is one step, repeated. An outage delays the next step, and any other error ends the crawl."""
+    """Each task is one step, repeated. An outage delays the next step, and any other error ends the crawl."""
 
     def __init__(self, channel: Channel, fail: Callable[[FatalError], None]) -> None:
         self._channel = channel

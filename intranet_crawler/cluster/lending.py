@@ -6,7 +6,7 @@ from intranet_crawler.cluster.messages import Report, Result
 from intranet_crawler.cluster.roster import ABANDONED, Member, Roster
 from intranet_crawler.cluster.rules import capacity_of, rules_of
 from intranet_crawler.frontier.local import LocalFrontier
-from intranet_crawler.frontier.messages import Lease
+from intranet_crawler.frontier.messages import Answered, Lease, Read, is_login_refused
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ class Lending:
         if report.held is not None and worker.edition != self._rules.edition:
             self._send_rules(worker)
         for result in report.released:
-            if (lease := worker.leases.get(result.lease_id)) and not result.outcome.login_refused:
+            if lease := worker.leases.get(result.lease_id):
                 self._frontier.release(lease, result.outcome)
         for result in report.settled:
             self._settle(worker, result)
@@ -59,15 +59,16 @@ class Lending:
         lease = self.roster.take_back(worker, result.lease_id, outcome)
         if lease is None:
             return
-        if outcome.login_refused and not lease.login_refused:
+        if is_login_refused(outcome) and not lease.login_refused:
             # The owner's login has worked, so only the owner's own failure may close the site.
             logger.warning(
                 "Worker %s was refused its login at %s; check its copy of the secret", worker.name, lease.url
             )
             outcome = ABANDONED
-        self.roster.note_maker(worker, outcome.follows)
+        follows = outcome.follows if isinstance(outcome, Answered | Read) else []
+        self.roster.note_maker(worker, follows)
         # A link that comes a second time is a menu's, and would come with every page.
-        if repeated := [follow.url for follow in outcome.follows if self._frontier.has_seen(follow.url)]:
+        if repeated := [follow.url for follow in follows if self._frontier.has_seen(follow.url)]:
             worker.next_dispatch().seen += repeated
         self._frontier.settle(lease, outcome)
 

@@ -1,7 +1,7 @@
 """Which process may send a site's password, so that twenty workers cannot lock an account that one would not."""
 
 from intranet_crawler.config.sites import Sites
-from intranet_crawler.frontier.messages import Lease, Outcome
+from intranet_crawler.frontier.messages import Lease, Outcome, is_login_refused
 
 OWNER = ""  # in place of a worker's name
 
@@ -33,10 +33,10 @@ class LoginTurns:
         self._trials.pop(lease.id, None)
         if not (pattern := self.pattern(lease)):
             return
-        if outcome.login_refused:
+        if is_login_refused(outcome):
             self._proven.discard((process, pattern))
             self._refused.add((process, self._account(pattern)))
-        elif outcome.logged_in and outcome.status and outcome.status < 400:
+        elif outcome.exchange.logged_in and 0 < (outcome.exchange.status or 0) < 400:
             self._proven.add((process, pattern))
 
     def _account(self, pattern: str) -> str:

@@ -5,11 +5,10 @@ from collections import deque
 from itertools import islice
 
 import msgspec
-from msgspec.structs import replace
 
 from intranet_crawler.cluster.messages import Offer, Report, Result
 from intranet_crawler.documents import content
-from intranet_crawler.frontier.messages import Outcome
+from intranet_crawler.frontier.messages import Answered, Exchange, Outcome, Read, Refused
 from intranet_crawler.states import Reason, Refusal
 
 _RESULTS_PER_REPORT = 64
@@ -56,7 +55,7 @@ class Outbox:
         size = 0
         for lease_id, outcome in islice(self.settled.items(), _RESULTS_PER_REPORT):
             report.settled.append(Result(lease_id, outcome))
-            if (size := size + outcome.size) > _BYTES_PER_REPORT:
+            if (size := size + outcome.exchange.size) > _BYTES_PER_REPORT:
                 break
 
     def sent(self, report: Report) -> None:
@@ -70,17 +69,18 @@ class Outbox:
             self.has_mail.set()
 
     def _release_now(self, lease_id: int, outcome: Outcome) -> None:
-        self._released[lease_id] = _sendable(replace(outcome, reading=None, follows=[], record=None))
+        self._released[lease_id] = _sendable(Answered(exchange=outcome.exchange))
         self.has_mail.set()
 
 
 def _sendable(outcome: Outcome) -> Outcome:
     """One page that cannot be encoded must not hold up the rest of its report."""
     try:
-        if outcome.record and outcome.record.content.extra:  # a pipeline's own fields, as the store would keep them
-            outcome.record.content = content.unpack(content.pack(outcome.record.content))
+        for document in outcome.documents if isinstance(outcome, Read) else ():
+            if document.content.extra:  # a pipeline's own fields, as the store would keep them
+                document.content = content.unpack(content.pack(document.content))
         msgspec.msgpack.encode(outcome)
     except (TypeError, ValueError, OverflowError, RecursionError) as error:
         refusal = Refusal(Reason.ERROR, f"its worker could not encode the result: {ascii(error)[:200]}")
-        return Outcome(status=outcome.status, refusal=refusal)
+        return Refused(refusal, exchange=Exchange(status=outcome.exchange.status))
     return outcome

@@ -1,4 +1,4 @@
-"""The desk of the process that owns the store: its frontier, lent out to its own engine and to the workers."""
+"""The frontier of a shared crawl's owner: the local one, lent out to its own engine and to the workers."""
 
 import asyncio
 import logging

@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 from intranet_crawler.cluster.logins import OWNER, LoginTurns
 from intranet_crawler.cluster.messages import LOST_SECONDS, QUIET_SECONDS, Dispatch, Report
 from intranet_crawler.config.sites import Sites
-from intranet_crawler.frontier.messages import Follow, Lease, Mishap, Outcome
+from intranet_crawler.frontier.messages import Abandoned, Follow, Lease, Outcome
 
 logger = logging.getLogger(__name__)
 
-ABANDONED = Outcome(mishap=Mishap.ABANDONED)
+ABANDONED = Abandoned()
 
 
 @dataclass(slots=True, eq=False)
@@ -96,7 +96,8 @@ class Roster:
         """None for a lease that was given up as lost, or that an earlier run lent."""
         member.vouched_at.pop(lease_id, None)
         if lease := member.leases.pop(lease_id, None):
-            member.fetched += outcome.status is not None
+            if outcome.exchange.status is not None:
+                member.fetched += 1
             self._logins.returned(member.name, lease, outcome)
         return lease
 

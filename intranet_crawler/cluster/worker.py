@@ -1,4 +1,4 @@
-"""The desk of a worker, which keeps nothing: its rules and leases come from Redis, and its results go there."""
+"""The frontier of a worker, which keeps nothing: its rules and leases come from Redis, and its results go there."""
 
 import asyncio
 import logging
@@ -20,7 +20,7 @@ from intranet_crawler.cluster.rules import Rules, capacity_of, under_rules
 from intranet_crawler.config.crawl import Config
 from intranet_crawler.errors import FatalError
 from intranet_crawler.frontier.interface import Stats
-from intranet_crawler.frontier.messages import Follow, Lease, Mishap, Outcome
+from intranet_crawler.frontier.messages import Abandoned, Broken, Follow, Lease, Outcome, Read, Unchanged
 from intranet_crawler.scope.gate import Gate, Scope
 from intranet_crawler.scope.recent import Recent
 from intranet_crawler.scope.robots import RobotsPolicy
@@ -71,8 +71,10 @@ class WorkerFrontier:
 
     def settle(self, lease: Lease, outcome: Outcome) -> Stamp | None:
         self._held.discard(lease.id)
-        self._stats.pages += bool(outcome.record or outcome.unchanged)
-        self._stats.errors += outcome.mishap is Mishap.BROKEN or (outcome.status or 0) >= 400
+        if isinstance(outcome, Unchanged) or (isinstance(outcome, Read) and outcome.documents):
+            self._stats.pages += 1
+        elif isinstance(outcome, Broken) or (outcome.exchange.status or 0) >= 400:
+            self._stats.errors += 1
         self._outbox.settle(lease.id, outcome)
         return None
 
@@ -174,7 +176,7 @@ class WorkerFrontier:
     def _give_back_stale(self, *, everything: bool = False) -> None:
         """The owner may have lent their servers' connections to others by now."""
         while self._waiting and (everything or self._waiting[0][1] < time.monotonic()):
-            self.settle(self._waiting.popleft()[0], Outcome(mishap=Mishap.ABANDONED))
+            self.settle(self._waiting.popleft()[0], Abandoned())
 
     def _fail(self, error: FatalError) -> None:
         self.failure = self.failure or error

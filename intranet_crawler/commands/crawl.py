@@ -101,7 +101,7 @@ class Command(crawl.Command):
                 self._crawl(crawler, opts.spargs)
 
     def _crawl(self, crawler: Crawler, arguments: dict[str, str]) -> None:
-        from intranet_crawler.spiders.intranet import pass_ended, spider_of
+        from intranet_crawler.components.services import pass_ended, services_of
 
         assert self.crawler_process
         if self._is_quiet:
@@ -120,10 +120,9 @@ class Command(crawl.Command):
         if errors and not isinstance(errors[0], CancelledError):  # as a second Ctrl-C does
             raise errors[0]
         if crawler.spider:
-            spider = spider_of(crawler)
-            if spider.frontier.failure:
-                raise spider.frontier.failure
-            _print_summary(spider)
+            if failure := services_of(crawler).frontier.failure:
+                raise failure
+            _print_summary(crawler)
 
     def _set_up_logging(self) -> None:
         assert self.settings is not None
@@ -159,24 +158,28 @@ def _is_dry_run(crawler: Crawler, arguments: dict[str, str]) -> bool:
 
 
 def _print_plan(spidercls: "type[IntranetSpider]", crawler: Crawler, arguments: dict[str, str]) -> None:
+    from intranet_crawler.components.services import config_from
     from intranet_crawler.output.plan import plan_lines
 
-    config = spidercls.configure(crawler.settings, arguments)
+    spidercls.take_arguments(crawler.settings, arguments)
+    config = config_from(crawler.settings)
     print(
         *plan_lines(config.scope, config.ports, config.sweep.total if config.sweep else 0, config.sweep_rate), sep="\n"
     )
 
 
-def _print_summary(spider: "IntranetSpider") -> None:
+def _print_summary(crawler: Crawler) -> None:
+    from intranet_crawler.components.services import services_of
     from intranet_crawler.output.summary import summarize
     from intranet_crawler.store.database import open_to_read
 
-    if spider.config.worker:
-        lines: Iterable[str] = [f"This worker read {spider.frontier.stats().pages:,} pages."]
+    services = services_of(crawler)
+    if services.config.worker:
+        lines: Iterable[str] = [f"This worker read {services.frontier.stats().pages:,} pages."]
     else:
-        with closing(open_to_read(spider.config.store)) as db:
+        with closing(open_to_read(services.config.store)) as db:
             lines = summarize(db)
-    if spider.settings["LOG_FILE"]:
+    if crawler.settings["LOG_FILE"]:
         logger.info("Summary:\n%s", "\n".join(lines))
-    if spider.settings.getbool("LOG_ENABLED"):
+    if crawler.settings.getbool("LOG_ENABLED"):
         print(*lines, sep="\n", file=sys.stderr)  # standard output may be carrying a feed

@@ -70,8 +70,8 @@ class Command(ReadingCommand):
         import asyncio
         from dataclasses import asdict
 
+        from intranet_crawler.config.search_server import SearchSettings
         from intranet_crawler.search.opensearch.follower import export
-        from intranet_crawler.search.opensearch.server import SearchSettings
 
         if opts.site is not None:
             raise ConfigError("--site does not go with `export opensearch`: the index follows the whole store")

@@ -54,6 +54,16 @@ class Command(ReadingCommand):
         folder = self.settings.get("INTRANET_FILES_DIR")
         return values.path(str(folder)) if folder else None
 
+    def _update_index(self) -> None:
+        """Searches leave the pages out at once, but their words should leave the index too."""
+        from intranet_crawler.search.index import upkeep
+        from intranet_crawler.search.index.folder import folder_of, is_ours_to_write
+
+        folder = folder_of(self.store_path)
+        if folder.exists() and is_ours_to_write(folder, self.store_path):
+            with self.reading() as db:
+                upkeep.update(db, self.store_path)
+
     def _list(self, destination: Destination) -> None:
         from intranet_crawler.store.removal import removals
 
@@ -74,6 +84,7 @@ class Command(ReadingCommand):
 
         with editing(self.store_path) as db:
             removal = remove(db, pattern)
+        self._update_index()
         lines = [f"Deleted {count(pages, 'page')} of {origin}." for origin, pages in removal.deleted.most_common()]
         lines = lines or ["No stored page matches."]
         lines.append(f"Crawls keep out of {', '.join(removal.patterns)} until `remove --undo {removal.patterns[0]}`.")

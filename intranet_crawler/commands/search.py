@@ -2,17 +2,19 @@
 
 import argparse
 from collections.abc import Iterator
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict
 
 from intranet_crawler.commands._base import ReadingCommand
+from intranet_crawler.documents.access import OPERATOR
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.output.destination import Layout
 from intranet_crawler.text.wording import count
 
 if TYPE_CHECKING:
-    from intranet_crawler.store.search import Results
+    from intranet_crawler.search.results import Results
 
 _LAYOUT = Layout([], fields=["url", "title", "snippet", "score"])
 _NOT_FOR_SPREADSHEETS = ("highlights", "title_highlights")
@@ -42,7 +44,8 @@ class Command(ReadingCommand):
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from intranet_crawler.scope.targets import parse_target
-        from intranet_crawler.store.search import search
+        from intranet_crawler.search.index.reader import IndexReader
+        from intranet_crawler.search.results import SearchRequest, search
 
         if not args:
             raise ConfigError("give the words to search for")
@@ -51,8 +54,9 @@ class Command(ReadingCommand):
         if opts.site is not None:
             parse_target(opts.site)  # unlike a query, an option can be a mistake
         destination = self.destination(opts)
-        with self.reading() as db:
-            results = search(db, " ".join(args), limit=opts.limit, published_only=False, site=opts.site)
+        request = SearchRequest(query=" ".join(args), viewer=OPERATOR, limit=opts.limit, site=opts.site)
+        with self.reading() as db, closing(IndexReader(self.store_path)) as index:
+            results = search(db, index, request)
         if destination.format == "table":
             destination.write_answer({}, _lines(results))
         else:

@@ -1,6 +1,7 @@
 """`scrapy serve`: the search and inventory pages."""
 
 import argparse
+from contextlib import closing
 
 from intranet_crawler.commands._base import ReadingCommand
 from intranet_crawler.errors import ConfigError
@@ -36,12 +37,15 @@ class Command(ReadingCommand):
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        from intranet_crawler.search.index.reader import IndexReader
         from intranet_crawler.web.server import serve
 
         self.no_arguments(args)
         if not 0 <= opts.port < 65536:
             raise ConfigError(f"--port {opts.port}: a port is a number from 0 to 65535")
-        # Opened first, so that a missing store is one line here and not an error on every page.
-        with self.reading():
-            pass
-        serve(self.store_path, opts.bind, opts.port, inventory=opts.inventory)
+        with closing(IndexReader(self.store_path)) as index:
+            # Opened first, so that a missing store is one line here and not an error on every page.
+            with self.reading() as db:
+                index.view(db)
+            index.wait = False
+            serve(self.store_path, index, opts.bind, opts.port, inventory=opts.inventory)

@@ -13,16 +13,17 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from twisted.internet.defer import Deferred
 
-from intranet_crawler.components.outcomes import is_for_the_spider, note_error, note_response
+from intranet_crawler.components.outcomes import is_for_the_spider, outcome_of, outcome_of_error
+from intranet_crawler.components.services import services_of
 from intranet_crawler.components.visit import VISIT, Visit, visit_of
-from intranet_crawler.frontier.messages import Mishap
-from intranet_crawler.spiders.intranet import spider_of
+from intranet_crawler.frontier.messages import Abandoned, Refused, Unreachable
+from intranet_crawler.states import Reason, Refusal
 
 
 class LeaseDownloader(Downloader):
     def __init__(self, crawler: Crawler) -> None:
         # The first component to be built, so that a store that cannot be opened ends the crawl before it starts.
-        self._frontier = spider_of(crawler).frontier
+        self._frontier = services_of(crawler).frontier
         super().__init__(crawler)
         self._count = crawler.stats.inc_value
         self._tasks: set[asyncio.Task[Response | Request]] = set()
@@ -47,18 +48,19 @@ class LeaseDownloader(Downloader):
             result = await self.middleware.download_async(self._transfer, request)
         except asyncio.CancelledError:
             if visit:
-                visit.outcome.mishap = Mishap.ABANDONED
+                visit.outcome = Abandoned()
                 visit.settle()
             request.errback = None
             raise IgnoreRequest("the crawl is stopping") from None
         except Exception as error:
             if visit is None:
                 raise
-            is_expected = note_error(visit.outcome, error)
-            if visit.outcome.mishap is Mishap.UNREACHABLE:
+            expected = outcome_of_error(error, visit.exchange)
+            visit.outcome = expected or Refused(Refusal(Reason.ERROR, f"its download raised {error!r}"))
+            if isinstance(expected, Unreachable):
                 request.errback = None  # the URL has not failed: it waits for its server
             visit.settle()
-            if is_expected:  # `why` has it, so no traceback is logged
+            if expected:  # `why` has it, so no traceback is logged
                 raise IgnoreRequest(str(error)) from error
             raise
         finally:
@@ -92,7 +94,7 @@ class LeaseDownloader(Downloader):
         return response
 
     def _report(self, visit: Visit, request: Request, response: Response) -> None:
-        note_response(visit, response, read_unchanged=self._read_unchanged)
+        visit.outcome = outcome_of(response, visit, read_unchanged=self._read_unchanged)
         response.request = request = response.request or request
         request.meta[VISIT] = visit
         if is_for_the_spider(visit, request):

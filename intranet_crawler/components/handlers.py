@@ -1,4 +1,4 @@
-"""The download handler for http, https and ftp: between Scrapy's messages and the fetcher's."""
+"""The download handler of every scheme: between Scrapy's messages and the fetcher's."""
 
 import ipaddress
 import time
@@ -12,12 +12,12 @@ from scrapy.http import Response
 from scrapy.responsetypes import responsetypes
 
 from intranet_crawler.components.guests import GuestFlag
+from intranet_crawler.components.services import services_of
 from intranet_crawler.components.visit import Visit, visit_of
 from intranet_crawler.credentials import is_credential
 from intranet_crawler.discovery import certificates
 from intranet_crawler.fetch.messages import FetchRequest, FetchResponse
 from intranet_crawler.scope import robots, urls
-from intranet_crawler.spiders.intranet import spider_of
 from intranet_crawler.states import Role
 
 _describe = lru_cache(maxsize=1024)(certificates.describe)
@@ -28,70 +28,70 @@ _ip_address = lru_cache(maxsize=1024)(ipaddress.ip_address)
 class IntranetDownloadHandler(BaseDownloadHandler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._spider = spider_of(crawler)
+        self._services = services_of(crawler)
 
     async def download_request(self, request: Request) -> Response:
         visit = visit_of(request)
-        ask = await self._ask(request, visit)
+        fetch_request = await self._fetch_request(request, visit)
         began = time.monotonic()
         try:
-            answer = await self._spider.fetcher.fetch(ask)
+            fetched = await self._services.fetcher.fetch(fetch_request)
         finally:
             if visit:
-                visit.outcome.seconds = time.monotonic() - began
-        request.meta["download_latency"] = answer.latency
+                visit.exchange.seconds = time.monotonic() - began
+        request.meta["download_latency"] = fetched.latency
         # A login may also come from the user's own code.
-        answer.logged_in = answer.logged_in or any(map(is_credential, ask.headers))
+        fetched.logged_in = fetched.logged_in or any(map(is_credential, fetch_request.headers))
         if visit:
-            outcome = visit.outcome
-            outcome.seconds, outcome.earlier = answer.latency, answer.earlier
-            outcome.certificate = _describe(answer.tls) if answer.tls else None
-        return _response(request, ask, answer, is_robots=bool(visit and visit.lease.role == Role.ROBOTS))
+            visit.exchange.seconds = fetched.latency
+            visit.exchange.earlier = fetched.earlier
+            visit.exchange.certificate = _describe(fetched.tls) if fetched.tls else None
+        return _response(request, fetch_request, fetched, is_robots=bool(visit and visit.lease.role == Role.ROBOTS))
 
-    async def _ask(self, request: Request, visit: Visit | None) -> FetchRequest:
-        config, meta = self._spider.config, request.meta
+    async def _fetch_request(self, request: Request, visit: Visit | None) -> FetchRequest:
+        config, meta = self._services.config, request.meta
         if visit and request.url == visit.url:
             url, address = request.url, visit.lease.address
         else:
             url = urls.resolve(request.url) or ""
-            address = await self._spider.checkpoint.address(url) or ""
+            address = await self._services.guard.address(url) or ""
             if not address:
                 raise IgnoreRequest(f"{request.url} is out of scope")
-        ask = FetchRequest(
+        fetch_request = FetchRequest(
             url=url,
             address=address,
             method=request.method,
-            headers={name.decode(): b", ".join(v).decode("latin-1") for name, v in dict.items(request.headers) if v},
+            headers={name.decode(): b", ".join(v).decode("latin-1") for name, v in request.headers.items() if v},
             body=request.body,
             timeout=meta.get("download_timeout", config.timeout),
             max_size=meta.get("download_maxsize", config.max_size),
             proxy=meta.get("proxy", config.proxy),
         )
-        ask.proxy_headers = tuple(
-            (name, ask.headers.pop(name)) for name in list(ask.headers) if name.startswith("Proxy-")
+        fetch_request.proxy_headers = tuple(
+            (name, fetch_request.headers.pop(name)) for name in list(fetch_request.headers) if name.startswith("Proxy-")
         )
         if cookies := request.cookies:
             pairs = cookies.items() if isinstance(cookies, dict) else ((c["name"], c["value"]) for c in cookies)
-            ask.headers["Cookie"] = "; ".join(f"{name!s}={value!s}" for name, value in pairs)
+            fetch_request.headers["Cookie"] = "; ".join(f"{name!s}={value!s}" for name, value in pairs)
         if visit:
             lease = visit.lease
-            ask.pause, ask.login_refused, ask.skip_media = lease.pause, lease.login_refused, lease.role == Role.PAGE
+            fetch_request.pause, fetch_request.login_refused, fetch_request.skip_media = (
+                lease.pause,
+                lease.login_refused,
+                lease.role == Role.PAGE,
+            )
             if lease.role == Role.ROBOTS:
-                ask.max_size, ask.truncate = robots.MAX_BYTES, True
-        return ask
+                fetch_request.max_size, fetch_request.truncate = robots.MAX_BYTES, True
+        return fetch_request
 
 
-def _response(request: Request, ask: FetchRequest, answer: FetchResponse, *, is_robots: bool) -> Response:
-    response = _response_class(answer.header("content-type"))(
+def _response(request: Request, fetch_request: FetchRequest, fetched: FetchResponse, *, is_robots: bool) -> Response:
+    return _response_class(fetched.header("content-type"))(
         url=request.url,
-        status=answer.status,
-        body=answer.body,
-        flags=["login" if answer.logged_in else GuestFlag(answer.status), *(["robots.txt"] if is_robots else [])],
-        certificate=answer.tls.certificate if answer.tls else None,
-        ip_address=_ip_address(ask.address),
+        status=fetched.status,
+        headers=[(name.encode("latin-1"), value.encode("latin-1")) for name, value in fetched.headers],
+        body=fetched.body,
+        flags=["login" if fetched.logged_in else GuestFlag(fetched.status), *(["robots.txt"] if is_robots else [])],
+        certificate=fetched.tls.certificate if fetched.tls else None,
+        ip_address=_ip_address(fetch_request.address),
     )
-    headers = response.headers
-    for name, value in answer.headers:
-        # Already in the form that Headers would spend longer on than the download took.
-        dict.setdefault(headers, name.encode("latin-1").title(), []).append(value.encode("latin-1"))
-    return response

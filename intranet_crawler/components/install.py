@@ -8,8 +8,10 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 from intranet_crawler import settings as defaults
 from intranet_crawler.config.crawl import default_user_agent
 from intranet_crawler.config.files import load_settings_file
+from intranet_crawler.scope.schemes import SCHEMES
 
 _OURS = SETTINGS_PRIORITIES["default"] + 1  # the priority of our defaults, just above Scrapy's
+_ABOVE_ALL = SETTINGS_PRIORITIES["cmdline"] + 1  # Scrapy applies the command line once more before it crawls
 _HERE = "intranet_crawler.components"
 _DOWNLOADER = "scrapy.downloadermiddlewares"
 _SPIDER = "scrapy.spidermiddlewares"
@@ -21,7 +23,7 @@ _REPLACED = {
 }
 _BASES: dict[str, dict[str, object]] = {
     "DOWNLOAD_HANDLERS_BASE": {
-        **dict.fromkeys(("http", "https", "ftp"), f"{_HERE}.handlers.IntranetDownloadHandler"),
+        **dict.fromkeys(SCHEMES, f"{_HERE}.handlers.IntranetDownloadHandler"),
         **dict.fromkeys(("file", "data", "s3")),
     },
     "DOWNLOADER_MIDDLEWARES_BASE": {
@@ -56,8 +58,7 @@ _BASES: dict[str, dict[str, object]] = {
         f"{_HERE}.opensearch.OpenSearchFeed": 0,
         f"{_HERE}.metrics.Metrics": 0,
         f"{_HERE}.raw_copies.RawCopies": 0,
-        f"{_HERE}.stats.PlainCoreStats": 0,
-        "scrapy.extensions.corestats.CoreStats": None,
+        f"{_HERE}.indexing.Indexing": 0,
         "scrapy.extensions.logstats.LogStats": None,
         "scrapy.extensions.spiderstate.SpiderState": None,
         "scrapy.extensions.throttle.AutoThrottle": None,
@@ -81,6 +82,8 @@ def install(settings: BaseSettings) -> None:
         settings.set(name, path, "spider")
     for name, components in _BASES.items():
         settings.set(name, {**settings[name], **components}, "cmdline")
+    # Last, so that a user's own add-ons can change the settings that it reads.
+    settings.set("ADDONS", {**settings["ADDONS"], f"{_HERE}.services.Services": 10_000}, _ABOVE_ALL)
     for switch, extension in _CONSOLES.items():
         if not settings.getbool(switch):  # merely loading them takes a fifth of a second
             settings["EXTENSIONS_BASE"].set(extension, None, "cmdline")

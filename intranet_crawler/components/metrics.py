@@ -1,13 +1,13 @@
 """The extension that serves Prometheus metrics."""
 
 import logging
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from intranet_crawler.config import values
+from intranet_crawler.components.services import services_of
 from intranet_crawler.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -23,13 +23,13 @@ class Metrics:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        given = values.Values(crawler.settings, {})
-        port = given.read("INTRANET_METRICS_PORT", _port)
+        outputs = services_of(crawler).config.outputs
+        address = outputs.metrics_address
+        port = outputs.metrics_port
         if not port:
             raise NotConfigured
         from intranet_crawler.sinks.metrics import MetricsServer
 
-        address = given.read("INTRANET_METRICS_BIND", values.text) or "127.0.0.1"
         try:
             server = MetricsServer(address, port, crawler.stats.get_stats)
         except (OSError, UnicodeError) as error:
@@ -42,10 +42,3 @@ class Metrics:
 
     def engine_stopped(self) -> None:
         self._server.close()
-
-
-def _port(value: Any) -> int:
-    text = str(value or 0).strip()
-    if not (text.isdecimal() and int(text) < 65536):
-        raise ValueError("is not a port from 1 to 65535")
-    return int(text)

@@ -6,7 +6,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from intranet_crawler.config.crawl import Config
+from intranet_crawler.components.services import services_of
 
 if TYPE_CHECKING:
     from intranet_crawler.search.opensearch.live import LiveFeed
@@ -23,16 +23,12 @@ class OpenSearchFeed:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        config: Config | None = getattr(crawler.spider, "config", None)
-        if not crawler.settings.get("INTRANET_OPENSEARCH_URL") or config is None or config.worker:
+        config = services_of(crawler).config
+        if config.outputs.search_server is None:
             raise NotConfigured
         from intranet_crawler.search.opensearch.live import LiveFeed
-        from intranet_crawler.search.opensearch.server import SearchSettings
 
-        settings = SearchSettings.read(crawler.settings)
-        if settings is None or config.dry_run:
-            raise NotConfigured
-        return cls(crawler, LiveFeed(config.store, settings))
+        return cls(crawler, LiveFeed(config.store, config.outputs.search_server))
 
     async def spider_opened(self) -> None:
         self._feed.start()

@@ -9,70 +9,88 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from intranet_crawler.components.guests import was_shown_to_a_guest
+from intranet_crawler.components.robots import ForbiddenError
 from intranet_crawler.components.visit import Visit
+from intranet_crawler.documents.document import Validators
 from intranet_crawler.extract.directives import header_directives
 from intranet_crawler.fetch.http.location import REDIRECTS, resolve_location
 from intranet_crawler.fetch.messages import ExchangeError, LoginRefusedError, UnreachableError
-from intranet_crawler.frontier.messages import Mishap, Outcome
+from intranet_crawler.frontier.messages import (
+    Answered,
+    Broken,
+    Exchange,
+    Locked,
+    Outcome,
+    Redirected,
+    Refused,
+    RobotsFile,
+    Unchanged,
+    Unreachable,
+)
 from intranet_crawler.frontier.results import NOINDEX
 from intranet_crawler.states import Reason, Refusal, RefusedError, Role
-from intranet_crawler.store.catalogue import Validators
 
 _LONGEST_RETRY_AFTER = 7 * 24 * 3600  # a date decades ahead is a wrong clock, not a wish
 
 
 def header(response: Response, name: bytes) -> str:
-    """`name` is in Title-Case, which spares Headers its slow look-up."""
-    values = dict.get(response.headers, name)
-    return values[-1].decode("latin-1") if values else ""
+    return (response.headers.get(name) or b"").decode("latin-1")
 
 
 def robots_tags(response: Response) -> list[str]:
-    return [value.decode("latin-1") for value in dict.get(response.headers, b"X-Robots-Tag", ())]
+    return [value.decode("latin-1") for value in response.headers.getlist(b"X-Robots-Tag")]
 
 
-def note_response(visit: Visit, response: Response, *, read_unchanged: bool) -> None:
-    outcome, known = visit.outcome, visit.lease.validators
-    outcome.status, outcome.size = response.status, len(response.body)
-    outcome.logged_in = not was_shown_to_a_guest(response)
-    outcome.software = header(response, b"Server")[:200]
+def outcome_of(response: Response, visit: Visit, *, read_unchanged: bool) -> Outcome:
+    exchange = visit.exchange
+    exchange.status = response.status
+    exchange.size = len(response.body)
+    exchange.software = header(response, b"Server")[:200]
+    exchange.logged_in = not was_shown_to_a_guest(response)
+    known = visit.lease.validators
+
     if response.status in REDIRECTS and b"Location" in response.headers:
-        outcome.location = resolve_location(header(response, b"Location"), response.url)
-        outcome.sets_cookie = b"Set-Cookie" in response.headers
-    elif response.status == 304 and known:
-        outcome.unchanged = "noindex" not in header_directives(robots_tags(response), visit.frontier.gate.scope.agent)
-        outcome.refusal = None if outcome.unchanged else NOINDEX
-    elif not outcome.is_success:
-        outcome.retry_after = _retry_after(response) if response.status in (429, 503) else None
-    elif visit.lease.role == Role.ROBOTS:
-        outcome.robots = response.body
-    else:
-        outcome.validators = _validators(response, known, logged_in=outcome.logged_in)
-        outcome.unchanged = known == outcome.validators and not read_unchanged
+        location = resolve_location(header(response, b"Location"), response.url)
+        if location:
+            return Redirected(location, sets_cookie=b"Set-Cookie" in response.headers, exchange=exchange)
+    if response.status == 304 and known:
+        if "noindex" in header_directives(robots_tags(response), visit.frontier.gate.scope.agent):
+            return Refused(NOINDEX, exchange=exchange)
+        return Unchanged(exchange=exchange)
+    if not exchange.is_success:
+        exchange.retry_after = _retry_after(response) if response.status in (429, 503) else None
+        return Answered(exchange=exchange)
+    if visit.lease.role == Role.ROBOTS:
+        return RobotsFile(response.body, exchange=exchange)
+    validators = _validators(response, known, logged_in=exchange.logged_in)
+    if validators == known and not read_unchanged:
+        return Unchanged(exchange=exchange)
+    return Answered(validators, exchange=exchange)
 
 
-def note_error(outcome: Outcome, error: Exception) -> bool:
-    """False for an error that is a bug, in a middleware or here."""
-    if isinstance(error, UnreachableError | ExchangeError):
-        outcome.mishap = Mishap.UNREACHABLE if isinstance(error, UnreachableError) else Mishap.BROKEN
-        outcome.error = str(error)
-    elif isinstance(error, RefusedError):
-        outcome.refusal, outcome.login_refused = error.refusal, isinstance(error, LoginRefusedError)
-        outcome.status = 401 if error.refusal.reason == Reason.LOGIN_REQUIRED else None
-    elif isinstance(error, IgnoreRequest):
-        outcome.refusal = Refusal(Reason.DROPPED, f"a downloader middleware ignored it: {error}".rstrip(": "))
-    else:
-        outcome.refusal = Refusal(Reason.ERROR, f"its download raised {error!r}")
-        return False
-    return True
+def outcome_of_error(error: Exception, exchange: Exchange) -> Outcome | None:
+    """None for an error that is a bug, in a middleware or here."""
+    match error:
+        case UnreachableError():
+            return Unreachable(str(error), exchange=exchange)
+        case ExchangeError():
+            return Broken(str(error), exchange=exchange)
+        case RefusedError() if error.refusal.reason == Reason.LOGIN_REQUIRED:
+            exchange.status = 401
+            return Locked(error.refusal.detail, isinstance(error, LoginRefusedError), exchange=exchange)
+        case RefusedError() | ForbiddenError():
+            return Refused(error.refusal, exchange=exchange)
+        case IgnoreRequest():
+            detail = f"a downloader middleware ignored it: {error}".rstrip(": ")
+            return Refused(Refusal(Reason.DROPPED, detail), exchange=exchange)
+    return None
 
 
 def is_for_the_spider(visit: Visit, request: Request) -> bool:
     """Redirects, robots.txt and unchanged pages reach no callback. An error status goes the way that Scrapy's do."""
-    outcome = visit.outcome
-    if visit.lease.role == Role.ROBOTS or outcome.is_redirect or outcome.unchanged or outcome.refusal:
+    if visit.lease.role == Role.ROBOTS or not isinstance(visit.outcome, Answered):
         return False
-    return outcome.is_success or request.callback is not None
+    return visit.exchange.is_success or request.callback is not None
 
 
 def _validators(response: Response, known: Validators | None, *, logged_in: bool) -> Validators:

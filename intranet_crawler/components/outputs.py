@@ -11,7 +11,7 @@ from twisted.python.failure import Failure
 
 from intranet_crawler.components.pipelines import current_visit
 from intranet_crawler.components.visit import PARENT, VISIT, Visit, visit_of
-from intranet_crawler.frontier.messages import Mishap
+from intranet_crawler.frontier.messages import Abandoned, Read
 from intranet_crawler.items import PageItem
 from intranet_crawler.states import Reason, Refusal
 
@@ -64,21 +64,21 @@ class SettlingMiddleware:
     def process_spider_exception(self, response: Response, exception: Exception) -> None:
         """A callback that fails after the page was read has kept its record and its links; see the spider."""
         visit = visit_of(response.request)
-        if visit is None or visit.outcome.reading:
+        if visit is None or isinstance(visit.outcome, Read):
             return
         if isinstance(exception, CloseSpider):
-            visit.outcome.mishap = Mishap.ABANDONED
-        elif visit.outcome.is_success:
-            visit.outcome.refusal = Refusal(Reason.ERROR, f"its callback raised {exception!r}")
+            visit.outcome = Abandoned()
+        elif visit.exchange.is_success:
+            visit.refuse(Refusal(Reason.ERROR, f"its callback raised {exception!r}"))
         visit.settle()
 
     def _item_dropped(self, exception: Exception) -> None:
         if visit := current_visit.get():
-            visit.outcome.refusal = Refusal(Reason.DROPPED, f"an item pipeline dropped it: {exception}".rstrip(": "))
+            visit.refuse(Refusal(Reason.DROPPED, f"an item pipeline dropped it: {exception}".rstrip(": ")))
 
     def _item_error(self, failure: Failure) -> None:
         if visit := current_visit.get():
-            visit.outcome.refusal = Refusal(Reason.ERROR, f"an item pipeline raised {failure.value!r}")
+            visit.refuse(Refusal(Reason.ERROR, f"an item pipeline raised {failure.value!r}"))
 
 
 def _is_page_of(output: object, visit: Visit) -> bool:

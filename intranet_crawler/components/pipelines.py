@@ -6,13 +6,14 @@ from typing import Any, Self
 
 from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
-from scrapy.statscollectors import StatsCollector
 
+from intranet_crawler.components.services import services_of
 from intranet_crawler.components.visit import Visit
 from intranet_crawler.documents.content import Content
+from intranet_crawler.documents.document import Document
 from intranet_crawler.extract.reading import Reading
+from intranet_crawler.frontier.messages import Read
 from intranet_crawler.items import PageItem
-from intranet_crawler.store.catalogue import Record
 
 # Set while a page's record is in the pipelines, which may replace the item with any other.
 current_visit: ContextVar[Visit | None] = ContextVar("current_visit", default=None)
@@ -21,48 +22,50 @@ current_visit: ContextVar[Visit | None] = ContextVar("current_visit", default=No
 class StorePipeline:
     """Items of other kinds, from a user's callbacks, pass through."""
 
-    def __init__(self, stats: StatsCollector) -> None:
-        self._stats = stats
+    def __init__(self, crawler: Crawler) -> None:
+        self._services = services_of(crawler)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler.stats)
+        return cls(crawler)
 
     def process_item(self, item: Any) -> Any:
         visit = current_visit.get()
-        if visit and visit.outcome.reading:
-            self._store(ItemAdapter(item), visit, visit.outcome.reading)
-        self._stats.inc_value("item_scraped_count")
+        if visit and isinstance(visit.outcome, Read):
+            fields = ItemAdapter(item)
+            visit.outcome.documents = [self._document(fields, visit, visit.outcome.reading)]
+            if stamp := visit.settle():
+                fields.update(seq=stamp.seq, duplicate_of=stamp.duplicate_of, published=stamp.published)
         return item
 
-    @staticmethod
-    def _store(fields: ItemAdapter, visit: Visit, reading: Reading) -> None:
+    def _document(self, fields: ItemAdapter, visit: Visit, reading: Reading) -> Document:
         text, main_text = str(fields.get("text") or ""), str(fields.get("main_text") or "")
         if text is not reading.text and main_text is reading.main_text:
             # A pipeline that redacts `text` must not leave the secret in `main_text`.
             fields["main_text"] = main_text = _still_in(text, reading.main_text, reading.text)
         headings = [line for line in reading.headings if text is reading.text or line in text]
-        is_public = fields.get("access") == "public" if "access" in fields else not visit.outcome.logged_in
+        is_public = fields.get("access") == "public" if "access" in fields else not visit.exchange.logged_in
         extra = {name: fields[name] for name in fields if name not in PageItem.fields}
-        title, content = str(fields.get("title") or ""), Content(text, main_text, headings, extra)
-        is_as_read = title == reading.title and content == Content(reading.text, reading.main_text, reading.headings)
-        prepared, reading.prepared = reading.prepared if is_as_read else None, None
-        visit.outcome.record = Record(
-            status=visit.outcome.status or 200,
+        content = Content(text, main_text, headings, extra)
+        is_as_read = content == Content(reading.text, reading.main_text, reading.headings)
+        packed = reading.packed if is_as_read else None
+        reading.packed = None  # or it would cross Redis twice
+        site = self._services.config.sites.options(visit.lease.url, visit.lease.address)
+        return Document(
+            access=site.access(needs_login=not is_public),
+            reader=reading.reader,
+            status=visit.exchange.status or 200,
             content_type=str(fields.get("content_type") or ""),
             charset=_optional(fields.get("charset")),
             language=_optional(fields.get("language")),
-            title=title,
+            title=str(fields.get("title") or ""),
             content=content,
-            access="public" if is_public else "login",
             score=None if fields.get("score") is None else float(fields["score"]),
             content_hash=reading.content_hash,
             sketch=reading.sketch,
             fetched_at=time.time(),
-            prepared=prepared,
+            packed=packed,
         )
-        if stamp := visit.settle():
-            fields["seq"], fields["duplicate_of"], fields["published"] = stamp.seq, stamp.duplicate_of, stamp.published
 
 
 def _still_in(text: str, old_main_text: str, old_text: str) -> str:

@@ -12,8 +12,8 @@ from typing import Self
 from scrapy import signals
 from scrapy.crawler import Crawler
 
+from intranet_crawler.components.services import services_of
 from intranet_crawler.frontier.interface import Stats
-from intranet_crawler.spiders.intranet import spider_of
 
 logger = logging.getLogger(__name__)
 
@@ -59,7 +59,7 @@ class Progress:
             await asyncio.sleep(_SECONDS_BETWEEN_UPDATES)
 
     def _update_stats(self) -> Stats:
-        stats = spider_of(self._crawler).frontier.stats()
+        stats = services_of(self._crawler).frontier.stats()
         for name, value in asdict(stats).items():
             self._crawler.stats.set_value(f"intranet/{name}", value)
         return stats

@@ -1,9 +1,8 @@
 """The extension that keeps what servers sent, as WARC or as plain files."""
 
 import logging
-import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
@@ -11,10 +10,9 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from intranet_crawler.components.guests import was_shown_to_a_guest
-from intranet_crawler.config import values
-from intranet_crawler.config.crawl import Config
+from intranet_crawler.components.services import services_of
+from intranet_crawler.errors import ConfigError
 from intranet_crawler.scope import urls
-from intranet_crawler.spiders.intranet import spider_of
 
 if TYPE_CHECKING:
     from intranet_crawler.sinks.files import PlainFiles
@@ -26,7 +24,7 @@ logger = logging.getLogger(__name__)
 class RawCopies:
     def __init__(self, crawler: Crawler, warc: "WarcFiles | None", files: "PlainFiles | None") -> None:
         self._stats = crawler.stats
-        self._spider = spider_of(crawler)  # a worker's config changes with the owner's rules
+        self._services = services_of(crawler)  # a worker's config changes with the owner's rules
         self._warc = warc
         self._sinks = [sink for sink in (warc, files) if sink]
         self._errors_logged: set[tuple[Path, int | None]] = set()
@@ -35,13 +33,16 @@ class RawCopies:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        config: Config | None = getattr(crawler.spider, "config", None)
-        if config is None or config.dry_run:
-            raise NotConfigured
-        given = values.Values(crawler.settings, {})
-        warc_folder, files_folder = (given.read(name, _folder) for name in ("INTRANET_WARC_DIR", "INTRANET_FILES_DIR"))
+        outputs = services_of(crawler).config.outputs
+        warc_folder = outputs.warc_folder
+        files_folder = outputs.files_folder
         if not (warc_folder or files_folder):
             raise NotConfigured
+        for folder in filter(None, (warc_folder, files_folder)):
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise ConfigError(f"cannot make the folder {folder} for raw copies: {error.strerror}") from None
         from intranet_crawler.sinks.files import PlainFiles
         from intranet_crawler.sinks.warc import WarcFiles
 
@@ -76,24 +77,10 @@ class RawCopies:
             return False
         # A copy has no field that could say that it is private.
         address = str(response.ip_address) if response.ip_address else None
-        return was_shown_to_a_guest(response) or self._spider.config.sites.options(url, address).publish
+        return was_shown_to_a_guest(response) or self._services.config.sites.options(url, address).publish
 
     def _failed(self, url: str, folder: Path, error: OSError) -> None:
         self._stats.inc_value("intranet/raw_copies/failed")
         if (folder, error.errno) not in self._errors_logged:
             self._errors_logged.add((folder, error.errno))
             logger.error("Cannot copy %s into %s: %s. The crawl goes on.", url, folder, error.strerror)
-
-
-def _folder(value: Any) -> Path | None:
-    text = values.text(value)
-    if text is None:
-        return None
-    folder = values.path(text)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise ValueError(f"cannot be made a folder: {error.strerror}") from None
-    if not os.access(folder, os.W_OK | os.X_OK):
-        raise ValueError("cannot be written to")
-    return folder

@@ -1,6 +1,7 @@
 """What the commands that read a store share: settings, flags, output and errors."""
 
 import argparse
+import logging
 import sqlite3
 import sys
 from abc import abstractmethod
@@ -51,6 +52,7 @@ class ReadingCommand(ScrapyCommand):
         from intranet_crawler.config import check_setting_names
         from intranet_crawler.config.files import load_settings_file
 
+        _show_progress()
         try:
             words = self._without_flags(args)
             load_settings_file(self.settings)
@@ -112,6 +114,13 @@ class ReadingCommand(ScrapyCommand):
             if word.startswith("--" if self.takes_dashed_words else "-"):
                 raise ConfigError(f"unknown option {word}; --help lists the options")
         return args[:end] + args[end + 1 :]
+
+
+def _show_progress() -> None:
+    """Scrapy sets up no logging for these commands, and an upgrade or a new index can take minutes."""
+    logger = logging.getLogger("intranet_crawler")
+    logger.setLevel(logging.INFO)
+    logger.handlers = [logging.StreamHandler()]
 
 
 def _complain(message: str) -> None:

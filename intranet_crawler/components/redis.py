@@ -1,13 +1,15 @@
 """The shared frontier on scrapy-redis: its settings, its connection and its queue, with an asyncio client."""
 
 import logging
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 import msgspec
 from redis.asyncio import Redis
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
+from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 from scrapy_redis import connection, defaults
@@ -26,9 +28,6 @@ from intranet_crawler.config.crawl import Config
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.frontier.interface import Frontier
 from intranet_crawler.frontier.local import LocalFrontier
-
-if TYPE_CHECKING:
-    from intranet_crawler.spiders.intranet import IntranetSpider
 
 logger = logging.getLogger(__name__)
 
@@ -68,17 +67,23 @@ class _Named(msgspec.Struct):
     name: str
 
 
-def shared_frontier(spider: "IntranetSpider", config: Config, open_frontier: Callable[[], LocalFrontier]) -> Frontier:
-    def is_stopping() -> bool:
-        return spider.crawler.engine.running and engine.is_closing(spider.crawler.engine)
+def worker_frontier(crawler: Crawler, config: Config, reconfigure: Callable[[Config], Awaitable[None]]) -> Frontier:
+    return WorkerFrontier(
+        config, open_channel(crawler.settings, config.name), reconfigure, partial(_is_stopping, crawler)
+    )
 
-    channel = open_channel(spider.settings, config.name)
-    if config.worker:
-        return WorkerFrontier(config, channel, spider.reconfigure, is_stopping)
-    key = spider.settings.get("REDIS_START_URLS_KEY", defaults.START_URLS_KEY) % {"name": config.name}
-    codec = RequestCodec(spider, spider.rule_request)
+
+def owner_frontier(
+    crawler: Crawler, config: Config, codec: RequestCodec, open_frontier: Callable[[], LocalFrontier]
+) -> Frontier:
+    channel = open_channel(crawler.settings, config.name)
+    key = crawler.settings.get("REDIS_START_URLS_KEY", defaults.START_URLS_KEY) % {"name": config.name}
     start_urls = StartUrls(channel.redis, key, lambda entry: start_follow(entry, codec))
-    return OwnerFrontier(open_frontier(), channel, start_urls, is_stopping)
+    return OwnerFrontier(open_frontier(), channel, start_urls, partial(_is_stopping, crawler))
+
+
+def _is_stopping(crawler: Crawler) -> bool:
+    return crawler.engine.running and engine.is_closing(crawler.engine)
 
 
 def open_channel(settings: BaseSettings, name: str) -> Channel:

@@ -7,16 +7,13 @@ from typing import Self
 from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
-from scrapy.dupefilters import BaseDupeFilter
 from scrapy.utils.defer import deferred_from_coro
-from scrapy.utils.misc import build_from_crawler, load_object
 from twisted.internet.defer import Deferred
 
 from intranet_crawler.components import engine
 from intranet_crawler.components.downloader import LeaseDownloader
-from intranet_crawler.components.requests import RequestCodec
+from intranet_crawler.components.services import services_of
 from intranet_crawler.components.visit import PARENT, Visit, visit_of
-from intranet_crawler.spiders.intranet import spider_of
 from intranet_crawler.states import Reason, Refusal
 
 _GRACE_SECONDS = 3  # for downloads under way at a stop; the rest are given back for the next run
@@ -26,12 +23,10 @@ _WATCH_SECONDS = 0.25
 class FrontierScheduler(BaseScheduler):
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
-        spider = spider_of(crawler)
-        self._frontier = spider.frontier
-        self._codec = RequestCodec(spider, spider.rule_request)
-        self._dupefilter: BaseDupeFilter = build_from_crawler(
-            load_object(crawler.settings["DUPEFILTER_CLASS"]), crawler
-        )
+        services = services_of(crawler)
+        self._frontier = services.frontier
+        self._codec = services.codec
+        self._dupefilter = services.dupefilter
         self._again: deque[Request] = deque()
         self._watcher: asyncio.Task[None] | None = None
 
@@ -60,7 +55,7 @@ class FrontierScheduler(BaseScheduler):
         parent: Visit | None = request.meta.get(PARENT)
         follow = self._codec.to_follow(request, is_start=request.meta.get("is_start_request", False))
         if parent and not parent.settled:
-            parent.outcome.follows.append(follow)
+            parent.follow(follow)
         else:
             self._frontier.offer(follow, parent.lease if parent else None)
         return True
@@ -74,13 +69,13 @@ class FrontierScheduler(BaseScheduler):
                 return self._codec.to_request(visit)
             except LookupError:
                 detail = "its Request could not be stored as JSON, and the process that held it is gone"
-                visit.outcome.refusal = Refusal(Reason.ERROR, detail)
+                visit.refuse(Refusal(Reason.ERROR, detail))
                 visit.settle()
         return None
 
     async def _open(self) -> None:
         self._dupefilter.open()
-        await spider_of(self._crawler).readers.start()
+        await services_of(self._crawler).readers.start()
         await self._frontier.open(lambda: engine.wake(self._crawler.engine))
         self._watcher = asyncio.create_task(self._end_stragglers())
 

@@ -9,6 +9,7 @@ from scrapy import Request
 from intranet_crawler.components.requests import RequestCodec
 from intranet_crawler.frontier.messages import Follow
 from intranet_crawler.scope import urls
+from intranet_crawler.scope.schemes import SCHEMES_IN_WORDS
 
 
 def start_follow(entry: bytes, codec: RequestCodec) -> Follow:
@@ -19,7 +20,7 @@ def start_follow(entry: bytes, codec: RequestCodec) -> Follow:
     meta: Any = fields.pop("meta", {})
     url = urls.normalize(given) if isinstance(given, str) else None
     if not (url and url.startswith(urls.FETCHABLE)):
-        raise ValueError("it has no http, https or ftp URL")
+        raise ValueError(f"it has no {SCHEMES_IN_WORDS} URL")
     if not (isinstance(meta, dict) and method.isascii() and method.isalpha()) or "proxy" in meta:
         raise ValueError(f"{url}: method must be one word, and meta an object with no proxy")
     form = urlencode(fields, doseq=True)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from scrapy import Request
 
 from intranet_crawler.frontier.interface import Frontier
-from intranet_crawler.frontier.messages import Lease, Outcome
+from intranet_crawler.frontier.messages import Abandoned, Answered, Exchange, Follow, Lease, Outcome, Read, Refused
+from intranet_crawler.states import Refusal
 from intranet_crawler.store.catalogue import Stamp
 
 VISIT = "intranet_visit"  # the meta key of a request that is out on a lease
@@ -14,11 +15,12 @@ PARENT = "intranet_parent"  # the meta key of a request that a callback made
 
 @dataclass(slots=True, eq=False, repr=False)
 class Visit:
-    """The downloader, the spider and the store's pipeline each add to the outcome; whoever is last settles it."""
+    """The downloader, the spider and the store's pipeline each take the outcome further; the last settles it."""
 
     frontier: Frontier
     lease: Lease
-    outcome: Outcome = field(default_factory=Outcome)
+    exchange: Exchange = field(default_factory=Exchange)
+    outcome: Outcome = field(default_factory=Abandoned)
     page_item: object = None
     downloads: int = 0
     settled: bool = False
@@ -28,13 +30,25 @@ class Visit:
         """What is asked for."""
         return self.lease.fetch_as or self.lease.url.partition("#")[0]
 
+    def refuse(self, refusal: Refusal) -> None:
+        """What has been read keeps its links."""
+        if isinstance(self.outcome, Read):
+            self.outcome.refusal = refusal
+        else:
+            self.outcome = Refused(refusal, exchange=self.exchange)
+
+    def follow(self, follow: Follow) -> None:
+        if isinstance(self.outcome, Read | Answered):
+            self.outcome.follows.append(follow)
+
     def settle(self) -> Stamp | None:
         if self.settled:
             return None
         self.settled = True
         stamp = self.frontier.settle(self.lease, self.outcome)
         # A response lives on in reference cycles until the next collection, and must not keep its text alive.
-        self.outcome, self.page_item = Outcome(), None
+        self.outcome = Abandoned()
+        self.page_item = None
         return stamp
 
 

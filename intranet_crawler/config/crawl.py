@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ from urllib.parse import quote
 from intranet_crawler import __version__
 from intranet_crawler.config import ARGUMENTS, setting_for, values
 from intranet_crawler.config.lists.reader import read_exclusions, read_names, read_targets
+from intranet_crawler.config.outputs import Outputs
+from intranet_crawler.config.scrapy_settings import check_scrapy_settings
 from intranet_crawler.config.sites import Sites
 from intranet_crawler.config.values import Settings, Values
 from intranet_crawler.errors import ConfigError
@@ -18,17 +21,6 @@ from intranet_crawler.scope.gate import Scope
 from intranet_crawler.scope.sweep_plan import SweepPlan
 from intranet_crawler.scope.targets import TargetSet
 from intranet_crawler.text.wording import duration
-
-# Scrapy reads these itself, but would meet a wrong value with a traceback.
-_SCRAPY_COUNTS = (
-    "CLOSESPIDER_ERRORCOUNT",
-    "CLOSESPIDER_ITEMCOUNT",
-    "CLOSESPIDER_PAGECOUNT",
-    "CLOSESPIDER_PAGECOUNT_NO_ITEM",
-    "CLOSESPIDER_TIMEOUT_NO_ITEM",
-    "SCRAPER_SLOT_MAX_ACTIVE_SIZE",
-    "MEMUSAGE_LIMIT_MB",
-)
 
 _PROXY_URL = re.compile(r"http://(?:[^/?#@\[\]\\]+@)?(?:[\w.-]+|\[[\da-fA-F:.]+\])(?::\d+)?/?")
 
@@ -56,7 +48,10 @@ class Config:
     trap_patience: int
     user_agent: str
     proxy: str | None
+    bind_address: str | None
+    cookies: bool
     chromium: str | None
+    outputs: Outputs
     capacity: int  # requests that this process may have under way
     connections: int  # to one address
     delay: float
@@ -79,7 +74,7 @@ class Config:
         return self.sweep.total / self.sweep_rate if self.sweep else 0
 
 
-def parse_config(settings: Settings) -> Config:
+def parse_config(settings: Settings, scrapy_defaults: Mapping[str, object] | None = None) -> Config:
     given = Values(settings, {setting_for(argument): argument for argument in ARGUMENTS})
     sites = Sites(given.read("INTRANET_SITES", values.table))
     scope = _parse_scope(given, sites)
@@ -108,6 +103,9 @@ def parse_config(settings: Settings) -> Config:
         trap_patience=given.whole_number("INTRANET_TRAP_PATIENCE"),
         user_agent=given.read("USER_AGENT", _required),
         proxy=given.read("INTRANET_PROXY", _proxy_url),
+        bind_address=given.read("DOWNLOAD_BIND_ADDRESS", _bind_address),
+        cookies=given.read("COOKIES_ENABLED", values.flag),
+        outputs=Outputs.read(settings, is_worker=given.read("INTRANET_WORKER", values.flag)),
         chromium=given.read("INTRANET_CHROMIUM", values.text),
         capacity=given.whole_number("CONCURRENT_REQUESTS"),
         connections=given.whole_number("CONCURRENT_REQUESTS_PER_DOMAIN", least=1),
@@ -120,10 +118,7 @@ def parse_config(settings: Settings) -> Config:
         read_timeout=given.number("INTRANET_READ_TIMEOUT", least=1),
         read_memory_mb=given.whole_number("INTRANET_READ_MEMORY_MB", least=256),
     )
-    for name in _SCRAPY_COUNTS:
-        given.whole_number(name)
-    given.whole_number("CONCURRENT_ITEMS", least=1)
-    given.number("CLOSESPIDER_TIMEOUT")
+    check_scrapy_settings(given, scrapy_defaults or {})
     if not given.read("ROBOTSTXT_OBEY", values.flag):
         raise ConfigError("ROBOTSTXT_OBEY cannot be switched off; allow the crawler in the site's robots.txt instead")
     _check_job(config, max_sweep_hours=given.number("INTRANET_SWEEP_MAX_HOURS"))
@@ -176,6 +171,14 @@ def _required(value: Any) -> str:
     if text := values.text(value):
         return text
     raise ValueError("must not be empty")
+
+
+def _bind_address(value: Any) -> str | None:
+    """Scrapy also takes a pair of address and port."""
+    address = values.text(value[0] if isinstance(value, tuple | list) and value else value)
+    if address and not (urls.parse_address(address) or re.fullmatch(r"[A-Za-z][\w.-]*", address)):
+        raise ValueError("is not an address of this machine")
+    return address
 
 
 def _redis_url(value: Any) -> str | None:

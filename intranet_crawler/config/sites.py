@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from intranet_crawler.documents.access import PUBLIC, Access
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.targets import Target, TargetSet
@@ -44,6 +45,10 @@ class Site(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     @property
     def has_login(self) -> bool:
         return bool(self.auth or self.user or self.client_cert)
+
+    def access(self, *, needs_login: bool) -> Access:
+        """For a document of this site."""
+        return Access("login", published=self.publish) if needs_login else PUBLIC
 
     @property
     def pinned(self) -> bytes | None:
@@ -137,7 +142,7 @@ def _check_login(target: Target, site: Site) -> None:
         if getattr(site, name):
             kinds = " or ".join(f'"{auth}"' for auth, names in _OPTIONS_OF_AUTH.items() if auth and name in names)
             raise ConfigError(f"{name} needs auth = {kinds}")
-    if site.auth not in (None, "basic") and (target.url or "").startswith("ftp:"):
+    if site.auth not in (None, "basic") and target.url and not urls.scheme_of(target.url).is_web:
         raise ConfigError("an FTP login takes a user and a password, and no auth")
     if site.password_env and site.password_file:
         raise ConfigError("give password_env or password_file, not both")

@@ -29,19 +29,19 @@ class RecentPages:
         """The reading of an identical page, with its links resolved from this one's URL."""
         kept = self._kept.get(_key(source))
         links = kept.links.moved_to(source.url) if kept else None
-        if not (kept and links and kept.reading.prepared):
+        if not (kept and links and kept.reading.packed):
             return None
-        content = unpack(kept.reading.prepared.packed)
+        content = unpack(kept.reading.packed)
         return replace(
             kept.reading, text=content.text, main_text=content.main_text, links=links.links, canonical=links.canonical
         )
 
     def keep(self, source: Source, reading: Reading, links: LinkList) -> None:
         key = _key(source)
-        if key is None or key in self._kept or reading.prepared is None:
+        if key is None or key in self._kept or reading.packed is None:
             return
-        size = len(reading.prepared.packed) + _BYTES_A_LINK * (len(reading.links) + 4)
-        compact = replace(reading, text="", main_text="", prepared=replace(reading.prepared, terms=None))
+        size = len(reading.packed) + _BYTES_A_LINK * (len(reading.links) + 4)
+        compact = replace(reading, text="", main_text="")
         self._kept[key] = _Kept(compact, links, size)
         self._size += size
         while self._size > _CAPACITY:

@@ -9,6 +9,7 @@ import zlib
 
 import anydoc
 
+from intranet_crawler.extract.formats import BY_ENDING
 from intranet_crawler.extract.limits import MAX_HEADINGS, MAX_LINK_TEXT_CHARS, MAX_TEXT_CHARS, MAX_UNPACKED_BYTES, MB
 from intranet_crawler.extract.links import LinkList
 from intranet_crawler.extract.markup import first_element_text
@@ -19,20 +20,6 @@ from intranet_crawler.extract.titles import best_title, ole_title, rtf_title
 from intranet_crawler.states import Reason, RefusedError
 from intranet_crawler.text.decode import decode_text
 
-_OFFICE_XML = "application/vnd.openxmlformats-officedocument"
-_CONTENT_TYPES = {
-    "doc": "application/msword",
-    "xls": "application/vnd.ms-excel",
-    "ppt": "application/vnd.ms-powerpoint",
-    "docx": f"{_OFFICE_XML}.wordprocessingml.document",
-    "xlsx": f"{_OFFICE_XML}.spreadsheetml.sheet",
-    "pptx": f"{_OFFICE_XML}.presentationml.presentation",
-    "odt": "application/vnd.oasis.opendocument.text",
-    "ods": "application/vnd.oasis.opendocument.spreadsheet",
-    "odp": "application/vnd.oasis.opendocument.presentation",
-    "rtf": "application/rtf",
-    "epub": "application/epub+zip",
-}
 _METADATA_PARTS = ("docProps/core.xml", "meta.xml")
 _METADATA_BYTES = 65_536
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
@@ -70,7 +57,7 @@ def read_office(source: Source) -> Reading:
     # A workbook's headings are the names of its sheets.
     first_heading = content.headings[:1] if form not in ("xlsx", "ods") else []
     return Reading(
-        content_type=_CONTENT_TYPES["xls" if is_ole and form == "xlsx" else form],
+        content_type=BY_ENDING["xls" if is_ole and form == "xlsx" else form].content_type,
         title=best_title(title, *first_heading),
         text=text,
         headings=content.headings,

@@ -36,6 +36,10 @@ class _Head:
     directives: set[str] = field(default_factory=set)
 
 
+def read_html(source: Source) -> Reading:
+    return read_page(source)[0]
+
+
 def read_page(source: Source) -> tuple[Reading, LinkList]:
     document, charset = _parse(source)
     root, body = document.root, document.body

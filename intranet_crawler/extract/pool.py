@@ -1,11 +1,9 @@
 """Reading in child processes, so that it uses other cores and no file can hang or crash the crawl."""
 
 import asyncio
-import os
 import signal
 import socket
 import subprocess
-import sys
 from collections import deque
 from dataclasses import dataclass
 from functools import partial
@@ -16,6 +14,7 @@ from msgspec import msgpack
 from intranet_crawler.extract.batches import Batcher
 from intranet_crawler.extract.limits import LARGE_PAGE_BYTES, MB
 from intranet_crawler.extract.reading import FRAME_HEADER, Reading, Source
+from intranet_crawler.processes import child_environment, command_for
 from intranet_crawler.states import Reason, Refusal
 
 _PAGE_READERS = 2
@@ -214,13 +213,11 @@ class _Reader(asyncio.Protocol):
 
 
 def _spawn(channel: socket.socket, timeout: float, memory_mb: int) -> subprocess.Popen[bytes]:
-    """A fresh interpreter: a forked copy would share the store's lock and every open connection."""
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", "intranet_crawler.extract.worker", str(timeout), str(memory_mb)],
+        command_for("extract.worker", timeout, memory_mb),
         stdin=channel.fileno(),
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
-        # The package may be in an egg that only this process's sys.path knows of.
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(path or "." for path in sys.path)},
+        env=child_environment(),
         process_group=0,  # Ctrl-C is for the crawl, which still needs its readers to finish cleanly
     )

@@ -2,21 +2,20 @@
 
 from hashlib import sha256
 
-from intranet_crawler.documents.content import Content
+from intranet_crawler.documents.content import Content, pack
 from intranet_crawler.documents.similarity import sketch
+from intranet_crawler.extract import formats
 from intranet_crawler.extract.copies import RecentPages
 from intranet_crawler.extract.directives import header_directives, refresh_target
 from intranet_crawler.extract.language import language_of
 from intranet_crawler.extract.limits import MAX_TEXT_CHARS, MAX_TITLE_CHARS
 from intranet_crawler.extract.links import LinkList
 from intranet_crawler.extract.page import read_page
-from intranet_crawler.extract.plain import read_text, read_web_archive, read_xml
 from intranet_crawler.extract.reading import Reading, Source
-from intranet_crawler.extract.sitemap import is_packed_sitemap, read_sitemap
-from intranet_crawler.extract.sniff import Kind, file_name, not_text, sniff
+from intranet_crawler.extract.sitemap import read_sitemap
+from intranet_crawler.extract.sniff import file_name, sniff
 from intranet_crawler.extract.text import one_line
 from intranet_crawler.states import Reason, Refusal, RefusedError
-from intranet_crawler.store.prepared import prepare
 
 _recent_pages = RecentPages()
 
@@ -39,54 +38,32 @@ def read(source: Source) -> Reading:
 def _read(source: Source) -> Reading:
     if source.expect_sitemap:
         return read_sitemap(source)
-    kind = sniff(source)
-    if kind is not Kind.HTML:
-        return _complete(_read_file(kind, source), kind, source)
+    reader = sniff(source)
+    if reader is not formats.HTML:
+        return _complete(reader.read(source), reader, source)
     if copy := _recent_pages.find(source):
         return copy
     reading, links = read_page(source)
-    _recent_pages.keep(source, _complete(reading, kind, source), links)
+    _recent_pages.keep(source, _complete(reading, reader, source), links)
     return reading
 
 
-def _complete(reading: Reading, kind: Kind, source: Source) -> Reading:
+def _complete(reading: Reading, reader: formats.Reader, source: Source) -> Reading:
     _apply_headers(reading, source)
     if reading.is_sitemap:
         return reading
+    reading.reader = reader.label
     _bound_text(reading)
     # A scan has no text to tell it from another scan.
-    content = f"{reading.title}\0{reading.text}".encode() if reading.text or kind is Kind.HTML else source.body
+    content = f"{reading.title}\0{reading.text}".encode() if reading.text or reader is formats.HTML else source.body
     reading.content_hash = sha256(content).hexdigest()[:32]
-    if kind is not Kind.HTML and not reading.title:
+    if reader is not formats.HTML and not reading.title:
         # Named after the hash is taken, so that a copy under another name is still a copy.
         reading.title = one_line(file_name(source), MAX_TITLE_CHARS)
     reading.language = language_of(reading.main_text, reading.language)
     reading.sketch = sketch(reading.main_text)
-    reading.prepared = prepare(reading.title, Content(reading.text, reading.main_text, reading.headings))
+    reading.packed = pack(Content(reading.text, reading.main_text, reading.headings))
     return reading
-
-
-def _read_file(kind: Kind, source: Source) -> Reading:
-    # The document libraries are slow to load, and a reader of pages never needs them.
-    match kind:
-        case Kind.TEXT:
-            return read_text(source)
-        case Kind.XML:
-            return read_xml(source)
-        case Kind.WEB_ARCHIVE:
-            return read_web_archive(source)
-        case Kind.GZIP if not is_packed_sitemap(source.body):
-            raise not_text(source, "an archive")
-        case Kind.SITEMAP | Kind.GZIP:
-            return read_sitemap(source)
-        case Kind.PDF:
-            from intranet_crawler.extract.pdf import read_pdf
-
-            return read_pdf(source)
-        case _:
-            from intranet_crawler.extract.office import read_office
-
-            return read_office(source)
 
 
 def _bound_text(reading: Reading) -> None:

@@ -6,7 +6,6 @@ from msgspec import Struct
 
 from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.states import Refusal
-from intranet_crawler.store.prepared import Prepared
 
 FRAME_HEADER = struct.Struct("<Q")  # the length of the message that follows
 
@@ -48,5 +47,6 @@ class Reading(Struct, kw_only=True):
     script_shell: bool = False  # the page is empty until its scripts have run
     is_sitemap: bool = False  # then `links` are the pages that it lists
     sitemaps: list[str] = []  # the further sitemaps that a sitemap index lists
-    prepared: Prepared | None = None  # a head start for the store, good while title and texts are as above
+    reader: str = ""  # the name and version of what read it
+    packed: bytes | None = None  # the texts as the store keeps them, which spares its busy process the work
     refusal: Refusal | None = None  # why nothing could be read

@@ -1,9 +1,9 @@
 """What a body really is. Servers mislabel freely and FTP has no labels, so the content has the last word."""
 
 import re
-from enum import Enum, auto
 from urllib.parse import unquote_to_bytes
 
+from intranet_crawler.extract import formats
 from intranet_crawler.extract.reading import Source
 from intranet_crawler.scope.media import is_media_type
 from intranet_crawler.states import Reason, RefusedError
@@ -29,52 +29,41 @@ _ENCODED_FILE_NAME = re.compile(r"filename\*\s*=\s*\"?([\w-]*)'[\w-]*'([^;\"]+)"
 _FILE_NAME = re.compile(r'filename\s*=\s*(?:"([^"]*)"|([^;]+))', re.I)
 
 
-class Kind(Enum):
-    HTML = auto()
-    WEB_ARCHIVE = auto()
-    XML = auto()
-    TEXT = auto()
-    SITEMAP = auto()
-    GZIP = auto()
-    PDF = auto()
-    OFFICE = auto()
-
-
-def sniff(source: Source) -> Kind:
+def sniff(source: Source) -> formats.Reader:
     """Raises RefusedError for what holds no text."""
     start = source.body[:_HEAD_BYTES]
     if start.startswith((ZIP_SIGNATURE, OLE_SIGNATURE)) or start.lstrip().startswith(b"{\\rtf"):
-        return Kind.OFFICE
+        return formats.OFFICE
     if start.startswith(GZIP_SIGNATURE):
-        return Kind.GZIP
+        return formats.PACKED_SITEMAP
     if _is_pdf(source.body):
-        return Kind.PDF
+        return formats.PDF
     is_wide = b"\0" in start or start.startswith((b"\xff\xfe", b"\xfe\xff"))
     head = decode(start).text if is_wide else start.removeprefix(b"\xef\xbb\xbf").decode("latin-1")
     if _HTML_DOCUMENT.match(head):
-        return Kind.HTML
+        return formats.HTML
     declared = declared_type(source)
     if start.startswith(_MEDIA_SIGNATURES) or _is_binary(head) or (not start and claims_to_be_document(source)):
         raise not_text(source)
     root = match[1].lower() if (match := _ROOT.match(head)) else None
     if root in ("urlset", "sitemapindex"):
-        return Kind.SITEMAP
+        return formats.SITEMAP
     if _WEB_ARCHIVE.match(head):
-        return Kind.WEB_ARCHIVE
+        return formats.WEB_ARCHIVE
     if root in ("rss", "feed"):
-        return Kind.XML
+        return formats.XML
     if declared in _HTML_TYPES:
-        return Kind.HTML
+        return formats.HTML
     if root == "svg" or is_media_type(declared):
         raise RefusedError(Reason.MEDIA, f"It is {declared or 'a drawing'}, which holds no text to index.")
     if ("xml" in declared and root) or head.lstrip().startswith("<?xml"):
-        return Kind.XML
+        return formats.XML
     name = file_name(source).lower()
     if name.endswith((".htm", ".html", ".shtml", ".xhtml")):
-        return Kind.HTML
+        return formats.HTML
     # Text that only quotes some markup stays text.
     is_text = declared.startswith("text/") or name.endswith((".txt", ".md"))
-    return Kind.HTML if root and not is_text and _HTML_TAG.search(head) else Kind.TEXT
+    return formats.HTML if root and not is_text and _HTML_TAG.search(head) else formats.TEXT
 
 
 def declared_type(source: Source) -> str:

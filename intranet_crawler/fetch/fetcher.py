@@ -1,22 +1,20 @@
-"""Fetches one URL: over HTTP or FTP, with the site's login, and through a browser if the site needs one."""
+"""Fetches one URL: by its scheme's transport, with the site's login, and through a browser if the site needs one."""
 
 from dataclasses import replace
 from functools import partial
+from pkgutil import resolve_name
 
 from intranet_crawler.config.sites import Sites
-from intranet_crawler.fetch.ftp.client import FtpClient
-from intranet_crawler.fetch.ftp.transport import fetch_ftp
 from intranet_crawler.fetch.guard import Guard
 from intranet_crawler.fetch.http.client import Client
 from intranet_crawler.fetch.http.cookies import CookieJar
-from intranet_crawler.fetch.http.tls import UntrustedError
 from intranet_crawler.fetch.logins.login import Login
-from intranet_crawler.fetch.logins.offers import parse_offers, unanswered
 from intranet_crawler.fetch.logins.registry import Logins
-from intranet_crawler.fetch.logins.trail import Trail
 from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchResponse, UnreachableError
 from intranet_crawler.fetch.render.renderer import Renderer
+from intranet_crawler.fetch.transport import Transport
 from intranet_crawler.scope import urls
+from intranet_crawler.scope.schemes import SCHEMES
 from intranet_crawler.states import Reason, RefusedError
 
 _CONDITIONS = ("If-None-Match", "If-Modified-Since")
@@ -35,10 +33,11 @@ class Fetcher:
         bind_address: str | None = None,
     ) -> None:
         self._sites = sites
-        self._client = Client(bind_address)
-        self._ftp = FtpClient()
-        self._jar = CookieJar() if cookies else None
-        self._logins = Logins(sites, self._client, guard)
+        client = Client(bind_address)
+        jar = CookieJar() if cookies else None
+        names = {scheme.transport for scheme in SCHEMES.values()}
+        self._transports: dict[str, Transport] = {name: resolve_name(name)(client, jar) for name in names}
+        self._logins = Logins(sites, client, guard)
         self._renderer = Renderer(guard, chromium) if any(site.render for site in sites.as_written.values()) else None
 
     async def fetch(self, request: FetchRequest) -> FetchResponse:
@@ -48,7 +47,7 @@ class Fetcher:
             response = await self._fetch_robots(request, login)
         elif (
             self._renderer
-            and not request.url.startswith("ftp:")
+            and request.url.startswith(urls.WEB)
             and self._sites.options(request.url, request.address).render
         ):
             # A shell stays the same while the content that it loads changes.
@@ -66,22 +65,14 @@ class Fetcher:
     async def close(self) -> None:
         if self._renderer:
             await self._renderer.close()
-        self._client.close()
-        await self._ftp.close()
+        for transport in self._transports.values():
+            await transport.close()
+
+    def _transport(self, request: FetchRequest) -> Transport:
+        return self._transports[urls.scheme_of(request.url).transport]
 
     async def _fetch(self, request: FetchRequest, login: Login | None) -> FetchResponse:
-        if request.url.startswith("ftp:"):
-            return await fetch_ftp(self._ftp, request, login)
-        if login is None:
-            response = await self._client.send(request, self._jar)
-            if response.status == 401:
-                raise unanswered(parse_offers(response))
-            return response
-        trail = Trail(request.pause)
-        try:
-            return trail.end_with(await login.fetch(request, trail))
-        except UntrustedError as error:
-            raise RefusedError(Reason.LOGIN_REQUIRED, error.explain(urls.split(request.url)[0])) from None
+        return await self._transport(request).fetch(request, login)
 
     async def _fetch_robots(self, request: FetchRequest, login: Login | None) -> FetchResponse:
         """Where no login opens it, robots.txt is what a guest gets. The pages then report what the login lacks."""
@@ -92,9 +83,7 @@ class Fetcher:
             if error.refusal.reason != Reason.LOGIN_REQUIRED:
                 raise
         try:
-            if request.url.startswith("ftp:"):
-                return await self._ftp.fetch(request, None)
-            return await self._client.send(request, None if login else self._jar)
+            return await self._transport(request).fetch_as_guest(request, login)
         except RefusedError as error:
             if error.refusal.reason != Reason.LOGIN_REQUIRED:
                 raise

@@ -105,21 +105,22 @@ class Admission:
 
     def queue(self, row: UrlRow, found_by: str = "link") -> None:
         server = self._servers.by_id(row.server)
-        self._context.stats.queued += not self._is_queued(row)
+        if not self._is_queued(row):
+            self._context.stats.queued += 1
         row.set_state(self._context.pass_id, State.QUEUED)
         self._table.save(row)
         self._servers.visit(server, found_by)
-        server.has_work = True
-        self._context.hosts.stir(server)
+        server.add_work()
 
     def finish(self, row: UrlRow, state: State, refusal: Refusal | None = None) -> None:
-        self._context.stats.queued -= self._is_queued(row)
+        if self._is_queued(row):
+            self._context.stats.queued -= 1
         row.set_state(self._context.pass_id, state, refusal)
         self._table.save(row)
 
     def withdraw(self, row: UrlRow, state: State, refusal: Refusal) -> None:
         """Ends a URL on the site's own word, which takes its record and its links out of the store."""
-        had_record = self._context.pages.delete(row, self._context.pass_id, refusal.reason)
+        had_record = self._context.catalogue.delete(row, self._context.pass_id, refusal.reason)
         self._table.delete_links(row.id)
         self.finish(row, State.GONE if had_record and state == State.FAILED else state, refusal)
 
@@ -159,14 +160,16 @@ class Admission:
         return row, server
 
     def _decide(self, row: UrlRow, server: Server | None, provenance: Provenance) -> None:
-        row.depth, row.priority, row.role, row.request = (
-            provenance.depth,
-            provenance.priority,
-            provenance.role,
-            provenance.request,
-        )
+        row.depth = provenance.depth
+        row.priority = provenance.priority
+        row.role = provenance.role
+        row.request = provenance.request
         row.referrer = provenance.referrer.id if provenance.referrer else None
-        row.hops, row.barren, row.attempts, row.due, row.fetch_as = provenance.hops, provenance.barren, 0, 0, None
+        row.hops = provenance.hops
+        row.barren = provenance.barren
+        row.attempts = 0
+        row.due = 0
+        row.fetch_as = None
         if refusal := self.refuse(row, server) or provenance.barred:
             self.finish(row, State.SKIPPED, refusal)
         else:

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import re
+from collections import defaultdict
 
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from intranet_crawler.frontier.server import Server, Stage
 from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, Refusal, Role, State
+from intranet_crawler.store.catalogue import StoredPage
 from intranet_crawler.store.urls import UrlRow
 
 logger = logging.getLogger(__name__)
@@ -26,7 +28,8 @@ def fingerprint(front_page: Reading, kind: str) -> str:
     paths = [urls.split(link.url)[1] for link in front_page.links if link.url.startswith(urls.FETCHABLE)]
     parts = front_page.title, re.sub(r"\d+", "", front_page.text), *paths
     is_generic = kind == "default-page" or front_page.login_form or front_page.script_shell or not paths
-    return _GENERIC * is_generic + hashlib.sha256("\n".join(parts).encode()).hexdigest()[:32]
+    digest = hashlib.sha256("\n".join(parts).encode()).hexdigest()[:32]
+    return _GENERIC + digest if is_generic else digest
 
 
 def redirect_fingerprint(location: str) -> str:
@@ -43,55 +46,62 @@ class Aliases:
         self._context = context
         self._servers = servers
         self._admission = admission
+        # Servers with the same front page under unrelated names, and how many further pages have matched.
+        self._lookalikes: dict[Server, dict[Server, int]] = defaultdict(dict)
 
     def match(self, server: Server) -> None:
         """Compares a server whose front page has just been read with those on its address that were read before."""
         assert server.address
         if server.alias_of and server.alias_of.is_parked and not server.alias_of.robots:
-            return  # its twin cannot be compared today
-        twins = [other for other in self._context.hosts.servers_at(server.address) if self._same(server, other)]
-        for twin in [twin for twin in twins if twin is not server.alias_of and _have_unrelated_names(server, twin)]:
-            twins.remove(twin)
-            server.lookalikes[twin] = twin.lookalikes[server] = 0
+            return  # its site cannot be compared today
+        matching = [other for other in self._context.hosts.servers_at(server.address) if self._same(server, other)]
+        for same in [same for same in matching if same is not server.alias_of and _have_unrelated_names(server, same)]:
+            matching.remove(same)
+            self._lookalikes[server][same] = self._lookalikes[same][server] = 0
         # A name beats an address. Otherwise the one that is being crawled stays.
-        site = next((twin for twin in twins if twin.is_named or not server.is_named), None)
+        site = next((same for same in matching if same.is_named or not server.is_named), None)
         if site is not server.alias_of:
             self._servers.set_alias(server, site)
             self._admission.forget()
         if site:
             logger.debug("%s is the same site as %s", server.origin, site.origin)
             return
-        for twin in twins:
-            self._servers.set_alias(twin, server)
-            self.merge(twin)
+        for same in matching:
+            self._servers.set_alias(same, server)
+            self.merge(same)
 
-    def compare_inner_page(self, server: Server, row: UrlRow, content_hash: str) -> None:
+    def compare_inner_page(self, server: Server, row: UrlRow) -> None:
         """Two departments may put up the same front page, so unrelated names must agree on further pages too."""
-        for other in list(server.lookalikes):
-            counterpart = self._context.urls.find(other.origin + urls.split(row.url)[1])
-            is_fresh = counterpart and counterpart.pass_id == row.pass_id and counterpart.state == State.FETCHED
-            page = self._context.pages.get(counterpart.id) if counterpart and is_fresh else None
-            if page is None:
+        lookalikes = self._lookalikes.get(server)
+        page = self._fresh_page(row) if lookalikes else None
+        if not (lookalikes and page):
+            return
+        for other in list(lookalikes):
+            counterpart = self._fresh_page(self._context.urls.find(other.origin + urls.split(row.url)[1]))
+            if counterpart is None:
                 continue
-            matches = server.lookalikes[other] = other.lookalikes[server] = server.lookalikes[other] + 1
-            if page.content_hash != content_hash or matches >= _PAGES_TO_MATCH:
-                del server.lookalikes[other], other.lookalikes[server]
-            if (
-                page.content_hash == content_hash
-                and matches >= _PAGES_TO_MATCH
-                and not (server.alias_of or other.alias_of)
-            ):
+            is_same = counterpart.content_hash == page.content_hash
+            matches = lookalikes.pop(other) + 1
+            del self._lookalikes[other][server]
+            if is_same and matches < _PAGES_TO_MATCH:
+                lookalikes[other] = self._lookalikes[other][server] = matches
+            elif is_same and not (server.alias_of or other.alias_of):
                 site, alias = sorted((server, other), key=lambda each: each.row.id)
                 self._servers.set_alias(alias, site)
                 self.merge(alias)
+
+    def _fresh_page(self, row: UrlRow | None) -> StoredPage | None:
+        if row and row.pass_id == self._context.pass_id and row.state == State.FETCHED:
+            return self._context.catalogue.get(row.id)
+        return None
 
     def match_locked(self, server: Server) -> None:
         """An address that shows nothing without a login is taken for its name that asks for one too."""
         if server.is_named or server.alias_of:
             return
-        for better in server.betters:
-            if better.stage is Stage.OPEN and (better.site.has_login or better.row.login_required):
-                self._servers.set_alias(server, better)
+        for candidate in server.candidates:
+            if candidate.stage is Stage.OPEN and (candidate.site.has_login or candidate.row.login_required):
+                self._servers.set_alias(server, candidate)
                 return
 
     def merge(self, alias: Server) -> None:
@@ -107,16 +117,15 @@ class Aliases:
             if counterpart and counterpart.target == row.id and counterpart.status in range(300, 400):
                 continue  # the site serves this page under the alias alone
             if counterpart:
-                if row.pass_id == context.pass_id and row.state != State.SKIPPED:
+                if row.pass_id == context.pass_id and row.state != State.SKIPPED and row.role != Role.MEMBER:
                     referrer = context.urls.get(row.referrer) if row.referrer else None
                     self._admission.offer(new_url, Provenance(row.depth, referrer, row.role, row.request))
                 context.urls.repoint_links(row.id, counterpart.id)
                 self._admission.withdraw(row, State.SKIPPED, alias_refusal(site))
             else:
                 context.urls.move(row, new_url, site.row.id)
-                context.pages.move(row, old_url, context.pass_id, Reason.ALIAS)
-        site.has_work = True
-        context.hosts.stir(site)
+                context.catalogue.move(row, old_url, context.pass_id, Reason.ALIAS)
+        site.add_work()
 
     def _same(self, server: Server, other: Server) -> bool:
         if other is server or other.alias_of or other.stage is not Stage.OPEN:
@@ -124,10 +133,8 @@ class Aliases:
         if (server.row.fingerprint, server.row.robots) != (other.row.fingerprint, other.row.robots):
             return False
         ours, theirs = urls.parse_origin(server.origin), urls.parse_origin(other.origin)
-        if (ours.scheme, ours.port) != (theirs.scheme, theirs.port) and {ours.scheme, theirs.scheme} != {
-            "http",
-            "https",
-        }:
+        is_same_port = (ours.scheme, ours.port) == (theirs.scheme, theirs.port)
+        if not (is_same_port or {ours.scheme, theirs.scheme} == {"http", "https"}):
             return False
         # Different sites can share a login form or a default page, and merging them would lose pages.
         has_two_names = server.is_named and other.is_named and ours.host != theirs.host

@@ -22,12 +22,11 @@ class Context:
     gate: Gate
     hosts: HostQueue
     urls: UrlTable
-    pages: Catalogue
+    catalogue: Catalogue
     servers: ServerTable
     passes: PassTable
     stats: Stats
     refetch: bool
-    begin: Callable[[], None]  # opens the store's transaction; a task calls it after each wait
     fail: Callable[[BaseException], None]
     tasks: set[asyncio.Task[None]] = field(default_factory=set)
 

@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-import time
 
+from intranet_crawler import clock
 from intranet_crawler.discovery.directory import Directory
 from intranet_crawler.discovery.names import Resolver
 from intranet_crawler.discovery.sweep import Found, Sweep
@@ -12,7 +12,7 @@ from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.first_contact import FirstContact
 from intranet_crawler.frontier.leases import Leases
 from intranet_crawler.frontier.login_walls import LoginWalls
-from intranet_crawler.frontier.messages import Follow, Lease, Mishap, Outcome
+from intranet_crawler.frontier.messages import Broken, Exchange, Follow, Lease, Outcome
 from intranet_crawler.frontier.results import Results
 from intranet_crawler.frontier.server import Server
 from intranet_crawler.frontier.servers import Servers
@@ -75,8 +75,8 @@ class CrawlPass:
         if loan is None:  # it expired, and its URL has been lent again
             return None
         self.leases.end(loan, outcome)
-        if loan.errand:
-            self._first_contact.take_robots(loan.errand, loan.server, outcome)
+        if loan.robots_fetch:
+            self._first_contact.take_robots(loan.robots_fetch, loan.server, outcome)
             return None
         return self._results.take(loan.url_id, loan.lease, outcome)
 
@@ -89,18 +89,17 @@ class CrawlPass:
         self.admission.offer(follow.url, provenance)
 
     def upkeep(self) -> None:
-        """The chores of every second."""
+        """What is seen to about once a second."""
         for lease in self.leases.overdue():
             logger.warning("No word of %s for too long; trying it again", lease.url)
-            self.settle(lease, Outcome(mishap=Mishap.BROKEN, error="its result never came back"))
-        now, stats = time.monotonic(), self.context.stats
-        stats.servers_up = stats.servers_asleep = 0
+            self.settle(lease, Broken("its result never came back"))
         for server in self.servers:
-            if server.row.pass_id == self.context.pass_id and not server.alias_of:
-                stats.servers_up += server.row.state == "up" and server.last_sighting is not None
-                stats.servers_asleep += server.row.state == "asleep"
             if server.is_parked:
-                self._tend(server, now)
+                self._tend(server)
+        stats = self.context.stats
+        sites = [server for server in self.servers if server.row.pass_id == self.record.id and not server.alias_of]
+        stats.servers_up = len([server for server in sites if server.row.state == "up" and server.has_been_tried])
+        stats.servers_asleep = len([server for server in sites if server.row.state == "asleep"])
         if self._sweep and self.context.config.sweep:
             stats.sweep_position, stats.sweep_total = self._sweep.position, self.context.config.sweep.total
 
@@ -113,7 +112,7 @@ class CrawlPass:
             return False
         if not any(server.is_parked for server in self.servers):
             return True
-        now = time.monotonic()
+        now = clock.monotonic()
         if self._stalled_since is None:
             self._stalled_since = now
             if wait := self.context.config.host_wait:
@@ -126,7 +125,7 @@ class CrawlPass:
         if not config.discover_only:
             self._results.redirects.drop_moved_records()
             if config.expire_days:
-                self._expire(min(self.record.started_at, time.time() - config.expire_days * DAY))
+                self._expire(min(self.record.started_at, clock.now() - config.expire_days * DAY))
         self.servers.save()
         context.passes.end(context.pass_id, crawled=not config.discover_only)
         context.passes.tidy(context.pass_id, config.log_days)
@@ -138,24 +137,24 @@ class CrawlPass:
     def _heed_publish(self) -> None:
         """A site that no longer says `publish` is hidden at once, whether or not it answers."""
         context = self.context
-        for row in map(context.urls.get, context.pages.published_behind_logins()):
+        for row in map(context.urls.get, context.catalogue.shown_despite_a_login()):
             server = context.servers.get(row.server or 0)
-            is_ours = context.gate.server_scope(server.origin, server.address).folders
-            if is_ours and not context.config.sites.options(row.url, server.address).publish:
-                context.pages.set_access(row.id, "login", published=False)
+            if context.gate.server_scope(server.origin, server.address).folders:
+                site = context.config.sites.options(row.url, server.address)
+                context.catalogue.set_access(row.id, site.access(needs_login=True))
 
     def _is_busy(self) -> bool:
         if any(not loan.server.is_parked for loan in self.leases.loans.values()):
             return True
         if self._sweeping and not self._sweeping.done():
             return True
-        return any((s.has_work or s.errands or s.lookups) and not s.is_parked for s in self.servers)
+        return any((server.wants_a_turn or server.lookups) and not server.is_parked for server in self.servers)
 
-    def _tend(self, server: Server, now: float) -> None:
-        self._first_contact.fail_errands(server)
+    def _tend(self, server: Server) -> None:
+        now = clock.monotonic()
+        self._first_contact.fail_robots_fetches(server)
         if self._stalled_since is not None and server.nap_until > now + _LONGEST_NAP_AT_THE_END:
-            server.nap_until = now + _LONGEST_NAP_AT_THE_END
-            self.context.hosts.stir(server)
+            server.nap(_LONGEST_NAP_AT_THE_END)
         if server.address is None and server.nap_until <= now:
             self.servers.look_up_again(server)
 
@@ -178,12 +177,12 @@ class CrawlPass:
     def _is_stray(self, row: UrlRow, server: Server) -> bool:
         """A copy under a one-off query, such as a time stamp, is left to expire. Each pass would add to them."""
         is_forbidden = server.robots and server.robots.refuse(urls.split(row.url)[1])
-        return "?" in row.url and not is_forbidden and self.context.pages.duplicates.is_copy(row.id)
+        return "?" in row.url and not is_forbidden and self.context.catalogue.duplicates.is_copy(row.id)
 
     def _expire(self, unseen_since: float) -> None:
         context = self.context
         refusal = Refusal(Reason.EXPIRED, f"not seen for {context.config.expire_days:g} days (INTRANET_EXPIRE_DAYS)")
-        for page_id in context.pages.unseen_since(unseen_since):
+        for page_id in context.catalogue.unseen_since(unseen_since):
             row = context.urls.get(page_id)
             origin, path = urls.split(urls.identity(row.url))
             address = context.servers.get(row.server or 0).address
@@ -209,12 +208,10 @@ class CrawlPass:
         return self.context.gate.refuse_server(str(urls.Origin(scheme, host, port)), address) is None
 
     def _found(self, found: Found) -> None:
-        self.context.begin()
         server = self._visit(str(found.origin), "sweep", found.address)
         if server and server.row.state == "asleep":
-            server.nap_until = 0
-            self.servers.unpark(server)
-            self.context.hosts.stir(server)
+            server.nap(0)
+            server.unpark()
         if server and not server.refusal:
-            self.servers.heard_from(server, Outcome())
+            server.heard_from(Exchange())
             self.servers.try_names(server, found.names, "certificate")

@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
-import time
 from contextlib import nullcontext
 
+from intranet_crawler import clock
 from intranet_crawler.config.crawl import Config
 from intranet_crawler.discovery.names import Resolver
 from intranet_crawler.fetch.http.location import redirect_target
@@ -56,11 +56,11 @@ class SubrequestGuard:
         if policy := self._frontier.robots(origin):
             return policy
         async with nullcontext() if fetch else self._fetching_robots:
-            if origin not in self._policies or self._policies[origin][1] < time.monotonic():
+            if origin not in self._policies or self._policies[origin][1] < clock.monotonic():
                 content = await self._read_robots(origin + "/robots.txt", fetch or self._fetch)
                 policy = RobotsPolicy(_NOTHING_ALLOWED if content is None else content, self._frontier.gate.scope.agent)
                 lifetime = _RETRY_ROBOTS_AFTER if content is None else robots.LIFETIME
-                self._policies[origin] = policy, time.monotonic() + lifetime
+                self._policies[origin] = policy, clock.monotonic() + lifetime
         return self._policies[origin][0]
 
     def close(self) -> None:

@@ -34,14 +34,12 @@ class HostQueue:
     def servers_at(self, address: str) -> list[Server]:
         return self._machines[address].servers if address in self._machines else []
 
-    def place(self, server: Server, address: str) -> None:
+    def move(self, server: Server, address: str) -> None:
         if server.address:
             self.machine(server.address).servers.remove(server)
-        server.address = server.row.address = address
         self.machine(address).servers.append(server)
-        self.stir(server)
 
-    def stir(self, server: Server) -> None:
+    def mark_ready(self, server: Server) -> None:
         """Something has changed that may let this server, or a neighbour, have a turn."""
         if server.address:
             self.enlist(self._machines[server.address])

@@ -4,12 +4,15 @@ import math
 import time
 from dataclasses import dataclass
 
+from intranet_crawler import clock
+from intranet_crawler.documents.document import Validators
+from intranet_crawler.extract import formats
 from intranet_crawler.frontier.admission import RETRY_PRIORITY, Admission
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.first_contact import FirstContact
 from intranet_crawler.frontier.host_queue import Machine
 from intranet_crawler.frontier.login_walls import LoginWalls
-from intranet_crawler.frontier.messages import Lease, Mishap, Outcome
+from intranet_crawler.frontier.messages import Abandoned, Broken, Exchange, Lease, Outcome, Refused, Unreachable
 from intranet_crawler.frontier.server import RobotsFetch, Server, Stage
 from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.scope import urls
@@ -35,7 +38,7 @@ class Loan:
     url_id: int
     first_try: bool
     overdue_at: float
-    errand: RobotsFetch | None = None
+    robots_fetch: RobotsFetch | None = None
     released: bool = False
     size: int = 0
 
@@ -57,15 +60,14 @@ class Leases:
         self.loans: dict[int, Loan] = {}
 
     def lend(self) -> Lease | None:
-        hosts, now = self._context.hosts, time.monotonic()
+        hosts, now = self._context.hosts, clock.monotonic()
         while machine := hosts.take_next(now):
             # The server with the fewest connections goes first, so that a hanging port cannot take them all.
-            wanting = (server for server in machine.servers if server.has_work or server.errands)
-            for server in sorted(wanting, key=lambda server: (server.connections, server.turns)):
+            wanting = (server for server in machine.servers if server.wants_a_turn)
+            for server in sorted(wanting, key=lambda server: (server.load.connections, server.load.turns)):
                 if self._is_free(server, machine, now) and (loan := self._lend_from(server, machine, now)):
                     machine.connections += 1
-                    server.connections += 1
-                    server.turns += 1
+                    server.begin_download()
                     hosts.enlist(machine)
                     self.loans[loan.lease.id] = loan
                     return loan.lease
@@ -75,90 +77,82 @@ class Leases:
         """Frees the connection, and lets the answer set the pace."""
         if loan.released:
             return
-        loan.released, loan.size = True, outcome.size
-        server, machine = loan.server, loan.machine
-        machine.connections -= 1
-        server.connections -= 1
-        server.depths_being_read.append(loan.lease.depth)
-        server.bytes_being_read += loan.size
-        # Delays run from the end of an answer: the server then sees no shorter gap, wherever the request was made.
-        machine.quiet_until = time.monotonic() + self._address_delay(server)
-        if server.robots and server.robots.delay:
-            self._servers.keep_quiet(server, server.robots.delay)
-        if outcome.mishap is not Mishap.ABANDONED:
-            self._log(loan, outcome)
+        loan.released = True
+        loan.size = outcome.exchange.size
+        loan.machine.connections -= 1
+        loan.machine.quiet_until = clock.monotonic() + self._address_delay(loan.server)
+        loan.server.end_download(loan.lease.depth, loan.size)
+        if not isinstance(outcome, Abandoned):
+            self._log(loan, outcome.exchange)
             self._adjust_pace(loan, outcome)
-        self._context.hosts.enlist(machine)
-        self._context.hosts.stir(server)
+        self._context.hosts.enlist(loan.machine)  # its server may have moved to another
 
     def end(self, loan: Loan, outcome: Outcome) -> None:
         self.release(loan, outcome)
         del self.loans[loan.lease.id]
         self._lent_urls.discard(loan.url_id)
-        loan.server.depths_being_read.remove(loan.lease.depth)
-        loan.server.bytes_being_read -= loan.size
-        if loan.errand is None and loan.server.stage is not Stage.REFUSED:
-            loan.server.has_work = True
-        self._context.hosts.stir(loan.server)
+        loan.server.end_reading(loan.lease.depth, loan.size)
+        if loan.robots_fetch is None:
+            loan.server.add_work()
 
     def overdue(self) -> list[Lease]:
-        now = time.monotonic()
+        now = clock.monotonic()
         return [loan.lease for loan in self.loans.values() if loan.overdue_at < now]
 
     def _is_free(self, server: Server, machine: Machine, now: float) -> bool:
         if server.stage in (Stage.RESOLVING, Stage.REFUSED):
             return False
         limit = 1 if self._address_delay(server) else server.site.concurrency or self._config.connections
-        one_at_a_time = server.pace.is_strained or (server.robots and server.robots.delay)
-        if machine.connections >= limit or (one_at_a_time and server.connections):
+        one_at_a_time = server.pace.is_strained or server.crawl_delay
+        if machine.connections >= limit or (one_at_a_time and server.load.connections):
             return False
         not_before = max(machine.quiet_until, server.quiet_until, server.nap_until)
         if not_before > now:
             self._context.hosts.set_alarm(machine, not_before)
             if server.quiet_until - now > _LONGEST_CRAWL_DELAY and not server.is_parked:
-                self._servers.park(server, _asked_to_wait(server.quiet_until - now), answered=True)
+                server.park(_asked_to_wait(server.quiet_until - now), answered=True)
             return False
-        most = _MOST_BEING_READ if server.bytes_being_read < _MOST_BYTES_BEING_READ else _ALWAYS_BEING_READ
-        return len(server.depths_being_read) < most
+        most = _MOST_BEING_READ if server.load.bytes_being_read < _MOST_BYTES_BEING_READ else _ALWAYS_BEING_READ
+        return len(server.load.depths_being_read) < most
 
     def _lend_from(self, server: Server, machine: Machine, now: float) -> Loan | None:
-        if errand := self._first_contact.next_errand(server, now):
-            lease = self._lease(server, errand.url, Role.ROBOTS)
-            url_id = self._admission.note(errand.url, Role.ROBOTS)
-            return Loan(lease, server, machine, url_id, True, now + self._lifetime, errand)
-        if server.robots_pending or not server.has_work:
+        if robots_fetch := server.next_robots_fetch():
+            lease = self._lease(server, robots_fetch.url, Role.ROBOTS)
+            url_id = self._admission.note(robots_fetch.url, Role.ROBOTS)
+            return Loan(lease, server, machine, url_id, True, now + self._lifetime, robots_fetch)
+        if server.awaits_robots or not server.has_work:
             return None
         for _ in range(_SKIPS_PER_TURN):
             row = self._next_row(server)
             if row is None:
                 return None
-            if row.due > time.time():
-                self._context.hosts.set_alarm(machine, now + row.due - time.time())
+            if row.due > clock.now():
+                self._context.hosts.set_alarm(machine, now + row.due - clock.now())
                 return None
             if not self._is_turned_away(row, server):
                 self._lent_urls.add(row.id)
                 lease = self._page_lease(row, server)
                 return Loan(lease, server, machine, row.id, not row.attempts, now + self._lifetime)
-        self._context.hosts.set_alarm(machine, time.monotonic() + 0.001)  # let the event loop breathe
+        self._context.hosts.set_alarm(machine, clock.monotonic() + 0.001)  # let the event loop breathe
         return None
 
     def _next_row(self, server: Server) -> UrlRow | None:
-        if server.stage is Stage.GREETING:
+        if server.stage is Stage.FIRST_CONTACT:
             row = self._first_contact.entry(server)
-            if server.stage is Stage.GREETING:
+            if server.stage is Stage.FIRST_CONTACT:
                 return row if row and row.id not in self._lent_urls else None
         row = None
         if not self._config.discover_only:
             queue = server.row.id, self._context.pass_id, self._lent_urls
-            if server.pace.strikes > 1 and server.turns % 2:
+            if server.pace.strikes > 1 and server.load.turns % 2:
                 # One broken corner of a site must not pass for the whole server being down.
                 row = self._context.urls.next_queued(*queue, _FRESH, from_end=True)
-            elif self._config.keywords and server.turns % _EXPLORE_EVERY == 0:
+            elif self._config.keywords and server.load.turns % _EXPLORE_EVERY == 0:
                 row = self._context.urls.next_queued(*queue, _UNPROMISING)
             row = row or self._context.urls.next_queued(*queue, _ANY)
         if row is None:
-            server.has_work = False
-        elif row.priority >= 0 and row.depth > min(server.depths_being_read, default=math.inf) + 1:
+            server.run_dry()
+        elif row.priority >= 0 and row.depth > min(server.load.depths_being_read, default=math.inf) + 1:
             return None  # a page that is still being read may yet give links that come first
         return row
 
@@ -186,14 +180,23 @@ class Leases:
 
     def _page_lease(self, row: UrlRow, server: Server) -> Lease:
         lease = self._lease(server, row.url, row.role)
-        lease.depth, lease.request, lease.fetch_as = row.depth, row.request, row.fetch_as
+        lease.depth = row.depth
+        lease.request = row.request
+        lease.fetch_as = row.fetch_as
         lease.referrer = self._context.urls.url_of(row.referrer) if row.referrer else None
-        if not self._context.refetch and (page := self._context.pages.get(row.id)):
-            site = self._config.sites.options(row.url, server.address)
-            # Scripts may build a new page from an old file, and a record must follow its site's `publish`.
-            if not site.render and page.published == (page.access == "public" or site.publish):
-                lease.validators = page.validators
+        lease.validators = None if self._context.refetch else self._validators(row, server)
         return lease
+
+    def _validators(self, row: UrlRow, server: Server) -> Validators | None:
+        """None where the same file could give another record."""
+        page = self._context.catalogue.get(row.id)
+        if page is None or not formats.is_current(page.reader, page.content_type):
+            return None
+        site = self._config.sites.options(row.url, server.address)
+        # Scripts may build a new page from an old file, and a record must follow its site's `publish`.
+        if site.render or page.access != site.access(needs_login=page.access.kind == "login"):
+            return None
+        return page.validators
 
     def _lease(self, server: Server, url: str, role: str) -> Lease:
         assert server.address
@@ -203,42 +206,51 @@ class Leases:
             url=url,
             address=server.address,
             role=role,
-            pause=max(self._address_delay(server), server.robots.delay if server.robots else 0),
+            pause=max(self._address_delay(server), server.crawl_delay),
             login_refused=bool(server.row.login_refused),
         )
 
     def _address_delay(self, server: Server) -> float:
         return self._config.delay if server.site.delay is None else server.site.delay
 
-    def _log(self, loan: Loan, outcome: Outcome) -> None:
+    def _log(self, loan: Loan, exchange: Exchange) -> None:
         log = self._context.passes.log_request
-        for url, status in outcome.earlier:
-            log(self._admission.note(urls.normalize(url) or loan.lease.url, Role.REQUEST), status, 0, 0)
-        log(loan.url_id, outcome.status, outcome.size, outcome.seconds)
+        for url, status in exchange.earlier:
+            kept = self._context.gate.as_kept(urls.normalize(url) or loan.lease.url)
+            log(self._admission.note(kept, Role.REQUEST), status, 0, 0)
+        log(loan.url_id, exchange.status, exchange.size, exchange.seconds)
 
     def _adjust_pace(self, loan: Loan, outcome: Outcome) -> None:
-        server, status = loan.server, outcome.status
-        if outcome.mishap is Mishap.UNREACHABLE:
-            self._servers.unreachable(server, outcome.error)
-            return
-        if status or (outcome.refusal and outcome.refusal.reason != Reason.ERROR):
-            self._servers.heard_from(server, outcome)
-        if outcome.mishap is None and not (status and (status >= 500 or status == 429)):
-            if loan.errand is None:
-                self._servers.unpark(server)
-                server.nap_until = time.monotonic() + server.pace.answered(outcome.seconds)
-            return
-        pause = server.pace.erred(status, first_try=loan.first_try)
-        if outcome.retry_after:
-            self._servers.keep_quiet(server, outcome.retry_after)
-        if (outcome.retry_after or 0) > max(_PARK_BEYOND_SECONDS, self._config.host_wait):
-            self._servers.park(server, _asked_to_wait(outcome.retry_after or 0), answered=True)
+        server = loan.server
+        status = outcome.exchange.status or 0
+        match outcome:
+            case Unreachable(error):
+                self._servers.unreachable(server, error)
+            case Broken(error):
+                self._slow_down(loan, outcome.exchange, error)
+            case _ if status >= 500 or status == 429:
+                server.heard_from(outcome.exchange)
+                self._slow_down(loan, outcome.exchange, f"HTTP {status}")
+            case _:
+                is_our_error = isinstance(outcome, Refused) and outcome.refusal.reason == Reason.ERROR
+                if status or not is_our_error:
+                    server.heard_from(outcome.exchange)
+                if loan.robots_fetch is None:
+                    server.unpark()
+                    server.nap(server.pace.answered(outcome.exchange.seconds))
+
+    def _slow_down(self, loan: Loan, exchange: Exchange, error: str) -> None:
+        server = loan.server
+        pause = server.pace.erred(exchange.status, first_try=loan.first_try)
+        wait = exchange.retry_after or 0
+        server.keep_quiet(wait)
+        if wait > max(_PARK_BEYOND_SECONDS, self._config.host_wait):
+            server.park(_asked_to_wait(wait), answered=True)
         elif server.pace.is_down:
-            answers = f"HTTP {status}" if status else outcome.error
-            self._servers.park(server, f"one request after another fails: {answers}", answered=bool(status))
-        elif loan.errand is None and outcome.retry_after is None:
-            server.nap_until = time.monotonic() + pause
+            server.park(f"one request after another fails: {error}", answered=bool(exchange.status))
+        elif loan.robots_fetch is None and exchange.retry_after is None:
+            server.nap(pause)
 
 
 def _asked_to_wait(seconds: float) -> str:
-    return f"it asked us to wait until {time.strftime('%Y-%m-%d %H:%M', time.localtime(time.time() + seconds))}"
+    return f"it asked us to wait until {time.strftime('%Y-%m-%d %H:%M', time.localtime(clock.now() + seconds))}"

@@ -5,7 +5,7 @@ from intranet_crawler.frontier.admission import Admission, Provenance
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.messages import Follow
 from intranet_crawler.scope.actions.kinds import Hazard
-from intranet_crawler.scope.focus import Topic
+from intranet_crawler.scope.focus import topic_of
 from intranet_crawler.states import Reason, Refusal, Role
 from intranet_crawler.store.urls import StoredLink, UrlRow
 
@@ -19,7 +19,7 @@ class LinkIntake:
     def __init__(self, context: Context, admission: Admission) -> None:
         self._context = context
         self._admission = admission
-        self._topic = Topic(context.config.keywords) if context.config.keywords else None
+        self._topic = topic_of(context.config.keywords)
 
     def take(self, row: UrlRow, reading: Reading | None, follows: list[Follow], *, novel: bool, score: float) -> bool:
         """Stores the links, and offers those that the spider asked for. True if the stored links changed."""
@@ -74,8 +74,6 @@ class LinkIntake:
         if before == links:
             return False
         if before:
-            self._context.pages.index.links_changed(row.id)
             self._context.urls.delete_links(row.id)
         self._context.urls.add_links(row.id, links)
-        self._context.pages.index.links_changed(row.id)
         return True

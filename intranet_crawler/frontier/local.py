@@ -1,7 +1,7 @@
 """The frontier of the process that owns the store: passes, transactions and timers around the rest of this package.
 
-Every call works inside one open transaction, which a timer commits between calls. So a page's record, its links and
-its URL's new state reach the disk together or not at all.
+During a pass a transaction is always open, and a timer commits it between calls. So a page's record, its links and its
+URL's new state reach the disk together or not at all.
 """
 
 import asyncio
@@ -15,6 +15,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from msgspec.structs import replace
 
+from intranet_crawler import clock
 from intranet_crawler.config.crawl import Config
 from intranet_crawler.discovery.names import Resolver
 from intranet_crawler.errors import FatalError
@@ -42,10 +43,9 @@ T = TypeVar("T")
 # was touched, so a large and busy store waits longer, and spends about a twenty-fifth of its time on them.
 _COMMIT_SECONDS, _LONGEST_COMMIT_SECONDS, _WORK_PER_COMMIT = 0.5, 2.0, 25
 _GAP_AFTER_COMMIT = 0.001  # lets `remove` in; see database.editing
-_LINK_TEXT_SECONDS = 30
 
 
-def _in_transaction(
+def _unless_failed(
     method: Callable[Concatenate["LocalFrontier", P], T],
 ) -> Callable[Concatenate["LocalFrontier", P], T | None]:
     """After any error nothing more is done or committed, so the store keeps its last whole state."""
@@ -55,7 +55,6 @@ def _in_transaction(
         if self.failure:
             return None
         try:
-            self._begin()
             return method(self, *args, **kwargs)
         except Exception as error:
             self._fail(error)
@@ -66,7 +65,12 @@ def _in_transaction(
 
 class LocalFrontier:
     def __init__(
-        self, config: Config, *, refetch: bool = False, on_pass_end: Callable[[], None] = lambda: None
+        self,
+        config: Config,
+        *,
+        refetch: bool = False,
+        on_pass_end: Callable[[], None] = lambda: None,
+        resolver: Resolver | None = None,
     ) -> None:
         self.config = config
         self.gate = Gate(config.scope)
@@ -76,9 +80,9 @@ class LocalFrontier:
         self._on_pass_end = on_pass_end
         self._database = CrawlDatabase(config.store)
         db = self._database.db
-        self._urls, self._pages = UrlTable(db), Catalogue(db)
+        self._urls, self._catalogue = UrlTable(db), Catalogue(db)
         self._servers, self._passes = ServerTable(db), PassTable(db)
-        self._resolver = Resolver(config.dns_timeout)
+        self._resolver = resolver or Resolver(config.dns_timeout)
         self._stats = Stats()
         self._pass: CrawlPass | None = None
         self._finished = False
@@ -92,7 +96,7 @@ class LocalFrontier:
         await self._begin_pass()
         self._tasks.append(asyncio.create_task(self._keep_house()))
 
-    @_in_transaction
+    @_unless_failed
     def lease(self) -> Lease | None:
         if self._pass is None:
             return None
@@ -101,26 +105,27 @@ class LocalFrontier:
             self._set_alarm(self._pass.context.hosts.next_alarm)
         return lease
 
-    @_in_transaction
+    @_unless_failed
     def release(self, lease: Lease, outcome: Outcome) -> None:
         if self._pass and (loan := self._pass.leases.loans.get(lease.id)):
             self._pass.leases.release(loan, outcome)
 
-    @_in_transaction
+    @_unless_failed
     def settle(self, lease: Lease, outcome: Outcome) -> Stamp | None:
         return self._pass.settle(lease, outcome) if self._pass else None
 
-    @_in_transaction
+    @_unless_failed
     def offer(self, follow: Follow, parent: Lease | None) -> None:
         if self._pass:
             self._pass.offer(follow, parent)
 
-    @_in_transaction
+    @_unless_failed
     def seed(self, follows: list[Follow]) -> bool:
         """Offers start URLs. True once they are on disk."""
         for follow in follows:
             self.offer(follow, None)
-        self._commit()
+        if self._pass:
+            self._commit()
         return self._pass is not None and not self.failure
 
     @property
@@ -133,7 +138,7 @@ class LocalFrontier:
 
     def robots(self, origin: str) -> RobotsPolicy | None:
         server = self._pass.servers.known(origin) if self._pass else None
-        return server.robots if server and server.robots_expire_at > time.monotonic() else None
+        return server.current_robots if server else None
 
     def is_finished(self) -> bool:
         self._end_pass_if_over()
@@ -156,7 +161,7 @@ class LocalFrontier:
         self._database.close()
 
     async def _begin_pass(self, at: float = 0) -> None:
-        await asyncio.sleep(at - time.time())
+        await asyncio.sleep(at - clock.now())
         patterns = TargetSet(self.config.scope.exclude + self._servers.removals())
         last_known = self._servers.last_addresses()
         resolved = await exclusions.look_up(patterns, [*last_known, *self.config.names], self._resolver)
@@ -165,8 +170,9 @@ class LocalFrontier:
         self._start_pass(resolved)
         self._wake()
 
-    @_in_transaction
+    @_unless_failed
     def _start_pass(self, excluded_names: exclusions.Addresses) -> None:
+        self._database.begin()
         for name, addresses in excluded_names.items():
             if addresses:
                 self._servers.note_excluded_name(name, addresses)
@@ -182,20 +188,19 @@ class LocalFrontier:
             gate=self.gate,
             hosts=HostQueue(self._wake),
             urls=self._urls,
-            pages=self._pages,
+            catalogue=self._catalogue,
             servers=self._servers,
             passes=self._passes,
             stats=self._stats,
             refetch=self._refetch or record.keywords_changed,
-            begin=self._begin,
             fail=self._fail,
         )
         self._pass = CrawlPass(context, record, self._resolver)
         self._heed_removals()
         self._pass.start()
-        self._report(running=True)
+        self.upkeep()
 
-    @_in_transaction
+    @_unless_failed
     def _end_pass_if_over(self) -> None:
         if self._pass is None or not self._pass.is_over():
             return
@@ -204,59 +209,52 @@ class LocalFrontier:
         self._sign_off()
         if self.failure:
             return
-        self._pass = None
         if self.config.watch:
             self._on_pass_end()
-            due = time.localtime(max(started_at + self.config.watch, time.time()))
+            due = time.localtime(max(started_at + self.config.watch, clock.now()))
             logger.info("The next pass starts at %s", time.strftime("%Y-%m-%d %H:%M:%S", due))
             self._tasks[1:] = [asyncio.create_task(self._begin_pass(at=started_at + self.config.watch))]
         else:
             self._finished = True
             self._wake()
 
-    @_in_transaction
+    @_unless_failed
     def _sign_off(self) -> None:
-        self._pages.index.refresh_link_text(None)
+        """Commits, and leaves the store free."""
         self._report(running=False)
+        self._database.commit()
+        self._pass = None
 
     async def _keep_house(self) -> None:
-        link_text_due, took = time.monotonic() + _LINK_TEXT_SECONDS, 0.0
+        took = 0.0
         while not self.failure:
             await asyncio.sleep(min(max(_WORK_PER_COMMIT * took, _COMMIT_SECONDS), _LONGEST_COMMIT_SECONDS))
-            if self._pass is None:
-                self._upkeep(with_link_text=False)  # ends the transaction that any call begins, so `remove` gets in
-                continue
-            if with_link_text := time.monotonic() > link_text_due:
-                link_text_due = time.monotonic() + _LINK_TEXT_SECONDS
             self._end_pass_if_over()
             began = time.monotonic()
-            self._upkeep(with_link_text)
+            self.upkeep()
             took = time.monotonic() - began
 
-    @_in_transaction
-    def _upkeep(self, with_link_text: bool) -> None:
-        if with_link_text:
-            self._pages.index.refresh_link_text(2000)
-        self._report(running=True)
-        time.sleep(_GAP_AFTER_COMMIT)
+    @_unless_failed
+    def upkeep(self) -> None:
+        """Takes back overdue leases, tends parked servers, and commits."""
+        if self._pass:
+            self._report(running=True)
+            self._commit()
 
     def _report(self, *, running: bool) -> None:
-        if self._pass:
-            self._pass.upkeep()
-            sweep = self._stats.sweep_position, self._stats.sweep_total
-            self._passes.report(self._pass.record.id, running=running, sweep=sweep, workers=self.workers * running)
-        self._commit()
-
-    def _begin(self) -> None:
-        if self.failure:
-            raise self.failure
-        if self._database.begin():
-            self._heed_removals()
+        assert self._pass
+        self._pass.upkeep()
+        self._pass.servers.save()
+        sweep = self._stats.sweep_position, self._stats.sweep_total
+        self._passes.report(self._pass.record.id, running=running, sweep=sweep, workers=self.workers if running else [])
 
     def _commit(self) -> None:
-        if self._pass:
-            self._pass.servers.save()
+        assert self._pass
+        self._pass.servers.save()
         self._database.commit()
+        time.sleep(_GAP_AFTER_COMMIT)
+        if self._database.begin():
+            self._heed_removals()
 
     def _heed_removals(self) -> None:
         if self._pass:
@@ -273,7 +271,7 @@ class LocalFrontier:
         self._alarm, self._alarm_at = None, moment
         if moment < math.inf:
             # The loop's clock counts whole milliseconds, and must not ring early.
-            self._alarm = asyncio.get_running_loop().call_later(moment - time.monotonic() + 0.001, self._ring)
+            self._alarm = asyncio.get_running_loop().call_later(moment - clock.monotonic() + 0.001, self._ring)
 
     def _ring(self) -> None:
         self._alarm, self._alarm_at = None, math.inf

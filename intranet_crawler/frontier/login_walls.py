@@ -58,11 +58,11 @@ class LoginWalls:
     def hide(self, row: UrlRow) -> None:
         """Copies go with their page unless this pass has seen them, since a copy under a query is not asked again."""
         context = self._context
-        copies = map(context.urls.get, context.pages.duplicates.copies_of(row.id))
+        copies = map(context.urls.get, context.catalogue.duplicates.copies_of(row.id))
         unseen = [copy for copy in copies if copy.server == row.server and copy.pass_id != context.pass_id]
         for page in (row, *unseen):
             site = context.config.sites.options(page.url, self._servers.by_id(page.server).address)
-            context.pages.set_access(page.id, "login", published=site.publish)
+            context.catalogue.set_access(page.id, site.access(needs_login=True))
 
     def notice_redirect(self, chain: list[UrlRow]) -> None:
         """For a new redirect, with all that is known to follow it."""

@@ -1,13 +1,12 @@
 """What the frontier lends out and what it gets back. Both may cross Redis, so they hold plain data only."""
 
-from enum import StrEnum
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
+from intranet_crawler.documents.document import Document, Validators
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.states import Refusal, Role
-from intranet_crawler.store.catalogue import Record, Validators
 
 AS_GET = ":get"  # ends the URL's fragment once a redirect has turned a user's request into a GET
 
@@ -37,40 +36,86 @@ class Follow(Struct, array_like=True, gc=False):
     priority: int = 0
 
 
-class Mishap(StrEnum):
-    UNREACHABLE = "unreachable"  # no connection: the server's state, not the URL's
-    BROKEN = "broken"  # timed out or cut off
-    ABANDONED = "abandoned"  # given back untried, or its worker is gone
+class Exchange(Struct, kw_only=True, omit_defaults=True):
+    """What a download showed of its server, however it ended."""
 
-
-class Outcome(Struct, kw_only=True, omit_defaults=True):
-    # From the download
-    mishap: Mishap | None = None
-    error: str = ""
-    refusal: Refusal | None = None
-    logged_in: bool = False
-    login_refused: bool = False
     status: int | None = None
     seconds: float = 0
     size: int = 0
     retry_after: float | None = None
-    location: str | None = None
-    sets_cookie: bool = False
     software: str = ""
     certificate: dict[str, Any] | None = None
-    earlier: list[tuple[str, int]] = []
-    robots: bytes = b""
-    validators: Validators = Validators()
-    unchanged: bool = False
-    # From the spider and the item pipelines
-    reading: Reading | None = None
-    follows: list[Follow] = []
-    record: Record | None = None
+    earlier: list[tuple[str, int]] = []  # URL and status of the other requests that it took
+    logged_in: bool = False  # no guest was seen to get this answer
 
     @property
     def is_success(self) -> bool:
         return self.status is not None and 200 <= self.status < 300
 
-    @property
-    def is_redirect(self) -> bool:
-        return self.location is not None
+
+class _Outcome(Struct, kw_only=True, omit_defaults=True, tag=True):
+    exchange: Exchange = field(default_factory=Exchange)
+
+
+class Abandoned(_Outcome):
+    """Given back untried, or its worker is gone."""
+
+
+class Unreachable(_Outcome):
+    """No connection was made. That is the server's state, and not the URL's."""
+
+    error: str
+
+
+class Broken(_Outcome):
+    """Timed out or cut off."""
+
+    error: str
+
+
+class Locked(_Outcome):
+    """It needs a login that is missing, or that was turned down."""
+
+    detail: str
+    login_refused: bool = False
+
+
+class Refused(_Outcome):
+    """It cannot be fetched or read, and no retry would mend that."""
+
+    refusal: Refusal
+
+
+class Redirected(_Outcome):
+    location: str
+    sets_cookie: bool = False
+
+
+class RobotsFile(_Outcome):
+    content: bytes
+
+
+class Unchanged(_Outcome):
+    """It is as the lease's validators describe it."""
+
+
+class Answered(_Outcome):
+    """A status, with nothing read: an error, or an answer that went to a user's own callback."""
+
+    validators: Validators = Validators()
+    follows: list[Follow] = []
+
+
+class Read(_Outcome):
+    reading: Reading
+    validators: Validators = Validators()
+    follows: list[Follow] = []
+    documents: list[Document] = []  # the URL's own first; none if it is not to have a record
+    refusal: Refusal | None = None  # why the item pipelines left none
+
+
+Outcome = Abandoned | Unreachable | Broken | Locked | Refused | Redirected | RobotsFile | Unchanged | Answered | Read
+
+
+def is_login_refused(outcome: Outcome) -> bool:
+    return isinstance(outcome, Locked) and outcome.login_refused

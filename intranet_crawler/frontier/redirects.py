@@ -5,7 +5,7 @@ from collections import Counter
 from intranet_crawler.frontier.admission import Admission, Provenance
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.login_walls import ADD_A_LOGIN, LoginWalls, may_be_a_wall
-from intranet_crawler.frontier.messages import AS_GET, Outcome
+from intranet_crawler.frontier.messages import AS_GET, Redirected
 from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, Refusal, Role, State
@@ -22,8 +22,7 @@ class Redirects:
         self._admission = admission
         self._walls = walls
 
-    def follow(self, row: UrlRow, outcome: Outcome) -> None:
-        assert outcome.location
+    def follow(self, row: UrlRow, outcome: Redirected) -> None:
         url = urls.normalize(outcome.location) or outcome.location
         if row.hops >= self._context.config.max_redirects:
             self._fail(self._chain_to(row), f"more than {row.hops} redirects in a row (REDIRECT_MAX_TIMES)")
@@ -34,8 +33,8 @@ class Redirects:
         # A page that is served only under its site's other origin, such as https, must be asked for there.
         provenance.verbatim = url.startswith(urls.split(row.url)[0] + "/") or self._leads_back(url, row)
         row.target = self._admission.offer(url + _fragment_after(row, outcome), provenance)
-        refusal = Refusal(Reason.REDIRECT, f"HTTP {outcome.status} to {self._context.gate.as_kept(url)}")
-        if outcome.status in PERMANENT and row.target != row.id:
+        refusal = Refusal(Reason.REDIRECT, f"HTTP {outcome.exchange.status} to {self._context.gate.as_kept(url)}")
+        if outcome.exchange.status in PERMANENT and row.target != row.id:
             self._admission.withdraw(row, State.FETCHED, refusal)
         else:  # its record stays until the pass shows whether this was a move or an outage
             self._admission.finish(row, State.FETCHED, refusal)
@@ -52,7 +51,7 @@ class Redirects:
         places = {row.id: (row.server or 0, ends[row.id].url.partition("?")[0]) for row in rows}
         arrivals = Counter(places.values())
         notices = Counter(place for place, _ in {(places[row.id], ends[row.id].id) for row in rows})
-        sizes = {server: self._context.pages.count(server) for server, _ in arrivals}
+        sizes = {server: self._context.catalogue.count(server) for server, _ in arrivals}
         for row in rows:
             end, place = ends[row.id], places[row.id]
             is_error = end.state == State.QUEUED or (end.state == State.FAILED and end.status not in (404, 410))
@@ -76,17 +75,17 @@ class Redirects:
         return any(url == alias.origin + path for alias in self._servers.by_id(row.server).aliases)
 
     def _shows_the_same(self, row: UrlRow, end: UrlRow) -> bool:
-        old, new = self._context.pages.get(row.id), self._context.pages.get(end.id)
+        old, new = self._context.catalogue.get(row.id), self._context.catalogue.get(end.id)
         return bool(old and new and old.content_hash == new.content_hash)
 
-    def _go_round_again(self, circle: list[UrlRow], outcome: Outcome) -> None:
+    def _go_round_again(self, circle: list[UrlRow], outcome: Redirected) -> None:
         """A cookie gate, or a server that wants its session id in the URL, looks like a loop the first time."""
         start = circle[1] if len(circle) > 1 else circle[0]
         if start.attempts >= (_ROUNDS_WITH_NEW_COOKIES if outcome.sets_cookie else 1):
             self._fail(circle, "it redirects in a circle: " + " -> ".join(row.url for row in [*circle, circle[0]]))
             return
         start.attempts += 1
-        is_respelled = len(circle) == 1 or urls.normalize(outcome.location or "") == start.url
+        is_respelled = len(circle) == 1 or urls.normalize(outcome.location) == start.url
         start.fetch_as = outcome.location if is_respelled and outcome.location != start.url else None
         self._admission.queue(start)
 
@@ -118,9 +117,9 @@ class Redirects:
             self._admission.finish(row, State.FAILED, Refusal(Reason.REDIRECT_LOOP, detail))
 
 
-def _fragment_after(row: UrlRow, outcome: Outcome) -> str:
+def _fragment_after(row: UrlRow, outcome: Redirected) -> str:
     """A user's request keeps a row of its own, apart from the page at its target."""
     if row.role != Role.REQUEST or "#" not in row.url:
         return ""
     fragment = row.url[row.url.index("#") :]
-    return fragment if outcome.status in (307, 308) else fragment.removesuffix(AS_GET) + AS_GET
+    return fragment if outcome.exchange.status in (307, 308) else fragment.removesuffix(AS_GET) + AS_GET

@@ -1,8 +1,8 @@
 """What an outcome means for its URL, its record and its links."""
 
 import logging
-import time
 
+from intranet_crawler import clock
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.frontier.admission import RETRY_PRIORITY, Admission, Provenance
 from intranet_crawler.frontier.aliases import alias_refusal
@@ -10,7 +10,20 @@ from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.first_contact import FirstContact
 from intranet_crawler.frontier.links import LinkIntake
 from intranet_crawler.frontier.login_walls import ADD_A_LOGIN, LoginWalls, is_sign_on, may_sign_in
-from intranet_crawler.frontier.messages import Lease, Mishap, Outcome
+from intranet_crawler.frontier.messages import (
+    Abandoned,
+    Answered,
+    Broken,
+    Exchange,
+    Lease,
+    Locked,
+    Outcome,
+    Read,
+    Redirected,
+    Refused,
+    Unchanged,
+    Unreachable,
+)
 from intranet_crawler.frontier.pace import OVERLOADED
 from intranet_crawler.frontier.redirects import PERMANENT, Redirects
 from intranet_crawler.frontier.server import Server, Stage
@@ -22,10 +35,10 @@ from intranet_crawler.store.urls import UrlRow
 
 logger = logging.getLogger(__name__)
 
-WORTH_RETRYING = OVERLOADED | {408, 500}
+NOINDEX = Refusal(Reason.NOINDEX, "the page asks not to be indexed, in a meta tag or X-Robots-Tag")
+_WORTH_RETRYING = OVERLOADED | {408, 500}
 _RETRIES_WHEN_ASKED_TO_WAIT = 5
 _ERRORS = (Reason.ERROR, Reason.UNREADABLE)
-NOINDEX = Refusal(Reason.NOINDEX, "the page asks not to be indexed, in a meta tag or X-Robots-Tag")
 
 
 class Results:
@@ -36,33 +49,36 @@ class Results:
         self._servers = servers
         self._admission = admission
         self._first_contact = first_contact
+        self._walls = walls
         self._links = LinkIntake(context, admission)
         self.redirects = Redirects(context, servers, admission, walls)
-        self._walls = walls
 
     def take(self, url_id: int, lease: Lease, outcome: Outcome) -> Stamp | None:
         row = self._context.urls.get(url_id)
-        # It may have been removed, or merged into its twin, while it was out.
-        if row.state != State.QUEUED or outcome.mishap in (Mishap.UNREACHABLE, Mishap.ABANDONED):
+        # It may have been removed, or merged into its site's other name, while it was out.
+        if row.state != State.QUEUED or isinstance(outcome, Unreachable | Abandoned):
             return None
         server = self._servers.by_id(row.server)
         if refusal := self._context.gate.refuse_place(row.url, server.address, row.role):
             self._admission.finish(row, State.SKIPPED, refusal)
             return None
-        row.status = outcome.status
-        if server.stage is not Stage.GREETING or server.entry != row.id:
-            stamp = self._conclude(row, server, lease, outcome)
-            if server.lookalikes and row.state == State.FETCHED and (page := self._context.pages.get(row.id)):
-                self._first_contact.twins.compare_inner_page(server, row, page.content_hash)
-            return stamp
-        if outcome.mishap or outcome.status in WORTH_RETRYING:
-            # This says nothing of what the server is. The greeting goes on until the retries end.
-            return self._conclude(row, server, lease, outcome)
+        row.status = outcome.exchange.status
+
+        is_entry = server.stage is Stage.FIRST_CONTACT and server.entry == row.id
+        # A failure says nothing of what the server is, so first contact goes on until the retries end.
+        if is_entry and not _is_worth_retrying(outcome):
+            return self._take_entry(row, server, lease, outcome)
+        stamp = self._conclude(row, server, lease, outcome)
+        self._first_contact.aliases.compare_inner_page(server, row)
+        return stamp
+
+    def _take_entry(self, row: UrlRow, server: Server, lease: Lease, outcome: Outcome) -> Stamp | None:
         self._first_contact.inspect_entry(server, outcome)
+        has_text = isinstance(outcome, Unchanged) or (isinstance(outcome, Read) and outcome.reading.text)
         stamp = None
-        if server.alias_of and (outcome.unchanged or (outcome.reading and outcome.reading.text)):
+        if server.alias_of and has_text:
             self._admission.withdraw(row, State.SKIPPED, alias_refusal(server.crawled_as))
-        elif self._context.config.discover_only and (outcome.reading or outcome.unchanged):
+        elif self._context.config.discover_only and isinstance(outcome, Read | Unchanged):
             self._admission.finish(row, State.SKIPPED, Refusal(Reason.DENIED, "discover_only crawls nothing"))
         else:
             stamp = self._conclude(row, server, lease, outcome)
@@ -70,136 +86,145 @@ class Results:
         return stamp
 
     def _conclude(self, row: UrlRow, server: Server, lease: Lease, outcome: Outcome) -> Stamp | None:
-        if outcome.reading:
-            row.signs_in = may_sign_in(outcome.reading)
-        stamp = self._apply(row, server, lease, outcome)
+        old = self._context.catalogue.get(row.id)
+        stamp = None
+        match outcome:
+            case Read():
+                stamp = self._read(row, server, lease, old, outcome)
+            case Unchanged() if old:
+                self._unchanged(row, lease, old, logged_in=outcome.exchange.logged_in)
+            case Redirected():
+                self._redirected(row, server, outcome)
+            case Locked(detail, login_refused):
+                self._locked(row, server, detail, login_refused=login_refused)
+            case Refused(refusal):
+                self._refused(row, old, refusal)
+            case Broken(error):
+                self._retry(row, old, outcome.exchange, Refusal(Reason.ERROR, error))
+            case Answered() if _is_worth_retrying(outcome):
+                self._retry(row, old, outcome.exchange, _http_error(row.status))
+            case Answered():
+                if outcome.follows:
+                    self._links.take(row, None, outcome.follows, novel=True, score=0)
+                self._answered(row, old, outcome.exchange)
+            case _:  # unchanged, but its record went while it was out
+                self._admission.queue(row)
         self._walls.notice(row)
         return stamp
 
-    def _apply(self, row: UrlRow, server: Server, lease: Lease, outcome: Outcome) -> Stamp | None:
-        old, status = self._context.pages.get(row.id), outcome.status
-        if outcome.mishap or status in WORTH_RETRYING:
-            self._retry(row, old, outcome)
-        elif outcome.refusal and outcome.refusal.reason == Reason.LOGIN_REQUIRED:
-            self._locked(row, server, outcome.refusal.detail, refused=outcome.login_refused)
-        elif outcome.location and status not in PERMANENT and is_sign_on(outcome.location) and not is_sign_on(row.url):
-            sign_on = outcome.location.partition("?")[0]
-            row.target = self._admission.offer(urls.normalize(sign_on) or sign_on, Provenance(row.depth + 1, row))
-            self._locked(row, server, f"it redirects to the sign-on page {sign_on}; {ADD_A_LOGIN}")
-        elif outcome.is_redirect:
-            self.redirects.follow(row, outcome)
-        elif outcome.unchanged and old:
-            self._unchanged(row, lease, old, logged_in=outcome.logged_in)
-        elif outcome.reading:
-            return self._read(row, server, lease, old, outcome, outcome.reading)
-        elif outcome.refusal:
-            self._refused(row, old, outcome.refusal)
-        else:
-            if outcome.follows:
-                self._links.take(row, None, outcome.follows, novel=True, score=0)
-            self._answered(row, old, outcome)
-        return None
-
-    def _retry(self, row: UrlRow, old: StoredPage | None, outcome: Outcome) -> None:
+    def _retry(self, row: UrlRow, old: StoredPage | None, exchange: Exchange, failure: Refusal) -> None:
         retries = self._context.config.retries
-        if retries and (outcome.status == 429 or outcome.retry_after is not None):
+        was_asked_to_wait = exchange.status == 429 or exchange.retry_after is not None
+        if retries and was_asked_to_wait:
             retries = max(retries, _RETRIES_WHEN_ASKED_TO_WAIT)
         if row.attempts >= retries:
-            failure = Refusal(Reason.ERROR, outcome.error) if outcome.mishap else _http_error(outcome.status)
             self._fail(row, old, Refusal(failure.reason, f"{failure.detail} (tried {row.attempts + 1} times)"))
             return
         row.attempts += 1
-        row.priority, row.due = row.attempts * RETRY_PRIORITY, time.time() + min(row.attempts, 2)
+        row.priority = row.attempts * RETRY_PRIORITY
+        row.due = clock.now() + min(row.attempts, 2)
         self._admission.queue(row)
 
-    def _answered(self, row: UrlRow, old: StoredPage | None, outcome: Outcome) -> None:
+    def _answered(self, row: UrlRow, old: StoredPage | None, exchange: Exchange) -> None:
         """A status alone, with nothing read."""
-        if outcome.is_success:
+        if exchange.is_success:
             self._admission.finish(row, State.FETCHED, Refusal(Reason.DROPPED, "its callback made no page record"))
-        elif outcome.status in (404, 410):
-            self._context.stats.errors += row.role == Role.PAGE
-            self._admission.withdraw(row, State.FAILED, _http_error(outcome.status))
+        elif exchange.status in (404, 410):
+            self._count_error(row)
+            self._admission.withdraw(row, State.FAILED, _http_error(exchange.status))
         else:
-            if old and outcome.status == 403:
+            if old and exchange.status in (401, 403):
                 self._walls.hide(row)
-            self._fail(row, old, _http_error(outcome.status))
+            self._fail(row, old, _http_error(exchange.status))
+
+    def _redirected(self, row: UrlRow, server: Server, outcome: Redirected) -> None:
+        is_for_now = outcome.exchange.status not in PERMANENT
+        if not (is_for_now and is_sign_on(outcome.location) and not is_sign_on(row.url)):
+            self.redirects.follow(row, outcome)
+            return
+        sign_on = outcome.location.partition("?")[0]
+        row.target = self._admission.offer(urls.normalize(sign_on) or sign_on, Provenance(row.depth + 1, row))
+        self._locked(row, server, f"it redirects to the sign-on page {sign_on}; {ADD_A_LOGIN}")
 
     def _refused(self, row: UrlRow, old: StoredPage | None, refusal: Refusal) -> None:
         if refusal.reason in _ERRORS:
             self._fail(row, old, refusal)
         elif refusal.reason == Reason.NOINDEX:
             self._admission.withdraw(row, State.FETCHED, NOINDEX)
+        elif refusal.reason == Reason.ROBOTS:
+            self._admission.withdraw(row, State.SKIPPED, refusal)
         else:
             self._admission.finish(row, State.SKIPPED, refusal)
 
     def _fail(self, row: UrlRow, old: StoredPage | None, refusal: Refusal) -> None:
         """The record stays, and what it linked to is still reached."""
         logger.debug("%s failed: %s", row.url, refusal.detail)
-        self._context.stats.errors += row.role == Role.PAGE
+        self._count_error(row)
         self._admission.finish(row, State.FAILED, refusal)
         if old and not self._context.refetch:
             self._links.take_stored(row, novel=old.novel, score=old.score or 0)
 
-    def _locked(self, row: UrlRow, server: Server, detail: str, *, refused: bool = False) -> None:
-        if row.role == Role.PAGE or refused:
-            if refused or not server.row.login_refused:
-                server.row.login_problem = detail
-            server.row.login_required = True
-            server.row.login_refused = server.row.login_refused or refused
-            self._servers.changed(server)
+    def _locked(self, row: UrlRow, server: Server, detail: str, *, login_refused: bool = False) -> None:
+        if row.role == Role.PAGE or login_refused:
+            server.note_locked_page(detail, login_refused=login_refused)
         self._walls.hide(row)
         self._admission.finish(row, State.SKIPPED, Refusal(Reason.LOGIN_REQUIRED, detail))
 
     def _unchanged(self, row: UrlRow, lease: Lease, old: StoredPage, *, logged_in: bool) -> None:
-        self._context.pages.confirm(row.id)
-        if logged_in and old.access == "public":
+        catalogue = self._context.catalogue
+        catalogue.confirm(row.id)
+        if logged_in and old.access.kind == "public":
             self._walls.hide(row)
         self._context.stats.pages += 1
         traps = self._admission.traps
         if not old.novel:  # or the trap's next page would pass for news, and each pass would go further into it
-            traps.is_novel(row.url, f"{old.title}\n{self._context.pages.duplicates.main_text(row.id)}")
+            traps.is_novel(row.url, f"{old.title}\n{catalogue.duplicates.main_text(row.id)}")
         traps.learn(row.url, lease.referrer, novel=old.novel, barren=row.barren)
         self._admission.finish(row, State.FETCHED)
         self._links.take_stored(row, novel=old.novel, score=old.score or 0)
 
-    def _read(
-        self, row: UrlRow, server: Server, lease: Lease, old: StoredPage | None, outcome: Outcome, reading: Reading
-    ) -> Stamp | None:
-        if reading.login_form and old and old.title != reading.title and not is_sign_on(row.url):
+    def _read(self, row: UrlRow, server: Server, lease: Lease, old: StoredPage | None, outcome: Read) -> Stamp | None:
+        reading = outcome.reading
+        row.signs_in = may_sign_in(reading)
+        stands_in_for_a_page = old is not None and old.title != reading.title and not is_sign_on(row.url)
+        if reading.login_form and stands_in_for_a_page:
             self._locked(row, server, f"a login form now stands in its place; {ADD_A_LOGIN}")
             return None
-        traps, record, pages = self._admission.traps, outcome.record, self._context.pages
-        novel = True
-        # Most pages lead nowhere new and were reached from a real page, and then no verdict hangs on them.
-        leads_on = not all(self._admission.has_seen(follow.url) for follow in outcome.follows)
-        if (leads_on or row.barren) and not reading.is_sitemap:
-            novel = traps.is_novel(row.url, f"{reading.title}\n{reading.main_text}")
-            traps.learn(row.url, lease.referrer, novel=novel, barren=row.barren)
+
+        novel = self._judge_novelty(row, lease, outcome)
         row.target = self._canonical(row, reading)
         if row.role == Role.SITEMAP and not reading.is_sitemap:
             row.role = Role.PAGE
-        refusal = outcome.refusal or (NOINDEX if reading.noindex else None)
-        if reading.is_sitemap:
-            refusal = Refusal(Reason.SITEMAP, f"a sitemap of {len(reading.links) + len(reading.sitemaps)} URLs")
-        elif record is None and refusal is None:
-            refusal = Refusal(Reason.DROPPED, "a spider middleware dropped its record")
-        if refusal and refusal.reason in _ERRORS and record is None:
-            self._context.stats.errors += 1
+        if not outcome.documents:
+            self._finish_without_record(row, _why_no_record(outcome))
+            self._links.take(row, reading, outcome.follows, novel=novel, score=0)
+            return None
+
+        self._admission.finish(row, State.FETCHED)
+        relinked = self._links.take(row, reading, outcome.follows, novel=novel, score=outcome.documents[0].score or 0)
+        self._context.stats.pages += 1
+        if reading.script_shell and not self._context.config.sites.options(row.url, server.address).render:
+            server.note_script_shell()
+        self._weigh_case(row, server, reading)
+        return self._context.catalogue.put(row, outcome.documents, outcome.validators, novel=novel, relinked=relinked)
+
+    def _judge_novelty(self, row: UrlRow, lease: Lease, outcome: Read) -> bool:
+        # Most pages lead nowhere new and were reached from a real page, and then no verdict hangs on them.
+        leads_on = not all(self._admission.has_seen(follow.url) for follow in outcome.follows)
+        if outcome.reading.is_sitemap or not (leads_on or row.barren):
+            return True
+        traps = self._admission.traps
+        novel = traps.is_novel(row.url, f"{outcome.reading.title}\n{outcome.reading.main_text}")
+        traps.learn(row.url, lease.referrer, novel=novel, barren=row.barren)
+        return novel
+
+    def _finish_without_record(self, row: UrlRow, refusal: Refusal) -> None:
+        if refusal.reason in _ERRORS:  # an earlier record stays
+            self._count_error(row)
             self._admission.finish(row, State.FAILED, refusal)
         else:
-            if record is None and refusal:
-                pages.delete(row, row.pass_id, refusal.reason)
-            self._admission.finish(row, State.FETCHED, None if record else refusal)
-        relinked = self._links.take(row, reading, outcome.follows, novel=novel, score=(record and record.score) or 0)
-        if record is None:
-            return None
-        self._context.stats.pages += 1
-        site = self._context.config.sites.options(row.url, server.address)
-        if reading.script_shell and not site.render:
-            server.row.script_shells += 1
-        self._weigh_case(row, server, reading)
-        published = record.access == "public" or site.publish
-        return pages.write(row, old, record, outcome.validators, published=published, novel=novel, relinked=relinked)
+            self._context.catalogue.delete(row, row.pass_id, refusal.reason)
+            self._admission.finish(row, State.FETCHED, refusal)
 
     def _canonical(self, row: UrlRow, reading: Reading) -> int | None:
         if not reading.canonical or reading.canonical == row.url:
@@ -211,15 +236,30 @@ class Results:
         return target if target != row.id else None
 
     def _weigh_case(self, row: UrlRow, server: Server, reading: Reading) -> None:
-        """Two paths that differ only in case and give the same page are a hint. IIS needs one, others two."""
         if server.row.ignores_case:
             return
         for other in self._context.urls.other_cases(row):
-            if other.pass_id == row.pass_id and (page := self._context.pages.get(other.id)):
-                server.case_evidence += 1 if page.content_hash == reading.content_hash else -1000
-                needed = 1 if "Microsoft" in (server.row.software or "") else 2
-                server.row.ignores_case = server.case_evidence >= needed
+            page = self._context.catalogue.get(other.id) if other.pass_id == row.pass_id else None
+            if page:
+                server.weigh_case(is_same_page=page.content_hash == reading.content_hash)
                 self._servers.note_spellings(server.crawled_as)
+
+    def _count_error(self, row: UrlRow) -> None:
+        if row.role == Role.PAGE:
+            self._context.stats.errors += 1
+
+
+def _is_worth_retrying(outcome: Outcome) -> bool:
+    return isinstance(outcome, Broken) or outcome.exchange.status in _WORTH_RETRYING
+
+
+def _why_no_record(outcome: Read) -> Refusal:
+    reading = outcome.reading
+    if reading.is_sitemap:
+        return Refusal(Reason.SITEMAP, f"a sitemap of {len(reading.links) + len(reading.sitemaps)} URLs")
+    if outcome.refusal:
+        return outcome.refusal
+    return NOINDEX if reading.noindex else Refusal(Reason.DROPPED, "a spider middleware dropped its record")
 
 
 def _http_error(status: int | None) -> Refusal:

@@ -51,4 +51,4 @@ def _hide_tokens(link: Link, reading: Reading) -> None:
             link.text = link.text.replace(secret, HIDDEN)
             reading.text = reading.text.replace(secret, HIDDEN)
             reading.main_text = reading.main_text.replace(secret, HIDDEN)
-            reading.prepared = None
+            reading.packed = None

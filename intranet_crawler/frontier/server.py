@@ -1,21 +1,36 @@
-"""One origin during one pass."""
+"""One origin during one pass.
 
+Only its own methods change it. Those that may let it have a turn tell the host queue, and whatever they change in its
+row is saved at the next commit.
+"""
+
+import json
+import logging
 from collections import deque
+from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from intranet_crawler import clock
 from intranet_crawler.config.sites import Site
+from intranet_crawler.frontier.messages import Exchange
 from intranet_crawler.frontier.pace import Pace
-from intranet_crawler.scope import urls
+from intranet_crawler.scope import robots, urls
 from intranet_crawler.scope.robots import RobotsPolicy
 from intranet_crawler.states import Refusal
-from intranet_crawler.store.servers import ServerRow
+from intranet_crawler.store.servers import ServerRow, ServerTable
+
+logger = logging.getLogger(__name__)
+
+_WORTH_STORING = 5  # seconds of a site's wish for quiet; a shorter one is over before the next run starts
+_HOUR = 3600
 
 
 class Stage(Enum):
     UNTOUCHED = auto()
     RESOLVING = auto()  # its address, or the names of its address, are being looked up
-    GREETING = auto()  # robots.txt and the front page come first, to learn what it is
+    FIRST_CONTACT = auto()  # robots.txt and the front page come first, to learn what it is
     OPEN = auto()
     REFUSED = auto()  # its name turned out not to be in scope
 
@@ -29,38 +44,47 @@ class RobotsFetch:
     hops: int = 0
 
 
-@dataclass(slots=True, eq=False)
-class Server:
-    row: ServerRow
-    stage: Stage = Stage.UNTOUCHED
-    site: Site = field(default_factory=Site)
-    address: str | None = None  # checked in this pass, unlike the row's
-    spare_addresses: list[str] = field(default_factory=list)
-    refusal: Refusal | None = None
-    alias_of: "Server | None" = None
-    aliases: list["Server"] = field(default_factory=list)  # those whose `alias_of` this is
-    betters: list["Server"] = field(default_factory=list)  # those under which it would rather be crawled
-    lessers: list["Server"] = field(default_factory=list)  # those that wait to learn what it is
-    lookups: int = 0
-    lookalikes: dict["Server", int] = field(default_factory=dict)  # with the further pages that matched
+@dataclass(slots=True)
+class Load:
+    """What the crawl has out on a server."""
 
-    robots: RobotsPolicy | None = None
-    robots_expire_at: float = 0
-    robots_pending: bool = False
-    errands: deque[RobotsFetch] = field(default_factory=deque)
-    entry: int | None = None  # while greeting, the one URL that may be lent
-    entry_hops: int = 0
-
-    pace: Pace = field(default_factory=Pace)
-    nap_until: float = 0  # our own back-off, which may be cut short
-    quiet_until: float = 0  # the site's wish, which may not
-    has_work: bool = False
     connections: int = 0
+    turns: int = 0
     depths_being_read: list[int] = field(default_factory=list)
     bytes_being_read: int = 0
-    turns: int = 0
-    case_evidence: int = 0
-    last_sighting: tuple[int, bool] | None = None
+
+
+class Server:
+    def __init__(self, row: ServerRow, on_ready: Callable[["Server"], None]) -> None:
+        self.row = row
+        self.stage = Stage.UNTOUCHED
+        self.site = Site()
+        self.address: str | None = None  # checked in this pass, unlike the row's
+        self.refusal: Refusal | None = None
+        self.lookups = 0
+        self.has_work = False
+        self.load = Load()
+        self.pace = Pace()
+        self.nap_until = 0.0  # our own back-off, which may be cut short
+        self.quiet_until = clock.monotonic() + row.not_before - clock.now()  # the site's wish, which may not
+
+        self.robots: RobotsPolicy | None = None
+        self.awaits_robots = False
+        self.robots_fetches: deque[RobotsFetch] = deque()
+        self.entry: int | None = None  # at first contact, the one URL that may be lent
+        self.entry_hops = 0
+
+        self.alias_of: Server | None = None
+        self.aliases: list[Server] = []  # those whose `alias_of` this is
+        self.candidates: list[Server] = []  # those under which it would rather be crawled
+
+        self._on_ready = on_ready
+        self._saved_row = copy(row)
+        self._sightings: dict[tuple[int, bool], bool] = {}  # hour and whether it was up; True once it is saved
+        self._spare_addresses: list[str] = []
+        self._robots_expire_at = 0.0
+        self._waiting: list[Server] = []  # those that have it as a candidate
+        self._case_evidence = 0
 
     @property
     def origin(self) -> str:
@@ -77,17 +101,256 @@ class Server:
 
     @property
     def is_being_met(self) -> bool:
-        return self.stage in (Stage.RESOLVING, Stage.GREETING) and not self.is_parked
+        return self.stage in (Stage.RESOLVING, Stage.FIRST_CONTACT) and not self.is_parked
+
+    @property
+    def wants_a_turn(self) -> bool:
+        return self.stage is not Stage.REFUSED and (self.has_work or bool(self.robots_fetches))
+
+    @property
+    def has_been_tried(self) -> bool:
+        return bool(self._sightings)
 
     @property
     def crawled_as(self) -> "Server":
         return self.alias_of or self
 
+    @property
+    def current_robots(self) -> RobotsPolicy | None:
+        return self.robots if self._robots_expire_at > clock.monotonic() else None
+
+    @property
+    def crawl_delay(self) -> float:
+        return self.robots.delay if self.robots else 0
+
     def has_shown_a_site(self, host: str, port: int) -> bool:
         is_met = self.stage is Stage.OPEN and bool(self.row.fingerprint) and not self.is_parked
         return is_met and urls.parse_origin(self.origin)[1:] == (host, port)
 
-    def defer_to(self, better: "Server") -> None:
-        if better.crawled_as is not self and self not in better.betters:
-            self.betters.append(better)
-            better.lessers.append(self)
+    def save(self, table: ServerTable) -> None:
+        if self.row != self._saved_row:
+            table.save(self.row)
+            self._saved_row = copy(self.row)
+        for (hour, up), is_saved in self._sightings.items():
+            if not is_saved:
+                table.note_sighting(self.row, hour, up=up)
+                self._sightings[hour, up] = True
+
+    # Its stages
+
+    def enter_pass(self, pass_id: int, found_by: str) -> None:
+        row = self.row
+        if row.first_seen is None:
+            row.found_by = found_by
+        if row.pass_id != pass_id:
+            row.pass_id = pass_id
+            row.script_shells = 0
+            row.login_required = False
+            row.login_problem = None
+        row.problem = None
+        row.login_refused = False
+        self.stage = Stage.RESOLVING
+
+    def begin_lookup(self) -> None:
+        self.lookups += 1
+
+    def end_lookup(self) -> None:
+        self.lookups -= 1
+        self._on_ready(self)
+
+    def place(self, address: str, site: Site) -> None:
+        if self.address is None:
+            self.row.problem = None
+            self.nap_until = 0
+        self.address = self.row.address = address
+        self.site = site
+        self.row.owner = site.owner
+        self._on_ready(self)
+
+    def keep_spare_addresses(self, addresses: list[str]) -> None:
+        self._spare_addresses = [address for address in addresses if address != self.address]
+
+    def take_spare_address(self) -> str | None:
+        return self._spare_addresses.pop(0) if self._spare_addresses else None
+
+    def refuse(self, refusal: Refusal | None) -> None:
+        self.stage = Stage.REFUSED
+        self.refusal = refusal
+        self.has_work = False
+        self.row.pass_id = 0
+        self.row.problem = None
+        self._release_waiting()
+
+    def begin_first_contact(self) -> None:
+        self.stage = Stage.FIRST_CONTACT
+        self.add_work()
+
+    def enter_by(self, url_id: int) -> None:
+        """The front page, or a page that stands in for the one before."""
+        if self.entry is not None:
+            self.entry_hops += 1
+        self.entry = url_id
+
+    def open(self) -> None:
+        self.stage = Stage.OPEN
+        self._release_waiting()
+
+    # Its queue
+
+    def add_work(self) -> None:
+        """Its queue may hold something."""
+        if self.stage is not Stage.REFUSED:
+            self.has_work = True
+        self._on_ready(self)
+
+    def run_dry(self) -> None:
+        self.has_work = False
+
+    def begin_download(self) -> None:
+        self.load.connections += 1
+        self.load.turns += 1
+
+    def end_download(self, depth: int, size: int) -> None:
+        self.load.connections -= 1
+        self.load.depths_being_read.append(depth)
+        self.load.bytes_being_read += size
+        # Delays run from the end of an answer: the server then sees no shorter gap, wherever the request was made.
+        self.keep_quiet(self.crawl_delay)
+        self._on_ready(self)
+
+    def end_reading(self, depth: int, size: int) -> None:
+        self.load.depths_being_read.remove(depth)
+        self.load.bytes_being_read -= size
+        self._on_ready(self)
+
+    # robots.txt
+
+    def next_robots_fetch(self) -> RobotsFetch | None:
+        if self.has_work and not self.awaits_robots and self.current_robots is None:
+            self.awaits_robots = True
+            self.robots_fetches.append(RobotsFetch(self, self.origin + "/robots.txt"))
+        return self.robots_fetches.popleft() if self.robots_fetches else None
+
+    def add_robots_fetch(self, fetch: RobotsFetch) -> None:
+        self.robots_fetches.append(fetch)
+        self._on_ready(self)
+
+    def give_up_others_robots(self) -> list[RobotsFetch]:
+        """Returns the fetches that it was to make for other servers."""
+        others = [fetch for fetch in self.robots_fetches if fetch.client is not self]
+        self.robots_fetches = deque(fetch for fetch in self.robots_fetches if fetch.client is self)
+        return others
+
+    def ask_for_robots_again(self) -> None:
+        self.awaits_robots = False
+        self._on_ready(self)
+
+    def adopt_robots(self, content: bytes, agent: str) -> None:
+        self.robots = RobotsPolicy(content, agent)
+        self.row.robots = content
+        self.awaits_robots = False
+        self._robots_expire_at = clock.monotonic() + robots.LIFETIME
+        self.pace.answered(None)
+        self.unpark()
+        self.keep_quiet(self.robots.delay)
+        self._on_ready(self)
+
+    # Whether it answers
+
+    def heard_from(self, exchange: Exchange) -> None:
+        row = self.row
+        row.state = "up"
+        row.last_seen = clock.now()
+        if row.first_seen is None:
+            row.first_seen = row.last_seen
+            row.first_pass = row.pass_id
+        row.software = exchange.software or row.software
+        if exchange.certificate:
+            row.certificate = json.dumps(exchange.certificate)
+        self._note_sighting(up=True)
+
+    def park(self, problem: str, *, answered: bool) -> None:
+        """Its queue waits, and it is tried again after longer and longer naps."""
+        if not self.is_parked:
+            logger.info("%s waits: %s", self.origin, problem)
+        self.row.problem = problem
+        if self.nap_until <= clock.monotonic():  # two connections that fail together are one failure
+            self.nap(self.pace.nap())
+        if not answered:
+            self.row.state = "asleep"
+            self._note_sighting(up=False)
+        self._release_waiting()
+
+    def unpark(self) -> None:
+        if self.is_parked:
+            logger.info("%s answers again", self.origin)
+            self.row.problem = None
+            self.nap(0)
+
+    def nap(self, seconds: float) -> None:
+        self.nap_until = clock.monotonic() + seconds
+        self._on_ready(self)
+
+    def keep_quiet(self, seconds: float) -> None:
+        self.quiet_until = max(self.quiet_until, clock.monotonic() + seconds)
+        if seconds > _WORTH_STORING:
+            self.row.not_before = clock.now() + seconds
+
+    # What it is
+
+    def note_kind(self, kind: str) -> None:
+        self.row.kind = self.site.kind or kind
+
+    def note_title(self, title: str, *, logged_in: bool) -> None:
+        if logged_in and not self.site.publish:
+            self.row.title = None
+        elif title or not self.entry_hops:
+            self.row.title = title or None
+
+    def note_fingerprint(self, fingerprint: str | None) -> None:
+        self.row.fingerprint = fingerprint
+
+    def note_login_form(self) -> None:
+        self.row.login_required = True
+
+    def note_locked_page(self, detail: str, *, login_refused: bool) -> None:
+        if login_refused or not self.row.login_refused:
+            self.row.login_problem = detail
+        self.row.login_required = True
+        self.row.login_refused = self.row.login_refused or login_refused
+
+    def note_script_shell(self) -> None:
+        self.row.script_shells += 1
+
+    def weigh_case(self, *, is_same_page: bool) -> None:
+        """Two paths that differ only in case and give the same page are a hint. IIS needs one, others two."""
+        self._case_evidence += 1 if is_same_page else -1000
+        needed = 1 if "Microsoft" in (self.row.software or "") else 2
+        self.row.ignores_case = self._case_evidence >= needed
+
+    def defer_to(self, candidate: "Server") -> None:
+        if candidate.crawled_as is not self and self not in candidate.candidates:
+            self.candidates.append(candidate)
+            candidate._waiting.append(self)
+
+    def become_alias(self, site: "Server | None") -> None:
+        """With None, it stops being one. An alias always points at a site, never at another alias."""
+        site = site.crawled_as if site else None
+        if self.alias_of:
+            self.alias_of.aliases.remove(self)
+        self.alias_of = None if site is self else site
+        self.row.alias_of = self.alias_of.row.id if self.alias_of else None
+        if self.alias_of:
+            self.alias_of.aliases.append(self)
+            for alias in list(self.aliases):
+                alias.become_alias(self.alias_of)
+
+    def _release_waiting(self) -> None:
+        """Others may have been waiting to learn what this server is."""
+        self._on_ready(self)
+        while self._waiting:
+            self._on_ready(self._waiting.pop())
+
+    def _note_sighting(self, *, up: bool) -> None:
+        if self.row.first_seen:
+            self._sightings.setdefault((int(clock.now() // _HOUR), up), False)

@@ -1,6 +1,7 @@
 """Reasons in words that follow a count of URLs."""
 
 from intranet_crawler.scope.actions.kinds import Hazard
+from intranet_crawler.scope.schemes import SCHEMES_IN_WORDS
 from intranet_crawler.states import Reason
 
 _IN_WORDS: dict[str, str] = {
@@ -17,7 +18,7 @@ _IN_WORDS: dict[str, str] = {
     Reason.MEDIA: "of images, archives or other media",
     Reason.NOFOLLOW: "marked nofollow",
     Reason.NOINDEX: "marked noindex",
-    Reason.OUT_OF_SCOPE: "outside the targets, or not http, https or ftp",
+    Reason.OUT_OF_SCOPE: f"outside the targets, or not {SCHEMES_IN_WORDS}",
     Reason.REDIRECT_LOOP: "in a redirect loop",
     Reason.REMOVED: "taken out by `remove`",
     Reason.ROBOTS: "forbidden by robots.txt",

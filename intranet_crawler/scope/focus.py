@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from urllib.parse import unquote
 
 _ENDING = re.compile(r"(?<=\w{4})(?:ies|ing|ed|es|s|y|e)$")
@@ -25,6 +26,11 @@ class Topic:
     def _share(self, text: str) -> float:
         text = text.lower()
         return sum(bool(pattern.search(text)) for pattern in self._patterns) / len(self._patterns)
+
+
+@lru_cache(maxsize=1)
+def topic_of(keywords: tuple[str, ...]) -> Topic | None:
+    return Topic(keywords) if keywords else None
 
 
 def _pattern(keyword: str) -> re.Pattern[str]:

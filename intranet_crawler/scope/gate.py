@@ -13,6 +13,7 @@ from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.scope.actions.tokens import HIDDEN
 from intranet_crawler.scope.media import media_by_name
 from intranet_crawler.scope.robots import RobotsPolicy
+from intranet_crawler.scope.schemes import SCHEMES_IN_WORDS
 from intranet_crawler.scope.targets import Target, TargetSet
 from intranet_crawler.states import Reason, Refusal, Role
 
@@ -125,7 +126,7 @@ class Gate:
     def refuse_place(self, url: str, address: str | None, role: str = Role.PAGE) -> Refusal | None:
         """Whether `targets`, `exclude`, `remove` and `deny` let a URL be asked for at all."""
         if not url.startswith(urls.FETCHABLE):
-            return Refusal(Reason.OUT_OF_SCOPE, "only http, https and ftp links are followed")
+            return Refusal(Reason.OUT_OF_SCOPE, f"only {SCHEMES_IN_WORDS} links are followed")
         origin, path = urls.split(urls.identity(url))
         if refusal := self.refuse_server(origin, address):
             return refusal

@@ -9,7 +9,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import quote_from_bytes
 
-from intranet_crawler.scope.urls import respell_escapes
+from intranet_crawler.scope.urls import FETCHABLE, respell_escapes
 from intranet_crawler.states import Reason, Refusal
 
 MAX_BYTES = 2 * 1024 * 1024  # section 2.5 asks for at least 500 KiB
@@ -166,4 +166,4 @@ def is_outage(status: int) -> bool:
 
 
 def is_robots_file(url: str) -> bool:
-    return url.startswith(("http:", "https:", "ftp:")) and url.partition("?")[0].endswith("/robots.txt")
+    return url.startswith(FETCHABLE) and url.partition("?")[0].endswith("/robots.txt")

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.scope import urls
+from intranet_crawler.scope.schemes import SCHEMES_IN_WORDS
 from intranet_crawler.scope.urls import Origin
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
@@ -111,7 +112,7 @@ def _parse_url(text: str) -> Target:
     if url is None:
         raise ValueError("the URL is malformed")
     if not url.startswith(urls.FETCHABLE):
-        raise ValueError("only http, https and ftp are crawled")
+        raise ValueError(f"only {SCHEMES_IN_WORDS} is crawled")
     origin = urls.origin_of(url)
     if "*" in origin.host:
         raise ValueError("a URL cannot hold a wildcard; write *.corp.example alone")
@@ -122,7 +123,7 @@ def _parse_url(text: str) -> Target:
 
 def _parse_name(host: str) -> str:
     if "/" in host:
-        raise ValueError("a URL starts with http://, https:// or ftp://")
+        raise ValueError(f"a URL starts with one of {', '.join(urls.FETCHABLE)}")
     url = None if re.search(r"[\s@?#:\\]", host) else urls.resolve(f"http://{host}/")
     name = urls.origin_of(url).host.rstrip(".") if url else ""
     if not _NAME.fullmatch(name) or urls.parse_address(name):

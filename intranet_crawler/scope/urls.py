@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from ada_url import join_url
 
-DEFAULT_PORTS = {"http": 80, "https": 443, "ftp": 21}
-WEB = ("http://", "https://")
-FETCHABLE = (*WEB, "ftp://")
+from intranet_crawler.scope.schemes import SCHEMES, Scheme
+
+DEFAULT_PORTS = {name: scheme.port for name, scheme in SCHEMES.items()}
+FETCHABLE = tuple(f"{name}://" for name in SCHEMES)
+WEB = tuple(f"{name}://" for name, scheme in SCHEMES.items() if scheme.is_web)
 
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
@@ -115,6 +117,10 @@ def parse_origin(origin: str) -> Origin:
     if not colon or port.endswith("]"):
         return Origin(scheme, authority.strip("[]"), DEFAULT_PORTS[scheme])
     return Origin(scheme, host.strip("[]"), int(port))
+
+
+def scheme_of(url: str) -> Scheme:
+    return SCHEMES[url.partition(":")[0]]
 
 
 def origin_of(url: str) -> Origin:

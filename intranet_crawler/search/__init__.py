@@ -1,1 +1,1 @@
-"""Search without its storage: how text becomes terms, what a query means, how results are ranked and quoted."""
+"""Queries, ranking and snippets, and the indexes that follow the store: the built-in one, and OpenSearch."""

@@ -1,4 +1,4 @@
-"""A page, parted into the fields that weigh differently. Like terms.py, this is part of the store's format."""
+"""A page, parted into the fields that weigh differently."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

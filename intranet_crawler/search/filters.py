@@ -4,48 +4,22 @@ import mimetypes
 from contextlib import suppress
 
 from intranet_crawler.errors import ConfigError
+from intranet_crawler.extract.formats import BY_TYPE, FORMATS
+from intranet_crawler.scope.schemes import SCHEMES
 from intranet_crawler.scope.targets import TargetSet, parse_target
-
-_OFFICE = "application/vnd.openxmlformats-officedocument."
-_OPEN_DOCUMENT = "application/vnd.oasis.opendocument."
-
-# For each kind of page: its file endings, and their content types.
-_KINDS = {
-    "html": {"html": "text/html", "xhtml": "application/xhtml+xml"},
-    "pdf": {"pdf": "application/pdf"},
-    "word": {
-        "doc": "application/msword",
-        "docx": _OFFICE + "wordprocessingml.document",
-        "odt": _OPEN_DOCUMENT + "text",
-        "rtf": "application/rtf",
-    },
-    "excel": {
-        "xls": "application/vnd.ms-excel",
-        "xlsx": _OFFICE + "spreadsheetml.sheet",
-        "ods": _OPEN_DOCUMENT + "spreadsheet",
-    },
-    "powerpoint": {
-        "ppt": "application/vnd.ms-powerpoint",
-        "pptx": _OFFICE + "presentationml.presentation",
-        "odp": _OPEN_DOCUMENT + "presentation",
-    },
-    "text": {"txt": "text/plain", "md": "text/markdown", "csv": "text/csv"},
-}
-_TYPE_OF_ENDING = {ending: content_type for kind in _KINDS.values() for ending, content_type in kind.items()}
-_KIND_OF_TYPE = {content_type: name for name, kind in _KINDS.items() for content_type in kind.values()}
 
 
 def content_types(value: str) -> list[str]:
     """`type:` takes a kind, a file ending or a content type."""
     name = value.lower().removeprefix(".")
-    if name in _KINDS:
-        return list(_KINDS[name].values())
-    return [_TYPE_OF_ENDING.get(name) or mimetypes.types_map.get(f".{name}", name)]
+    named = [each.content_type for each in FORMATS if name in (each.kind, each.ending)]
+    return named or [mimetypes.types_map.get(f".{name}", name)]
 
 
 def kind_of(content_type: str) -> str:
     """A value for `type:` that finds this content type."""
-    return _KIND_OF_TYPE.get(content_type, content_type)
+    known = BY_TYPE.get(content_type)
+    return known.kind if known and known.kind else content_type
 
 
 def names_host(value: str, host: str) -> bool:
@@ -59,5 +33,5 @@ def site_targets(value: str) -> TargetSet:
         target = parse_target(value)
         return TargetSet([value, f"*.{value}"] if target.name and not target.url else [value])
     with suppress(ConfigError):
-        return TargetSet(f"{scheme}://{value}" for scheme in ("http", "https", "ftp") if "://" not in value)
+        return TargetSet(f"{scheme}://{value}" for scheme in SCHEMES if "://" not in value)
     return TargetSet()

@@ -1,51 +1,68 @@
-"""One order from several kinds of evidence, with the copies of a page folded into one result."""
+"""One score from several kinds of evidence. Every page that matches is scored."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from tantivy import Query, Searcher
 
-# What the best page by each kind of evidence gains. Together the first four stay below an exact title.
+from intranet_crawler.search import matching
+from intranet_crawler.search.index.schema import as_typed, key_of
+from intranet_crawler.search.matching import any_of, having, narrowed, without
+from intranet_crawler.search.query import ParsedQuery
+from intranet_crawler.search.terms import title_key
+from intranet_crawler.search.variants import Variants
+
+# What the best page by each kind of evidence gains. Together the first three stay below a title.
 TEXT = 1.0
-NAMES = 1.0
-MENUS = 0.1  # the whole text, where a word is so common that TEXT is judged without the menus
-SHORT_TITLE = 0.5  # the query is the title, less the site's name after it
-TITLE = 3.0
+NAMES = 1.0  # what a page is called, by itself and by the links to it
+SHORT_TITLE = 1.5  # the query is the title, less the site's name after it
+TITLE = 4.0
+
+TEXT_WEIGHTS = {"title": 3.0, "headings": 1.0, "main": 1.0, "rest": 0.05}
+_NAME_WEIGHTS = {"title": 3.0, "link_text": 1.0}
+_TITLE_ALONE = {"title": _NAME_WEIGHTS["title"]}
 
 
-class Candidate(NamedTuple):
-    page: int
-    original: int  # itself, unless it is a copy
-    server: int
-    content_type: str
-    strength: float  # above 0; comparable within one kind of evidence
+class Ranking:
+    """`allowed` is what the viewer and the filters let through. The link text of `withdrawn` does not count."""
+
+    def __init__(self, searcher: Searcher, query: ParsedQuery, allowed: Query, withdrawn: Query) -> None:
+        self._searcher = searcher
+        self._query = query
+        self._allowed = allowed
+        self._withdrawn = withdrawn
+        self._unwanted = [matching.in_a_row(phrase.words, TEXT_WEIGHTS) for phrase in query.unwanted]
+
+    def by_filters(self) -> list[Query]:
+        return [Query.const_score_query(without(self._allowed, self._unwanted), TEXT)]
+
+    def by_words(self, *, loosely: bool) -> list[Query]:
+        """Empty if no page has the words."""
+
+        def with_words(weights: matching.Weights) -> Query:
+            return matching.with_words(self._query.wanted, weights, loosely=loosely)
+
+        names = any_of(
+            [without(with_words(_NAME_WEIGHTS), [self._withdrawn]), narrowed(with_words(_TITLE_ALONE), self._withdrawn)]
+        )
+        return [*self._scaled(with_words(TEXT_WEIGHTS), TEXT), *self._scaled(names, NAMES)]
+
+    def by_title(self, variants: Variants) -> list[Query]:
+        key = title_key(self._query.text, variants)
+        if not key:
+            return []
+        to_the_letter = _gaining("exact_title", as_typed(self._query.text), TITLE)
+        if self._unwanted:
+            # "tar -x explained" finds the page of that title, yet "club -parking" must not find "Club parking".
+            return [to_the_letter]
+        return [_gaining("short_title_key", key, SHORT_TITLE), _gaining("title_key", key, TITLE), to_the_letter]
+
+    def combined(self, evidence: list[Query]) -> Query:
+        return narrowed(any_of(evidence), self._allowed)
+
+    def _scaled(self, query: Query, gain: float) -> list[Query]:
+        """BM25 has no fixed scale, so each kind of evidence is scaled to its best."""
+        query = without(query, self._unwanted)
+        best = self._searcher.search(narrowed(query, self._allowed), 1, count=False).hits
+        return [Query.boost_query(query, gain / score) for score, _ in best]
 
 
-class Ranked(NamedTuple):
-    shown: Candidate
-    score: float
-    copies: int  # further matching pages that this one stands for
-
-
-def rank(evidence: Iterable[tuple[float, Sequence[Candidate]]]) -> list[Ranked]:
-    """`evidence` pairs a weight with its candidates. BM25 has no fixed scale, so each kind is scaled to its best."""
-    scores: dict[int, float] = {}
-    groups: dict[int, list[Candidate]] = {}
-    for weight, candidates in evidence:
-        scale = weight / max((candidate.strength for candidate in candidates), default=1)
-        for candidate in candidates:
-            if candidate.page in scores:
-                scores[candidate.page] += scale * candidate.strength
-            else:
-                scores[candidate.page] = scale * candidate.strength
-                groups.setdefault(candidate.original, []).append(candidate)
-    ranked = [
-        Ranked(group[0], scores[group[0].page], 0) if len(group) == 1 else _fold(group, scores)
-        for group in groups.values()
-    ]
-    ranked.sort(key=lambda result: (-result.score, result.shown.page))
-    return ranked
-
-
-def _fold(group: list[Candidate], scores: dict[int, float]) -> Ranked:
-    """The original speaks for its copies, unless the query is the title of one of those."""
-    shown = max(group, key=lambda c: (scores[c.page] >= TITLE, c.page == c.original, scores[c.page], -c.page))
-    return Ranked(shown, max(scores[candidate.page] for candidate in group), len(group) - 1)
+def _gaining(field: str, title: str, gain: float) -> Query:
+    return Query.const_score_query(having(field, [key_of(title)]), gain)

@@ -1,15 +1,18 @@
-"""Text as the index wants it. SQLite parts words, stems them and drops accents; this module does the rest.
+"""Text as the index wants it. The analyzer parts words, stems them and drops accents; this module does the rest.
 
-Chinese, Japanese and Korean do not part words with spaces, so a run of their characters is indexed as its
-overlapping pairs and then its last character: 差旅费 is `差旅 旅费 费`. A word is then a phrase of pairs.
+Chinese, Japanese and Korean do not part words with spaces, so a run of their characters is indexed as each character
+and each pair in turn: 差旅费 is `差 差旅 旅 旅费 费`. Any piece of a run is then a phrase.
 
-A page leaves the index by handing over the same terms again. So a change here is a change of the store's format.
+A change here needs a new index/schema.py VERSION.
 """
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
 from operator import add
+
+from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
 from intranet_crawler.search.variants import Variants
 
@@ -17,20 +20,21 @@ from intranet_crawler.search.variants import Variants
 CJK = "\u3005-\u3007\u3041-\u3096\u309d\u309e\u30a1-\u30fa\u30fc-\u30fe\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3"
 CJK += "\U00020000-\U000323af"
 CJK_RUN = re.compile(f"[{CJK}]+")
-# Private-use characters count as letters to SQLite, and the accents that follow a letter as part of it.
-LETTER = f"(?:[^\\W_{CJK}]|[\u0300-\u036f\ue000-\uf8ff])"
+# The accents that follow a letter are part of it.
+LETTER = f"(?:[^\\W_{CJK}]|[\u0300-\u036f])"
 WORD = re.compile(f"{CJK_RUN.pattern}|{LETTER}+")
 
 # Letters that have no accent to drop, yet are typed without it; and the soft hyphen.
 PLAIN_SPELLINGS = {"ß": "ss", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "\xad": ""}
 PLAIN_SPELLINGS |= {"æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ı": "i"}
-# Names that would be a mere "c" without their signs.
-SIGNS = {"\ue000": "++", "\ue001": "#"}
+# Names that would be a mere "c" without their signs. Two rare letters stand in for those, since signs are not indexed.
+SIGNS = {"\u01c2": "++", "\u01c1": "#"}
 
 # Jamo, CJK, ligatures and full-width forms: all that NFKC is applied to.
 _WIDE_RUN = re.compile("[\u1100-\u11ff\u2e80-\ud7ff\uf900-\uffef\U00020000-\U000323af]+")
 _SPACE_BY_CJK = re.compile(f" (?=[{CJK}])|(?<=[{CJK}]) ")
 _TITLE_SEPARATOR = re.compile(r"\s[-–—·»:]+\s|[|｜]|(?<=[^\x00-\x7f])[-_—]+(?=[^\x00-\x7f])")
+_LONGEST_TERM = 256  # bytes
 _WIDE_LEAD_BYTES = (0xE1, *range(0xE3, 0xF1))
 _KANGXI_RADICALS = re.compile(b"\xe2[\xba-\xbf]")  # PDFs often spell Han with these
 
@@ -48,7 +52,7 @@ def has_cjk(text: str) -> bool:
 
 
 def fold(text: str, variants: Variants) -> str:
-    """One spelling for the forms that SQLite would tell apart."""
+    """One spelling for the forms that the analyzer would tell apart."""
     if has_wide_characters(text):
         text = _substitute(_WIDE_RUN, lambda run: unicodedata.normalize("NFKC", run[0]).translate(variants), text)
     return _respell(text)
@@ -56,6 +60,7 @@ def fold(text: str, variants: Variants) -> str:
 
 def _respell(text: str) -> str:
     if not text.isascii():
+        text = unicodedata.normalize("NFC", text)
         for letter, plain in PLAIN_SPELLINGS.items():
             if letter in text:  # many times faster than a replacement that finds nothing
                 text = text.replace(letter, plain)
@@ -72,16 +77,40 @@ def pairs_of(run: str) -> list[str]:
 def index_terms(text: str, variants: Variants) -> str:
     if not has_wide_characters(text):
         return _respell(text)
-    text = fold(text, variants)
-    characters: set[str] = set()
+    return _substitute(CJK_RUN, _spelt_out, fold(text, variants))
 
-    def spell_out(run: re.Match[str]) -> str:
-        characters.update(run[0])
-        return f" {' '.join(pairs_of(run[0]))} {run[0][-1]} "
 
-    text = _substitute(CJK_RUN, spell_out, text)
-    # Each character once more, so that a one-character word is one look-up and not a merge of all its pairs.
-    return f"{text} {' '.join(sorted(characters))}"
+def _spelt_out(run: re.Match[str]) -> str:
+    characters = run[0]
+    return f" {' '.join(map('{0} {0}{1}'.format, characters, characters[1:]))} {characters[-1]} "
+
+
+@cache
+def analyzer() -> TextAnalyzer:
+    builder = TextAnalyzerBuilder(Tokenizer.simple()).filter(Filter.remove_long(_LONGEST_TERM))
+    return builder.filter(Filter.ascii_fold()).filter(Filter.lowercase()).filter(Filter.stemmer("english")).build()
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    terms = analyzer().analyze(word)
+    return terms[0] if len(terms) == 1 else word
+
+
+def phrase_terms(words: Iterable[str]) -> list[tuple[int, str]]:
+    """The terms that find these words in a row, each with its position."""
+    terms: list[tuple[int, str]] = []
+    position = 0
+    for word in words:
+        if not CJK_RUN.match(word):
+            parts = analyzer().analyze(unicodedata.normalize("NFC", word))
+            terms += enumerate(parts, position)
+            position += max(len(parts), 1)
+            continue
+        # The pairs are enough, and far rarer than the characters between them.
+        terms += [(position + 2 * n + 1, pair) for n, pair in enumerate(pairs_of(word))] or [(position, word)]
+        position += 2 * len(word) - 1
+    return terms
 
 
 def words_of(text: str, variants: Variants) -> list[str]:

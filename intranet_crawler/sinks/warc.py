@@ -14,6 +14,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from intranet_crawler import __version__
+from intranet_crawler.scope import urls
 
 FILE_SIZE = 1_000_000_000  # bytes; what the WARC standard's annex C advises
 
@@ -36,7 +37,7 @@ class WarcFiles:
         if self._file is None or self._file.tell() >= self._file_size:
             self._file = self._next_file()
         kept = [(name, value) for name, value in headers if _is_kept(name.lower())]
-        if url.startswith("ftp:"):
+        if not urls.scheme_of(url).is_web:
             kind = next((value for name, value in kept if name.lower() == "content-type"), "application/octet-stream")
             record = self._writer.create_warc_record(url, "resource", io.BytesIO(body), len(body), kind)
         else:

@@ -35,11 +35,13 @@ def _may_be_a_page(response: Response) -> bool:
 
 
 def page_item(visit: Visit, reading: Reading, topic: Topic | None) -> PageItem:
-    lease, outcome, now = visit.lease, visit.outcome, time.time()
+    lease = visit.lease
+    exchange = visit.exchange
+    now = time.time()
     origin = urls.split(lease.url)[0]
     return PageItem(
         url=lease.url,
-        status=outcome.status,
+        status=exchange.status,
         content_type=reading.content_type,
         charset=reading.charset,
         language=reading.language,
@@ -50,10 +52,10 @@ def page_item(visit: Visit, reading: Reading, topic: Topic | None) -> PageItem:
         referrer=lease.referrer,
         fetched_at=iso_time(now),
         content_hash=reading.content_hash,
-        access="login" if outcome.logged_in else "public",
+        access="login" if exchange.logged_in else "public",
         score=topic.page_score(reading.title, reading.main_text) if topic else None,
-        tls=certificates.problems(outcome.certificate, urls.parse_origin(origin).host, now)
-        if outcome.certificate
+        tls=certificates.problems(exchange.certificate, urls.parse_origin(origin).host, now)
+        if exchange.certificate
         else [],
         links=[{"url": k.url, "kind": urls.link_kind(k.url, origin), "text": k.text} for k in reading.links],
         duplicate_of=None,

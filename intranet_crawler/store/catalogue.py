@@ -1,57 +1,35 @@
-"""Writing and deleting page records, with everything that must stay in step: seq, index, duplicates."""
+"""The only writer of documents and their access, with what must stay in step: the change feed and the copies."""
 
 import hashlib
 import sqlite3
-import time
+from collections.abc import Sequence
 from dataclasses import dataclass
+from urllib.parse import quote
 
 import msgspec
-from msgspec import Struct
 
-from intranet_crawler.documents import content as contents
-from intranet_crawler.documents.content import Content
+from intranet_crawler import clock
+from intranet_crawler.documents.access import Access
+from intranet_crawler.documents.content import pack
+from intranet_crawler.documents.document import Document, Validators
+from intranet_crawler.states import Reason, Role, State
 from intranet_crawler.store.duplicates import Duplicates
-from intranet_crawler.store.index import SearchIndex
-from intranet_crawler.store.prepared import Prepared
-from intranet_crawler.store.sequence import next_seq, touch
-from intranet_crawler.store.urls import UrlRow
-
-
-class Record(Struct, kw_only=True):
-    """A page record as the item pipelines left it. Its URL, depth and links are in the frontier's tables."""
-
-    status: int
-    content_type: str
-    charset: str | None
-    language: str | None
-    title: str
-    content: Content
-    access: str
-    score: float | None
-    content_hash: str
-    sketch: bytes
-    fetched_at: float
-    prepared: Prepared | None = None
-
-
-class Validators(Struct, frozen=True):
-    """What lets the next pass tell that a page has not changed."""
-
-    etag: str | None = None
-    last_modified: str | None = None
-    body_hash: bytes | None = None
+from intranet_crawler.store.feed import next_seq, touch
+from intranet_crawler.store.queries import access_of
+from intranet_crawler.store.urls import UrlRow, UrlTable
 
 
 @dataclass(frozen=True, slots=True)
 class StoredPage:
     validators: Validators
+    access: Access
+    reader: str
+    content_type: str
     title: str
     content_hash: str
     record_hash: bytes
     novel: bool
     score: float | None
-    access: str
-    published: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +49,9 @@ _FIELDS = (
     "title",
     "access",
     "published",
+    "readers",
+    "reader",
+    "container",
     "score",
     "content_hash",
     "record_hash",
@@ -87,98 +68,76 @@ _INSERT = (
     f" VALUES ({', '.join('?' * (len(_FIELDS) + 5))})"
 )
 _UPDATE = f"UPDATE pages SET {', '.join(name + ' = ?' for name in _FIELDS)} WHERE id = ?"
+_SELECT = (
+    "SELECT etag, last_modified, body_hash, access, published, readers,"
+    " reader, content_type, title, content_hash, record_hash, novel, score FROM pages WHERE id = ?"
+)
 
 
 class Catalogue:
+    """What is done to a URL's document is done to its members too."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self.index = SearchIndex(db)
+        self._urls = UrlTable(db)
         self.duplicates = Duplicates(db)
 
     def get(self, page_id: int) -> StoredPage | None:
-        row = self._db.execute(
-            "SELECT etag, last_modified, body_hash, title, content_hash, record_hash, novel, score, access, published"
-            " FROM pages WHERE id = ?",
-            (page_id,),
-        ).fetchone()
-        return StoredPage(Validators(*row[:3]), *row[3:]) if row else None
+        row = self._db.execute(_SELECT, (page_id,)).fetchone()
+        return StoredPage(Validators(*row[:3]), access_of(row), *row[6:]) if row else None
 
-    def write(
+    def put(
         self,
         row: UrlRow,
-        old: StoredPage | None,
-        record: Record,
+        documents: Sequence[Document],
         validators: Validators,
         *,
-        published: bool,
-        novel: bool,
-        relinked: bool,
+        novel: bool = True,
+        relinked: bool = False,
     ) -> Stamp:
-        """Only a record that differs from the stored one gets a new seq."""
-        packed = record.prepared.packed if record.prepared else contents.pack(record.content)
-        summary = record.title, record.content_type, record.language, record.access, published, record.score, row.target
-        record_hash = hashlib.sha256(msgspec.msgpack.encode(summary) + packed).digest()[:12]
-        fields = (
-            record.status,
-            record.content_type,
-            record.charset,
-            record.language,
-            record.title,
-            record.access,
-            published,
-            record.score,
-            record.content_hash,
-            record_hash,
-            record.sketch,
-            novel,
-            *msgspec.structs.astuple(validators),
-            record.fetched_at,
-            record.fetched_at,
-        )
-        if old is None:
-            self._db.execute(_INSERT, (row.id, next_seq(self._db), row.server, row.pass_id, row.pass_id, *fields))
-            self._db.execute("DELETE FROM tombstones WHERE url = ?", (row.url,))
-            self._add_content(row, record, packed)
-        elif old.record_hash != record_hash:
-            copies = self._remove_content(row.id, old)
-            self._db.execute(_UPDATE, (*fields, row.id))
-            if old.content_hash != record.content_hash:
-                self._db.execute("UPDATE pages SET changed_pass = ? WHERE id = ?", (row.pass_id, row.id))
-            if old.published != published:
-                self.index.links_changed(row.id)
-            touch(self._db, row.id)
-            self._add_content(row, record, packed)
-            self.duplicates.file_again(copies)
-        else:
-            self._db.execute(_UPDATE, (*fields, row.id))
-            if relinked:
-                touch(self._db, row.id)
+        """Stores all that a URL gave, its own document first. A member that is no longer among them leaves."""
+        own, *members = documents
+        is_known = self._write(row, own, validators, novel=novel, relinked=relinked)
+        former = {member.url: member for member in self._members(row.id)} if is_known else {}
+        for member in members:
+            url = f"{row.url}#{quote(member.member)}"
+            member_row = former.pop(url, None) or self._urls.find(url) or UrlRow(0, url, row.server, row.pass_id)
+            member_row.role = Role.MEMBER
+            member_row.depth = row.depth
+            member_row.referrer = row.id
+            member_row.set_state(row.pass_id, State.FETCHED)
+            self._urls.save(member_row)
+            self._write(member_row, member, Validators(), container=row.id)
+        for member_row in former.values():
+            self.delete(member_row, row.pass_id, Reason.LEFT_CONTAINER)
+
         sql = "SELECT seq, (SELECT url FROM urls WHERE id = duplicate_of) FROM pages WHERE id = ?"
         seq, duplicate_of = self._db.execute(sql, (row.id,)).fetchone()
-        return Stamp(seq, duplicate_of, published)
+        return Stamp(seq, duplicate_of, own.access.published)
 
     def confirm(self, page_id: int) -> None:
         """The server says that the page is still there."""
-        self._db.execute("UPDATE pages SET seen_at = ? WHERE id = ?", (time.time(), page_id))
+        self._db.execute("UPDATE pages SET seen_at = ?1 WHERE id = ?2 OR container = ?2", (clock.now(), page_id))
 
-    def set_access(self, page_id: int, access: str, *, published: bool) -> None:
+    def set_access(self, page_id: int, access: Access) -> None:
         # With its hashes gone, the page is fetched and written in full as soon as it can be read.
         changed = self._db.execute(
-            "UPDATE pages SET access = ?1, published = ?2, record_hash = x'', etag = NULL, last_modified = NULL,"
-            " body_hash = NULL WHERE id = ?3 AND (access != ?1 OR published != ?2)",
-            (access, published, page_id),
+            "UPDATE pages SET access = ?1, published = ?2, readers = ?3, record_hash = x'', etag = NULL,"
+            " last_modified = NULL, body_hash = NULL WHERE id = ?4 AND (access, published, readers) != (?1, ?2, ?3)",
+            (*_columns_of(access), page_id),
         )
         if changed.rowcount:
             touch(self._db, page_id)
-            self.index.links_changed(page_id)
+        for member in self._members(page_id):
+            self.set_access(member.id, access)
 
     def delete(self, row: UrlRow, pass_id: int, reason: str) -> bool:
         """False if the URL had no record."""
-        old = self.get(row.id)
-        if old is None:
+        if self.get(row.id) is None:
             return False
-        self.index.links_changed(row.id)
-        copies = self._remove_content(row.id, old)
+        for member in self._members(row.id):
+            self.delete(member, pass_id, reason)
+        copies = self._remove_content(row.id)
         self._db.execute("DELETE FROM pages WHERE id = ?", (row.id,))
         self._bury(row.url, pass_id, reason)
         self.duplicates.file_again(copies)
@@ -193,8 +152,9 @@ class Catalogue:
         for page_id in (row.id, *self.duplicates.copies_of(row.id)):
             touch(self._db, page_id)
 
-    def published_behind_logins(self) -> list[int]:
-        return [row[0] for row in self._db.execute("SELECT id FROM pages WHERE published AND access = 'login'")]
+    def shown_despite_a_login(self) -> list[int]:
+        sql = "SELECT id FROM pages WHERE access = 'login' AND (published OR readers != '[]')"
+        return [row[0] for row in self._db.execute(sql)]
 
     def unseen_since(self, moment: float) -> list[int]:
         return [row[0] for row in self._db.execute("SELECT id FROM pages WHERE seen_at < ?", (moment,))]
@@ -202,22 +162,80 @@ class Catalogue:
     def count(self, server: int) -> int:
         return int(self._db.execute("SELECT count(*) FROM pages WHERE server = ?", (server,)).fetchone()[0])
 
-    def _add_content(self, row: UrlRow, record: Record, packed: bytes) -> None:
-        sql = "SELECT id, title, packed FROM pages CROSS JOIN contents USING (id) WHERE content_hash = ? LIMIT 3"
-        alike = self._db.execute(sql, (record.content_hash,)).fetchall()
-        twin = next((other[0] for other in alike if other[1:] == (record.title, packed)), None)
-        self._db.execute("INSERT INTO contents VALUES (?, ?)", (row.id, packed))
-        if twin:
-            self.index.add_copy(row.id, twin)
+    def _write(
+        self,
+        row: UrlRow,
+        document: Document,
+        validators: Validators,
+        *,
+        container: int | None = None,
+        novel: bool = True,
+        relinked: bool = False,
+    ) -> bool:
+        """Only a document that differs from the stored one gets a new seq. True if there was one."""
+        old = self.get(row.id)
+        packed = document.packed or pack(document.content)
+        record_hash = _record_hash(document, packed, row.target)
+        fields = (
+            document.status,
+            document.content_type,
+            document.charset,
+            document.language,
+            document.title,
+            *_columns_of(document.access),
+            document.reader,
+            container,
+            document.score,
+            document.content_hash,
+            record_hash,
+            document.sketch,
+            novel,
+            *msgspec.structs.astuple(validators),
+            document.fetched_at,
+            document.fetched_at,
+        )
+        if old is None:
+            self._db.execute(_INSERT, (row.id, next_seq(self._db), row.server, row.pass_id, row.pass_id, *fields))
+            self._db.execute("DELETE FROM tombstones WHERE url = ?", (row.url,))
+            self._add_content(row, document, packed)
+        elif old.record_hash != record_hash:
+            copies = self._remove_content(row.id)
+            self._db.execute(_UPDATE, (*fields, row.id))
+            if old.content_hash != document.content_hash:
+                self._db.execute("UPDATE pages SET changed_pass = ? WHERE id = ?", (row.pass_id, row.id))
+            touch(self._db, row.id)
+            self._add_content(row, document, packed)
+            self.duplicates.file_again(copies)
         else:
-            self.index.add(row.id, record.title, record.content, record.prepared.terms if record.prepared else None)
-        self.duplicates.file(row.id, record.content_hash, record.sketch, record.content.main_text, row.target)
+            self._db.execute(_UPDATE, (*fields, row.id))
+            if relinked:
+                touch(self._db, row.id)
+        return old is not None
 
-    def _remove_content(self, page_id: int, old: StoredPage) -> list[int]:
-        (packed,) = self._db.execute("DELETE FROM contents WHERE id = ? RETURNING packed", (page_id,)).fetchone()
-        self.index.remove(page_id, old.title, contents.unpack(packed))
+    def _members(self, page_id: int) -> list[UrlRow]:
+        ids = self._db.execute("SELECT id FROM pages WHERE container = ?", (page_id,)).fetchall()
+        return [self._urls.get(member_id) for (member_id,) in ids]
+
+    def _add_content(self, row: UrlRow, document: Document, packed: bytes) -> None:
+        self._db.execute("INSERT INTO contents VALUES (?, ?)", (row.id, packed))
+        self.duplicates.file(row.id, document.content_hash, document.sketch, document.content.main_text, row.target)
+
+    def _remove_content(self, page_id: int) -> list[int]:
+        self._db.execute("DELETE FROM contents WHERE id = ?", (page_id,))
         return self.duplicates.withdraw(page_id)
 
     def _bury(self, url: str, pass_id: int, reason: str) -> None:
         values = next_seq(self._db), url, pass_id, reason
         self._db.execute("INSERT OR REPLACE INTO tombstones VALUES (?, ?, ?, ?)", values)
+
+
+def _columns_of(access: Access) -> tuple[str, bool, str]:
+    return access.kind, access.published, msgspec.json.encode(access.readers).decode()
+
+
+def _record_hash(document: Document, packed: bytes, canonical: int | None) -> bytes:
+    """Of everything whose change raises seq. A record that format 1 could hold hashes as it did there."""
+    access = document.access
+    summary = [document.title, document.content_type, document.language, access.kind, access.published]
+    summary_bytes = msgspec.msgpack.encode([*summary, document.score, canonical, *access.readers])
+    return hashlib.sha256(summary_bytes + packed).digest()[:12]

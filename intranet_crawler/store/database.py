@@ -1,6 +1,7 @@
 """Opening a store: to read, to edit beside a crawl, or as its one crawl."""
 
 import fcntl
+import os
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -12,8 +13,8 @@ from typing import IO
 from intranet_crawler.errors import StoreError
 from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.states import Reason, Role, State
+from intranet_crawler.store import migrations
 from intranet_crawler.store.feed import begin_epoch
-from intranet_crawler.store.schema import APPLICATION_ID, MIGRATIONS
 from intranet_crawler.store.write_ahead_log import checkpoint_if_due, keep_from_checkpointing
 
 _WAIT_FOR_WRITER = 120  # seconds
@@ -25,7 +26,10 @@ for _kind in (NoneType, bool, bytes, Hazard, Reason, Role, State):
 
 def open_to_read(path: Path) -> sqlite3.Connection:
     """Rows come as sqlite3.Row. It works while a crawl writes, and may be handed from thread to thread."""
-    db = _open_existing(path)
+    db = _open_existing(path, _mode_to_read(path))
+    with reporting_errors(path):
+        if migrations.is_outdated(db, path):
+            migrations.read_as_current(db)
     db.execute("PRAGMA query_only = ON")
     return db
 
@@ -33,9 +37,12 @@ def open_to_read(path: Path) -> sqlite3.Connection:
 @contextmanager
 def editing(path: Path) -> Iterator[sqlite3.Connection]:
     """One transaction beside a running crawl, for `remove`."""
-    db = _open_existing(path)
+    db = _open_existing(path, "rw")
     try:
         with reporting_errors(path):
+            if migrations.is_outdated(db, path):
+                with _lock_for_crawl(path):
+                    migrations.migrate(db, path)
             _begin_between_commits(db)
             begin_epoch(db)
             yield db
@@ -51,13 +58,17 @@ class CrawlDatabase:
         with reporting_errors(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             self.db = _connect(path, "rwc")
-            _format_of(self.db, path)
+            migrations.format_of(self.db, path)
             self._lock = _lock_for_crawl(path)
             self.db.execute("PRAGMA page_size = 8192")  # it takes effect in a new store only
             self.db.execute("PRAGMA journal_mode = WAL")
             self.db.execute("PRAGMA cache_size = -32000")
-            _migrate(self.db, path)
-            begin_epoch(self.db)
+            try:
+                migrations.migrate(self.db, path)
+                begin_epoch(self.db)
+            except BaseException:
+                self.close()
+                raise
         self._path = path.resolve()
         self._data_version = self._read_data_version()
 
@@ -92,18 +103,25 @@ def reporting_errors(path: Path) -> Iterator[None]:
 
 def store_error(path: Path, error: Exception) -> StoreError:
     if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
-        return _not_a_store(path)
+        return migrations.not_a_store(path)
     return StoreError(f"cannot use the store {path}: {getattr(error, 'strerror', None) or error}")
 
 
-def _open_existing(path: Path) -> sqlite3.Connection:
+def _mode_to_read(path: Path) -> str:
+    """SQLite makes two files beside a store that nobody has open. A stranger's would lock the crawl out."""
+    store = path.resolve()
+    if os.access(store, os.W_OK) and os.access(store.parent, os.W_OK):
+        return "rw"
+    return "ro" if Path(f"{store}-wal").exists() else "ro&immutable=1"
+
+
+def _open_existing(path: Path, mode: str) -> sqlite3.Connection:
     if not path.exists():
         raise StoreError(f"there is no store at {path}; crawl first, or name it with -s INTRANET_STORE=FILE")
     with reporting_errors(path):
-        db = _connect(path, "rw")
-        if _format_of(db, path) == 0:
+        db = _connect(path, mode)
+        if migrations.format_of(db, path) == 0:
             raise StoreError(f"the store {path} is empty; crawl first")
-        _migrate(db, path)
     return db
 
 
@@ -114,25 +132,6 @@ def _connect(path: Path, mode: str) -> sqlite3.Connection:
     db.execute("PRAGMA synchronous = FULL")  # with less, a commit reaches the disk only at the next checkpoint
     keep_from_checkpointing(db)
     return db
-
-
-def _format_of(db: sqlite3.Connection, path: Path) -> int:
-    application, version, tables = db.execute(
-        "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
-    ).fetchone()
-    # SQLite takes a one-byte file for an empty database.
-    if (application != APPLICATION_ID and (application or version or tables)) or path.stat().st_size == 1:
-        raise _not_a_store(path)
-    if version > len(MIGRATIONS):
-        raise StoreError(f"{path} was written by a newer intranet-crawler (format {version}); upgrade to open it")
-    return int(version)
-
-
-def _migrate(db: sqlite3.Connection, path: Path) -> None:
-    for version in range(_format_of(db, path), len(MIGRATIONS)):
-        stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {version + 1};"
-        with db:  # rolls a failed step back
-            db.executescript(f"BEGIN IMMEDIATE; {MIGRATIONS[version]} {stamp} COMMIT;")
 
 
 def _lock_for_crawl(path: Path) -> IO[bytes]:
@@ -157,7 +156,3 @@ def _begin_between_commits(db: sqlite3.Connection) -> None:
             if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise
             time.sleep(0.0002)
-
-
-def _not_a_store(path: Path) -> StoreError:
-    return StoreError(f"{path} is not an intranet-crawler store and was left as it is; set another INTRANET_STORE")

@@ -4,7 +4,7 @@ import sqlite3
 
 from intranet_crawler.documents import content as contents
 from intranet_crawler.documents import similarity
-from intranet_crawler.store.sequence import touch
+from intranet_crawler.store.feed import touch
 
 NEAR = 0.85  # the share of three-word runs that near copies have in common
 NEAR_ENOUGH_FOR_CANONICAL = 0.5  # many sites name their front page as every page's canonical URL

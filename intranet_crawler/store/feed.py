@@ -1,7 +1,8 @@
-"""What a follower of the change feed must know to keep its place outside the store."""
+"""The change feed: `seq` rises with every change to a record, and a follower keeps its place by it."""
 
 import secrets
 import sqlite3
+from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 
@@ -18,6 +19,33 @@ class Cursor(NamedTuple):
     def parse(cls, text: str) -> Self:
         seq, _, mark = text.partition(":")
         return cls(int(seq), mark)
+
+
+class Change(NamedTuple):
+    """The last change to a URL's record."""
+
+    seq: int
+    url: str
+    page: int | None  # None if the record has left
+    reason: str | None  # why it has
+
+
+def changes_after(db: sqlite3.Connection, seq: int, limit: int | None = None) -> Iterator[Change]:
+    sql = (
+        "SELECT seq, (SELECT url FROM urls WHERE id = pages.id), id, NULL FROM pages WHERE seq > ?1"
+        " UNION ALL SELECT seq, url, NULL, reason FROM tombstones WHERE seq > ?1 ORDER BY 1 LIMIT ?2"
+    )
+    return map(Change._make, db.execute(sql, (seq, -1 if limit is None else limit)))
+
+
+def next_seq(db: sqlite3.Connection) -> int:
+    db.execute("UPDATE counters SET value = value + 1 WHERE name = 'seq'")
+    return last_seq(db)
+
+
+def touch(db: sqlite3.Connection, page_id: int) -> None:
+    """Puts a record at the end of the feed."""
+    db.execute("UPDATE pages SET seq = ? WHERE id = ?", (next_seq(db), page_id))
 
 
 def begin_epoch(db: sqlite3.Connection) -> None:

@@ -1,11 +1,11 @@
 """Passes over the targets, the request log, and the tidying that keeps a store from growing."""
 
 import sqlite3
-import time
 from dataclasses import dataclass
 
 import msgspec
 
+from intranet_crawler import clock
 from intranet_crawler.scope.gate import Scope
 
 DAY = 24 * 3600
@@ -33,7 +33,7 @@ class PassTable:
         last = self._db.execute("SELECT * FROM passes WHERE definition = ? ORDER BY id DESC", (definition,)).fetchone()
         if last and last["ended_at"] is None and not self._was_overtaken(last["id"]):
             return Pass(last["id"], last["started_at"], True, last["sweep_position"], keywords_changed)
-        now = time.time()
+        now = clock.now()
         # `why` reads the latest scope alone, and a long list of targets would be stored again with every pass.
         self._db.execute("UPDATE passes SET scope = '{}' WHERE definition = ?", (definition,))
         added = self._db.execute(
@@ -56,11 +56,11 @@ class PassTable:
         self._db.execute(
             "UPDATE passes SET active_at = ?, running = ?, sweep_position = ?, sweep_total = ?, workers = ?"
             " WHERE id = ?",
-            (time.time(), running, sweep[0], min(sweep[1], 2**62), msgspec.json.encode(workers).decode(), pass_id),
+            (clock.now(), running, sweep[0], min(sweep[1], 2**62), msgspec.json.encode(workers).decode(), pass_id),
         )
 
     def end(self, pass_id: int, *, crawled: bool) -> None:
-        self._db.execute("UPDATE passes SET ended_at = ? WHERE id = ?", (time.time(), pass_id))
+        self._db.execute("UPDATE passes SET ended_at = ? WHERE id = ?", (clock.now(), pass_id))
         if crawled:
             self._db.execute(
                 "UPDATE server_passes SET pages = (SELECT count(*) FROM pages WHERE server = server_passes.server"
@@ -69,11 +69,11 @@ class PassTable:
             )
 
     def log_request(self, url_id: int, status: int | None, size: int, seconds: float) -> None:
-        values = int(time.time()), url_id, status, size, round(seconds * 1000)
+        values = int(clock.now()), url_id, status, size, round(seconds * 1000)
         self._db.execute("INSERT INTO requests VALUES (?, ?, ?, ?, ?)", values)
 
     def tidy(self, pass_id: int, log_days: float) -> None:
-        now = time.time()
+        now = clock.now()
         if log_days:
             self._db.execute("DELETE FROM requests WHERE at < ?", (now - log_days * DAY,))
         self._db.execute("DELETE FROM sightings WHERE hour < ?", ((now - _SIGHTING_DAYS * DAY) // 3600,))
@@ -87,14 +87,14 @@ class PassTable:
     def _forget_urls(self, pass_id: int) -> None:
         """Forgets the URLs of earlier passes that have no record and that nothing refers to any more."""
         forgotten = self._db.execute(
-            "DELETE FROM urls WHERE pass != ?1 AND state IN ('skipped', 'failed', 'fetched')"
+            "SELECT id FROM urls WHERE pass != ?1 AND state IN ('skipped', 'failed', 'fetched')"
             " AND NOT EXISTS (SELECT 1 FROM pages WHERE id = urls.id)"
             " AND NOT EXISTS (SELECT 1 FROM links WHERE target = urls.id)"
             " AND (server IS NULL OR (SELECT pass FROM servers WHERE id = urls.server) IN (0, ?1))"
             " AND id NOT IN (SELECT url FROM requests)"
             " AND id NOT IN (SELECT referrer FROM urls WHERE referrer IS NOT NULL)"
-            " AND id NOT IN (SELECT target FROM urls WHERE target IS NOT NULL)"
-            " RETURNING id",
+            " AND id NOT IN (SELECT target FROM urls WHERE target IS NOT NULL)",
             (pass_id,),
         ).fetchall()
+        self._db.executemany("DELETE FROM urls WHERE id = ?", forgotten)
         self._db.executemany("DELETE FROM links WHERE source = ?", forgotten)

@@ -1,10 +1,12 @@
 """What the reading queries share."""
 
+import json
 import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from intranet_crawler.documents.access import Access
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.targets import TargetSet, parse_target
 
@@ -41,6 +43,11 @@ def last_pass(db: sqlite3.Connection) -> sqlite3.Row | None:
 def last_pass_id(db: sqlite3.Connection) -> int:
     row = last_pass(db)
     return int(row["id"]) if row else 0
+
+
+def access_of(page: sqlite3.Row) -> Access:
+    readers = () if page["readers"] == "[]" else tuple(json.loads(page["readers"]))
+    return Access(page["access"], bool(page["published"]), readers)
 
 
 def iso_time(seconds: float | None) -> str | None:

@@ -9,6 +9,7 @@ from typing import Any
 from intranet_crawler.discovery.certificates import problems
 from intranet_crawler.documents.content import unpack
 from intranet_crawler.scope import urls
+from intranet_crawler.store.feed import Change, changes_after
 from intranet_crawler.store.queries import SiteFilter, iso_time, snapshot
 
 Record = dict[str, Any]
@@ -27,31 +28,21 @@ def pages(db: sqlite3.Connection, site: str | None = None) -> Iterator[Record]:
     """Every record, oldest change first."""
     with snapshot(db):
         chosen = SiteFilter(db, site)
-        reader = _RecordReader(db)
+        reader = RecordReader(db)
         # The plus keeps SQLite from choosing the server index, which would have it sort every text.
         for row in db.execute(f"{_RECORD} WHERE {chosen.on_servers('+pages.server')} ORDER BY seq"):
             if chosen.takes_path(row["url"]):
                 yield reader.record(row)
 
 
-def changes(
-    db: sqlite3.Connection, after: int, limit: int | None = None, *, site: str | None = None
-) -> Iterator[Record]:
-    """Records and removals with a `seq` above `after`, in its order. `limit` counts those of every site."""
-    feed = (
-        "SELECT seq, (SELECT url FROM urls WHERE id = pages.id), NULL FROM pages WHERE seq > ?1"
-        " UNION ALL SELECT seq, url, reason FROM tombstones WHERE seq > ?1 ORDER BY 1 LIMIT ?2"
-    )
+def changes(db: sqlite3.Connection, after: int, *, site: str | None = None) -> Iterator[Record]:
+    """Records and removals with a `seq` above `after`, in its order."""
     with snapshot(db):
         chosen = SiteFilter(db, site)
-        reader = _RecordReader(db)
-        for seq, url, reason in db.execute(feed, (after, -1 if limit is None else limit)):
-            if site and not (urls.split(url)[0] in chosen.origins and chosen.takes_path(url)):
-                continue
-            if reason is None:
-                yield reader.record(db.execute(f"{_RECORD} WHERE seq = ?", (seq,)).fetchone())
-            else:
-                yield {"url": url, "seq": seq, "deleted": True, "reason": reason}
+        reader = RecordReader(db)
+        for change in changes_after(db, after):
+            if not site or (urls.split(change.url)[0] in chosen.origins and chosen.takes_path(change.url)):
+                yield reader.of_change(change)
 
 
 def links(db: sqlite3.Connection, site: str | None = None) -> Iterator[Record]:
@@ -76,10 +67,15 @@ def tls_problems(certificate: str | None, origin: str) -> list[str]:
     return problems(json.loads(certificate), urls.parse_origin(origin).host, time.time())
 
 
-class _RecordReader:
+class RecordReader:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self._tls: dict[str, list[str]] = {}
+
+    def of_change(self, change: Change) -> Record:
+        if change.page is None:
+            return {"url": change.url, "seq": change.seq, "deleted": True, "reason": change.reason}
+        return self.record(self._db.execute(f"{_RECORD} WHERE pages.id = ?", (change.page,)).fetchone())
 
     def record(self, row: sqlite3.Row) -> Record:
         content = unpack(row["packed"])

@@ -1,11 +1,11 @@
 """Taking a site or a folder out of the store, and keeping it out. The caller holds the transaction."""
 
 import sqlite3
-import time
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from intranet_crawler import clock
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.targets import TargetSet, parse_target
@@ -24,7 +24,7 @@ class Removal:
 
 def remove(db: sqlite3.Connection, pattern: str) -> Removal:
     removal = Removal(_under_every_name(db, pattern))
-    now = time.time()
+    now = clock.now()
     db.executemany("INSERT OR IGNORE INTO removals VALUES (?, ?)", [(text, now) for text in removal.patterns])
     table, pages, pass_id = UrlTable(db), Catalogue(db), last_pass_id(db)
     detail = f"taken out by `remove {removal.patterns[0]}`; --undo lets it back in"
@@ -37,7 +37,6 @@ def remove(db: sqlite3.Connection, pattern: str) -> Removal:
             removal.deleted[urls.split(row.url)[0]] += 1
         table.delete_links(row.id)
         _skip(table, row, detail)
-    pages.index.refresh_link_text(None)  # or its links' words would still find other pages
     return removal
 
 
@@ -47,7 +46,8 @@ def undo(db: sqlite3.Connection, pattern: str) -> list[str]:
     if stored is None:
         raise ConfigError(f"{pattern!r} has not been removed in that spelling; `remove --list` shows the patterns")
     # The patterns of one removal share its time.
-    dropped = [row[0] for row in db.execute("DELETE FROM removals WHERE at = ? RETURNING pattern", (stored["at"],))]
+    dropped = [row[0] for row in db.execute("SELECT pattern FROM removals WHERE at = ?", (stored["at"],))]
+    db.execute("DELETE FROM removals WHERE at = ?", (stored["at"],))
     still_out = {url_id for row in removals(db) for url_id in _ids_in(db, SiteFilter(db, row["pattern"]))}
     let_in = {url_id for text in dropped for url_id in _ids_in(db, SiteFilter(db, text))} - still_out
     db.executemany(

@@ -1,6 +1,13 @@
-"""The store's format. A released step is never edited: a change is a new step at the end of MIGRATIONS."""
+"""The store's format. A released step is never edited: a change is a new step at the end of MIGRATIONS.
 
-from intranet_crawler.store.search_schema import SEARCH_FORMAT_1
+Readers do not migrate. They see an older store with its missing tables empty and its missing columns at their defaults
+(see migrations.py), so give each new column a default that is true of the rows before it.
+"""
+
+import sqlite3
+from collections.abc import Callable
+
+Step = str | Callable[[sqlite3.Connection], None]  # SQL, or a function that neither commits nor runs a script
 
 APPLICATION_ID = 0x494E4352  # "INCR", which tells a store from any other SQLite file
 
@@ -160,6 +167,9 @@ CREATE TABLE removals (pattern TEXT PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID
 -- 'seq' is the last number given to a change.
 CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
 INSERT INTO counters VALUES ('seq', 0);
+
+CREATE INDEX pages_for_search ON pages (id, published, duplicate_of, server, content_type);
+CREATE INDEX redirects_by_target ON urls (target) WHERE reason = 'redirect';
 """
 
 _FORMAT_2 = """
@@ -173,9 +183,21 @@ CREATE TABLE excluded_names (name TEXT NOT NULL, address TEXT NOT NULL, PRIMARY 
 -- Each writer marks the changes from `first_seq` on as its own. A restored store gives out a seq again, but no mark.
 CREATE TABLE epochs (first_seq INTEGER PRIMARY KEY, mark TEXT NOT NULL);
 
--- Format 1 did not note which links a page marks as acting, so every page is read again.
-UPDATE pages SET etag = NULL, last_modified = NULL, body_hash = NULL WHERE content_type = 'text/html';
+ALTER TABLE pages ADD COLUMN reader TEXT NOT NULL DEFAULT '';  -- the name and version of what read it
+ALTER TABLE pages ADD COLUMN readers TEXT NOT NULL DEFAULT '[]';  -- JSON: the groups that may find it
+ALTER TABLE pages ADD COLUMN container INTEGER;  -- for a member, the page of its archive or mail
+CREATE INDEX pages_by_container ON pages (container) WHERE container IS NOT NULL;
+CREATE INDEX unpublished_by_seq ON pages (seq) WHERE NOT published;
+
+-- Format 1 kept a search index in the store. A new store goes straight to format 2, and never has these.
+DROP TABLE IF EXISTS search_text;
+DROP TABLE IF EXISTS search_names;
+DROP TABLE IF EXISTS search_entries;
+DROP TABLE IF EXISTS search_stale;
+DROP TABLE IF EXISTS search_variants;
+DROP INDEX IF EXISTS pages_by_type;
+DELETE FROM counters WHERE name = 'search_removed';
 """
 
 # Step N takes a store from format N to N + 1; format 0 is an empty file.
-MIGRATIONS = [_FORMAT_1 + SEARCH_FORMAT_1, _FORMAT_2]
+MIGRATIONS: list[Step] = [_FORMAT_1, _FORMAT_2]

@@ -1,7 +1,6 @@
 """The servers table, and the history of when each was up."""
 
 import sqlite3
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -74,14 +73,15 @@ class ServerTable:
     def save(self, row: ServerRow) -> None:
         self._db.execute(_UPDATE, (*astuple(row)[2:], row.id))
 
-    def note_sighting(self, row: ServerRow, *, up: bool) -> None:
+    def note_sighting(self, row: ServerRow, hour: int, *, up: bool) -> None:
         """One answer makes a server count as up for that hour and that pass."""
         self._db.execute(
-            "INSERT INTO sightings VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET up = max(up, excluded.up)",
-            (row.id, int(time.time() // 3600), up),
+            "INSERT INTO sightings VALUES (?, ?, ?) ON CONFLICT (server, hour) DO UPDATE SET up = max(up, excluded.up)",
+            (row.id, hour, up),
         )
         self._db.execute(
-            "INSERT INTO server_passes VALUES (?, ?, ?, NULL) ON CONFLICT DO UPDATE SET up = max(up, excluded.up)",
+            "INSERT INTO server_passes VALUES (?, ?, ?, NULL)"
+            " ON CONFLICT (server, pass) DO UPDATE SET up = max(up, excluded.up)",
             (row.id, row.pass_id, up),
         )
 

@@ -71,7 +71,7 @@ def key_of(url: str) -> int:
 
 @cache
 def _insert_links(count: int) -> str:
-    # OR FAIL needs no savepoint, at which FTS5 would write out a segment. Any error undoes the whole transaction.
+    # OR FAIL needs no savepoint. Any error undoes the whole transaction.
     return "INSERT OR FAIL INTO links VALUES " + ", ".join(f"(?1, ?2 + {n}, ?, ?, ?, ?)" for n in range(count))
 
 

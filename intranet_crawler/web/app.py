@@ -14,25 +14,31 @@ from aiohttp.typedefs import Handler
 
 from intranet_crawler.errors import StoreError
 from intranet_crawler.scope import urls
+from intranet_crawler.search.index.reader import IndexReader
 from intranet_crawler.store.database import open_to_read, reporting_errors
 from intranet_crawler.store.queries import snapshot
-from intranet_crawler.web import inventory_views, search_views
+from intranet_crawler.web import inventory_views
 from intranet_crawler.web.rendering import Answer, Renderer, problem
+from intranet_crawler.web.search_views import SearchViews
 
 logger = logging.getLogger(__name__)
 
 View = Callable[[sqlite3.Connection, Mapping[str, str]], Answer]
 
-_SEARCH_VIEWS: dict[str, View] = {
-    "/": search_views.search_page,
-    "/search": search_views.search_page,
-    "/api/search": search_views.search_api,
-}
+
+def _at_one_moment(view: View) -> View:
+    def in_snapshot(db: sqlite3.Connection, parameters: Mapping[str, str]) -> Answer:
+        with snapshot(db):
+            return view(db, parameters)
+
+    return in_snapshot
+
+
 _INVENTORY_VIEWS: dict[str, View] = {
-    "/servers": inventory_views.servers_page,
-    "/site": inventory_views.site_page,
-    "/why": inventory_views.why_page,
-    "/status": inventory_views.status_page,
+    "/servers": _at_one_moment(inventory_views.servers_page),
+    "/site": _at_one_moment(inventory_views.site_page),
+    "/why": _at_one_moment(inventory_views.why_page),
+    "/status": _at_one_moment(inventory_views.status_page),
 }
 _STATIC_FILES = {"style.css": "text/css", "live.js": "text/javascript", "icon.svg": "image/svg+xml"}
 _HEADERS = {
@@ -47,11 +53,13 @@ _HEADERS = {
 }
 
 
-def make_app(store: Path, *, inventory: bool, local_only: bool) -> web.Application:
+def make_app(store: Path, index: IndexReader, *, inventory: bool, local_only: bool) -> web.Application:
     renderer = Renderer(inventory=inventory)
     app = web.Application(middlewares=[_only_local_names] if local_only else [])
     app.on_response_prepare.append(_add_headers)
-    for path, view in (_SEARCH_VIEWS | (_INVENTORY_VIEWS if inventory else {})).items():
+    search = SearchViews(index)
+    search_views: dict[str, View] = {"/": search.page, "/search": search.page, "/api/search": search.api}
+    for path, view in (search_views | (_INVENTORY_VIEWS if inventory else {})).items():
         app.router.add_get(path, _handler(view, store, renderer))
     for name, content_type in _STATIC_FILES.items():
         body = (resources.files("intranet_crawler.web") / "static" / name).read_bytes()
@@ -69,7 +77,7 @@ def _handler(view: View, store: Path, renderer: Renderer) -> Handler:
     def respond(path: str, parameters: Mapping[str, str]) -> web.Response:
         try:
             # A connection for each request costs a millisecond, and follows a store that is replaced.
-            with closing(open_to_read(store)) as db, reporting_errors(store), snapshot(db):
+            with closing(open_to_read(store)) as db, reporting_errors(store):
                 answer = view(db, parameters)
         except StoreError as error:
             logger.error("%s", error)

@@ -9,10 +9,11 @@ from pathlib import Path
 from aiohttp import web
 
 from intranet_crawler.errors import ConfigError, FatalError
+from intranet_crawler.search.index.reader import IndexReader
 from intranet_crawler.web.app import make_app
 
 
-def serve(store: Path, host: str, port: int, *, inventory: bool | None) -> None:
+def serve(store: Path, index: IndexReader, host: str, port: int, *, inventory: bool | None) -> None:
     """Runs until SIGINT or SIGTERM. With None, the inventory is served only where no other machine can see it."""
     listener = _listen(host, port)
     address, port = listener.getsockname()[:2]
@@ -24,7 +25,7 @@ def serve(store: Path, host: str, port: int, *, inventory: bool | None) -> None:
     def announce(_: str) -> None:
         print(f"Serving {what} at http://{shown}:{port}/ (Ctrl-C stops it)", flush=True)
 
-    app = make_app(store, inventory=inventory, local_only=bound.is_loopback)
+    app = make_app(store, index, inventory=inventory, local_only=bound.is_loopback)
     # No access log: what people search for is their own affair.
     web.run_app(app, sock=listener, print=announce, access_log=None, shutdown_timeout=2)
 

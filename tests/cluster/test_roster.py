@@ -4,9 +4,9 @@ from collections import Counter
 from intranet_crawler.cluster.messages import LOST_SECONDS, Report
 from intranet_crawler.cluster.roster import Roster
 from intranet_crawler.config.sites import Sites
-from intranet_crawler.frontier.messages import Follow, Lease, Outcome
+from intranet_crawler.frontier.messages import Answered, Exchange, Follow, Lease, Locked
 
-LOGGED_IN = Outcome(status=200, logged_in=True)
+LOGGED_IN = Answered(exchange=Exchange(status=200, logged_in=True))
 
 
 def roster_of(owner, sites=None, **workers):
@@ -33,7 +33,7 @@ def test_one_connection_goes_round_all_processes():
     roster, names = roster_of(256, a=256, b=256), []
     for number in range(6):
         member = lend(roster, number)
-        roster.take_back(member, number, Outcome(status=200))
+        roster.take_back(member, number, Answered(exchange=Exchange(status=200)))
         names.append(member.name)
     assert names == ["", "a", "b"] * 2
 
@@ -49,7 +49,7 @@ def test_only_a_lease_that_heartbeats_leave_out_is_lost():
     worker = roster.hear(Report(worker="a", clock=1, capacity=100, edition="current", held=[2]))
 
     assert [lease.id for lease in roster.lost_leases(lent_by + LOST_SECONDS)] == [1]
-    assert roster.take_back(worker, 1, Outcome(status=200)) is None
+    assert roster.take_back(worker, 1, Answered(exchange=Exchange(status=200))) is None
     assert [lease.id for lease in roster.lost_leases(lent_by + 100 * LOST_SECONDS)] == [2]
     assert not roster.workers
 
@@ -71,7 +71,7 @@ def test_a_password_is_proven_by_the_owner_and_then_by_one_worker_at_a_time():
     roster.take_back(roster.owner, 0, LOGGED_IN)
     assert [lend(roster, n).name for n in (3, 4, 5)] == ["a", "", ""]
 
-    roster.take_back(roster.workers["a"], 3, Outcome(status=401, login_refused=True))
+    roster.take_back(roster.workers["a"], 3, Locked("wrong password", login_refused=True))
     assert lend(roster, 6).name == "b"
     roster.take_back(roster.workers["b"], 6, LOGGED_IN)
     assert [lend(roster, n).name for n in (7, 8, 9)] == ["b"] * 3

@@ -16,7 +16,7 @@ from intranet_crawler.components.install import install
 from intranet_crawler.components.redis import open_channel
 from intranet_crawler.config.crawl import parse_config
 from intranet_crawler.errors import ConfigError
-from intranet_crawler.frontier.messages import Lease, Mishap, Outcome
+from intranet_crawler.frontier.messages import Abandoned, Answered, Exchange, Lease
 from intranet_crawler.scope.gate import Gate
 
 
@@ -33,14 +33,14 @@ def lease(number):
 @asynccontextmanager
 async def working(redis):
     owner, own = (open_channel(Settings({"REDIS_URL": redis.url}), "test") for _ in range(2))
-    desk = WorkerFrontier(config_of(), own, lambda config: asyncio.sleep(0), lambda: False)
+    frontier = WorkerFrontier(config_of(), own, lambda config: asyncio.sleep(0), lambda: False)
     await owner.claim("the test")
-    await desk.open(lambda: None)
+    await frontier.open(lambda: None)
     try:
         async with asyncio.timeout(30):
-            yield owner, desk
+            yield owner, frontier
     finally:
-        await desk.close()
+        await frontier.close()
         await owner.close()
 
 
@@ -59,36 +59,36 @@ async def next_of(owner, field):
 
 def test_a_stale_lease_is_given_back_unstarted(redis):
     async def scenario():
-        async with working(redis) as (owner, desk):
-            queue = owner.dispatches(desk.name)
+        async with working(redis) as (owner, frontier):
+            queue = owner.dispatches(frontier.name)
             await queue.push(Dispatch(leases=[lease(1)], clock=time.monotonic() - STALE_SECONDS))
             await queue.push(Dispatch(leases=[lease(2)], clock=time.monotonic()))
-            assert await until(desk.lease) == lease(2)
-            assert await next_of(owner, "settled") == [(1, Outcome(mishap=Mishap.ABANDONED))]
+            assert await until(frontier.lease) == lease(2)
+            assert await next_of(owner, "settled") == [(1, Abandoned())]
 
     asyncio.run(scenario())
 
 
 def test_a_slow_reading_frees_the_connection_and_its_result_outlasts_an_outage(redis, caplog):
     async def scenario():
-        async with working(redis) as (owner, desk):
-            desk.release(lease(1), Outcome(status=200))
-            assert await next_of(owner, "released") == [(1, Outcome(status=200))]
+        async with working(redis) as (owner, frontier):
+            frontier.release(lease(1), Answered(exchange=Exchange(status=200)))
+            assert await next_of(owner, "released") == [(1, Answered(exchange=Exchange(status=200)))]
             redis.kill()
-            desk.settle(lease(1), Outcome(status=200, size=5))
+            frontier.settle(lease(1), Answered(exchange=Exchange(status=200, size=5)))
             await until(lambda: "out of reach" in caplog.text)
             redis.start()
             await owner.redis.connection_pool.disconnect()
             await owner.claim("the test")
-            assert await next_of(owner, "settled") == [(1, Outcome(status=200, size=5))]
+            assert await next_of(owner, "settled") == [(1, Answered(exchange=Exchange(status=200, size=5)))]
 
     asyncio.run(scenario())
 
 
 def test_a_result_that_cannot_be_encoded_becomes_an_error(redis):
     async def scenario():
-        async with working(redis) as (owner, desk):
-            desk.settle(lease(1), Outcome(status=200, software="\ud800"))
+        async with working(redis) as (owner, frontier):
+            frontier.settle(lease(1), Answered(exchange=Exchange(status=200, software="\ud800")))
             [(_, outcome)] = await next_of(owner, "settled")
             assert outcome.refusal.reason == "error"
 

@@ -1,16 +1,17 @@
 """Stores in a known state, written with the crawl's own tables but with no network."""
 
-import hashlib
 import time
 
 import msgspec
 
-from intranet_crawler.documents.content import Content
+from intranet_crawler.documents.access import Access
+from intranet_crawler.documents.document import Validators
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.gate import Scope
-from intranet_crawler.store.catalogue import Catalogue, Record, Validators
+from intranet_crawler.store.catalogue import Catalogue
 from intranet_crawler.store.database import CrawlDatabase
 from intranet_crawler.store.urls import UrlRow, UrlTable
+from tests.support.documents import document
 
 WIKI = "http://wiki.corp.example"
 LAB = "http://192.0.2.9:8080"
@@ -69,22 +70,8 @@ class Store:
         self._urls.delete_links(row.id)
         self._urls.add_links(row.id, [(self.url(link).id, f"link {n}", True, None) for n, link in enumerate(links)])
         text = text or f"the text of {url}"
-        record = Record(
-            status=200,
-            content_type="text/html",
-            charset="utf-8",
-            language="en",
-            title=title,
-            content=Content(text, text, extra=extra or {}),
-            access=access,
-            score=None,
-            content_hash=hashlib.sha256((title + text).encode()).hexdigest(),
-            sketch=b"",
-            fetched_at=time.time(),
-        )
-        self._pages.write(
-            row, self._pages.get(row.id), record, Validators(), published=access == "public", novel=True, relinked=False
-        )
+        given = document(text, title, extra=extra, access=Access(access, published=access == "public"))
+        self._pages.put(row, [given], Validators())
 
     def fail(self, url, status):
         row = self.url(url, reason=f"http-{status}", status=status)

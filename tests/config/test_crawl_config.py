@@ -4,6 +4,7 @@ import pytest
 from scrapy.settings import Settings
 
 from intranet_crawler import settings as defaults
+from intranet_crawler.components.services import config_from
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.spiders.intranet import IntranetSpider
 from tests.support.product import PROJECT
@@ -13,7 +14,8 @@ def configure(arguments=None, **given):
     settings = Settings()
     settings.setdict(given, "cmdline")
     IntranetSpider.update_settings(settings)
-    return IntranetSpider.configure(settings, {"targets": "wiki", **(arguments or {})})
+    IntranetSpider.take_arguments(settings, {"targets": "wiki", **(arguments or {})})
+    return config_from(settings)
 
 
 def test_arguments_beat_flags_beat_the_file_beats_the_defaults(tmp_path):

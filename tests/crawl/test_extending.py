@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from tests.support.product import PROJECT
 from tests.support.site import binary_tree, html, words
 
@@ -155,3 +157,33 @@ def test_the_example_in_the_docs(product, serve):
     product.crawl(site, spider="campus", FEEDS={"feed.jl": {"format": "jl"}})
     assert product.pages()[site.url + "/"]["text"].startswith("Call [phone]")
     assert {"office": "Registry"} in feed(product)
+
+
+def test_the_dupe_filter_keeps_a_menus_links_from_becoming_requests_again(product, serve):
+    menu = [f"/{n}" for n in range(6)]
+    site = serve({"*": lambda hit: html(*menu, text=hit.path)})
+    log = product.crawl(site, LOG_LEVEL="INFO")
+    assert "'dupefilter/filtered': 36," in log
+    assert len(site.paths) == 7
+
+
+def test_the_robots_middleware_stops_a_url_that_another_middleware_changed(product, serve):
+    (product.folder / "detour.py").write_text("""
+class Detour:
+    def process_request(self, request):
+        if request.url.endswith("/open"):
+            return request.replace(url=request.url.replace("/open", "/closed"))
+""")
+    site = serve({"*": html("/open"), "/robots.txt": "User-agent: *\nDisallow: /closed"})
+    product.crawl(site, DOWNLOADER_MIDDLEWARES={"detour.Detour": 100})
+    assert site.paths == ["/"]
+    assert product.why(site.url + "/open")["detail"] == "robots.txt says Disallow: /closed"
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["COOKIES_ENABLED", "HTTPCACHE_ENABLED", "LOGSTATS_INTERVAL", "INTRANET_METRICS_PORT", "INTRANET_OPENSEARCH_URL"],
+)
+def test_a_dry_run_catches_a_wrong_setting(product, name):
+    log = product.start("127.0.0.1", dry_run=1, **{name: "nonsense"}).finish(2)
+    assert name in log and len(log.splitlines()) == 1

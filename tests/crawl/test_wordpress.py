@@ -6,11 +6,13 @@ from tests.support.wordpress import PASSWORD, POSTS, wordpress
 def test_an_editors_login_reads_every_post_and_changes_no_row(product, tmp_path_factory):
     product.env["BLOG_PASSWORD"] = PASSWORD
     with wordpress(tmp_path_factory.mktemp("wp")) as blog:
-        build_opener(ProxyHandler({})).open(blog.url).close()  # the first visit of all finishes the installation
+        build_opener(ProxyHandler({})).open(blog.url).read()  # the first visit of all finishes the installation
         before = blog.contents()
         login = {"auth": "form", "login_url": blog.url + "/wp-login.php", "user": "editor"}
         log = product.crawl(blog.url + "/", INTRANET_SITES={blog.url: login | {"password_env": "BLOG_PASSWORD"}})
-        assert blog.contents() == before
+        after = blog.contents()
+
+    assert [row for table in after for row in set(after[table]) ^ set(before[table])] == []
 
     titles = " ".join(page["title"] + " " for page in product.pages().values())
     assert all(f"Memo {n} " in titles for n in range(1, POSTS + 1))

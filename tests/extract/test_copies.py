@@ -24,7 +24,7 @@ def test_a_copy_reads_as_it_would_afresh(monkeypatch, body, tags):
 
     def last_of(*sources):
         monkeypatch.setattr(reading, "_recent_pages", RecentPages())
-        return replace([reading.read(source) for source in sources][-1], prepared=None)
+        return [reading.read(source) for source in sources][-1]
 
     assert last_of(first, second) == last_of(second)
     assert last_of(second, first) == last_of(first)

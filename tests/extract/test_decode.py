@@ -71,5 +71,5 @@ def test_a_page_saved_again_reads_the_same(encoding, line_end):
         read(Source(url="http://wiki.test/", body=body, content_type="text/html"))
         for body in (markup.encode(), markup.replace("\n", line_end).encode(encoding))
     )
-    second.charset, second.prepared = first.charset, first.prepared  # a body that was read before has no terms
+    second.charset = first.charset
     assert first == second

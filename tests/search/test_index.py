@@ -1,19 +1,20 @@
 """The index follows the pages, and keeps nothing of what has left or is private."""
 
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from intranet_crawler.documents.access import OPERATOR, Access, Viewer
 from intranet_crawler.search import variants
 from intranet_crawler.search.fields import fields_of
-from intranet_crawler.store.index import SearchIndex
-from intranet_crawler.store.search import search
-
-
-def terms_in(shelf):
-    shelf.db.execute("CREATE VIRTUAL TABLE IF NOT EXISTS temp.terms USING fts5vocab(main, search_text, row)")
-    return [row[0] for row in shelf.db.execute("SELECT term FROM terms")]
-
-
-def test_a_page_can_be_found_as_soon_as_it_is_added(shelf):
-    shelf.add("/", "fresh")
-    assert search(shelf.db, "fresh", limit=1, published_only=True).total == 1
+from intranet_crawler.search.index import folder as folders
+from intranet_crawler.search.index.reader import IndexReader
+from intranet_crawler.store.feed import begin_epoch
+from tests.support.documents import PRIVATE
+from tests.support.product import wait_for
+from tests.support.site import Reply, html
 
 
 def test_a_changed_page_is_found_by_its_new_words_only(shelf):
@@ -23,13 +24,12 @@ def test_a_changed_page_is_found_by_its_new_words_only(shelf):
     assert [shelf.found(word) for word in ("before", "old", "after", "new")] == [[], [], ["/"], ["/"]]
 
 
-def test_removal_is_exact_under_another_opencc(shelf, monkeypatch):
-    shelf.add("/", "報銷 Straße C++", title="公告", menu="首頁", headings=["流程"])
-    assert "报销" in terms_in(shelf)
+def test_queries_are_spelt_as_the_index_was_whatever_opencc_becomes(shelf, monkeypatch):
+    shelf.add("/", "報銷")
+    assert shelf.found("报销") == ["/"]
     monkeypatch.setattr(variants, "ask_opencc", lambda: "報某")
-    shelf.pages.index = SearchIndex(shelf.db)
-    shelf.delete("/")
-    assert terms_in(shelf) == []
+    shelf.add("/new", "報銷流程")
+    assert sorted(shelf.found("報銷")) == ["/", "/new"]
 
 
 def test_rewriting_every_page_does_not_grow_the_index(shelf):
@@ -37,11 +37,103 @@ def test_rewriting_every_page_does_not_grow_the_index(shelf):
     for round_number in range(8):
         for n in range(20):
             shelf.add(f"/{n}", " ".join(f"w{round_number}x{n}x{k}" for k in range(100)))
-        shelf.pages.index.refresh_link_text(None)
-        shelf.db.commit()
-        shelf.db.execute("BEGIN")
-        sizes.append(shelf.db.execute("SELECT sum(length(block)) FROM search_text_data").fetchone()[0])
+        assert shelf.search(f"w{round_number}x0x0").total == 1
+        sizes.append(sum(path.stat().st_size for path in folders.folder_of(shelf.path).iterdir()))
     assert max(sizes) < sizes[0] * 1.3
+
+
+def halve(pattern):
+    def damage(folder):
+        for path in folder.glob(pattern):
+            path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+
+    return damage
+
+
+@pytest.mark.parametrize(
+    "damage", [shutil.rmtree, halve("meta.json"), halve("*.idx"), halve("*.store"), halve("*.pos")]
+)
+def test_a_missing_or_damaged_index_is_built_again(shelf, damage):
+    shelf.add("/", "travel expenses")
+    assert shelf.found("travel") == ["/"]
+    shelf.index = IndexReader(shelf.path)
+    damage(folders.folder_of(shelf.path))
+    assert shelf.found('"travel expenses"') == ["/"]
+
+
+@pytest.mark.parametrize("change", ["restored", "foreign"])
+def test_an_index_of_another_store_is_not_trusted(shelf, change):
+    shelf.add("/", "first")
+    with closing(sqlite3.connect(":memory:")) as backup:
+        shelf.db.backup(backup)
+        shelf.add("/", "second")
+        assert shelf.found("second") == ["/"]
+        backup.backup(shelf.db)
+    if change == "restored":
+        begin_epoch(shelf.db)
+    else:
+        shelf.db.execute("UPDATE passes SET started_at = 1")
+    shelf.add("/", "third")
+    assert [shelf.found(word) for word in ("second", "third")] == [[], ["/"]]
+
+
+def test_an_index_of_an_earlier_version_is_built_again(shelf, monkeypatch):
+    shelf.add("/", "word")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(folders, "VERSION", 0)
+        earlier.setattr("intranet_crawler.search.index.writer.VERSION", 0)
+        earlier.setattr("intranet_crawler.search.index.schema.index_terms", lambda text, table: "other")
+        assert shelf.found("other") == ["/"]
+    assert shelf.found("word") == ["/"]
+
+
+def test_hiding_and_removing_act_at_once_while_the_index_is_behind(shelf):
+    shelf.add("/open", "Notice")
+    shelf.add("/hidden", "Notice of salaries", links={"/open": "Redundancies"})
+    shelf.add("/removed", "Notice of merger", links={"/open": "Takeover"})
+    assert shelf.found("redundancies takeover") == ["/open"]
+    with folders.writer_lock(folders.folder_of(shelf.path), shelf.path, wait=False):
+        shelf.pages.set_access(shelf.row("/hidden").id, PRIVATE)
+        shelf.delete("/removed")
+        assert [shelf.search(word).total for word in ("notice", "salaries", "redundancies", "takeover")] == [1, 0, 0, 0]
+        assert shelf.search("notice", viewer=OPERATOR).total == 2
+
+
+def test_a_viewer_finds_what_one_of_their_groups_may_read(shelf):
+    shelf.add("/", "Salaries")
+    shelf.pages.set_access(shelf.row("/").id, Access("login", published=False, readers=("hr", "board")))
+    totals = [shelf.search("salaries", viewer=Viewer(frozenset(groups))).total for groups in ([], ["it"], ["it", "hr"])]
+    assert totals == [0, 0, 1]
+
+
+def test_an_index_that_may_not_be_written_is_read_or_built_elsewhere(shelf, monkeypatch):
+    shelf.add("/", "word")
+    assert shelf.found("word") == ["/"]
+    folder = folders.folder_of(shelf.path)
+    monkeypatch.setattr("intranet_crawler.search.index.reader.is_ours_to_write", lambda *_: False)
+    for is_there in (True, False):
+        with closing(IndexReader(shelf.path)) as shelf.index:
+            assert shelf.found("word") == ["/"]
+        assert folder.exists() == is_there
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def test_the_index_follows_a_running_crawl_and_is_whole_at_its_end(product, serve):
+    site = serve({"/": html("/slow", text="quokka"), "/slow": Reply("wombat", delay=600)})
+    folder = folders.folder_of(product.store)
+
+    def indexed():
+        try:
+            return folders.state_of(folders.open_index(folder).searcher()).position.seq
+        except folders.DamagedIndexError:
+            return 0
+
+    run = product.start(site)
+    wait_for(indexed, "the first page")
+    run.kill_group()
+    site.routes["/slow"] = "wombat"
+    product.crawl(site)
+    assert indexed() == 2
 
 
 def test_link_text_leaves_with_its_link_or_its_page(shelf):
@@ -64,24 +156,14 @@ def test_link_text_passes_through_a_redirect(shelf):
     assert shelf.found("archive") == ["/folder/"]
 
 
-def test_refreshing_a_little_at_a_time_reaches_every_page(shelf):
-    targets = {f"/{n}": "label" for n in range(7)}
-    for path in targets:
-        shelf.add(path, f"Body {path}")
-    for _ in range(4):
-        shelf.add("/", "Start", links=targets)
-        shelf.pages.index.refresh_link_text(2)
-    assert search(shelf.db, "label", limit=10, published_only=True).total == 7
-
-
 def test_an_unpublished_page_lends_neither_text_nor_link_text(shelf):
     shelf.add("/open", "Body")
     shelf.add("/closed", "Salaries", title="Pay", links={"/open": "Redundancies"})
     assert shelf.found("redundancies") == ["/open"]
-    shelf.pages.set_access(shelf.row("/closed").id, "login", published=False)
+    shelf.pages.set_access(shelf.row("/closed").id, PRIVATE)
     assert [shelf.found(query) for query in ("salaries", "pay", "redundancies")] == [[], [], []]
     assert shelf.found("site:wiki.corp.example") == ["/open"]
-    assert shelf.found("salaries", published_only=False) == ["/closed"]
+    assert shelf.found("salaries", viewer=OPERATOR) == ["/closed"]
 
 
 def test_an_unpublished_original_does_not_hide_its_public_copy(shelf):

@@ -1,7 +1,5 @@
 import pytest
 
-from intranet_crawler.store import search_matches
-
 
 def test_title_headings_and_link_text_outrank_the_body_and_that_the_menu(shelf):
     shelf.add("/menu", "Some other words", menu="Parking")
@@ -61,21 +59,19 @@ def test_pages_of_results_neither_overlap_nor_miss(shelf):
     assert len({url for page in pages for url in page}) == 25
 
 
-def test_a_word_in_every_menu_still_finds_the_pages_about_it(shelf, monkeypatch):
-    monkeypatch.setattr(search_matches, "MAX_SCORED", 10)
+def test_a_word_in_every_menu_still_finds_the_pages_about_it(shelf):
     for n in range(30):
         shelf.add(f"/{n}", f"Notice {n}", menu="Canteen")
     shelf.add("/about", "The canteen opens at noon", menu="Canteen")
     shelf.add("/titled", "Soup", title="Canteen", menu="Canteen")
     results = shelf.search("canteen")
     assert shelf.found("canteen")[:2] == ["/titled", "/about"]
-    assert results.more
-    assert not shelf.search("soup").more
+    assert (results.total, results.more) == (32, False)
 
 
-def test_filters_apply_before_the_bound_on_scored_pages(shelf, monkeypatch):
-    monkeypatch.setattr(search_matches, "MAX_SCORED", 10)
-    for n in range(30):
-        shelf.add(f"/{n}", f"Notice {n}")
-    shelf.add("http://late.example/", "One more notice")
-    assert shelf.found("notice site:late.example") == ["http://late.example/"]
+def test_the_best_page_comes_first_however_late_it_was_crawled(shelf):
+    for n in range(2500):
+        shelf.add(f"/{n}", f"Minutes {n} of a meeting that touched on the pension among many other things")
+    shelf.add("/guide", "Your pension, and what a pension pays")
+    results = shelf.search("pension", limit=1)
+    assert (results.hits[0].url.rpartition("/")[2], results.total) == ("guide", 2501)

@@ -6,12 +6,12 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
-from scrapy.spiders import Spider
 from scrapy.statscollectors import StatsCollector
 
 from intranet_crawler.components.metrics import Metrics
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.sinks.metrics import MetricsServer
+from intranet_crawler.spiders.intranet import IntranetSpider
 
 
 def scrape(port):
@@ -21,7 +21,9 @@ def scrape(port):
 
 
 def extension(port):
-    crawler = Crawler(Spider, {"INTRANET_METRICS_PORT": port})
+    crawler = Crawler(IntranetSpider, {"INTRANET_METRICS_PORT": port})
+    crawler.spider = IntranetSpider.from_crawler(crawler, targets="127.0.0.1")
+    crawler.addons.load_settings(crawler.settings)
     crawler.stats = StatsCollector(crawler)
     return Metrics.from_crawler(crawler)
 

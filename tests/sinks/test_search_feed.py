@@ -6,10 +6,10 @@ from contextlib import closing
 
 import pytest
 
+from intranet_crawler.config.search_server import SearchSettings
 from intranet_crawler.search.opensearch import follower as opensearch
 from intranet_crawler.search.opensearch import live as live_feed
 from intranet_crawler.search.opensearch.live import LiveFeed
-from intranet_crawler.search.opensearch.server import SearchSettings
 from tests.commands.stores import WIKI, Store
 
 PAGES = {f"{WIKI}/{number}" for number in range(5)}

@@ -1,18 +1,26 @@
 """format-N.db.gz is a store that format N's release wrote, by crawling the demo's campus. Never write one again."""
 
+import fcntl
 import gzip
+import multiprocessing
+import os
+import re
+import signal
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from intranet_crawler.documents.access import OPERATOR
 from intranet_crawler.errors import StoreError
-from intranet_crawler.store import database, records, removal
+from intranet_crawler.search.index.reader import IndexReader
+from intranet_crawler.search.results import SearchRequest, search
+from intranet_crawler.store import migrations, records, removal
 from intranet_crawler.store.database import CrawlDatabase, editing, open_to_read
 from intranet_crawler.store.reports import lists as reports
+from intranet_crawler.store.reports.status import status
 from intranet_crawler.store.schema import MIGRATIONS
-from intranet_crawler.store.search import search
 from tests.support.site import binary_tree
 
 
@@ -22,7 +30,10 @@ def restore(product, version=1):
 
 def titles_found(product, query):
     with closing(open_to_read(product.store)) as db:
-        return [hit.title for hit in search(db, query, limit=2, published_only=False).hits]
+        return [
+            hit.title
+            for hit in search(db, IndexReader(product.store), SearchRequest(query=query, limit=2, viewer=OPERATOR)).hits
+        ]
 
 
 @pytest.mark.parametrize("version", [int(path.name[7:-6]) for path in Path(__file__).parent.glob("format-*.db.gz")])
@@ -43,14 +54,75 @@ def test_a_store_of_each_format_opens_whole_and_takes_further_changes(product, s
     assert titles_found(product, "報銷") == ["差旅费报销通知"]
 
 
-def test_a_migration_runs_once_and_a_failed_one_changes_nothing(product, monkeypatch):
+def everything(product):
+    lists = {name: product.read(report, None) for name, report in reports.REPORTS.items()}
+    return product.pages(), product.hosts(), product.read(status), lists
+
+
+def test_readers_leave_an_older_store_as_it_is_and_see_what_an_upgrade_gives(product):
     restore(product)
-    monkeypatch.setattr(database, "MIGRATIONS", [*MIGRATIONS, "DELETE FROM pages; SELECT no_such_function();"])
-    with pytest.raises(StoreError):
-        open_to_read(product.store)
-    monkeypatch.setattr(database, "MIGRATIONS", [*MIGRATIONS, "CREATE TABLE later (x);"])
+    file = product.store.read_bytes()
+    before = everything(product)
+    assert product.store.read_bytes() == file
+    CrawlDatabase(product.store).close()
+    assert product.store.read_bytes() != file
+    assert everything(product) == before
+
+
+def test_an_older_store_is_not_upgraded_under_a_running_crawl(product):
+    restore(product)
+    with Path(f"{product.store}.lock").open("ab") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with pytest.raises(StoreError, match="another crawl"), editing(product.store):
+            pass
+        assert len(product.pages()) == 116
+
+
+def fill_the_disk(db):
+    db.execute("PRAGMA max_page_count = 1")
+    db.execute("CREATE TABLE large AS SELECT zeroblob(50000000)")
+
+
+def be_killed(db):
+    db.execute("PRAGMA cache_size = 1")  # so that the unfinished work reaches the disk
+    db.execute("UPDATE contents SET packed = zeroblob(9000)")
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+@pytest.mark.parametrize("mishap", [fill_the_disk, be_killed])
+def test_an_upgrade_that_does_not_finish_changes_nothing_and_a_step_runs_once(product, monkeypatch, mishap):
+    restore(product)
+    before = everything(product)
+    with monkeypatch.context() as patch:
+        patch.setattr(migrations, "MIGRATIONS", [*MIGRATIONS, "DELETE FROM pages;", mishap])
+        crawl = multiprocessing.get_context("fork").Process(target=CrawlDatabase, args=(product.store,))
+        crawl.start()
+        crawl.join()
+    assert crawl.exitcode != 0
+    assert everything(product) == before
+
+    runs = []
+    monkeypatch.setattr(migrations, "MIGRATIONS", [*MIGRATIONS, runs.append])
     for _ in range(2):
-        assert len(product.read(records.pages)) == 116
+        CrawlDatabase(product.store).close()
+    assert len(runs) == 1
+
+
+def test_an_older_store_is_read_with_no_write_access(product, monkeypatch):
+    restore(product)
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    with closing(open_to_read(product.store)) as db:
+        assert len(list(records.pages(db))) == 116
+        assert [path.name for path in product.folder.iterdir()] == ["crawl.db"]
+
+
+def test_no_statement_needs_more_than_sqlite_3_34():
+    too_new = re.compile(
+        r"RETURNING|MATERIALIZED|ON CONFLICT DO|DROP COLUMN|\bSTRICT\b|->>|unixepoch|(RIGHT|FULL) JOIN"
+    )
+    assert [
+        path.name for path in Path(migrations.__file__).parent.rglob("*.py") if too_new.search(path.read_text())
+    ] == []
 
 
 def test_a_newer_store_and_another_database_are_refused_untouched(product):
@@ -66,7 +138,7 @@ def test_a_newer_store_and_another_database_are_refused_untouched(product):
         assert path.read_bytes() == before
 
 
-def test_identical_pages_share_their_terms_and_each_can_leave(product, serve):
+def test_each_of_two_identical_pages_can_leave(product, serve):
     first, second = (serve({"/": "<title>Handbook</title>quokka"}) for _ in range(2))
     product.crawl(first, second)
     for site, left in ((first, ["Handbook"]), (second, [])):

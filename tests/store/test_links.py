@@ -2,9 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from intranet_crawler.documents.content import Content
 from intranet_crawler.store.database import CrawlDatabase
-from intranet_crawler.store.index import SearchIndex
 from intranet_crawler.store.urls import UrlRow, UrlTable
 
 
@@ -24,15 +22,3 @@ def test_links_come_back_whole_and_in_order(db, count):
     links = [(row.id, row.url, f"text {row.id}", row.id % 3 > 0) for row in reversed(rows)]
     table.add_links(500, [(target, text, follow, None) for target, _, text, follow in links])
     assert table.links_with_urls(500) == [(url, text, follow, None) for _, url, text, follow in links]
-
-
-def test_adding_links_leaves_the_index_in_memory_until_the_commit(db):
-    def blocks():
-        return db.execute("SELECT count(*) FROM search_text_data").fetchone()[0]
-
-    before = blocks()
-    SearchIndex(db).add(1, "Title", Content("Some text", "Some text"))
-    UrlTable(db).add_links(1, [(2, "two", True, None), (3, "three", True, None)])
-    assert blocks() == before
-    db.commit()
-    assert blocks() > before

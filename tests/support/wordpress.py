@@ -55,7 +55,7 @@ class WordPress:
             "wp_options": "WHERE option_name NOT RLIKE 'transient|_children$'",
         }
         tables = self.sql("SHOW TABLES FROM blog").split()
-        return {table: self.sql(f"SELECT * FROM blog.{table} {unless.get(table, '')}") for table in tables}
+        return {table: self.sql(f"SELECT * FROM blog.{table} {unless.get(table, '')}").splitlines() for table in tables}
 
 
 @contextmanager

@@ -3,9 +3,10 @@
 import asyncio
 import os
 import ssl
-from base64 import b64encode
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
+
+from w3lib.http import basic_auth_header
 
 from intranet_crawler.fetch.http.connection import Connection
 from intranet_crawler.fetch.http.head import read_head, write_head
@@ -58,8 +59,8 @@ def _login_of(proxy: str) -> dict[str, str]:
     parts = urlsplit(proxy if "://" in proxy else f"http://{proxy}")
     if not parts.username:
         return {}
-    pair = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
-    return {"Proxy-Authorization": f"Basic {b64encode(pair.encode()).decode()}"}
+    header = basic_auth_header(unquote(parts.username), unquote(parts.password or ""), "utf-8")
+    return {"Proxy-Authorization": header.decode()}
 
 
 async def _open(route: Route, bind_address: str | None) -> Connection:

@@ -1,18 +1,17 @@
 """Reads the pages of a login: which form to send, and with what."""
 
-import codecs
 import re
 from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
+from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding
 
 from intranet_crawler.config.sites import Site
 from intranet_crawler.fetch.messages import FetchResponse
 from intranet_crawler.scope import urls
 
 _MAX_PAGE = 2 * 1024 * 1024
-_CHARSET = re.compile(rb"""charset\s*=\s*["']?([\w-]+)""", re.I)
 _USER_FIELD = re.compile(r"user|login|logon|mail|account|uid|identifier", re.I)
 _NOT_LOGIN_BUTTON = re.compile(r"cancel|reset|forgot|regist|sign.?up|back", re.I)
 _REFRESH = re.compile(r"""\s*[0-5](?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
@@ -38,7 +37,7 @@ class Page:
     def __init__(self, url: str, response: FetchResponse) -> None:
         content_type = response.header("content-type").lower()
         body = response.body[:_MAX_PAGE] if "html" in content_type or not content_type else b""
-        self._charset = _charset(content_type.encode("latin-1", "replace") + b" " + body[:4096])
+        self._charset = _charset(content_type, body)
         self._tree = LexborHTMLParser(body.decode(self._charset, "replace"))
         self._url = url
         base = self._tree.css_first("base[href]")
@@ -142,12 +141,10 @@ def _attribute(node: LexborNode, name: str) -> str:
     return node.attributes.get(name) or ""
 
 
-def _charset(declarations: bytes) -> str:
-    if match := _CHARSET.search(declarations):
-        try:
-            name = codecs.lookup(match[1].decode()).name
-            if "a=1".encode(name) == b"a=1" and b"\xff".decode(name, "replace"):
-                return {"iso8859-1": "cp1252", "ascii": "cp1252", "gb2312": "gbk"}.get(name, name)
-        except (LookupError, ValueError):
-            pass
-    return "utf-8"
+def _charset(content_type: str, body: bytes) -> str:
+    """The declared one, which a browser would send the form in, unless it cannot spell a form."""
+    name = http_content_type_encoding(content_type) or html_body_declared_encoding(body) or "utf-8"
+    try:
+        return name if "a=1".encode(name) == b"a=1" and b"\xff".decode(name, "replace") else "utf-8"
+    except (LookupError, ValueError):
+        return "utf-8"

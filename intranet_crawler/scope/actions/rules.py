@@ -30,6 +30,7 @@ _READING_FOLDER = re.compile(
     r"|ref|reference|tutorials?|man|commands|glossary|display|src|blob|tree|raw",
     re.I,
 )
+_EDITED_FOLDER = re.compile(r"wiki|articles?|news|topics?|kb|faq", re.I)
 _AREAS = frozenset(
     "admin administration administrator sysadmin manage settings preferences prefs configure config controlpanel"  # noqa: SIM905
     " ucp mcp acp usercp modcp admincp".split()
@@ -161,7 +162,10 @@ def _refuse_route(folders: str, *, has_query: bool, start: str) -> Refusal | Non
         precedes_id = not is_last and bool(_ID.fullmatch(segments[at + 1]))
         has_object = follows_id or precedes_id or (is_last and has_query)
         is_article = is_static_page or _is_below_reading_folder(segments[: at + 1])
-        if is_article and not (has_object and (name.isalpha() or has_query)):
+        # A page of a wiki has its commands below it, where a manual has only more pages.
+        is_below_a_page = is_last and name.islower() and any(map(_EDITED_FOLDER.fullmatch, segments[: max(at - 1, 0)]))
+        may_be_a_command = (has_object or is_below_a_page) and (name.isalpha() or has_query)
+        if is_article and not may_be_a_command:
             continue
         if words.command_verb(name.removeprefix("Special:"), anywhere=has_object and not _is_slug(name)):
             return Hazard.VERB.refusal(segment)
@@ -187,7 +191,7 @@ def _refuse_parameter(key: str, value: str) -> Refusal | None:
 def _is_command_key(key: str) -> bool:
     """`hide=7` and `setLang=en`, but not `run_id=7` or `close_date=2020`, which name a thing."""
     parts = words.words_of(key)
-    names_a_thing = len(parts) > 1 and parts[-1] in ("id", "date", "time", "type", "by")
+    names_a_thing = len(parts) > 1 and parts[-1] in ("id", "date", "time", "type", "by", "filter", "sort")
     verb = words.command_verb(key)
     return verb in words.DESTRUCTIVE or bool(verb and not names_a_thing)
 

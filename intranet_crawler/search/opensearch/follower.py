@@ -5,19 +5,17 @@ it. The position is kept in the server, under the index's UUID, so a new or dele
 """
 
 import asyncio
-import logging
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from intranet_crawler.config.search_server import SearchSettings
+from intranet_crawler.search.following import catch_up
 from intranet_crawler.search.opensearch.documents import Operation, index_definition, operation_for
-from intranet_crawler.search.opensearch.server import SearchServer, SearchSettings, reason_of
-from intranet_crawler.store.feed import Cursor, cursor_at, has_passed, store_identity
-from intranet_crawler.store.queries import snapshot
-from intranet_crawler.store.records import changes
+from intranet_crawler.search.opensearch.server import SearchServer, reason_of
+from intranet_crawler.store.feed import Change, Cursor, has_passed, store_identity
+from intranet_crawler.store.records import RecordReader
 from intranet_crawler.text.wording import count
-
-logger = logging.getLogger(__name__)
 
 _BATCH_RECORDS = 200
 _BATCH_BYTES = 5 * 1024 * 1024
@@ -43,32 +41,57 @@ class Tally:
             self.refusals.append(f"{url}: {reason}")
 
 
-class Follower:
+class OpenSearchFollower:
     def __init__(self, db: sqlite3.Connection, server: SearchServer, index: str, tally: Tally) -> None:
+        self.name = f"The index {index}"
+        self.batch_size = _BATCH_RECORDS
         self._db = db
         self._server = server
         self._index = index
         self._positions = f"{index}-positions"
         self._tally = tally
+        self._place = ""  # the path of the document that holds the position
+        self._position = Cursor()
 
-    async def catch_up(self, *, from_start: bool = False) -> None:
-        """Sends every change that the index lacks."""
-        store = store_identity(self._db)
-        if store is None:
-            return
-        place, position = None, 0
-        while True:
-            # Asked before each batch: a write to a deleted index would make one with no mapping.
-            current = f"/{self._positions}/_doc/{await self._ensure_index()}-{store}"
-            if current != place:
-                place, position = current, await self._read_position(current, store)
-                position = 0 if from_start else position
-            batch = self._read_batch(position, store)
-            if not batch:
-                return
-            await self._send(batch)
-            position = batch[-1].seq
-            await self._server.call("PUT", current, cursor_at(self._db, position)._asdict())
+    async def position(self, store: str) -> Cursor:
+        # A write to a deleted index would make one with no mapping.
+        place = f"/{self._positions}/_doc/{await self._ensure_index()}-{store}"
+        if place != self._place:
+            self._position = await self._read_position(place)
+            self._place = place
+        return self._position
+
+    async def rewind(self) -> None:
+        """Has every record sent again, while the index stays searchable."""
+        if (store := store_identity(self._db)) and has_passed(self._db, await self.position(store)):
+            self._position = Cursor()
+
+    async def start_over(self, store: str) -> None:
+        await self._server.call("POST", f"/{self._index}/_refresh")
+        ours = {"query": {"term": {"store": store}}}
+        reply = await self._server.call("POST", f"/{self._index}/_delete_by_query?conflicts=proceed", ours)
+        if reply.body.get("failures") or reply.body.get("timed_out"):
+            raise self._server.error("could not delete the documents from before the restore")
+        await self._keep_position(Cursor())
+
+    def prepare(self, changes: Iterable[Change], store: str) -> tuple[list[Operation], int]:
+        reader = RecordReader(self._db)
+        batch: list[Operation] = []
+        size = 0
+        for change in changes:
+            batch.append(operation_for(reader.of_change(change), store))
+            size += len(batch[-1].lines)
+            if size >= _BATCH_BYTES:
+                break
+        return batch, batch[-1].seq
+
+    async def apply(self, batch: list[Operation], position: Cursor) -> None:
+        await self._send(batch)
+        await self._keep_position(position)
+
+    async def _keep_position(self, position: Cursor) -> None:
+        await self._server.call("PUT", self._place, position._asdict())
+        self._position = position
 
     async def _ensure_index(self) -> str:
         """The UUID of the index, or of those behind an alias of that name."""
@@ -88,34 +111,12 @@ class Follower:
         if reply.status == 400 and "already_exists" not in reason_of(reply.body):
             raise self._server.error(f"cannot create the index {index}: {reason_of(reply.body)}")
 
-    async def _read_position(self, place: str, store: str) -> int:
+    async def _read_position(self, place: str) -> Cursor:
         reply = await self._server.call("GET", place, accept=(404,))
         if "index_not_found" in reason_of(reply.body):
             await self._create(self._positions, {"settings": {"auto_expand_replicas": "0-1"}})
         saved = reply.body.get("_source", {})
-        cursor = Cursor(int(saved.get("seq", 0)), str(saved.get("mark", "")))
-        if has_passed(self._db, cursor):
-            return cursor.seq
-        logger.warning("The index %s has changes that the store lacks, as after a restore; refilling it", self._index)
-        await self._server.call("POST", f"/{self._index}/_refresh")
-        ours = {"query": {"term": {"store": store}}}
-        reply = await self._server.call("POST", f"/{self._index}/_delete_by_query?conflicts=proceed", ours)
-        if reply.body.get("failures") or reply.body.get("timed_out"):
-            raise self._server.error("could not delete the documents from before the restore")
-        await self._server.call("PUT", place, Cursor()._asdict())
-        return 0
-
-    def _read_batch(self, after: int, store: str) -> list[Operation]:
-        batch: list[Operation] = []
-        size = 0
-        # The snapshot ends before anything is sent, so a slow server never keeps the store's log from shrinking.
-        with snapshot(self._db):
-            for change in changes(self._db, after, _BATCH_RECORDS):
-                batch.append(operation_for(change, store))
-                size += len(batch[-1].lines)
-                if size >= _BATCH_BYTES:
-                    break
-        return batch
+        return Cursor(int(saved.get("seq", 0)), str(saved.get("mark", "")))
 
     async def _send(self, batch: Sequence[Operation]) -> None:
         pauses = iter(_PAUSES_WHEN_BUSY)
@@ -157,5 +158,8 @@ class Follower:
 async def export(db: sqlite3.Connection, settings: SearchSettings, *, rebuild: bool = False) -> Tally:
     tally = Tally()
     async with SearchServer(settings) as server:
-        await Follower(db, server, settings.index, tally).catch_up(from_start=rebuild)
+        follower = OpenSearchFollower(db, server, settings.index, tally)
+        if rebuild:
+            await follower.rewind()
+        await catch_up(db, follower)
     return tally

@@ -5,9 +5,11 @@ import logging
 from contextlib import closing, suppress
 from pathlib import Path
 
+from intranet_crawler.config.search_server import SearchSettings
 from intranet_crawler.errors import FatalError
-from intranet_crawler.search.opensearch.follower import Follower, Tally
-from intranet_crawler.search.opensearch.server import SearchServer, SearchSettings
+from intranet_crawler.search.following import catch_up
+from intranet_crawler.search.opensearch.follower import OpenSearchFollower, Tally
+from intranet_crawler.search.opensearch.server import SearchServer
 from intranet_crawler.store.database import open_to_read, reporting_errors
 from intranet_crawler.text.wording import harmless
 
@@ -66,7 +68,7 @@ class LiveFeed:
         try:
             with closing(open_to_read(self._store)) as db, reporting_errors(self._store):
                 async with SearchServer(self._settings) as server:
-                    await Follower(db, server, self._settings.index, self.tally).catch_up()
+                    await catch_up(db, OpenSearchFollower(db, server, self._settings.index, self.tally))
         except FatalError as error:
             return harmless(str(error))
         finally:

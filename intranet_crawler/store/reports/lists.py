@@ -30,8 +30,8 @@ WITH RECURSIVE dead (id, last) AS (
     WHERE state != 'queued' AND (reason = 'redirect-loop' OR reason GLOB 'http-*'
         AND CAST(substr(reason, 6) AS INTEGER) NOT IN (401, 403, 407, 408, 429, 502, 503, 504))
     UNION
-    SELECT redirects.id, dead.last FROM dead JOIN redirects ON redirects.target = dead.id
-), redirects AS MATERIALIZED (SELECT id, target FROM urls WHERE reason = 'redirect')
+    SELECT urls.id, dead.last FROM dead CROSS JOIN urls ON urls.target = dead.id AND urls.reason = 'redirect'
+)
 SELECT linked.url, last.status, sources.url AS referrer, links.text, last.reason,
        nullif(last.url, linked.url) AS redirects_to, {_WHOSE}
 FROM dead CROSS JOIN links ON links.target = dead.id

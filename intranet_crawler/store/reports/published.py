@@ -14,7 +14,7 @@ Row = dict[str, Any]
 
 def size(db: sqlite3.Connection) -> tuple[int, int]:
     """How many pages can be found, and on how many sites."""
-    sql = "SELECT count(*), count(DISTINCT server) FROM pages INDEXED BY pages_for_search WHERE published"
+    sql = "SELECT count(*), count(DISTINCT server) FROM pages WHERE published"
     pages, sites = db.execute(sql).fetchone()
     return pages, sites
 
@@ -24,7 +24,7 @@ def hosts(db: sqlite3.Connection, site: str | None = None) -> list[Row]:
     sql = (
         "SELECT origin FROM servers"
         " WHERE NOT EXISTS (SELECT 1 FROM pages WHERE server = servers.id AND published AND title = servers.title)"
-        " AND (id IN (SELECT server FROM pages INDEXED BY pages_for_search WHERE NOT published)"
+        " AND (id IN (SELECT server FROM pages WHERE NOT published)"
         # Of a page without a record, the store does not say whether it was read with a login.
         " OR NOT login_required"
         " AND EXISTS (SELECT 1 FROM urls WHERE server = servers.id AND reason IN ('noindex', 'dropped')))"
@@ -54,6 +54,6 @@ def skipped(db: sqlite3.Connection, origin: str) -> Iterator[Row]:
 
 def _of_site(db: sqlite3.Connection, rows: Iterable[Row], origin: str) -> Iterator[Row]:
     """A pattern also takes in the other names of an address. And a private page's links are part of its content."""
-    sql = "SELECT url FROM pages INDEXED BY pages_for_search CROSS JOIN urls USING (id) WHERE NOT published"
+    sql = "SELECT url FROM pages CROSS JOIN urls USING (id) WHERE NOT published"
     private = {row[0] for row in db.execute(sql)}
     return (row for row in rows if row["site"] == origin and row["referrer"] not in private)

@@ -1,0 +1,33 @@
+"""What a URL gives: its own document, and those of its members if it is an archive or a mail."""
+
+from msgspec import Struct
+
+from intranet_crawler.documents.access import Access
+from intranet_crawler.documents.content import Content
+
+
+class Document(Struct, kw_only=True):
+    """As the item pipelines left it. Its URL, depth and links are the frontier's."""
+
+    member: str = ""  # its path inside the URL's file; empty for the URL's own document
+    access: Access
+    reader: str  # the name and version of what read it
+    status: int
+    content_type: str
+    charset: str | None
+    language: str | None
+    title: str
+    content: Content
+    score: float | None
+    content_hash: str
+    sketch: bytes
+    fetched_at: float
+    packed: bytes | None = None  # `content`, where a reader process has packed it already
+
+
+class Validators(Struct, frozen=True):
+    """What lets the next pass tell that a URL has not changed."""
+
+    etag: str | None = None
+    last_modified: str | None = None
+    body_hash: bytes | None = None

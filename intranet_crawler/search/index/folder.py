@@ -1,0 +1,109 @@
+"""The index on disk: opening it, the lock of its one writer, and what it says of itself."""
+
+import fcntl
+import os
+import shutil
+import sqlite3
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+import tantivy
+
+from intranet_crawler.search.index.schema import ANALYZER, VERSION, schema
+from intranet_crawler.search.terms import analyzer
+from intranet_crawler.store.feed import Cursor, has_passed, store_identity
+
+_LOCK = "follower.lock"
+
+
+class DamagedIndexError(Exception):
+    """The index cannot be read or written as it is."""
+
+
+class State(msgspec.Struct):
+    """It is committed with the entries that it describes."""
+
+    version: int
+    store: str | None = None
+    position: Cursor = Cursor()
+    links_seq: int = 0  # the link text of the pages changed up to here has reached the pages that they link to
+    is_filled: bool = False  # it has caught up with the store at least once
+    variants: str = ""  # from variants.ask_opencc, once it has any CJK text; queries must be spelt by the same table
+
+    def describes(self, db: sqlite3.Connection) -> bool:
+        return self.version == VERSION and self.store == store_identity(db) and has_passed(db, self.position)
+
+
+def folder_of(store: Path) -> Path:
+    return Path(f"{store.resolve()}.index")
+
+
+def is_ours_to_write(folder: Path, store: Path) -> bool:
+    """Files that another user made would lock the crawl out, even where that user is root and could make them."""
+    if folder.exists():
+        return folder.stat().st_uid == os.geteuid() and os.access(folder, os.W_OK)
+    return store.stat().st_uid == os.geteuid() and os.access(folder.parent, os.W_OK)
+
+
+@contextmanager
+def watching_for_damage() -> Iterator[None]:
+    """tantivy reports every failure as a ValueError, or else panics."""
+    try:
+        yield
+    except BaseException as error:
+        if type(error) is ValueError or type(error).__name__ == "PanicException":
+            raise DamagedIndexError(str(error)) from None
+        raise
+
+
+def open_index(folder: Path, *, create: bool = False) -> tantivy.Index:
+    with watching_for_damage():
+        index = tantivy.Index(schema(), str(folder)) if create else tantivy.Index.open(str(folder))
+        index.config_reader("manual")
+    index.register_tokenizer(ANALYZER, analyzer())
+    return index
+
+
+def state_of(searcher: tantivy.Searcher) -> State:
+    with watching_for_damage():
+        hits = searcher.search(tantivy.Query.term_query(schema(), "is_state", 1), 1).hits
+        stored = searcher.doc(hits[0][1]).get_first("state") if hits else None
+    try:
+        return msgspec.msgpack.decode(stored or b"", type=State)
+    except msgspec.DecodeError:
+        raise DamagedIndexError("it does not say what it holds") from None
+
+
+@contextmanager
+def writer_lock(folder: Path, store: Path, *, wait: bool) -> Iterator[bool]:
+    """Gives False if another process has it, and `wait` is not set."""
+    with suppress(FileExistsError):
+        folder.mkdir()
+        # The index holds the words of private pages, so it is for those who may read the store.
+        mode = stat.S_IMODE(store.stat().st_mode)
+        folder.chmod(0o700 | mode | (mode & 0o044) >> 2)
+    with (folder / _LOCK).open("ab") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        except BlockingIOError:
+            yield False
+        else:
+            yield True
+
+
+def clear(folder: Path) -> None:
+    for path in folder.iterdir():
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        elif path.name != _LOCK:
+            path.unlink()
+
+
+def share(folder: Path) -> None:
+    """tantivy writes its list of segments for its own user alone."""
+    with suppress(OSError):
+        (folder / "meta.json").chmod(0o644)
+        (folder / ".managed.json").chmod(0o644)

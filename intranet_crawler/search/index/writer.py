@@ -1,0 +1,155 @@
+"""The built-in index as a follower of the store."""
+
+import asyncio
+import logging
+import sqlite3
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+import tantivy
+
+from intranet_crawler.search import variants
+from intranet_crawler.search.following import catch_up
+from intranet_crawler.search.index import folder as folders
+from intranet_crawler.search.index.folder import DamagedIndexError, State, watching_for_damage
+from intranet_crawler.search.index.schema import VERSION, entry_of, key_of, link_text_key, schema
+from intranet_crawler.search.terms import has_cjk
+from intranet_crawler.store import searchable
+from intranet_crawler.store.feed import Change, Cursor, changes_after, last_seq, store_identity
+from intranet_crawler.store.queries import snapshot
+
+logger = logging.getLogger(__name__)
+
+_HEAP_BYTES = 48_000_000
+_COMMIT_SECONDS = 5  # while it is far behind
+_PAGES_AT_ONCE = 500
+
+# The key of a URL, and its new entry unless it has left.
+Batch = list[tuple[int, tantivy.Document | None]]
+
+
+class IndexWriter:
+    """Its maker holds the folder's lock. An index that cannot be carried on with is emptied."""
+
+    name = "The search index"
+    batch_size = _PAGES_AT_ONCE
+
+    def __init__(self, db: sqlite3.Connection, folder: Path, *, afresh: bool = False) -> None:
+        self._db = db
+        self._folder = folder
+        self._committed_at = time.monotonic()
+        self._has_changes = False
+        try:
+            if afresh:
+                raise DamagedIndexError("it was asked for")
+            self._index = folders.open_index(folder)
+            self._state = folders.state_of(self._index.searcher())
+            if not self._state.describes(db):
+                raise DamagedIndexError("it is of another store or version")
+        except DamagedIndexError as error:
+            logger.debug("Starting a new index in %s: %s", folder, error)
+            folders.clear(folder)
+            self._index = folders.open_index(folder, create=True)
+            self._begin_filling()
+        with watching_for_damage():
+            self._writer = self._index.writer(_HEAP_BYTES, num_threads=1)
+
+    def update(self, *, link_text: bool = True) -> None:
+        """Catches up with the store. Link text costs more, and a running crawl has it done only now and then."""
+        with watching_for_damage():
+            asyncio.run(catch_up(self._db, self))
+            if link_text and self._state.links_seq < self._state.position.seq:
+                self._commit()
+                self._refresh_link_text()
+            if not self._state.is_filled:
+                self._state.is_filled = self._has_changes = True
+            self._commit()
+
+    def close(self) -> None:
+        with watching_for_damage():
+            self._writer.wait_merging_threads()
+        folders.share(self._folder)
+
+    async def position(self, store: str) -> Cursor:
+        if store != self._state.store:
+            await self.start_over(store)
+        return self._state.position
+
+    async def start_over(self, store: str) -> None:
+        self._writer.delete_documents_by_query(tantivy.Query.all_query())
+        self._begin_filling()
+
+    def prepare(self, changes: Iterable[Change], store: str) -> tuple[Batch, int]:
+        batch: Batch = []
+        for change in changes:
+            page = searchable.page(self._db, change.page) if change.page else None
+            batch.append((key_of(change.url), self._entry(page) if page else None))
+        return batch, change.seq
+
+    async def apply(self, batch: Batch, position: Cursor) -> None:
+        self._replace(batch)
+        self._state.position = position
+        if time.monotonic() - self._committed_at > _COMMIT_SECONDS:
+            self._commit()
+            if not self._state.is_filled:
+                logger.info("The search index is %d%% built", 100 * position.seq // last_seq(self._db))
+
+    def _begin_filling(self) -> None:
+        # Each page gets its link text as it is added, so only later changes need to be passed on.
+        self._state = State(VERSION, store=store_identity(self._db), links_seq=last_seq(self._db))
+        self._has_changes = True
+
+    def _entry(self, page: searchable.Page) -> tantivy.Document:
+        link_texts = searchable.link_texts(self._db, page.id)
+        texts = (page.title, page.content.text, *(link.text for link in link_texts))
+        if not self._state.variants and any(map(has_cjk, texts)):
+            self._state.variants = variants.ask_opencc()
+        return entry_of(page, link_texts, variants.from_pairs(self._state.variants))
+
+    def _replace(self, batch: Batch) -> None:
+        for key, entry in batch:
+            self._writer.delete_documents_by_term("url", key)
+            if entry is not None:
+                self._writer.add_document(entry)
+        self._has_changes = True
+
+    def _refresh_link_text(self) -> None:
+        """A page's own record does not change when others start or stop linking to it."""
+        self._index.reload()
+        searcher = self._index.searcher()
+        since = self._state.links_seq
+        with snapshot(self._db):
+            lenders = [key_of(change.url) for change in changes_after(self._db, since)]
+            pages = searchable.linked_since(self._db, since) | searchable.redirect_targets(self._db)
+        indexed = _link_text_keys(searcher, "lenders", lenders) | _link_text_keys(searcher, "page", list(pages))
+        for page_id, key in indexed.items():
+            with snapshot(self._db):
+                is_stale = key != link_text_key(searchable.link_texts(self._db, page_id))
+                if is_stale and (page := searchable.page(self._db, page_id)):
+                    self._replace([(key_of(page.url), self._entry(page))])
+        self._state.links_seq = self._state.position.seq
+        self._has_changes = True
+
+    def _commit(self) -> None:
+        if self._has_changes:
+            entry = tantivy.Document()
+            entry.add_integer("is_state", 1)
+            entry.add_bytes("state", msgspec.msgpack.encode(self._state))
+            self._writer.delete_documents_by_term("is_state", 1)
+            self._writer.add_document(entry)
+            self._writer.commit()
+        self._has_changes = False
+        self._committed_at = time.monotonic()
+        folders.share(self._folder)
+
+
+def _link_text_keys(searcher: tantivy.Searcher, field: str, values: list[int]) -> dict[int, int | None]:
+    """By page, for the entries that have one of the values."""
+    query = tantivy.Query.term_set_query(schema(), field, values)
+    count = searcher.search(query, 1).count  # type: ignore[attr-defined]
+    addresses = [address for _, address in searcher.search(query, count or 1).hits]
+    pages = searcher.fast_field_values("page", addresses)
+    keys = searcher.fast_field_values("link_text_key", addresses)
+    return {int(page or 0): None if key is None else int(key) for page, key in zip(pages, keys, strict=True)}

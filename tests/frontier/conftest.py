@@ -1,0 +1,156 @@
+"""A whole pass in this process: the test plays the network, and moves the clock."""
+
+import asyncio
+from contextlib import closing
+from dataclasses import dataclass, field
+
+import pytest
+from scrapy.settings import Settings
+
+from intranet_crawler import clock
+from intranet_crawler.config.crawl import parse_config
+from intranet_crawler.documents.document import Validators
+from intranet_crawler.extract.read import read
+from intranet_crawler.extract.reading import Source
+from intranet_crawler.frontier.local import LocalFrontier
+from intranet_crawler.frontier.messages import Answered, Exchange, Follow, Read, RobotsFile, Unchanged
+from intranet_crawler.scope import urls
+from intranet_crawler.states import Role
+from intranet_crawler.store import records
+from intranet_crawler.store.database import open_to_read
+from intranet_crawler.store.reports.why import why
+from tests.support.documents import document
+
+_MOST_STEPS = 100_000
+
+
+@dataclass
+class Names:
+    """In place of DNS."""
+
+    table: dict = field(default_factory=dict)
+
+    async def addresses(self, name):
+        return [name] if urls.parse_address(name) else self.table.get(name, [])
+
+    async def names(self, address):
+        return [name for name, addresses in self.table.items() if address in addresses]
+
+    def close(self):
+        pass
+
+
+class Simulation:
+    """`routes` maps a URL to HTML, a status, an outcome, or a function of the lease that gives one of those."""
+
+    def __init__(self, store, runner):
+        self.store, self.routes, self.dns = store, {}, Names()
+        self.time = 1_800_000_000.0
+        self.leases = []  # each with the time at which it was lent
+        self.frontier = None
+        self._runner = runner
+
+    def start(self, targets, **settings):
+        self.stop()
+        given = Settings()
+        given.setmodule("intranet_crawler.settings")
+        ours = {"INTRANET_STORE": str(self.store), "INTRANET_SWEEP": False, "INTRANET_HOST_WAIT": 0}
+        given.setdict({"INTRANET_TARGETS": targets, **ours, **settings})
+        self.leases = []
+        self.frontier = LocalFrontier(parse_config(given), resolver=self.dns)
+        self._runner.run(self.frontier.open(lambda: None))
+
+    def stop(self):
+        if self.frontier:
+            self._runner.run(self.frontier.close())
+            failure, self.frontier = self.frontier.failure, None
+            assert failure is None
+
+    def kill(self):
+        """Nothing more is committed."""
+        self.frontier.failure = RuntimeError("killed")
+        self._runner.run(self.frontier.close())
+        self.frontier = None
+
+    def lease(self):
+        """The next lease at this moment, once look-ups have had their turns."""
+
+        async def ask():
+            for _ in range(20):
+                if lease := self.frontier.lease():
+                    return lease
+                await asyncio.sleep(0)
+            return None
+
+        lease = self._runner.run(ask())
+        if lease:
+            self.leases.append((self.time, lease))
+        return lease
+
+    def answer(self, lease):
+        outcome = self._outcome(lease)
+        self._call(self.frontier.settle, lease, outcome)
+
+    def wait(self, seconds):
+        self.time += seconds
+        self._call(self.frontier.upkeep)
+
+    def finish(self):
+        for _ in range(_MOST_STEPS):
+            if lease := self.lease():
+                self.answer(lease)
+            elif self._call(self.frontier.is_finished):
+                self.stop()
+                return
+            else:
+                self.wait(1)
+        pytest.fail("the pass does not end")
+
+    def crawl(self, targets, **settings):
+        self.start(targets, **settings)
+        self.finish()
+
+    @property
+    def asked(self):
+        return [lease.url for _, lease in self.leases if lease.role == Role.PAGE]
+
+    def pages(self):
+        with closing(open_to_read(self.store)) as db:
+            return {record["url"]: record for record in records.pages(db)}
+
+    def why(self, url):
+        with closing(open_to_read(self.store)) as db:
+            return why(db, url)
+
+    def _call(self, function, *arguments):
+        async def in_the_loop():
+            return function(*arguments)
+
+        return self._runner.run(in_the_loop())
+
+    def _outcome(self, lease):
+        route = self.routes.get(lease.url, 404)
+        route = route(lease) if callable(route) else route
+        if isinstance(route, int):
+            return Answered(exchange=Exchange(status=route))
+        if not isinstance(route, str):
+            return route
+        if lease.role == Role.ROBOTS:
+            return RobotsFile(route.encode(), exchange=Exchange(status=200))
+        validators = Validators(etag=str(hash(route)))
+        if lease.validators == validators:
+            return Unchanged(exchange=Exchange(status=304))
+        reading = read(Source(url=lease.url, body=route.encode(), content_type="text/html"))
+        follows = [Follow(link.url) for link in reading.links if link.follow]
+        own = document(reading.text, reading.title, content_hash=reading.content_hash, fetched_at=self.time)
+        return Read(reading, validators, follows, [own], exchange=Exchange(status=200))
+
+
+@pytest.fixture
+def simulation(tmp_path, monkeypatch):
+    with asyncio.Runner() as runner:
+        simulation = Simulation(tmp_path / "crawl.db", runner)
+        monkeypatch.setattr(clock, "now", lambda: simulation.time)
+        monkeypatch.setattr(clock, "monotonic", lambda: simulation.time - 1_700_000_000)
+        yield simulation
+        simulation.stop()

@@ -1,0 +1,28 @@
+"""Documents for tests that fill a store without a crawl."""
+
+import hashlib
+import time
+
+from intranet_crawler.documents.access import PUBLIC, Access
+from intranet_crawler.documents.content import Content
+from intranet_crawler.documents.document import Document
+from intranet_crawler.extract.formats import HTML
+
+PRIVATE = Access("login", published=False)
+
+
+def document(text, title="", *, main_text=None, headings=(), extra=None, **fields):
+    main_text = text if main_text is None else main_text
+    defaults = {
+        "access": PUBLIC,
+        "reader": HTML.label,
+        "status": 200,
+        "content_type": "text/html",
+        "charset": "utf-8",
+        "language": "en",
+        "score": None,
+        "content_hash": hashlib.sha256(f"{title} {text}".encode()).hexdigest(),
+        "sketch": b"",
+        "fetched_at": time.time(),
+    }
+    return Document(title=title, content=Content(text, main_text, list(headings), extra or {}), **defaults | fields)
