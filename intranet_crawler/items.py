@@ -15,6 +15,8 @@ class PageItem(Item):
     depth = Field()
     referrer = Field()
     fetched_at = Field()
+    modified_at = Field()
+    container = Field()
     content_hash = Field()
     access = Field()
     score = Field()

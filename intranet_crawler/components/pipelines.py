@@ -10,7 +10,7 @@ from scrapy.crawler import Crawler
 from intranet_crawler.components.services import services_of
 from intranet_crawler.components.visit import Visit
 from intranet_crawler.documents.content import Content
-from intranet_crawler.documents.document import Document
+from intranet_crawler.documents.document import Document, Standing
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.frontier.messages import Read
 from intranet_crawler.items import PageItem
@@ -46,8 +46,10 @@ class StorePipeline:
         headings = [line for line in reading.headings if text is reading.text or line in text]
         is_public = fields.get("access") == "public" if "access" in fields else not visit.exchange.logged_in
         extra = {name: fields[name] for name in fields if name not in PageItem.fields}
-        content = Content(text, main_text, headings, extra)
-        is_as_read = content == Content(reading.text, reading.main_text, reading.headings)
+        # What a pipeline struck from the text may stand in the description too.
+        hints = reading.hints if text is reading.text else ""
+        content = Content(text, main_text, headings, extra, hints)
+        is_as_read = content == Content(reading.text, reading.main_text, reading.headings, hints=reading.hints)
         packed = reading.packed if is_as_read else None
         reading.packed = None  # or it would cross Redis twice
         site = self._services.config.sites.options(visit.lease.url, visit.lease.address)
@@ -64,6 +66,8 @@ class StorePipeline:
             content_hash=reading.content_hash,
             sketch=reading.sketch,
             fetched_at=time.time(),
+            modified_at=reading.modified_at,
+            standing=Standing.LOGIN_FORM if reading.login_form else Standing.CONTENT,
             packed=packed,
         )
 

@@ -18,6 +18,7 @@ ARGUMENTS = (
     "discover_only",
     "dry_run",
     "watch",
+    "revisit",
     "worker",
 )
 

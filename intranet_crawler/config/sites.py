@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from intranet_crawler.documents.access import PUBLIC, Access
+from intranet_crawler.documents.access import EVERYONE, PUBLIC, Access
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.targets import Target, TargetSet
@@ -36,7 +36,14 @@ class Site(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     fingerprint: str | None = None  # SHA-256 of the server's certificate
     verify: bool = True  # False sends credentials whatever the certificate
     publish: bool = False
+    readers: tuple[str, ...] = ()  # the groups that may find its pages, which nobody else then can
     render: bool = False
+    application: str | None = None  # in place of what is recognised; "none" recognises nothing
+    page_directives: Literal["obey", "ignore"] = "obey"
+    max_pages: Annotated[int, Meta(ge=1)] | None = None  # for one visit
+    every: Annotated[float, Meta(gt=0)] | None = None  # seconds between visits under `watch`
+    archives: bool | None = None  # in place of INTRANET_ARCHIVES
+    ocr: str | None = None  # in place of INTRANET_OCR
     delay: Annotated[float, Meta(ge=0)] | None = None
     concurrency: Annotated[int, Meta(ge=1)] | None = None
     owner: str | None = None
@@ -48,6 +55,8 @@ class Site(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     def access(self, *, needs_login: bool) -> Access:
         """For a document of this site."""
+        if self.readers:
+            return Access("login" if needs_login else "public", published=False, readers=self.readers)
         return Access("login", published=self.publish) if needs_login else PUBLIC
 
     @property
@@ -130,9 +139,19 @@ def _parse(target: Target, options: object) -> Site:
         _check_login(target, site)
         _check_sign_on(target, site)
         _check_tls(target, site)
+        _check_options(target, site)
     except (msgspec.ValidationError, ConfigError) as error:
         raise ConfigError(f"{target.text}: {error}") from None
     return site
+
+
+def _check_options(target: Target, site: Site) -> None:
+    if site.readers and site.publish:
+        raise ConfigError("publish shows its pages to everyone, and readers to some groups; give one of them")
+    if any(not group.strip() or "," in group or group == EVERYONE for group in site.readers):
+        raise ConfigError('readers is a list of groups, such as ["hr", "board"]; publish shows pages to everyone')
+    if site.page_directives == "ignore" and (target.size > 1 or target.suffix or not site.owner):
+        raise ConfigError('page_directives = "ignore" is for one named host, with the owner who has agreed to it')
 
 
 def _check_login(target: Target, site: Site) -> None:

@@ -16,13 +16,15 @@ class Content(msgspec.Struct, array_like=True):
     main_text: str
     headings: list[str] = []
     extra: dict[str, Any] = {}  # fields that a user's pipeline added to the record
+    hints: str = ""  # words that find it and are no part of its text: its description, keywords and alt texts
 
 
-class _Packed(msgspec.Struct, array_like=True):
+class _Packed(msgspec.Struct, array_like=True, omit_defaults=True):
     text: str
     main_text: str | tuple[int, int]  # nearly always one stretch of `text`, and then only its bounds are kept
     headings: list[str]
     extra: dict[str, Any]
+    hints: str = ""
 
 
 _encoder = msgspec.msgpack.Encoder(enc_hook=str)
@@ -35,7 +37,11 @@ def pack(content: Content) -> bytes:
     start = text.find(main_text[:200])
     is_stretch = start >= 0 and text.startswith(main_text, start)
     packed = _Packed(
-        text, (start, start + len(main_text)) if is_stretch else main_text, content.headings, content.extra
+        text,
+        (start, start + len(main_text)) if is_stretch else main_text,
+        content.headings,
+        content.extra,
+        content.hints,
     )
     return _compressor.compress(_encoder.encode(packed), zstd.ZstdCompressor.FLUSH_FRAME)
 
@@ -43,4 +49,4 @@ def pack(content: Content) -> bytes:
 def unpack(data: bytes) -> Content:
     packed = _decoder.decode(zstd.decompress(data))
     main_text = packed.main_text if isinstance(packed.main_text, str) else packed.text[slice(*packed.main_text)]
-    return Content(packed.text, main_text, packed.headings, packed.extra)
+    return Content(packed.text, main_text, packed.headings, packed.extra, packed.hints)

@@ -1,9 +1,20 @@
 """What a URL gives: its own document, and those of its members if it is an archive or a mail."""
 
+from enum import StrEnum
+
 from msgspec import Struct
 
 from intranet_crawler.documents.access import Access
 from intranet_crawler.documents.content import Content
+
+
+class Standing(StrEnum):
+    """What a document is to its site. Search puts the others below content. These are stored."""
+
+    CONTENT = "content"
+    LIST = "list"  # it quotes other pages and leads to them: a tag, a category, a further page of results
+    HISTORY = "history"  # an old revision, or another view of a page
+    LOGIN_FORM = "login-form"
 
 
 class Document(Struct, kw_only=True):
@@ -22,6 +33,8 @@ class Document(Struct, kw_only=True):
     content_hash: str
     sketch: bytes
     fetched_at: float
+    modified_at: float | None = None
+    standing: Standing = Standing.CONTENT
     packed: bytes | None = None  # `content`, where a reader process has packed it already
 
 

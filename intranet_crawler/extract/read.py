@@ -62,7 +62,7 @@ def _complete(reading: Reading, reader: formats.Reader, source: Source) -> Readi
         reading.title = one_line(file_name(source), MAX_TITLE_CHARS)
     reading.language = language_of(reading.main_text, reading.language)
     reading.sketch = sketch(reading.main_text)
-    reading.packed = pack(Content(reading.text, reading.main_text, reading.headings))
+    reading.packed = pack(Content(reading.text, reading.main_text, reading.headings, hints=reading.hints))
     return reading
 
 

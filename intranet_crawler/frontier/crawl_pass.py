@@ -135,13 +135,17 @@ class CrawlPass:
             task.cancel()
 
     def _heed_publish(self) -> None:
-        """A site that no longer says `publish` is hidden at once, whether or not it answers."""
+        """A change of `publish` or `readers` holds at once, whether or not the site answers."""
         context = self.context
-        for row in map(context.urls.get, context.catalogue.shown_despite_a_login()):
-            server = context.servers.get(row.server or 0)
-            if context.gate.server_scope(server.origin, server.address).folders:
-                site = context.config.sites.options(row.url, server.address)
-                context.catalogue.set_access(row.id, site.access(needs_login=True))
+        for server in context.servers.worth_trying():
+            if not context.gate.server_scope(server.origin, server.address).folders:
+                continue
+            for page_id, url, access in context.catalogue.accesses(server.id):
+                wanted = context.config.sites.options(url, server.address).access(needs_login=access.kind == "login")
+                # More people see a page that needed a login only once the site has given it again.
+                is_widened = access.kind == "login" and not access.audience
+                if wanted != access and not is_widened:
+                    context.catalogue.set_access(page_id, wanted)
 
     def _is_busy(self) -> bool:
         if any(not loan.server.is_parked for loan in self.leases.loans.values()):

@@ -51,6 +51,8 @@ def page_item(visit: Visit, reading: Reading, topic: Topic | None) -> PageItem:
         depth=lease.depth,
         referrer=lease.referrer,
         fetched_at=iso_time(now),
+        modified_at=iso_time(reading.modified_at),
+        container=None,
         content_hash=reading.content_hash,
         access="login" if exchange.logged_in else "public",
         score=topic.page_score(reading.title, reading.main_text) if topic else None,

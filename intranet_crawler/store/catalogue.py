@@ -2,7 +2,7 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from urllib.parse import quote
 
@@ -11,7 +11,7 @@ import msgspec
 from intranet_crawler import clock
 from intranet_crawler.documents.access import Access
 from intranet_crawler.documents.content import pack
-from intranet_crawler.documents.document import Document, Validators
+from intranet_crawler.documents.document import Document, Standing, Validators
 from intranet_crawler.states import Reason, Role, State
 from intranet_crawler.store.duplicates import Duplicates
 from intranet_crawler.store.feed import next_seq, touch
@@ -52,6 +52,8 @@ _FIELDS = (
     "readers",
     "reader",
     "container",
+    "modified_at",
+    "standing",
     "score",
     "content_hash",
     "record_hash",
@@ -152,9 +154,13 @@ class Catalogue:
         for page_id in (row.id, *self.duplicates.copies_of(row.id)):
             touch(self._db, page_id)
 
-    def shown_despite_a_login(self) -> list[int]:
-        sql = "SELECT id FROM pages WHERE access = 'login' AND (published OR readers != '[]')"
-        return [row[0] for row in self._db.execute(sql)]
+    def accesses(self, server: int) -> Iterator[tuple[int, str, Access]]:
+        """The id, URL and access of each of a server's documents, members aside."""
+        sql = (
+            "SELECT id, url, access, published, readers FROM pages JOIN urls USING (id)"
+            " WHERE pages.server = ? AND container IS NULL"
+        )
+        return ((row["id"], row["url"], access_of(row)) for row in self._db.execute(sql, (server,)).fetchall())
 
     def unseen_since(self, moment: float) -> list[int]:
         return [row[0] for row in self._db.execute("SELECT id FROM pages WHERE seen_at < ?", (moment,))]
@@ -185,6 +191,8 @@ class Catalogue:
             *_columns_of(document.access),
             document.reader,
             container,
+            document.modified_at,
+            str(document.standing),
             document.score,
             document.content_hash,
             record_hash,
@@ -236,6 +244,9 @@ def _columns_of(access: Access) -> tuple[str, bool, str]:
 def _record_hash(document: Document, packed: bytes, canonical: int | None) -> bytes:
     """Of everything whose change raises seq. A record that format 1 could hold hashes as it did there."""
     access = document.access
-    summary = [document.title, document.content_type, document.language, access.kind, access.published]
-    summary_bytes = msgspec.msgpack.encode([*summary, document.score, canonical, *access.readers])
-    return hashlib.sha256(summary_bytes + packed).digest()[:12]
+    summary: list[object] = [document.title, document.content_type, document.language, access.kind, access.published]
+    summary += [document.score, canonical]
+    later = [access.readers, document.modified_at, document.standing]
+    if later != [(), None, Standing.CONTENT]:
+        summary += later
+    return hashlib.sha256(msgspec.msgpack.encode(summary) + packed).digest()[:12]

@@ -16,7 +16,7 @@ Record = dict[str, Any]
 
 _RECORD = """
 SELECT pages.*, urls.url, urls.depth, referrers.url AS referrer_url, originals.url AS original_url, packed,
-       origin, certificate
+       origin, certificate, (SELECT url FROM urls WHERE id = container) AS container_url
 FROM pages CROSS JOIN urls USING (id) JOIN contents USING (id) JOIN servers ON servers.id = pages.server
 LEFT JOIN urls AS referrers ON referrers.id = urls.referrer
 LEFT JOIN urls AS originals ON originals.id = pages.duplicate_of
@@ -94,6 +94,8 @@ class RecordReader:
             "depth": row["depth"],
             "referrer": row["referrer_url"],
             "fetched_at": iso_time(row["fetched_at"]),
+            "modified_at": iso_time(row["modified_at"]),
+            "container": row["container_url"],
             "content_hash": row["content_hash"],
             "duplicate_of": row["original_url"],
             "access": row["access"],

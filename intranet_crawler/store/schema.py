@@ -186,6 +186,8 @@ CREATE TABLE epochs (first_seq INTEGER PRIMARY KEY, mark TEXT NOT NULL);
 ALTER TABLE pages ADD COLUMN reader TEXT NOT NULL DEFAULT '';  -- the name and version of what read it
 ALTER TABLE pages ADD COLUMN readers TEXT NOT NULL DEFAULT '[]';  -- JSON: the groups that may find it
 ALTER TABLE pages ADD COLUMN container INTEGER;  -- for a member, the page of its archive or mail
+ALTER TABLE pages ADD COLUMN modified_at REAL;
+ALTER TABLE pages ADD COLUMN standing TEXT NOT NULL DEFAULT 'content';
 CREATE INDEX pages_by_container ON pages (container) WHERE container IS NOT NULL;
 CREATE INDEX unpublished_by_seq ON pages (seq) WHERE NOT published;
 
