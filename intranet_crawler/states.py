@@ -37,10 +37,12 @@ class Reason(StrEnum):
     EXPIRED = "expired"
     LEFT_CONTAINER = "left-container"
     LOGIN_REQUIRED = "login-required"
+    MAX_PAGES = "max-pages"
     MEDIA = "media"
     NOFOLLOW = "nofollow"
     NOINDEX = "noindex"
     OUT_OF_SCOPE = "out-of-scope"
+    OUTAGE = "outage"
     REDIRECT = "redirect"
     REDIRECT_LOOP = "redirect-loop"
     REMOVED = "removed"
@@ -50,6 +52,15 @@ class Reason(StrEnum):
     TRAP = "trap"
     UNREACHABLE = "unreachable"
     UNREADABLE = "unreadable"
+
+
+class Problem(StrEnum):
+    """Why a server's queue waits."""
+
+    UNREACHABLE = "unreachable"
+    ROBOTS = "robots"  # its robots.txt cannot be read
+    BUSY = "busy"  # one request after another fails
+    DELAY = "delay"  # it asked for a long wait, by Retry-After or Crawl-delay
 
 
 class Refusal(Struct, frozen=True):

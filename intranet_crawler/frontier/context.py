@@ -12,13 +12,13 @@ from intranet_crawler.scope.gate import Gate
 from intranet_crawler.store.catalogue import Catalogue
 from intranet_crawler.store.passes import PassTable
 from intranet_crawler.store.servers import ServerTable
-from intranet_crawler.store.urls import UrlTable
+from intranet_crawler.store.urls import UrlRow, UrlTable
 
 
 @dataclass(kw_only=True)
 class Context:
     config: Config
-    pass_id: int
+    pass_id: int  # the latest
     gate: Gate
     hosts: HostQueue
     urls: UrlTable
@@ -28,7 +28,16 @@ class Context:
     stats: Stats
     refetch: bool
     fail: Callable[[BaseException], None]
+    visits: dict[int | None, int] = field(default_factory=dict)  # by server
     tasks: set[asyncio.Task[None]] = field(default_factory=set)
+
+    def visit_of(self, server_id: int | None) -> int:
+        """A server's visit is known by the pass in which it began, which need not be the latest."""
+        return self.visits.get(server_id, self.pass_id)
+
+    def is_reached(self, row: UrlRow) -> bool:
+        """Whether its server's present visit has come to a URL."""
+        return row.pass_id == self.visits.get(row.server, self.pass_id)
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Runs something beside the crawl, for no longer than the pass."""

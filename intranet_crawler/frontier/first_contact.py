@@ -20,7 +20,7 @@ from intranet_crawler.frontier.messages import (
 from intranet_crawler.frontier.server import RobotsFetch, Server, Stage
 from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.scope import robots, urls
-from intranet_crawler.states import Reason, Role, State
+from intranet_crawler.states import Problem, Reason, Role, State
 from intranet_crawler.store.urls import UrlRow
 
 _MOST_ENTRY_HOPS = 5
@@ -162,7 +162,7 @@ class FirstContact:
         server.adopt_robots(content, self._context.config.scope.agent)
 
     def _hold_back(self, server: Server, problem: str, *, answered: bool = True) -> None:
-        server.park(problem, answered=answered)
+        server.park(Problem.ROBOTS if answered else Problem.UNREACHABLE, problem)
         server.ask_for_robots_again()
 
     def _turn_away(self, server: Server) -> None:

@@ -16,7 +16,7 @@ from intranet_crawler.frontier.messages import Abandoned, Broken, Exchange, Leas
 from intranet_crawler.frontier.server import RobotsFetch, Server, Stage
 from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.scope import urls
-from intranet_crawler.states import Reason, Refusal, Role, State
+from intranet_crawler.states import Problem, Reason, Refusal, Role, State
 from intranet_crawler.store.urls import UrlRow
 
 _ANY = range(-(2**62), 2**62)
@@ -110,7 +110,7 @@ class Leases:
         if not_before > now:
             self._context.hosts.set_alarm(machine, not_before)
             if server.quiet_until - now > _LONGEST_CRAWL_DELAY and not server.is_parked:
-                server.park(_asked_to_wait(server.quiet_until - now), answered=True)
+                server.park(Problem.DELAY, _asked_to_wait(server.quiet_until - now))
             return False
         most = _MOST_BEING_READ if server.load.bytes_being_read < _MOST_BYTES_BEING_READ else _ALWAYS_BEING_READ
         return len(server.load.depths_being_read) < most
@@ -245,9 +245,10 @@ class Leases:
         wait = exchange.retry_after or 0
         server.keep_quiet(wait)
         if wait > max(_PARK_BEYOND_SECONDS, self._config.host_wait):
-            server.park(_asked_to_wait(wait), answered=True)
+            server.park(Problem.DELAY, _asked_to_wait(wait))
         elif server.pace.is_down:
-            server.park(f"one request after another fails: {error}", answered=bool(exchange.status))
+            kind = Problem.BUSY if exchange.status else Problem.UNREACHABLE
+            server.park(kind, f"one request after another fails: {error}")
         elif loan.robots_fetch is None and exchange.retry_after is None:
             server.nap(pause)
 

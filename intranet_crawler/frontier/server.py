@@ -18,7 +18,7 @@ from intranet_crawler.frontier.messages import Exchange
 from intranet_crawler.frontier.pace import Pace
 from intranet_crawler.scope import robots, urls
 from intranet_crawler.scope.robots import RobotsPolicy
-from intranet_crawler.states import Refusal
+from intranet_crawler.states import Problem, Refusal
 from intranet_crawler.store.servers import ServerRow, ServerTable
 
 logger = logging.getLogger(__name__)
@@ -147,7 +147,7 @@ class Server:
             row.script_shells = 0
             row.login_required = False
             row.login_problem = None
-        row.problem = None
+        self._clear_problem()
         row.login_refused = False
         self.stage = Stage.RESOLVING
 
@@ -160,7 +160,7 @@ class Server:
 
     def place(self, address: str, site: Site) -> None:
         if self.address is None:
-            self.row.problem = None
+            self._clear_problem()
             self.nap_until = 0
         self.address = self.row.address = address
         self.site = site
@@ -178,7 +178,7 @@ class Server:
         self.refusal = refusal
         self.has_work = False
         self.row.pass_id = 0
-        self.row.problem = None
+        self._clear_problem()
         self._release_waiting()
 
     def begin_first_contact(self) -> None:
@@ -269,14 +269,15 @@ class Server:
             row.certificate = json.dumps(exchange.certificate)
         self._note_sighting(up=True)
 
-    def park(self, problem: str, *, answered: bool) -> None:
+    def park(self, kind: Problem, problem: str) -> None:
         """Its queue waits, and it is tried again after longer and longer naps."""
         if not self.is_parked:
             logger.info("%s waits: %s", self.origin, problem)
         self.row.problem = problem
+        self.row.problem_kind = kind.value
         if self.nap_until <= clock.monotonic():  # two connections that fail together are one failure
             self.nap(self.pace.nap())
-        if not answered:
+        if kind is Problem.UNREACHABLE:
             self.row.state = "asleep"
             self._note_sighting(up=False)
         self._release_waiting()
@@ -284,7 +285,7 @@ class Server:
     def unpark(self) -> None:
         if self.is_parked:
             logger.info("%s answers again", self.origin)
-            self.row.problem = None
+            self._clear_problem()
             self.nap(0)
 
     def nap(self, seconds: float) -> None:
@@ -309,6 +310,9 @@ class Server:
 
     def note_fingerprint(self, fingerprint: str | None) -> None:
         self.row.fingerprint = fingerprint
+
+    def note_applications(self, applications: list[dict[str, str]]) -> None:
+        self.row.applications = json.dumps(applications)
 
     def note_login_form(self) -> None:
         self.row.login_required = True
@@ -344,6 +348,9 @@ class Server:
             self.alias_of.aliases.append(self)
             for alias in list(self.aliases):
                 alias.become_alias(self.alias_of)
+
+    def _clear_problem(self) -> None:
+        self.row.problem = self.row.problem_kind = None
 
     def _release_waiting(self) -> None:
         """Others may have been waiting to learn what this server is."""

@@ -8,7 +8,7 @@ from intranet_crawler.discovery.directory import Directory
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.server import Server, Stage
 from intranet_crawler.scope import urls
-from intranet_crawler.states import Reason, Refusal
+from intranet_crawler.states import Problem, Reason, Refusal
 from intranet_crawler.store.servers import spellings_of
 
 
@@ -82,7 +82,7 @@ class Servers:
         if spare := server.take_spare_address():
             self._place(server, spare)
         else:
-            server.park(error, answered=False)
+            server.park(Problem.UNREACHABLE, error)
             self.look_up_again(server)
 
     async def _locate(self, server: Server, address: str | None) -> None:
@@ -98,7 +98,7 @@ class Servers:
         elif found:
             self._refuse(server, self._context.gate.refuse_server(server.origin, found[0]))
         elif self._context.gate.server_scope(server.origin, server.row.address).folders:
-            server.park(f"the name {host} does not resolve", answered=False)
+            server.park(Problem.UNREACHABLE, f"the name {host} does not resolve")
         else:
             self._refuse(server, Refusal(Reason.OUT_OF_SCOPE, f"{host} does not resolve, and no target names it"))
 

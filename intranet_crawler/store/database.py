@@ -5,7 +5,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import NoneType
 from typing import IO
@@ -18,6 +18,7 @@ from intranet_crawler.store.feed import begin_epoch
 from intranet_crawler.store.write_ahead_log import checkpoint_if_due, keep_from_checkpointing
 
 _WAIT_FOR_WRITER = 120  # seconds
+_TRIES_AT_THE_LOCK = 20  # `is_being_crawled` holds it for a moment
 
 # sqlite3 can store these as they are, but first searches at length for an adapter unless it has been given one.
 for _kind in (NoneType, bool, bytes, Hazard, Reason, Role, State):
@@ -134,15 +135,32 @@ def _connect(path: Path, mode: str) -> sqlite3.Connection:
     return db
 
 
-def _lock_for_crawl(path: Path) -> IO[bytes]:
-    # Not on the store itself: closing a second descriptor of it would drop SQLite's own locks.
-    lock = Path(f"{path.resolve()}.lock").open("ab")  # noqa: SIM115
+def is_being_crawled(path: Path) -> bool:
+    """A kill frees the lock at once."""
     try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        with _lock_path(path).open("rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except BlockingIOError:
-        lock.close()
-        raise StoreError(f"another crawl is writing {path}; wait for it, or set another INTRANET_STORE") from None
-    return lock
+        return True
+    except OSError:
+        return False
+    return False
+
+
+def _lock_path(path: Path) -> Path:
+    # Not the store itself: closing a second descriptor of it would drop SQLite's own locks.
+    return Path(f"{path.resolve()}.lock")
+
+
+def _lock_for_crawl(path: Path) -> IO[bytes]:
+    lock = _lock_path(path).open("ab")
+    for _ in range(_TRIES_AT_THE_LOCK):
+        with suppress(BlockingIOError):
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return lock
+        time.sleep(0.01)
+    lock.close()
+    raise StoreError(f"another crawl is writing {path}; wait for it, or set another INTRANET_STORE")
 
 
 def _begin_between_commits(db: sqlite3.Connection) -> None:

@@ -63,6 +63,12 @@ def has_passed(db: sqlite3.Connection, cursor: Cursor) -> bool:
     return cursor.seq <= last_seq(db) and cursor_at(db, cursor.seq) == cursor
 
 
+def is_too_far_behind(db: sqlite3.Connection, seq: int) -> bool:
+    """Whether removals after `seq` have been forgotten. Whoever starts from 0 needs none of them."""
+    row = db.execute("SELECT value FROM counters WHERE name = 'forgotten_seq'").fetchone()
+    return row is not None and 0 < seq < row[0]
+
+
 def store_identity(db: sqlite3.Connection) -> str | None:
     """Tells this store from any other, wherever its file is moved. None until its first pass has begun."""
     row = db.execute("SELECT started_at FROM passes ORDER BY id LIMIT 1").fetchone()

@@ -177,6 +177,26 @@ ALTER TABLE urls ADD COLUMN rule TEXT;  -- which of its reason's rules applied
 ALTER TABLE urls ADD COLUMN signs_in INTEGER NOT NULL DEFAULT 0;  -- a page that may be asking its visitor to log in
 ALTER TABLE links ADD COLUMN hazard TEXT;  -- why it is left alone
 
+ALTER TABLE servers ADD COLUMN problem_kind TEXT;  -- see states.Problem
+ALTER TABLE servers ADD COLUMN applications TEXT NOT NULL DEFAULT '[]';  -- JSON: [{name, folder}]
+ALTER TABLE servers ADD COLUMN visited_at REAL;  -- when its last visit began; `pass` is the pass that it began in
+ALTER TABLE servers ADD COLUMN visit_ended_at REAL;  -- NULL while that visit is unfinished
+ALTER TABLE servers ADD COLUMN due_at REAL;  -- when a watch visits it next
+ALTER TABLE servers ADD COLUMN outage TEXT;  -- what all its pages now answer, until later visits confirm it
+ALTER TABLE servers ADD COLUMN outage_since REAL;
+ALTER TABLE servers ADD COLUMN outage_visits INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE passes ADD COLUMN next_at REAL;  -- when a watch that has nothing to do starts its next visit
+
+-- For revisit=learnt: a page is asked for at every `gap`th visit, and next after `wait` more have passed it over.
+CREATE TABLE revisits (
+    page INTEGER PRIMARY KEY,
+    gap INTEGER NOT NULL,
+    wait INTEGER NOT NULL,
+    asked_pass INTEGER NOT NULL,
+    links INTEGER NOT NULL,
+    lastmod REAL                     -- the last that a sitemap gave
+);
+
 -- What each excluded or removed name last resolved to.
 CREATE TABLE excluded_names (name TEXT NOT NULL, address TEXT NOT NULL, PRIMARY KEY (name, address)) WITHOUT ROWID;
 

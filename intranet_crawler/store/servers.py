@@ -38,6 +38,14 @@ class ServerRow(Struct, gc=False):
     first_pass: int | None = None
     first_seen: float | None = None
     last_seen: float | None = None
+    problem_kind: str | None = None
+    applications: str = "[]"
+    visited_at: float | None = None
+    visit_ended_at: float | None = None
+    due_at: float | None = None
+    outage: str | None = None
+    outage_since: float | None = None
+    outage_visits: int = 0
 
 
 _COLUMNS = [name.replace("pass_id", "pass") for name in ServerRow.__struct_fields__]
