@@ -68,9 +68,22 @@ BY_ENDING = {each.ending: each for each in FORMATS}
 BY_TYPE = {each.content_type: each for each in FORMATS}
 _CURRENT = frozenset(each.reader.label for each in FORMATS)
 
+# A document's label names its reader, its members' readers, and each setting that bore on what they read.
+OCR_OFF = "ocr=off"  # it has scanned pages
+ARCHIVES_OFF = "archives=off"  # it has an archive attached
 
-def is_current(label: str, content_type: str) -> bool:
-    """Whether reading a file again would give the same. A store of format 1 has no labels, and first versions."""
-    if label:
-        return label in _CURRENT
-    return content_type not in BY_TYPE or BY_TYPE[content_type].reader.version == 1
+
+def is_current(label: str, content_type: str, *, ocr: str = "", archives: bool = False) -> bool:
+    """False if reading a file again would gain. Switching a setting off gains nothing."""
+    if not label:  # a store of format 1 has no labels, and first versions
+        return content_type not in BY_TYPE or BY_TYPE[content_type].reader.version == 1
+    for word in label.split():
+        if word == ARCHIVES_OFF:
+            would_gain = archives
+        elif word.startswith("ocr="):
+            would_gain = bool(ocr) and word != f"ocr={ocr}"
+        else:
+            would_gain = word not in _CURRENT
+        if would_gain:
+            return False
+    return True

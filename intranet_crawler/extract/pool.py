@@ -11,13 +11,13 @@ from typing import cast
 
 from msgspec import msgpack
 
+from intranet_crawler.config.reading import ReadingConfig
 from intranet_crawler.extract.batches import Batcher
 from intranet_crawler.extract.limits import LARGE_PAGE_BYTES, MB
 from intranet_crawler.extract.reading import FRAME_HEADER, Reading, Source
 from intranet_crawler.processes import child_environment, command_for
 from intranet_crawler.states import Reason, Refusal
 
-_PAGE_READERS = 2
 _PIPELINED_PAGES = 32  # enough that a reader has work while the crawl's own process is busy
 _PACKED_SIGNATURES = (b"%PDF", b"PK", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"\x1f\x8b")
 
@@ -28,10 +28,11 @@ _decode = msgpack.Decoder(Reading).decode
 class ReaderPool:
     """Each job has `timeout` seconds and each reader `memory_mb` megabytes. Zero means no limit."""
 
-    def __init__(self, timeout: float, memory_mb: int) -> None:
-        self._pages = _Lane(_PAGE_READERS, _PIPELINED_PAGES, timeout, memory_mb)
+    def __init__(self, timeout: float, memory_mb: int, config: ReadingConfig | None = None) -> None:
+        config = config or ReadingConfig()
+        self._pages = _Lane(config.readers, _PIPELINED_PAGES, timeout, memory_mb)
         self._large_pages = _Lane(1, 1, timeout, memory_mb)
-        self._documents = _Lane(2, 1, timeout, memory_mb)
+        self._documents = _Lane(config.readers, 1, timeout, memory_mb)
 
     async def start(self) -> None:
         """Starts the readers of ordinary pages, without waiting for them. The others start when first needed."""
