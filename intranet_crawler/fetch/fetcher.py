@@ -14,7 +14,6 @@ from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchRe
 from intranet_crawler.fetch.render.renderer import Renderer
 from intranet_crawler.fetch.transport import Transport
 from intranet_crawler.scope import urls
-from intranet_crawler.scope.schemes import SCHEMES
 from intranet_crawler.states import Reason, RefusedError
 
 _CONDITIONS = ("If-None-Match", "If-Modified-Since")
@@ -33,11 +32,10 @@ class Fetcher:
         bind_address: str | None = None,
     ) -> None:
         self._sites = sites
-        client = Client(bind_address)
-        jar = CookieJar() if cookies else None
-        names = {scheme.transport for scheme in SCHEMES.values()}
-        self._transports: dict[str, Transport] = {name: resolve_name(name)(client, jar) for name in names}
-        self._logins = Logins(sites, client, guard)
+        self._client = Client(bind_address)
+        self._jar = CookieJar() if cookies else None
+        self._transports: dict[str, Transport] = {}
+        self._logins = Logins(sites, self._client, guard)
         self._renderer = Renderer(guard, chromium) if any(site.render for site in sites.as_written.values()) else None
 
     async def fetch(self, request: FetchRequest) -> FetchResponse:
@@ -67,9 +65,13 @@ class Fetcher:
             await self._renderer.close()
         for transport in self._transports.values():
             await transport.close()
+        self._client.close()
 
     def _transport(self, request: FetchRequest) -> Transport:
-        return self._transports[urls.scheme_of(request.url).transport]
+        name = urls.scheme_of(request.url).transport
+        if name not in self._transports:  # some are slow to import, and seldom needed
+            self._transports[name] = resolve_name(name)(self._client, self._jar)
+        return self._transports[name]
 
     async def _fetch(self, request: FetchRequest, login: Login | None) -> FetchResponse:
         return await self._transport(request).fetch(request, login)

@@ -5,9 +5,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from urllib.parse import unquote
 
 from intranet_crawler.errors import ConfigError
-from intranet_crawler.scope import urls
+from intranet_crawler.scope import shares, urls
 from intranet_crawler.scope.schemes import SCHEMES_IN_WORDS
 from intranet_crawler.scope.urls import Origin
 
@@ -17,6 +18,7 @@ _WEB_TWINS = {("http", 80), ("https", 443)}
 _LOGIN = re.compile(r"://[^/?]*@")
 _WITH_PORT = re.compile(r"(?:\[(?P<bracketed>.+)\]|(?P<plain>[^:]+)):(?P<port>\d+)")
 _LIKE_ADDRESSES = re.compile(r"[\d.*/-]+|\d+(\.\d+){3}[/-].*|.*:.*:.*")
+_FILE_NAME = re.compile(r"./.*\.[A-Za-z]\w{0,4}$")  # below a share
 _NAME = re.compile(r"[a-z0-9_]([a-z0-9_-]*[a-z0-9_])?(\.[a-z0-9_]([a-z0-9_-]*[a-z0-9_])?)*")
 
 
@@ -75,7 +77,13 @@ class Target:
 
     def names_path(self, path: str, *, ignore_case: bool = False) -> bool:
         """As a pattern that takes pages away, a URL means that page and what is below it, never its neighbours."""
-        own, path = (self.path.lower(), path.lower()) if ignore_case else (self.path, path)
+        own = self.path
+        if self.url and urls.scheme_of(self.url).has_shares:
+            own = unquote(own).lower()
+            path = unquote(path).lower()
+        elif ignore_case:
+            own = own.lower()
+            path = path.lower()
         return path.startswith(own) and (own.endswith("/") or path[len(own) : len(own) + 1] in ("", "/", "?", "&"))
 
 
@@ -90,6 +98,8 @@ def parse_target(text: str) -> Target:
 
 
 def _parse(text: str) -> Target:
+    if text.startswith("\\"):
+        return _parse_share(text)
     if "://" in text:
         return _parse_url(text)
     host, port = text, None
@@ -107,6 +117,13 @@ def _parse(text: str) -> Target:
     return Target(text, name=_parse_name(host), port=port)
 
 
+def _parse_share(text: str) -> Target:
+    url = shares.url_of(text)
+    if url is None:
+        raise ValueError(r"a share is written smb://host/share/, or '\\host\share' in quotes")
+    return replace(_parse_url(url), text=text)
+
+
 def _parse_url(text: str) -> Target:
     url = urls.normalize(text)
     if url is None:
@@ -117,6 +134,8 @@ def _parse_url(text: str) -> Target:
     if "*" in origin.host:
         raise ValueError("a URL cannot hold a wildcard; write *.corp.example alone")
     address = urls.parse_address(origin.host)
+    if urls.scheme_of(url).has_shares and not url.endswith("/") and not _FILE_NAME.search(urls.split(url)[1]):
+        url += "/"  # Windows writes a folder with no final slash, and the folder above it is not meant
     host = Target(text, first=address, last=address) if address else Target(text, name=origin.host.rstrip("."))
     return replace(host, port=origin.port, url=url)
 

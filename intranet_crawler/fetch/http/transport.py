@@ -27,4 +27,4 @@ class HttpTransport(Transport):
         return await self._client.send(request, None if login else self._jar)
 
     async def close(self) -> None:
-        self._client.close()
+        """The client is shared with the logins, and is the fetcher's to close."""
