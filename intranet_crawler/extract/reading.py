@@ -19,6 +19,9 @@ class Source(Struct, kw_only=True):
     robots_tags: list[str] = []  # the X-Robots-Tag headers
     agent: str = "intranet-crawler"  # the name by which robots directives address us
     expect_sitemap: bool = False
+    archives: bool = False  # whether to open them
+    ocr: str = ""  # Tesseract's languages, if scans are to be read
+    ocr_seconds: float = 0  # how long that may take, for the whole file
 
 
 class Link(Struct, array_like=True, gc=False):
@@ -47,8 +50,13 @@ class Reading(Struct, kw_only=True):
     login_form: bool = False  # the page is little more than a password prompt
     asks_password: bool = False  # it has a password box, whatever else it has
     script_shell: bool = False  # the page is empty until its scripts have run
+    pages_by_post: bool = False  # it is a list whose further pages come only by POST, and so are not reached
     is_sitemap: bool = False  # then `links` are the pages that it lists
     sitemaps: list[str] = []  # the further sitemaps that a sitemap index lists
-    reader: str = ""  # the name and version of what read it
+    lastmods: dict[str, float] = {}  # for a sitemap: when it says that each of its pages last changed
+    member: str = ""  # its path inside an archive or a mail
+    members: list["Reading"] = []  # those of nested containers too
+    remark: str = ""  # why it has no text, or what was left out
+    reader: str = ""  # its label: see formats.py
     packed: bytes | None = None  # the texts as the store keeps them, which spares its busy process the work
     refusal: Refusal | None = None  # why nothing could be read

@@ -59,6 +59,10 @@ class IntranetSpider(CrawlSpider):
     def has_own_rules(self) -> bool:
         return self.rules is not IntranetSpider.rules
 
+    @property
+    def parses_start_pages(self) -> bool:
+        return type(self).parse_start_url is not IntranetSpider.parse_start_url
+
     @cached_property
     def _services(self) -> Services:
         return services_of(self.crawler)
