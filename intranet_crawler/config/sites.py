@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 from intranet_crawler.documents.access import EVERYONE, PUBLIC, Access
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.scope import urls
+from intranet_crawler.scope.schemes import SCHEMES
 from intranet_crawler.scope.targets import Target, TargetSet
 
 
@@ -18,7 +19,7 @@ class Site(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """One site's options. It names where a secret is kept, and never holds one."""
 
     auth: Literal["basic", "digest", "ntlm", "negotiate", "form", "header", "cookies"] | None = None
-    user: str | None = None  # with no `auth`: FTP, or whichever scheme a web server asks for
+    user: str | None = None  # with no `auth`: FTP, SMB, or whichever scheme a web server asks for
     password_env: str | None = None
     password_file: str | None = None
     login_url: str | None = None
@@ -64,6 +65,14 @@ class Site(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         return bytes.fromhex(self.fingerprint.replace(":", "")) if self.fingerprint else None
 
 
+class ShareSite(Site, frozen=True):
+    """A share is often open to guests by accident, so that alone publishes nothing."""
+
+    def access(self, *, needs_login: bool) -> Access:
+        published = self.publish and not self.readers
+        return Access("login" if needs_login else "public", published=published, readers=self.readers)
+
+
 _PASSWORD = ("user", "password_env", "password_file")
 _OPTIONS_OF_AUTH: dict[str | None, tuple[str, ...]] = {
     **dict.fromkeys((None, "basic", "digest", "ntlm", "negotiate"), _PASSWORD),
@@ -73,6 +82,7 @@ _OPTIONS_OF_AUTH: dict[str | None, tuple[str, ...]] = {
 }
 _AUTH_OPTIONS = frozenset(name for names in _OPTIONS_OF_AUTH.values() for name in names)
 _LOGIN_OPTIONS = _AUTH_OPTIONS | {"auth", "client_cert", "client_key", "client_key_password_env"}
+_SHARES = tuple(f"{name}://" for name, scheme in SCHEMES.items() if scheme.has_shares)
 _TRUST_OPTIONS = {"ca_file", "fingerprint", "verify"}
 
 
@@ -95,11 +105,12 @@ class Sites:
         self._merged = lru_cache(maxsize=4096)(self._merge)
 
     def options(self, url: str, address: str | None = None) -> Site:
+        kind = ShareSite if url.startswith(_SHARES) else Site
         if not self.table:
-            return self._merged((), None)
+            return self._merged(kind, (), None)
         origin, path = urls.split(urls.identity(url))
         patterns = tuple(t.text for t in self._matching(origin, address) if t.names_path(path))
-        return self._merged(patterns, self.login_pattern(url) if patterns else None)
+        return self._merged(kind, patterns, self.login_pattern(url) if patterns else None)
 
     def login_pattern(self, url: str) -> str | None:
         """The pattern whose login may go to a URL. It names the URL's own host: sharing an address is not enough."""
@@ -113,7 +124,7 @@ class Sites:
         found = self._patterns.matching(urls.parse_origin(origin), address)
         return sorted(found, key=lambda target: target.specificity)
 
-    def _merge(self, patterns: tuple[str, ...], login: str | None) -> Site:
+    def _merge(self, kind: type[Site], patterns: tuple[str, ...], login: str | None) -> Site:
         trust = next((pattern for pattern in reversed(patterns) if _TRUST_OPTIONS & self.table[pattern].keys()), None)
         merged = {
             name: value
@@ -121,7 +132,7 @@ class Sites:
             for name, value in self.table[pattern].items()
             if (pattern == login or name not in _LOGIN_OPTIONS) and (pattern == trust or name not in _TRUST_OPTIONS)
         }
-        return msgspec.convert(merged, Site, strict=False)
+        return msgspec.convert(merged, kind, strict=False)
 
 
 def downgrades(target: Target, url: str) -> bool:
@@ -162,7 +173,7 @@ def _check_login(target: Target, site: Site) -> None:
             kinds = " or ".join(f'"{auth}"' for auth, names in _OPTIONS_OF_AUTH.items() if auth and name in names)
             raise ConfigError(f"{name} needs auth = {kinds}")
     if site.auth not in (None, "basic") and target.url and not urls.scheme_of(target.url).is_web:
-        raise ConfigError("an FTP login takes a user and a password, and no auth")
+        raise ConfigError("an FTP or SMB login takes a user and a password, and no auth")
     if site.password_env and site.password_file:
         raise ConfigError("give password_env or password_file, not both")
     has_secret = bool(site.password_env or site.password_file)

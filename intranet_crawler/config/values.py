@@ -9,10 +9,17 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from intranet_crawler.errors import ConfigError
+from intranet_crawler.settings import INTRANET_PORTS
 
 T = TypeVar("T")
 
 _FLAGS = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
+# Second sites, implicit FTPS, Gitea and Redmine, Synology, WebLogic, Confluence, SonarQube, WebSphere and the like.
+# Not 445: shares are looked for only when the user says so.
+_APPLICATION_PORTS = (
+    *(81, 82, 990, 3000, 4000, 4443, 5000, 5001, 7001, 7990, 8001, 8008, 8060),
+    *(8082, 8088, 8090, 8180, 8880, 9000, 9080, 9090, 9443),
+)
 
 
 class Settings(Protocol):
@@ -110,10 +117,13 @@ def patterns(value: Any) -> tuple[str, ...]:
 def ports(value: Any) -> tuple[int, ...]:
     found: list[int] = []
     for word in words([re.sub(r"\s*[-–]\s*", "-", item) for item in strings(value)]):
+        if word.lower() == "common":
+            found += [*ports(INTRANET_PORTS), *_APPLICATION_PORTS]
+            continue
         match = re.fullmatch(r"([0-9]+)(?:-([0-9]+))?", word)
         first, last = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
         if not 0 < first <= last < 65536:
-            raise ConfigError(f"{word!r} is not a port from 1 to 65535, or a range such as 8000-8010")
+            raise ConfigError(f"{word!r} is not a port from 1 to 65535, a range such as 8000-8010, or common")
         found += range(first, last + 1)
     if not found:
         raise ValueError("names no port; sweep=0 skips the sweep")

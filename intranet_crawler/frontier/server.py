@@ -145,6 +145,7 @@ class Server:
         if row.pass_id != pass_id:
             row.pass_id = pass_id
             row.script_shells = 0
+            row.post_pagers = 0
             row.login_required = False
             row.login_problem = None
         self._clear_problem()
@@ -325,6 +326,9 @@ class Server:
 
     def note_script_shell(self) -> None:
         self.row.script_shells += 1
+
+    def note_post_paging(self) -> None:
+        self.row.post_pagers += 1
 
     def weigh_case(self, *, is_same_page: bool) -> None:
         """Two paths that differ only in case and give the same page are a hint. IIS needs one, others two."""

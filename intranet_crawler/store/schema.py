@@ -179,6 +179,7 @@ ALTER TABLE links ADD COLUMN hazard TEXT;  -- why it is left alone
 
 ALTER TABLE servers ADD COLUMN problem_kind TEXT;  -- see states.Problem
 ALTER TABLE servers ADD COLUMN applications TEXT NOT NULL DEFAULT '[]';  -- JSON: [{name, folder}]
+ALTER TABLE servers ADD COLUMN post_pagers INTEGER NOT NULL DEFAULT 0;  -- lists whose further pages need a POST
 ALTER TABLE servers ADD COLUMN visited_at REAL;  -- when its last visit began; `pass` is the pass that it began in
 ALTER TABLE servers ADD COLUMN visit_ended_at REAL;  -- NULL while that visit is unfinished
 ALTER TABLE servers ADD COLUMN due_at REAL;  -- when a watch visits it next
