@@ -1,5 +1,7 @@
 """One walk over a parsed page, which sorts the elements that matter by what they are wanted for."""
 
+from collections.abc import Iterator
+
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _GROUPS = {
@@ -17,6 +19,9 @@ _GROUPS = {
     "scripts": "script",
     "inputs": "input",
     "menus": "select",
+    "images": "img",
+    "times": "time",
+    "ruby_readings": "rt",
 }
 _document = LexborHTMLParser("")
 _GROUP_OF_TAG = {
@@ -40,6 +45,9 @@ class Elements:
     scripts: list[LexborNode]
     inputs: list[LexborNode]
     menus: list[LexborNode]
+    images: list[LexborNode]
+    times: list[LexborNode]
+    ruby_readings: list[LexborNode]  # printed above their characters, and no part of the line
 
     def __init__(self, root: LexborNode) -> None:
         # A walk in Python is faster than lexbor's CSS engine with this many selectors.
@@ -49,7 +57,7 @@ class Elements:
             if (tag := node.tag_id) in group_of_tag:
                 groups[group_of_tag[tag]].append(node)
         vars(self).update(zip(_GROUPS, groups, strict=True))
-        self.unseen += self.scripts + self.frame_substitutes
+        self.unseen += self.scripts + self.frame_substitutes + self.ruby_readings
         self.unseen += (node for node in self.head + self.frames if node.tag in ("title", "iframe"))
         self.clickable: list[LexborNode] = []
         # A node is listed once for each selector that it matches.
@@ -60,6 +68,13 @@ class Elements:
             # A page that hides all of itself shows it again by script.
             if _is_hidden(attributes) and node.tag not in ("html", "body"):
                 self.unseen.append(node)
+
+
+def ancestors(node: LexborNode) -> Iterator[LexborNode]:
+    parent = node.parent
+    while parent is not None:
+        yield parent
+        parent = parent.parent
 
 
 def _is_hidden(attributes: dict[str, str | None]) -> bool:

@@ -1,12 +1,13 @@
 """The text of a parsed page as a reader sees it, and the part of it that is not menus or footers."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from intranet_crawler.extract.elements import Elements
+from intranet_crawler.extract.elements import Elements, ancestors
 from intranet_crawler.extract.limits import MAX_HEADINGS, MAX_LINK_TEXT_CHARS
 from intranet_crawler.extract.text import join_marked_lines, one_line, squeeze
 
@@ -38,6 +39,7 @@ class PageText(NamedTuple):
     text: str
     main_text: str
     headings: list[str]
+    is_main: Callable[[LexborNode], bool]  # whether an element stands in the main text
 
 
 def lay_out(body: LexborNode, elements: Elements) -> PageText:
@@ -61,7 +63,13 @@ def lay_out(body: LexborNode, elements: Elements) -> PageText:
     text, main_text = _split_regions(squeeze(body.text()), {line for lines in heading_lines for line in lines})
     main_lines = set(main_text.split("\n")) if heading_lines else ()
     headings = [" ".join(lines) for lines in heading_lines if lines and lines[0] in main_lines]
-    return PageText(text, main_text, headings)
+    return PageText(text, main_text, headings, _is_main)
+
+
+def _is_main(node: LexborNode) -> bool:
+    around = list(ancestors(node))
+    is_shown = any(parent.tag == "body" for parent in around)
+    return is_shown and not any(_region_of(parent) == _MENU for parent in around if parent.tag != "body")
 
 
 def _is_in_pre(node: LexborNode) -> bool:

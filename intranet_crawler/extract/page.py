@@ -1,39 +1,29 @@
 """An HTML page, parsed once by the browser's rules."""
 
 from codecs import BOM_UTF8
-from dataclasses import dataclass, field
+from collections.abc import Callable
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
-from intranet_crawler.extract.directives import meta_directives, refresh_target
 from intranet_crawler.extract.elements import Elements
+from intranet_crawler.extract.head import Head, read_head
 from intranet_crawler.extract.layout import PageText, lay_out
-from intranet_crawler.extract.limits import MAX_TITLE_CHARS
 from intranet_crawler.extract.links import LinkList
 from intranet_crawler.extract.nesting import flatten
+from intranet_crawler.extract.page_dates import modified_at
 from intranet_crawler.extract.page_links import collect_links
 from intranet_crawler.extract.reading import Reading, Source
 from intranet_crawler.extract.scripted import navigation_targets
 from intranet_crawler.extract.text import one_line
+from intranet_crawler.extract.titles import best_title
 from intranet_crawler.text.decode import decode
 
 _PROMPT_CHARS = 600  # a sign-in page says little besides its prompt
 _SHELL_CHARS = 60  # room for "Loading..." and a product's name
 _REDIRECT_SCRIPT_CHARS = 2000
 _SCRIPT_TYPES = frozenset({"", "module", "text/javascript", "application/javascript"})
-_FOLLOWED_RELATIONS = frozenset({"next", "prev", "previous"})
-
-
-@dataclass
-class _Head:
-    """What a page says about itself. Browsers honour these tags wherever they stand."""
-
-    title: str | None = None
-    base: str | None = None
-    canonical: str | None = None
-    language: str | None = None
-    references: list[str] = field(default_factory=list)
-    directives: set[str] = field(default_factory=set)
+_MAX_HINTS = 200
+_HINT_CHARS = 1000
 
 
 def read_html(source: Source) -> Reading:
@@ -45,7 +35,7 @@ def read_page(source: Source) -> tuple[Reading, LinkList]:
     root, body = document.root, document.body
     assert root is not None  # the parser supplies <html>
     elements = Elements(root)
-    head = _read_head(elements.head, source.agent.lower())
+    head = read_head(elements.head, source.agent.lower())
     links = LinkList(source.url, head.base, charset)
     collect_links(elements, links)
     for reference in head.references:
@@ -53,7 +43,7 @@ def read_page(source: Source) -> tuple[Reading, LinkList]:
     scripts = [node for node in elements.scripts if (node.attributes.get("type") or "").lower() in _SCRIPT_TYPES]
     passwords = sum((node.attributes.get("type") or "").lower() == "password" for node in elements.inputs)
 
-    page = lay_out(body, elements) if body else PageText("", "", [])
+    page = lay_out(body, elements) if body else PageText("", "", [], lambda node: False)
     is_bare = len(page.main_text) < _SHELL_CHARS
     if len(page.text) < _PROMPT_CHARS:
         # A page that only forwards the browser. In a full page, such code is for errors and special cases.
@@ -65,11 +55,13 @@ def read_page(source: Source) -> tuple[Reading, LinkList]:
     reading = Reading(
         content_type="text/html",
         charset=charset,
-        title=head.title or next(iter(page.headings), "")[:MAX_TITLE_CHARS],
+        title=best_title(head.title or "", *page.headings[:1]) or head.title or "",
         text=page.text,
         main_text=page.main_text,
         headings=page.headings,
-        language=root.attributes.get("lang") or root.attributes.get("xml:lang") or head.language,
+        hints=_hints(head, elements, page.is_main),
+        modified_at=modified_at(head.meta, elements, page.is_main),
+        language=root.attributes.get("lang") or root.attributes.get("xml:lang") or head.meta.get("content-language"),
         links=found,
         canonical=links.canonical,
         noindex="noindex" in head.directives,
@@ -92,38 +84,13 @@ def _parse(source: Source) -> tuple[LexborHTMLParser, str]:
         raise MemoryError from error
 
 
-def _read_head(nodes: list[LexborNode], agent: str) -> _Head:
-    head = _Head()
-    for node in nodes:
-        tag, attributes = node.tag, node.attributes
-        if tag == "meta":
-            content = attributes.get("content") or ""
-            name = (attributes.get("name") or attributes.get("http-equiv") or "").strip().lower()
-            if name in ("robots", "x-robots-tag", agent):
-                head.directives |= meta_directives(content)
-            elif name == "refresh":
-                head.references.append(refresh_target(content))
-            elif name == "content-language":
-                head.language = content
-        elif tag == "title":
-            if head.title is None and not _is_in_drawing(node):
-                head.title = one_line(node.text(), MAX_TITLE_CHARS)
-        elif (reference := attributes.get("href")) is None:
-            continue
-        elif tag == "base":
-            head.base = reference if head.base is None else head.base
-        else:
-            relations = (attributes.get("rel") or "").lower().split()
-            if "canonical" in relations:
-                head.canonical = head.canonical or reference
-            elif not _FOLLOWED_RELATIONS.isdisjoint(relations):
-                head.references.append(reference)
-    return head
-
-
-def _is_in_drawing(node: LexborNode) -> bool:
-    """An SVG picture has titles of its own."""
-    parent = node.parent
-    while parent is not None and parent.tag != "svg":
-        parent = parent.parent
-    return parent is not None
+def _hints(head: Head, elements: Elements, is_main: Callable[[LexborNode], bool]) -> str:
+    """Pictures count only in the main text, since a logo or an arrow says nothing of its page."""
+    hints = head.summaries[:_MAX_HINTS]
+    for node in elements.images[:_MAX_HINTS]:
+        alt = node.attributes.get("alt")
+        if alt and alt not in hints and is_main(node):
+            hints.append(alt)
+    hints += (node.text() for node in elements.ruby_readings[:_MAX_HINTS])
+    lines = (one_line(hint, _HINT_CHARS) for hint in hints)
+    return "\n".join(dict.fromkeys(filter(None, lines)))
