@@ -11,6 +11,7 @@ from intranet_crawler.scope import urls
 from intranet_crawler.scope.actions import rules as actions
 from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.scope.actions.tokens import HIDDEN
+from intranet_crawler.scope.archives import NOT_OPENED, ArchiveScope, names_archive
 from intranet_crawler.scope.media import media_by_name
 from intranet_crawler.scope.robots import RobotsPolicy
 from intranet_crawler.scope.schemes import SCHEMES_IN_WORDS
@@ -28,6 +29,7 @@ class Scope(Struct, frozen=True, kw_only=True):
     allow: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
     always_follow: tuple[str, ...] = ()
+    archives: ArchiveScope = ArchiveScope()
     depth_limit: int = 0
     agent: str = "intranet-crawler"
     logins: tuple[str, ...] = ()  # the patterns of the sites that have one
@@ -175,7 +177,7 @@ class Gate:
             return None
         if self._allow and not any(pattern.search(url) for pattern in self._allow):
             return Refusal(Reason.DENIED, f"allow does not match it: {', '.join(self.scope.allow)}")
-        if role == Role.PAGE and (refusal := self._refuse_media(url) or self.refuse_action(url)):
+        if role == Role.PAGE and (refusal := self._refuse_media(url, address) or self.refuse_action(url)):
             return refusal
         if 0 < self.scope.depth_limit < depth:
             return Refusal(Reason.DEPTH, f"it is {depth} links deep, and DEPTH_LIMIT is {self.scope.depth_limit}")
@@ -207,11 +209,14 @@ class Gate:
             return actions.without_secrets(url)
         return url
 
-    def _refuse_media(self, url: str) -> Refusal | None:
-        kind = media_by_name(urls.split(url)[1])
-        if kind and not self.is_always_followed(url):
-            return Refusal(Reason.MEDIA, f"by its name it is {kind}")
-        return None
+    def _refuse_media(self, url: str, address: str | None) -> Refusal | None:
+        path = urls.split(url)[1]
+        kind = media_by_name(path)
+        if not kind or self.is_always_followed(url):
+            return None
+        if names_archive(path):
+            return None if self.scope.archives.opens(url, address) else NOT_OPENED
+        return Refusal(Reason.MEDIA, f"by its name it is {kind}")
 
 
 def _on_port(bans: TargetSet, origin: urls.Origin, address: str | None) -> list[Target]:
