@@ -73,6 +73,11 @@ class Admission:
         """Drops the cache, for when URLs have been renamed."""
         self._known.clear()
 
+    def begin_visit(self, server: Server) -> None:
+        """A server is visited anew while others are still at their last visit. Its pages are news again."""
+        self._known.clear()
+        self.traps.forget(server.origin)
+
     def offer(self, url: str, provenance: Provenance) -> int:
         """Queues a URL, or notes why not, or notes a shorter way to it. Returns its id."""
         known = self._known.get(url)
@@ -83,7 +88,7 @@ class Admission:
         row, server = self._find(
             self._context.gate.as_kept(url) if provenance.depth else url, verbatim=provenance.verbatim
         )
-        if row.pass_id != self._context.pass_id or (_is_provisional(row) and not provenance.barred):
+        if not self._context.is_reached(row) or (_is_provisional(row) and not provenance.barred):
             self._decide(row, server, provenance)
         elif not provenance.barred:
             self._improve(row, server, provenance)
@@ -107,7 +112,7 @@ class Admission:
         server = self._servers.by_id(row.server)
         if not self._is_queued(row):
             self._context.stats.queued += 1
-        row.set_state(self._context.pass_id, State.QUEUED)
+        row.set_state(self._context.visit_of(row.server), State.QUEUED)
         self._table.save(row)
         self._servers.visit(server, found_by)
         server.add_work()
@@ -115,12 +120,12 @@ class Admission:
     def finish(self, row: UrlRow, state: State, refusal: Refusal | None = None) -> None:
         if self._is_queued(row):
             self._context.stats.queued -= 1
-        row.set_state(self._context.pass_id, state, refusal)
+        row.set_state(self._context.visit_of(row.server), state, refusal)
         self._table.save(row)
 
     def withdraw(self, row: UrlRow, state: State, refusal: Refusal) -> None:
         """Ends a URL on the site's own word, which takes its record and its links out of the store."""
-        had_record = self._context.catalogue.delete(row, self._context.pass_id, refusal.reason)
+        had_record = self._context.catalogue.delete(row, self._context.visit_of(row.server), refusal.reason)
         self._table.delete_links(row.id)
         self.finish(row, State.GONE if had_record and state == State.FAILED else state, refusal)
 
@@ -207,10 +212,10 @@ class Admission:
         found = []
         for target, depth in steps:
             child = self._table.get(target)
-            if child.pass_id == self._context.pass_id and depth < child.depth:
+            if self._context.is_reached(child) and depth < child.depth:
                 child, server = self._find(child.url, verbatim=True)
                 found.append((child, server, Provenance(depth, row, child.role, child.request, barren=child.barren)))
         return found
 
     def _is_queued(self, row: UrlRow) -> bool:
-        return row.state == State.QUEUED and row.pass_id == self._context.pass_id
+        return row.state == State.QUEUED and self._context.is_reached(row)

@@ -123,7 +123,8 @@ class CrawlPass:
         context, config = self.context, self.context.config
         self.stop()
         if not config.discover_only:
-            self._results.redirects.drop_moved_records()
+            for server in self.servers:
+                self._results.redirects.drop_moved_records(server.row.id)
             if config.expire_days:
                 self._expire(min(self.record.started_at, clock.now() - config.expire_days * DAY))
         self.servers.save()

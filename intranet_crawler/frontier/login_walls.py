@@ -59,7 +59,7 @@ class LoginWalls:
         """Copies go with their page unless this pass has seen them, since a copy under a query is not asked again."""
         context = self._context
         copies = map(context.urls.get, context.catalogue.duplicates.copies_of(row.id))
-        unseen = [copy for copy in copies if copy.server == row.server and copy.pass_id != context.pass_id]
+        unseen = [copy for copy in copies if copy.server == row.server and not context.is_reached(copy)]
         for page in (row, *unseen):
             site = context.config.sites.options(page.url, self._servers.by_id(page.server).address)
             context.catalogue.set_access(page.id, site.access(needs_login=True))
@@ -79,8 +79,8 @@ class LoginWalls:
         seen = {end.id}
         waiting = [end]
         while waiting:
-            for row in self._context.urls.redirecting_to(waiting.pop().id, self._context.pass_id):
-                if row.id not in seen:
+            for row in self._context.urls.redirecting_to(waiting.pop().id):
+                if row.id not in seen and self._context.is_reached(row):
                     seen.add(row.id)
                     waiting.append(row)
                     self.hide(row)

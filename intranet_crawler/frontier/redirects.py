@@ -43,9 +43,9 @@ class Redirects:
         else:
             self._walls.notice_redirect(self._chain_from(row))
 
-    def drop_moved_records(self) -> None:
+    def drop_moved_records(self, server_id: int) -> None:
         """A page that now redirects loses its record, unless all of its site leads to one notice, or to an error."""
-        rows = self._context.urls.redirected_records(self._context.pass_id)
+        rows = self._context.urls.redirected_records(server_id, self._context.visit_of(server_id))
         ends = {row.id: self._chain_from(row)[-1] for row in rows}
         # A notice often has the page that was asked for in its query, and then a record for each.
         places = {row.id: (row.server or 0, ends[row.id].url.partition("?")[0]) for row in rows}
@@ -54,6 +54,8 @@ class Redirects:
         sizes = {server: self._context.catalogue.count(server) for server, _ in arrivals}
         for row in rows:
             end, place = ends[row.id], places[row.id]
+            if end.state == State.QUEUED and not self._servers.by_id(end.server).is_parked:
+                continue  # a slower server has yet to say where it leads
             is_error = end.state == State.QUEUED or (end.state == State.FAILED and end.status not in (404, 410))
             is_most = arrivals[place] > max(1, (sizes[place[0]] - notices[place]) // 2)
             is_notice = is_most and not self._shows_the_same(row, end)
@@ -109,7 +111,7 @@ class Redirects:
         return chain
 
     def _redirects(self, row: UrlRow) -> bool:
-        return row.reason == Reason.REDIRECT and row.pass_id == self._context.pass_id
+        return row.reason == Reason.REDIRECT and self._context.is_reached(row)
 
     def _fail(self, rows: list[UrlRow], detail: str) -> None:
         self._context.stats.errors += 1

@@ -38,7 +38,7 @@ logger = logging.getLogger(__name__)
 NOINDEX = Refusal(Reason.NOINDEX, "the page asks not to be indexed, in a meta tag or X-Robots-Tag")
 _WORTH_RETRYING = OVERLOADED | {408, 500}
 _RETRIES_WHEN_ASKED_TO_WAIT = 5
-_ERRORS = (Reason.ERROR, Reason.UNREADABLE)
+_ERRORS = (Reason.ERROR, Reason.UNREADABLE, Reason.OUTAGE)
 
 
 class Results:

@@ -42,10 +42,16 @@ class TrapDetector:
         # Barren pages since a family last yielded. Families that never have are counted together, under their
         # origin, since ever-deeper paths would otherwise each start afresh.
         self._dry: Recent[str, int] = Recent(20_000)
+        self._visits: Counter[str] = Counter()  # part of each key in `_seen`, so that a new visit starts afresh
+
+    def forget(self, origin: str) -> None:
+        self._visits[origin] += 1
+        self._dry.discard_where(lambda counter: counter == origin or counter.startswith(origin + "/"))
 
     def is_novel(self, url: str, text: str) -> bool:
         """A new word, a table of new numbers, or known words in a mostly new order. Reshuffled items are none."""
         origin, path = urls.split(url)
+        origin += str(-self._visits[origin])
         echoes = set(_TOKEN.findall(unquote(path).lower()))
         new_words = new_numbers = runs = new_runs = learned = 0
         for line in text.split("\n", 2000):

@@ -150,11 +150,26 @@ class UrlTable:
             limit,
         )
 
-    def redirected_records(self, pass_id: int) -> list[UrlRow]:
-        return self._rows("JOIN pages USING (id) WHERE pass = ? AND reason = 'redirect'", pass_id)
+    def with_reason(self, server: int, pass_id: int, reason: str) -> list[UrlRow]:
+        return self._rows("WHERE server = ? AND pass = ? AND reason = ?", server, pass_id, reason)
 
-    def redirecting_to(self, target: int, pass_id: int) -> list[UrlRow]:
-        return self._rows("WHERE target = ? AND reason = 'redirect' AND pass = ?", target, pass_id)
+    def left_over(self, server: int, pass_id: int, after: int, limit: int) -> list[UrlRow]:
+        """Records and unfinished work of a server's earlier visits that no link has led to again."""
+        return self._rows(
+            "WHERE server = ? AND pass != ? AND id > ? AND role = 'page'"
+            " AND (state = 'queued' OR EXISTS (SELECT 1 FROM pages WHERE id = urls.id)) ORDER BY id LIMIT ?",
+            server,
+            pass_id,
+            after,
+            limit,
+        )
+
+    def redirected_records(self, server: int, pass_id: int) -> list[UrlRow]:
+        clause = "JOIN pages USING (id) WHERE urls.server = ? AND pass = ? AND reason = 'redirect'"
+        return self._rows(clause, server, pass_id)
+
+    def redirecting_to(self, target: int) -> list[UrlRow]:
+        return self._rows("WHERE target = ? AND reason = 'redirect'", target)
 
     def links_from(self, source: int) -> list[StoredLink]:
         sql = "SELECT target, text, follow, hazard FROM links WHERE source = ? ORDER BY position"
