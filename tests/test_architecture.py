@@ -26,6 +26,7 @@ ORDER = """
     fetch
     extract
     config
+    sites
     scope
     documents text
     errors processes settings states

@@ -1,0 +1,36 @@
+"""Text that recurs across a site, such as a menu or a clock, whether or not the markup says what it is."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+
+from intranet_crawler.documents import similarity
+
+WITNESSES = 8  # pages that are enough to show what a site repeats
+_FEWEST_WITNESSES = 3
+_FEWEST_OWN_CHARS = 25  # less is a caption or a date, and does not make a page another page
+_ALIKE = 0.5
+
+_NAME_OF_A_TIME = (
+    r"\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?"
+    r"|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?|[ap]m)\b"
+    r"|(?:星期|周)[一二三四五六日天]|[上下]午"
+)
+_AGE = r"(?:\b(?:about|over|almost|less than) )?\b(?:an?|\d+) (?:second|minute|hour|day|week|month|year)s?\b"
+_FIGURE = rf"{_AGE}|\b[0-9a-f]{{6,}}+(?<![a-f]{{6}})\b|\d+(?:st|nd|rd|th)?|{_NAME_OF_A_TIME}"
+_FIGURES = re.compile(rf"(?:{_FIGURE})(?:[ ,.:/-]*+(?:{_FIGURE}))*", re.I)
+
+
+def masked(text: str) -> str:
+    """With each run of numbers, dates and ages as one `#`, so that a clock reads the same at any time."""
+    return _FIGURES.sub("#", text)
+
+
+def differ_in_own_text(text: str, other: str, witnesses: Collection[str]) -> bool:
+    """Whether two texts are alike only in what most `witnesses`, which are other pages of the site, say too."""
+    if len(witnesses) < _FEWEST_WITNESSES:
+        return False
+    counts = Counter(line for witness in witnesses for line in set(witness.split("\n")))
+    recurring = {line for line, count in counts.items() if count > len(witnesses) / 2}
+    own = [masked("\n".join(line for line in each.split("\n") if line not in recurring)) for each in (text, other)]
+    return min(map(len, own)) >= _FEWEST_OWN_CHARS and similarity.jaccard(*own) < _ALIKE
