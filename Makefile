@@ -52,6 +52,8 @@ $(RUNTIME): requirements.txt pyproject.toml | $(BIN)/python
 
 $(DEV): requirements-dev.txt $(RUNTIME)
 	$(PIP) install --quiet -r $<
+	@# Its wheel needs glibc 2.34. Without it, fewer old Office files are read whole.
+	-$(PIP) install --quiet --only-binary :all: office-oxide==0.1.15
 	@touch $@
 
 # Apart from the crawler, since itemadapter is slower wherever it finds pydantic.

@@ -28,6 +28,7 @@ class Reason(StrEnum):
 
     ACTION = "action"
     ALIAS = "alias"
+    APPLICATION = "application"
     DENIED = "denied"
     DEPTH = "depth"
     DEVICE = "device"
@@ -35,6 +36,7 @@ class Reason(StrEnum):
     ERROR = "error"
     EXCLUDED = "excluded"
     EXPIRED = "expired"
+    GIVEN_UP = "given-up"
     LEFT_CONTAINER = "left-container"
     LOGIN_REQUIRED = "login-required"
     MAX_PAGES = "max-pages"
@@ -48,6 +50,7 @@ class Reason(StrEnum):
     REMOVED = "removed"
     ROBOTS = "robots"
     SITEMAP = "sitemap"
+    SOFT_ERROR = "soft-error"
     TOO_LARGE = "too-large"
     TRAP = "trap"
     UNREACHABLE = "unreachable"

@@ -11,6 +11,7 @@ from intranet_crawler import __version__
 from intranet_crawler.config.crawl import Config
 from intranet_crawler.config.sites import Sites
 from intranet_crawler.errors import ConfigError
+from intranet_crawler.extract.ocr import check_ocr
 from intranet_crawler.fetch.logins.secrets import check_secrets
 from intranet_crawler.fetch.render.renderer import check_renderer
 from intranet_crawler.scope.gate import Gate, Scope, Spellings
@@ -29,6 +30,8 @@ class Rules(Struct, kw_only=True):
     discover_only: bool
     timeout: float
     max_size: int
+    ocr: str
+    ocr_timeout: float
     proxy: str | None
     needs_proxy: bool
 
@@ -46,6 +49,8 @@ def rules_of(config: Config, gate: Gate, run: str) -> Rules:
         discover_only=config.discover_only,
         timeout=config.timeout,
         max_size=config.max_size,
+        ocr=config.reading.ocr,
+        ocr_timeout=config.reading.ocr_timeout,
         proxy=None if has_login else config.proxy,
         needs_proxy=config.proxy is not None,
     )
@@ -62,6 +67,8 @@ def under_rules(own: Config, rules: Rules) -> Config:
         sites = Sites(rules.sites)
         check_secrets(sites)
         check_renderer(sites, own.chromium)
+        reading = dataclasses.replace(own.reading, ocr=rules.ocr, ocr_timeout=rules.ocr_timeout)
+        check_ocr(reading.ocr_languages(sites))
     except ConfigError as error:
         raise ConfigError(f"this worker cannot join the crawl: {error}") from None
     return dataclasses.replace(
@@ -72,6 +79,7 @@ def under_rules(own: Config, rules: Rules) -> Config:
         discover_only=rules.discover_only,
         timeout=rules.timeout,
         max_size=rules.max_size,
+        reading=reading,
         proxy=proxy,
     )
 

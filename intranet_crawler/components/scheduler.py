@@ -27,6 +27,7 @@ class FrontierScheduler(BaseScheduler):
         self._frontier = services.frontier
         self._codec = services.codec
         self._dupefilter = services.dupefilter
+        self._parses_start_pages = services.parses_start_pages
         self._again: deque[Request] = deque()
         self._watcher: asyncio.Task[None] | None = None
 
@@ -64,6 +65,8 @@ class FrontierScheduler(BaseScheduler):
         if self._again:
             return self._again.popleft()
         while lease := self._frontier.lease():
+            if lease.depth == 0 and self._parses_start_pages:
+                lease.validators = None  # the user's callback needs the body
             visit = Visit(self._frontier, lease)
             try:
                 return self._codec.to_request(visit)

@@ -14,6 +14,7 @@ from intranet_crawler.components.requests import RequestCodec
 from intranet_crawler.config import check_setting_names
 from intranet_crawler.config.crawl import Config, parse_config
 from intranet_crawler.errors import ConfigError
+from intranet_crawler.extract.ocr import check_ocr
 from intranet_crawler.extract.pool import ReaderPool
 from intranet_crawler.fetch.fetcher import Fetcher
 from intranet_crawler.fetch.logins.secrets import check_secrets
@@ -32,6 +33,9 @@ class RuleSpider(Protocol):
 
     @property
     def has_own_rules(self) -> bool: ...
+
+    @property
+    def parses_start_pages(self) -> bool: ...
 
     def rule_request(self, url: str) -> Request: ...
 
@@ -54,7 +58,9 @@ class Services:
             logger.warning("HTTPCACHE_ENABLED: nothing shows that a cached page is public, so it gets `access: login`")
         check_secrets(self.config.sites)
         check_renderer(self.config.sites, self.config.chromium)
-        self.readers = ReaderPool(self.config.read_timeout, self.config.read_memory_mb)
+        check_ocr(self.config.reading.ocr_languages(self.config.sites))
+        self.readers = ReaderPool(self.config.read_timeout, self.config.read_memory_mb, self.config.reading)
+        self.parses_start_pages = self._spider.parses_start_pages
         self.codec = RequestCodec(cast(Spider, crawler.spider), self._spider.rule_request)
         crawler.signals.connect(self._close, signals.spider_closed)
 

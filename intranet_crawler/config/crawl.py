@@ -12,6 +12,7 @@ from intranet_crawler import __version__
 from intranet_crawler.config import ARGUMENTS, setting_for, values
 from intranet_crawler.config.lists.reader import read_exclusions, read_names, read_targets
 from intranet_crawler.config.outputs import Outputs
+from intranet_crawler.config.reading import ReadingConfig, archive_scope
 from intranet_crawler.config.scrapy_settings import check_scrapy_settings
 from intranet_crawler.config.sites import Sites
 from intranet_crawler.config.values import Settings, Values
@@ -62,6 +63,7 @@ class Config:
     max_redirects: int
     read_timeout: float
     read_memory_mb: int
+    reading: ReadingConfig
 
     @property
     def definition(self) -> str:
@@ -117,6 +119,7 @@ def parse_config(settings: Settings, scrapy_defaults: Mapping[str, object] | Non
         max_redirects=given.whole_number("REDIRECT_MAX_TIMES"),
         read_timeout=given.number("INTRANET_READ_TIMEOUT", least=1),
         read_memory_mb=given.whole_number("INTRANET_READ_MEMORY_MB", least=256),
+        reading=ReadingConfig.read(given, sites),
     )
     check_scrapy_settings(given, scrapy_defaults or {})
     if not given.read("ROBOTSTXT_OBEY", values.flag):
@@ -139,6 +142,7 @@ def _parse_scope(given: Values, sites: Sites) -> Scope:
         deny=given.read("INTRANET_DENY", values.patterns),
         always_follow=given.read("INTRANET_ALWAYS_FOLLOW", values.patterns),
         logins=tuple(pattern for pattern, site in sites.as_written.items() if site.has_login),
+        archives=archive_scope(given, sites),
         depth_limit=given.whole_number("DEPTH_LIMIT"),
         agent=given.read("ROBOTSTXT_USER_AGENT", values.text) or given.read("USER_AGENT", _required),
     )

@@ -34,6 +34,8 @@ class Document(Struct, kw_only=True):
     sketch: bytes
     fetched_at: float
     modified_at: float | None = None
+    is_dated_by_server: bool = False  # by Last-Modified, which also moves when a file is only copied
+    remark: str = ""  # why it has no text, or what its reader left out
     standing: Standing = Standing.CONTENT
     packed: bytes | None = None  # `content`, where a reader process has packed it already
 

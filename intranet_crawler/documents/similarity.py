@@ -64,6 +64,11 @@ def jaccard(text_a: str, text_b: str) -> float:
     return shared / (len(a) + len(b) - shared)
 
 
+def runs(text: str) -> set[int]:
+    """The three-word runs that a sketch is made of. They compare within one process only."""
+    return set(map(hash, _shingles(_words(text, _SKETCHED_WORDS))))
+
+
 def _words(text: str, limit: int) -> list[str]:
     """At most `limit` words. A long text gives its start and its end, so that a shared preamble is not enough."""
     reach = limit * _CHARS_PER_WORD // 2

@@ -132,9 +132,15 @@ class Leases:
             if not self._is_turned_away(row, server):
                 self._lent_urls.add(row.id)
                 lease = self._page_lease(row, server)
-                return Loan(lease, server, machine, row.id, not row.attempts, now + self._lifetime)
+                return Loan(lease, server, machine, row.id, not row.attempts, now + self._lifetime_of(lease))
         self._context.hosts.set_alarm(machine, clock.monotonic() + 0.001)  # let the event loop breathe
         return None
+
+    def _lifetime_of(self, lease: Lease) -> float:
+        reading = self._config.reading
+        if lease.may_take_long and reading.ocr_for(self._config.sites.options(lease.url, lease.address)):
+            return self._lifetime + _MOST_BEING_READ * reading.ocr_timeout  # scans wait for one another
+        return self._lifetime
 
     def _next_row(self, server: Server) -> UrlRow | None:
         if server.stage is Stage.FIRST_CONTACT:
@@ -183,6 +189,7 @@ class Leases:
         lease.depth = row.depth
         lease.request = row.request
         lease.fetch_as = row.fetch_as
+        lease.is_last_in_line = row.priority >= RETRY_PRIORITY
         lease.referrer = self._context.urls.url_of(row.referrer) if row.referrer else None
         lease.validators = None if self._context.refetch else self._validators(row, server)
         return lease
@@ -190,9 +197,13 @@ class Leases:
     def _validators(self, row: UrlRow, server: Server) -> Validators | None:
         """None where the same file could give another record."""
         page = self._context.catalogue.get(row.id)
-        if page is None or not formats.is_current(page.reader, page.content_type):
+        if page is None:
             return None
         site = self._config.sites.options(row.url, server.address)
+        ocr = self._config.reading.ocr_for(site)
+        archives = self._config.scope.archives.opens(row.url, server.address)
+        if not formats.is_current(page.reader, page.content_type, ocr=ocr, archives=archives):
+            return None
         # Scripts may build a new page from an old file, and a record must follow its site's `publish`.
         if site.render or page.access != site.access(needs_login=page.access.kind == "login"):
             return None

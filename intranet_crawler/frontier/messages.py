@@ -25,6 +25,12 @@ class Lease(Struct, kw_only=True):
     validators: Validators | None = None
     pause: float = 0  # the server's delay, for a fetch that takes several requests
     login_refused: bool = False
+    is_last_in_line: bool = False  # nothing fresh waits behind it on its server
+
+    @property
+    def may_take_long(self) -> bool:
+        """A start page cannot be postponed, as it may be its server's first contact."""
+        return self.is_last_in_line or self.depth == 0
 
 
 class Follow(Struct, array_like=True, gc=False):
@@ -99,6 +105,10 @@ class Unchanged(_Outcome):
     """It is as the lease's validators describe it."""
 
 
+class Postponed(_Outcome):
+    """It is a scan, and OCR is slow. It is to be lent again after the rest of its server."""
+
+
 class Answered(_Outcome):
     """A status, with nothing read: an error, or an answer that went to a user's own callback."""
 
@@ -114,7 +124,19 @@ class Read(_Outcome):
     refusal: Refusal | None = None  # why the item pipelines left none
 
 
-Outcome = Abandoned | Unreachable | Broken | Locked | Refused | Redirected | RobotsFile | Unchanged | Answered | Read
+Outcome = (
+    Abandoned
+    | Unreachable
+    | Broken
+    | Locked
+    | Refused
+    | Redirected
+    | RobotsFile
+    | Unchanged
+    | Postponed
+    | Answered
+    | Read
+)
 
 
 def is_login_refused(outcome: Outcome) -> bool:

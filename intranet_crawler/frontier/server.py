@@ -315,6 +315,9 @@ class Server:
     def note_applications(self, applications: list[dict[str, str]]) -> None:
         self.row.applications = json.dumps(applications)
 
+    def note_given_up(self, families: dict[str, str]) -> None:
+        self.row.given_up = json.dumps(families)
+
     def note_login_form(self) -> None:
         self.row.login_required = True
 

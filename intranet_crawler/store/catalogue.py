@@ -10,7 +10,7 @@ import msgspec
 
 from intranet_crawler import clock
 from intranet_crawler.documents.access import Access
-from intranet_crawler.documents.content import pack
+from intranet_crawler.documents.content import Content, pack, unpack
 from intranet_crawler.documents.document import Document, Standing, Validators
 from intranet_crawler.states import Reason, Role, State
 from intranet_crawler.store.duplicates import Duplicates
@@ -30,6 +30,9 @@ class StoredPage:
     record_hash: bytes
     novel: bool
     score: float | None
+    modified_at: float | None
+    standing: str
+    changed_pass: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +56,7 @@ _FIELDS = (
     "reader",
     "container",
     "modified_at",
+    "remark",
     "standing",
     "score",
     "content_hash",
@@ -72,7 +76,8 @@ _INSERT = (
 _UPDATE = f"UPDATE pages SET {', '.join(name + ' = ?' for name in _FIELDS)} WHERE id = ?"
 _SELECT = (
     "SELECT etag, last_modified, body_hash, access, published, readers,"
-    " reader, content_type, title, content_hash, record_hash, novel, score FROM pages WHERE id = ?"
+    " reader, content_type, title, content_hash, record_hash, novel, score, modified_at, standing, changed_pass"
+    " FROM pages WHERE id = ?"
 )
 
 
@@ -116,6 +121,13 @@ class Catalogue:
         sql = "SELECT seq, (SELECT url FROM urls WHERE id = duplicate_of) FROM pages WHERE id = ?"
         seq, duplicate_of = self._db.execute(sql, (row.id,)).fetchone()
         return Stamp(seq, duplicate_of, own.access.published)
+
+    def content(self, page_id: int) -> Content:
+        return unpack(self._db.execute("SELECT packed FROM contents WHERE id = ?", (page_id,)).fetchone()[0])
+
+    def take_back_change(self, page_id: int, changed_pass: int) -> None:
+        """What differed has turned out to be its site's clock or counter."""
+        self._db.execute("UPDATE pages SET changed_pass = ? WHERE id = ?", (changed_pass, page_id))
 
     def confirm(self, page_id: int) -> None:
         """The server says that the page is still there."""
@@ -180,6 +192,9 @@ class Catalogue:
     ) -> bool:
         """Only a document that differs from the stored one gets a new seq. True if there was one."""
         old = self.get(row.id)
+        reads_the_same = old and (old.content_hash, old.reader) == (document.content_hash, document.reader)
+        if old and reads_the_same and document.is_dated_by_server:
+            document = msgspec.structs.replace(document, modified_at=old.modified_at)
         packed = document.packed or pack(document.content)
         record_hash = _record_hash(document, packed, row.target)
         fields = (
@@ -192,6 +207,7 @@ class Catalogue:
             document.reader,
             container,
             document.modified_at,
+            document.remark,
             str(document.standing),
             document.score,
             document.content_hash,

@@ -179,6 +179,7 @@ ALTER TABLE links ADD COLUMN hazard TEXT;  -- why it is left alone
 
 ALTER TABLE servers ADD COLUMN problem_kind TEXT;  -- see states.Problem
 ALTER TABLE servers ADD COLUMN applications TEXT NOT NULL DEFAULT '[]';  -- JSON: [{name, folder}]
+ALTER TABLE servers ADD COLUMN given_up TEXT NOT NULL DEFAULT '{}';  -- JSON: families of URLs, each with why
 ALTER TABLE servers ADD COLUMN post_pagers INTEGER NOT NULL DEFAULT 0;  -- lists whose further pages need a POST
 ALTER TABLE servers ADD COLUMN visited_at REAL;  -- when its last visit began; `pass` is the pass that it began in
 ALTER TABLE servers ADD COLUMN visit_ended_at REAL;  -- NULL while that visit is unfinished
@@ -208,6 +209,7 @@ ALTER TABLE pages ADD COLUMN reader TEXT NOT NULL DEFAULT '';  -- the name and v
 ALTER TABLE pages ADD COLUMN readers TEXT NOT NULL DEFAULT '[]';  -- JSON: the groups that may find it
 ALTER TABLE pages ADD COLUMN container INTEGER;  -- for a member, the page of its archive or mail
 ALTER TABLE pages ADD COLUMN modified_at REAL;
+ALTER TABLE pages ADD COLUMN remark TEXT NOT NULL DEFAULT '';  -- why it has no text, or what its reader left out
 ALTER TABLE pages ADD COLUMN standing TEXT NOT NULL DEFAULT 'content';
 CREATE INDEX pages_by_container ON pages (container) WHERE container IS NOT NULL;
 CREATE INDEX unpublished_by_seq ON pages (seq) WHERE NOT published;

@@ -40,6 +40,7 @@ class ServerRow(Struct, gc=False):
     last_seen: float | None = None
     problem_kind: str | None = None
     applications: str = "[]"
+    given_up: str = "{}"
     post_pagers: int = 0
     visited_at: float | None = None
     visit_ended_at: float | None = None
