@@ -66,6 +66,7 @@ class IntranetDownloadHandler(BaseDownloadHandler):
             timeout=meta.get("download_timeout", config.timeout),
             max_size=meta.get("download_maxsize", config.max_size),
             proxy=meta.get("proxy", config.proxy),
+            agent=config.scope.agent,
         )
         fetch_request.proxy_headers = tuple(
             (name, fetch_request.headers.pop(name)) for name in list(fetch_request.headers) if name.startswith("Proxy-")

@@ -77,7 +77,8 @@ class RawCopies:
             return False
         # A copy has no field that could say that it is private.
         address = str(response.ip_address) if response.ip_address else None
-        return was_shown_to_a_guest(response) or self._services.config.sites.options(url, address).publish
+        site = self._services.config.sites.options(url, address)
+        return site.access(needs_login=not was_shown_to_a_guest(response)).published
 
     def _failed(self, url: str, folder: Path, error: OSError) -> None:
         self._stats.inc_value("intranet/raw_copies/failed")

@@ -1,25 +1,22 @@
-"""What listens on an open port: HTTP, HTTPS, FTP or something else, judged by what it answers."""
+"""What listens on an open port: HTTP or FTP, with or without TLS, SMB, or something else, judged by its answers."""
 
 import asyncio
 import contextlib
-import errno
 import re
 import socket
 import ssl
+import struct
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
 
 from intranet_crawler.discovery.certificates import describe
 from intranet_crawler.discovery.names import host_names
-from intranet_crawler.fetch.http.tls import lenient_context
-from intranet_crawler.fetch.messages import Handshake
+from intranet_crawler.fetch.http.tls import handshake_of, lenient_context
+from intranet_crawler.fetch.sockets import SHORTAGES, open_socket
 from intranet_crawler.scope.urls import DEFAULT_PORTS, Origin, parse_address
 
-# This machine is short of something, which says nothing about the port.
-SHORTAGES = frozenset([errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM, errno.EAGAIN])
-
 GREETING_WAIT = 0.2  # before we speak; a greeting that comes later is still recognised
-PATIENCE = 6.0  # for an answer; doubled on 21, 80 and 443, where silence is more likely a slow server
+PATIENCE = 6.0  # for an answer; doubled on a scheme's own port, where silence is more likely a slow server
 
 # Mail, directories, queues and the like. One that refuses our handshake cannot show that it is no web server.
 _OTHER_TLS_PORTS = frozenset([465, 563, 636, 853, 990, 992, 993, 995, 3269, 5061, 5223, 5671, 6514, 6697, 8883])
@@ -31,8 +28,13 @@ _UNFINISHED = re.compile(rb"\s{0,9}(?:H[HTP/\d. ]{0,10}|\d{0,3})")
 _GREETING = re.compile(rb"(?:120|220|421)[ -]")
 _LAST_LINE = re.compile(rb"^[2-5]\d\d(?: .*)?\r?\n", re.M)
 _NOT_FTP = re.compile(rb"\b(?:E?SMTP|LMTP|Postfix|Sendmail|Exim|VMware Authentication)\b", re.I)
+_NAMES_FTP = re.compile(rb"ftp(?![\w-]*\.\w)|filezilla", re.I)
 _FTP_REPLY_TO_PWD = re.compile(rb"(?:257|530|550|332)[ -](?!\d\.\d\.\d)")  # mail servers add a code such as 5.7.0
 _ENOUGH = 4096
+# NEGOTIATE, with the dialects 2.0.2 to 3.0.2 (MS-SMB2, 2.2.3). A server that wants 3.1.1 refuses it in SMB too.
+_SMB_NEGOTIATE = struct.pack("<4sH58x", b"\xfeSMB", 64) + struct.pack(
+    "<HHH6x16s8x4H", 36, 4, 1, b"intranet-crawler", 0x202, 0x210, 0x300, 0x302
+)
 
 _Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
@@ -48,8 +50,15 @@ class Probe:
     """`other_names` gives names to offer a TLS server that will not talk without one."""
 
     def __init__(
-        self, host: str, address: str, port: int, user_agent: str, other_names: Callable[[], Awaitable[list[str]]]
+        self,
+        host: str,
+        address: str,
+        port: int,
+        user_agent: str,
+        other_names: Callable[[], Awaitable[list[str]]],
+        bind_address: str | None = None,
     ) -> None:
+        self._bind_address = bind_address
         self._host, self._address, self._port = host, address, port
         self._user_agent = " ".join(user_agent.split())
         self._other_names = other_names
@@ -62,6 +71,8 @@ class Probe:
         self._connected = connected
         with contextlib.ExitStack() as stack:
             stack.callback(self._close_unused)
+            if self._port == DEFAULT_PORTS["smb"] and await self._is_smb():
+                return self._found("smb")
             plain = asyncio.create_task(self._try_plain())
             stack.callback(plain.cancel)
             # Some TLS servers take a request for the start of a long record, and wait for the rest.
@@ -93,6 +104,13 @@ class Probe:
             return self._found("https")  # it wants a client certificate, or a name that we do not know yet
         return self._found("http") if is_http else None
 
+    async def _is_smb(self) -> bool:
+        with contextlib.suppress(OSError, EOFError):
+            async with asyncio.timeout(self._patience), self._connection() as (reader, writer):
+                writer.write(len(_SMB_NEGOTIATE).to_bytes(4) + _SMB_NEGOTIATE)
+                return (await reader.readexactly(8)).endswith(b"\xfeSMB")
+        return False
+
     async def _try_plain(self) -> bytes:
         with contextlib.suppress(OSError):
             async with asyncio.timeout(self._patience), self._connection() as (reader, writer):
@@ -120,25 +138,30 @@ class Probe:
 
     async def _ask_over_tls(self, host: str) -> Found | None:
         async with self._connection(tls_name="" if parse_address(host) else host) as (reader, writer):
-            tls = writer.get_extra_info("ssl_object")
-            handshake = Handshake(tls.version() or "", tls.getpeercert(binary_form=True) or b"")
-            writer.write(self._request("https", host))
+            handshake = handshake_of(writer.get_extra_info("ssl_object"))
+            if self._port != DEFAULT_PORTS["ftps"]:
+                writer.write(self._request("https", host))
             try:
-                is_web = bool(_HTTP.match(await _read_start(reader, await reader.read(_ENOUGH))))
+                scheme = self._scheme_under_tls(await _read_start(reader, await reader.read(_ENOUGH)))
             except (ssl.SSLError, ConnectionError):
                 # TLS 1.3 turns away a client without a certificate only after the handshake.
-                is_web = self._port not in _OTHER_TLS_PORTS
+                scheme = None if self._port in _OTHER_TLS_PORTS else "https"
         self._refused_tls = False
-        if not is_web:
+        if scheme is None:
             return None
         names = describe(handshake)["names"] + ([host] if host != self._host else [])
-        return self._found("https", host_names(names))
+        return self._found(scheme, host_names(names))
+
+    def _scheme_under_tls(self, answer: bytes) -> str | None:
+        if _GREETING.match(answer) and not _NOT_FTP.search(answer):
+            return "ftps" if self._port == DEFAULT_PORTS["ftps"] or _NAMES_FTP.search(answer) else None
+        return "https" if _HTTP.match(answer) else None
 
     async def _is_ftp(self, greeting: bytes) -> bool:
         """Mail servers greet with 220 too."""
         if _NOT_FTP.search(greeting):
             return False
-        if self._port == DEFAULT_PORTS["ftp"] or re.search(rb"ftp(?![\w-]*\.\w)|filezilla", greeting, re.I):
+        if self._port == DEFAULT_PORTS["ftp"] or _NAMES_FTP.search(greeting):
             return True
         with contextlib.suppress(OSError):
             async with asyncio.timeout(2 * self._patience), self._connection() as (reader, writer):
@@ -160,11 +183,7 @@ class Probe:
     async def _connect(self) -> socket.socket:
         while True:
             try:
-                with contextlib.ExitStack() as on_failure:
-                    connection = on_failure.enter_context(new_socket(self._address))
-                    await asyncio.get_running_loop().sock_connect(connection, (self._address, self._port))
-                    on_failure.pop_all()
-                    return connection
+                return await open_socket(self._address, self._port, self._bind_address)
             except OSError as error:
                 if error.errno not in SHORTAGES:
                     raise
@@ -177,12 +196,6 @@ class Probe:
 
     def _found(self, scheme: str, names: list[str] | None = None) -> Found:
         return Found(Origin(scheme, self._host, self._port), self._address, names or [])
-
-
-def new_socket(address: str) -> socket.socket:
-    connection = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
-    connection.setblocking(False)
-    return connection
 
 
 async def _read_start(reader: asyncio.StreamReader, start: bytes) -> bytes:

@@ -14,7 +14,8 @@ from functools import partial
 from typing import Any
 
 from intranet_crawler.discovery.names import Resolver
-from intranet_crawler.discovery.probe import SHORTAGES, Found, Probe, new_socket
+from intranet_crawler.discovery.probe import Found, Probe
+from intranet_crawler.fetch.sockets import SHORTAGES, new_socket
 from intranet_crawler.scope.sweep_plan import RAW_PRINTER_PORTS, SweepPlan
 
 __all__ = ["Found", "Sweep"]
@@ -54,6 +55,7 @@ class Sweep:
         on_found: Callable[[Found], None],
         start_at: int = 0,
         reserved_files: int = 300,
+        bind_address: str | None = None,
     ) -> None:
         self.plan = plan
         self.unresolved: list[str] = []
@@ -63,6 +65,7 @@ class Sweep:
         self._permit = permit
         self._on_found = on_found
         self._reserved_files = reserved_files
+        self._bind_address = bind_address
         self._next = min(start_at, plan.total)
         self._unfinished: OrderedDict[int, None] = OrderedDict()
         self._ready: deque[_Attempt] = deque()
@@ -132,7 +135,7 @@ class Sweep:
     def _connect(self, selector: selectors.BaseSelector, attempt: _Attempt) -> None:
         address, connection = attempt.addresses[0], None
         try:
-            connection = new_socket(address)
+            connection = new_socket(address, self._bind_address)
             if (code := connection.connect_ex((address, attempt.port))) not in _UNDER_WAY:
                 raise OSError(code, "connect")
             selector.register(connection, selectors.EVENT_WRITE, connection)
@@ -181,7 +184,8 @@ class Sweep:
 
     async def _probe(self, attempt: _Attempt, connection: socket.socket) -> None:
         address = attempt.addresses[0]
-        probe = Probe(attempt.host, address, attempt.port, self._user_agent, partial(self._other_names, attempt))
+        other_names = partial(self._other_names, attempt)
+        probe = Probe(attempt.host, address, attempt.port, self._user_agent, other_names, self._bind_address)
         if found := await probe.identify(connection):
             self._on_found(found)
         del self._unfinished[attempt.index]

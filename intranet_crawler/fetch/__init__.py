@@ -1,1 +1,1 @@
-"""One request and its answer, over HTTP or FTP."""
+"""One request and its answer, over HTTP, FTP or SMB."""

@@ -1,8 +1,9 @@
-"""A request and its answer. FTP answers in HTTP's terms, so that everything after the fetch is shared."""
+"""A request and its answer. File servers answer in HTTP's terms, so that everything after the fetch is shared."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
+from intranet_crawler.fetch.budget import Claim
 from intranet_crawler.states import Reason, RefusedError
 
 
@@ -12,6 +13,10 @@ class UnreachableError(Exception):
 
 class ExchangeError(Exception):
     """The server was reached but gave no whole answer. Another try may do better."""
+
+
+class ShortageError(ExchangeError):
+    """This machine has run out of open files or of memory. The server is not to blame."""
 
 
 class LoginRefusedError(RefusedError):
@@ -36,6 +41,8 @@ class FetchRequest:
     proxy: str | None = None
     proxy_headers: tuple[tuple[str, str], ...] = ()  # for the proxy alone
     login_refused: bool = False  # another process has had this site's password turned down
+    agent: str = "intranet-crawler"  # for the robots.txt of a share
+    claim: Claim = field(default_factory=Claim)  # a large body waits until this is granted
 
 
 @dataclass(slots=True, frozen=True)

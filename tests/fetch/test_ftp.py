@@ -9,12 +9,18 @@ import sys
 import time
 
 import pytest
+import trustme
+import uvloop
 
-from intranet_crawler.fetch.ftp import client as ftp
+from intranet_crawler.fetch.files import pool
+from intranet_crawler.fetch.files.transport import TurnedAwayError, WrongPasswordError
 from intranet_crawler.fetch.ftp.client import FtpClient
 from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, UnreachableError
 from intranet_crawler.states import RefusedError
+from tests.fetch.lab import CA
 from tests.support.programs import require
+
+ONLY_TLS = "ssl_enable=YES allow_anon_ssl=YES force_anon_logins_ssl=YES force_anon_data_ssl=YES require_ssl_reuse=YES"
 
 
 def free_port():
@@ -61,15 +67,37 @@ def root(tmp_path_factory):
     return root
 
 
-@pytest.fixture(scope="module")
-def vsftpd(root, tmp_path_factory):
-    port, config = free_port(), tmp_path_factory.mktemp("vsftpd") / "vsftpd.conf"
+@contextlib.contextmanager
+def start_vsftpd(root, folder, switches=""):
+    port, config = free_port(), folder / "vsftpd.conf"
+    CA.issue_cert("127.0.0.1", key_type=trustme.KeyType.RSA).private_key_and_cert_chain_pem.write_to_path(
+        folder / "pem"
+    )
     config.write_text(
         f"listen=YES\nlisten_address=127.0.0.1\nlisten_port={port}\nanonymous_enable=YES\nanon_root={root}\n"
         "run_as_launching_user=YES\nseccomp_sandbox=NO\nisolate=NO\nisolate_network=NO\n"
+        + "\n".join([f"rsa_cert_file={folder}/pem", *switches.split(), ""])
     )
     root.chmod(0o755)
     with running([require("vsftpd", package="vsftpd"), config], port) as origin:
+        yield origin.replace("ftp:", "ftps:") if "implicit_ssl" in switches else origin
+
+
+@pytest.fixture(scope="module")
+def vsftpd(root, tmp_path_factory):
+    with start_vsftpd(root, tmp_path_factory.mktemp("vsftpd")) as origin:
+        yield origin
+
+
+@pytest.fixture(scope="module")
+def explicit(root, tmp_path_factory):
+    with start_vsftpd(root, tmp_path_factory.mktemp("vsftpd"), ONLY_TLS) as origin:
+        yield origin
+
+
+@pytest.fixture(scope="module")
+def implicit(root, tmp_path_factory):
+    with start_vsftpd(root, tmp_path_factory.mktemp("vsftpd"), f"{ONLY_TLS} implicit_ssl=YES") as origin:
         yield origin
 
 
@@ -80,7 +108,7 @@ def pyftpdlib(root):
         yield origin
 
 
-@pytest.fixture(params=["vsftpd", "pyftpdlib"])
+@pytest.fixture(params=["vsftpd", "explicit", "implicit", "pyftpdlib"])
 def origin(request):
     return request.getfixturevalue(request.param)
 
@@ -90,7 +118,7 @@ def fetch(url, credentials=None, **options):
         async with new_client() as client:
             return await client.fetch(FetchRequest(url=url, address="127.0.0.1", **options), credentials)
 
-    return asyncio.run(run())
+    return uvloop.run(run())
 
 
 @contextlib.asynccontextmanager
@@ -120,7 +148,7 @@ def walk(start):
         assert not queue
         return answers
 
-    return asyncio.run(run())
+    return uvloop.run(run())
 
 
 def files_in(answers):
@@ -269,13 +297,12 @@ class Scripted:
     [
         ({"greeting": "421 Too many users"}, 503),
         ({"PASS": "530 Sorry, the maximum number of clients are already connected"}, 503),
-        ({"PASS": "530 Login incorrect"}, 401),
-        ({"PASS": "530 Login incorrect, please try again"}, 401),
-        ({"USER": "534 Policy requires SSL"}, 401),
+        ({"PASS": "530 Not logged in, only one session from same IP allowed at a time"}, 503),
         ({"RETR": "550 Access is denied"}, 403),
         ({"RETR": "550 Failed to open file", "SIZE": "213 4"}, 403),
         ({"RETR": "550 /denied/limits.txt: No such file"}, 404),
-        ({"RETR": "550 The file is being used by another process"}, 503),
+        ({"RETR": "550 The file is being used by another process"}, 423),
+        ({"RETR": "550 The file is being used by another process", "SIZE": "213 4"}, 423),
         ({"RETR": "451 Local error"}, 503),
     ],
 )
@@ -323,11 +350,46 @@ def test_paths_start_at_the_login_folder():
 
 def test_a_refused_password_is_sent_once():
     async def twice(get):
-        return [(await get("/a", ("ann", "wrong"))).status for _ in range(2)]
+        for _ in range(2):
+            with pytest.raises(WrongPasswordError, match="530 Login incorrect"):
+                await get("/a", ("ann", "wrong"))
 
     server = Scripted(PASS="530 Login incorrect")
-    assert server.run(twice) == [401, 401]
+    server.run(twice)
     assert server.commands.count("PASS wrong") == 1
+
+
+@pytest.mark.parametrize("step", ["greeting", "USER"])
+def test_a_refusal_before_the_password_is_quoted_and_is_no_wrong_password(step):
+    with pytest.raises(TurnedAwayError, match="530 Sessions must use encryption") as error:
+        Scripted(**{step: "530 Sessions must use encryption"}).get("/a", ("ann", "secret"))
+    assert not isinstance(error.value, WrongPasswordError)
+
+
+def test_a_limit_on_sessions_is_known_in_any_words():
+    async def scenario(get):
+        await get("/a", ("ann", "secret"))
+        server.replies["PASS"] = "530 Nur eine Sitzung"
+        return await asyncio.gather(*(get("/a", ("ann", "secret")) for _ in range(4)))
+
+    server = Scripted()
+    assert [answer.body for answer in server.run(scenario)] == [b"text"] * 4
+
+
+@pytest.mark.parametrize(("path", "status"), [("/plan.txt", 403), ("/other.txt", 404)])
+def test_a_file_refused_in_unknown_words_is_gone_only_if_its_folder_agrees(path, status):
+    class FilesAreNoFolders(dict):
+        def get(self, verb, default):
+            return "250 OK" if server.commands[-1:] == ["CWD /"] else super().get(verb, default)
+
+    server = Scripted(data=b"-rw-r--r-- 1 0 0 1 Jan  5 12:00 plan.txt\r\n", RETR="550 Geht nicht", LIST="150 Here")
+    server.replies = FilesAreNoFolders(server.replies)
+    assert server.get(path).status == status
+
+
+def test_a_server_without_nlst_shows_the_lines_that_are_understood():
+    data = b"what is this\r\n-rw-r--r-- 1 0 0 1 Jan  5 12:00 a.txt\r\n"
+    assert b'href="/a.txt"' in Scripted(data=data, CWD="250 OK", LIST="150 Here").get("/").body
 
 
 def test_an_unknown_listing_falls_back_to_names():
@@ -356,7 +418,7 @@ def test_an_idle_connection_is_closed(monkeypatch):
         await get()
         await server.hung_up.wait()
 
-    monkeypatch.setattr(ftp, "IDLE_SECONDS", 0.01)
+    monkeypatch.setattr(pool, "IDLE_SECONDS", 0.01)
     server = Scripted()
     server.run(scenario)
     assert server.commands[-1] == "QUIT"
@@ -367,3 +429,30 @@ def test_a_login_for_the_whole_host_does_not_cost_its_anonymous_ftp(vsftpd, lab,
     lab.configure({"127.0.0.1": {"user": "indexer", "password_env": "WIKI_PASSWORD"}})
     answer = lab.get(vsftpd + "/")
     assert (answer.status, answer.logged_in) == (200, False)
+
+
+def test_tls_shows_its_certificate(explicit):
+    assert fetch(explicit + "/").tls.certificate
+
+
+def test_a_server_that_keeps_tls_for_its_accounts_is_asked_without(root, tmp_path):
+    with start_vsftpd(root, tmp_path, "ssl_enable=YES allow_anon_ssl=NO") as origin:
+        answer = fetch(origin + "/pub/read%20me.txt")
+    assert (answer.status, answer.tls) == (200, None)
+
+
+@pytest.mark.parametrize("kind", ["explicit", "implicit"])
+def test_a_password_goes_only_to_the_expected_certificate(kind, request, lab):
+    origin = request.getfixturevalue(kind)
+    login = {"user": "anonymous", "password_env": "WIKI_PASSWORD"}
+    lab.configure({origin: {**login, "ca_file": "corp-ca.pem"}})
+    assert lab.get(origin + "/pub/").logged_in
+    lab.configure({origin: {**login, "fingerprint": "00" * 32}})
+    with pytest.raises(RefusedError, match="does not verify"):
+        lab.get(origin + "/pub/")
+
+
+def test_a_pinned_site_never_gets_its_password_in_the_clear(vsftpd, lab):
+    lab.configure({vsftpd: {"user": "anonymous", "password_env": "WIKI_PASSWORD", "ca_file": "corp-ca.pem"}})
+    with pytest.raises(RefusedError, match="AUTH TLS"):
+        lab.get(vsftpd + "/")

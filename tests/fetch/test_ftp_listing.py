@@ -1,6 +1,7 @@
 import pytest
 
-from intranet_crawler.fetch.ftp.listing import Entry, folder_page, parse_list, parse_mlsd, parse_names
+from intranet_crawler.fetch.files.folders import Entry, folder_page
+from intranet_crawler.fetch.ftp.listing import parse_list, parse_mlsd, parse_names
 
 UNIX_DATES = [
     "Jan  5 12:00",
@@ -29,7 +30,7 @@ UNIX_DATES = [
 )
 def test_unix_dates_and_owners(date, owners):
     listing = f"total 8\r\n-rw-r--r--  {owners} {date} 2021 Jan 7 10:00 notes.txt\r\n".encode()
-    assert parse_list(listing) == [Entry(b"2021 Jan 7 10:00 notes.txt", False)]
+    assert parse_list(listing).entries == [Entry(b"2021 Jan 7 10:00 notes.txt", False)]
 
 
 @pytest.mark.parametrize(
@@ -39,7 +40,7 @@ def test_unix_dates_and_owners(date, owners):
 @pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
 def test_iis_dates(date, encoding):
     listing = f"{date}       <DIR>          old files\r\n{date}            1,234 12 报告.txt\r\n".encode(encoding)
-    assert parse_list(listing) == [Entry("12 报告.txt".encode(encoding), False), Entry(b"old files", True)]
+    assert parse_list(listing).entries == [Entry("12 报告.txt".encode(encoding), False), Entry(b"old files", True)]
 
 
 def test_links_are_kept_and_what_is_no_file_is_left_out():
@@ -48,12 +49,12 @@ def test_links_are_kept_and_what_is_no_file_is_left_out():
         b"lrwxrwxrwx 1 0 0 1 Jan  5 12:00 latest -> v2\n-rw-r--r-- 1 0 0 1 Jan  5 12:00 a -> b\n"
         b"crw-rw-rw- 1 0 0 1, 3 Jan  5 12:00 null\n-rw-r--r-- 1 0 0 1 Jan  5 12:00 ../up\n"
     )
-    assert parse_list(listing) == [Entry(b"a -> b", False), Entry(b"latest", False)]
+    assert parse_list(listing).entries == [Entry(b"a -> b", False), Entry(b"latest", False)]
 
 
 def test_an_unknown_dialect_is_not_taken_for_an_empty_folder():
-    assert parse_list(b"README.TXT;1  2  5-JAN-2020 12:00 [ANN] (RWED,RWED,,)\r\n") is None
-    assert parse_list(b"") == []
+    assert parse_list(b"README.TXT;1  2  5-JAN-2020 12:00 [ANN] (RWED,RWED,,)\r\n") == ([], False)
+    assert parse_list(b"") == ([], True)
     assert parse_names(b"./a b\r\ndocs/\r\n") == [Entry(b"a b", False), Entry(b"docs", True)]
 
 
@@ -69,3 +70,14 @@ def test_a_folder_page_links_by_bytes_and_reads_as_text():
     assert '<a href="/%D7%CA%C1%CF/%3Ca%3E%20%231%3F%25.txt">&lt;a&gt; #1?%.txt</a>' in page
     assert '<a href="/%D7%CA%C1%CF/%E6%B7%B1/">深/</a>' in page
     assert page.count("<a ") == 2
+
+
+def test_what_real_servers_add_to_a_listing_is_understood():
+    listing = b".:\r\ntotal -1841\r\n-rw-r--r-- 1 ann engineering1048576000 Jan  5 12:00 disk image.txt\r\n"
+    assert parse_list(listing) == ([Entry(b"disk image.txt", False)], True)
+
+
+def test_an_odd_line_costs_no_other():
+    listing = b"-rw-r--r-- 1 0 0 1 Jan  5 12:00 two\nlines of a name\r\ndrwxr-xr-x 1 0 0 1 Jan  5 12:00 docs\r\n"
+    entries, is_whole = parse_list(listing)
+    assert Entry(b"docs", True) in entries and not is_whole

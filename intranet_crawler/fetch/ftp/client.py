@@ -3,126 +3,174 @@
 import asyncio
 import re
 import time
-from urllib.parse import unquote_to_bytes
+from typing import NamedTuple
 
-from intranet_crawler.fetch.ftp.listing import is_plain_name
-from intranet_crawler.fetch.ftp.session import DeclinedError, Reply, Session
+from intranet_crawler.fetch import sockets
+from intranet_crawler.fetch.files.download import IN_USE
+from intranet_crawler.fetch.files.folders import is_plain_name, segments_of
+from intranet_crawler.fetch.files.pool import SessionPool
+from intranet_crawler.fetch.files.transport import TurnedAwayError, WrongPasswordError
+from intranet_crawler.fetch.ftp.replies import DeclinedError, PasswordDeclinedError
+from intranet_crawler.fetch.ftp.session import Session, TlsFailedError
 from intranet_crawler.fetch.ftp.visit import Visit
-from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchResponse
+from intranet_crawler.fetch.http.tls import Trust, lenient_context
+from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchResponse, UnreachableError
+from intranet_crawler.fetch.spool import Spool
 from intranet_crawler.scope import urls
 
-IDLE_SECONDS = 5  # small servers admit few users, so a place is not held for long
-
-_BUSY = re.compile(rb"too many|maximum|max\.? (?:users|conn)|limit|try again|busy|in use|being used", re.I)
-_WRONG_LOGIN = re.compile(rb"incorrect|invalid|wrong|fail|bad |attempts|locked|denied", re.I)
-_FORBIDDEN = re.compile(rb"permission|denied|privilege|not allowed|not permitted|forbidden", re.I)
 _TYPE_CODE = re.compile(r";type=[aid]$", re.I)  # RFC 1738, 3.2.2
 
-_Credentials = tuple[str, str] | None
-_Account = tuple[str, int, _Credentials]  # address, port, login
+
+class _Account(NamedTuple):
+    address: str
+    origin: urls.Origin
+    credentials: tuple[str, str] | None
+    trust: Trust | None  # with one, TLS is a must
+
+    @property
+    def may_go_plain(self) -> bool:
+        return self.trust is None and self.origin.scheme == "ftp"
+
+
+class _TryAgainError(Exception):
+    """Another session may do better."""
+
+
+class _OtherWayError(Exception):
+    """It may work with TLS where it failed without, or the reverse. `verdict` stands if it does not."""
+
+    def __init__(self, verdict: Exception) -> None:
+        self.verdict = verdict
 
 
 class FtpClient:
-    def __init__(self) -> None:
-        self._idle: dict[_Account, dict[Session, asyncio.TimerHandle]] = {}
-        self._refused: set[_Account] = set()  # trying a wrong password again would lock its account
+    """TLS is used wherever a server offers it. An ftp:// server on which it fails is asked without."""
 
-    async def fetch(self, request: FetchRequest, credentials: _Credentials) -> FetchResponse:
-        """Logs in as anonymous when there are no credentials."""
+    def __init__(self, bind_address: str | None = None) -> None:
+        self._bind_address = bind_address
+        self._anyone = Trust(lenient_context())
+        self._pool: SessionPool[Session] = SessionPool()
+        self._plain: set[_Account] = set()
+        self._refused: dict[_Account, str] = {}  # trying a wrong password again would lock its account
+
+    async def fetch(
+        self, request: FetchRequest, credentials: tuple[str, str] | None, trust: Trust | None = None
+    ) -> FetchResponse:
+        """Logs in as anonymous when there are no credentials. Raises TurnedAwayError."""
         path = _TYPE_CODE.sub("", urls.split(request.url)[1].partition("?")[0])
-        segments = [unquote_to_bytes(segment) for segment in path.split("/") if segment]
-        account = (request.address, urls.origin_of(request.url).port, credentials)
-        if request.method != "GET":
-            return FetchResponse(status=405)
-        if not all(map(is_plain_name, segments)):
+        if not all(map(is_plain_name, segments_of(path))):
             return FetchResponse(status=404)
-        if account in self._refused:
-            return FetchResponse(status=401)
-        began = time.monotonic()
-        while True:
-            used = self._take_idle(account)
-            session = used or await Session.connect(*account[:2], request.timeout)
-            visit = Visit(session, request, segments)
-            try:
-                async with asyncio.timeout(request.timeout - (time.monotonic() - began)):
-                    response = None if used else await self._log_in(session, account)
-                    response = response or await _answer(visit, is_folder=path.endswith("/") or not segments)
-            except BaseException as error:
-                session.close()
-                if used and isinstance(error, ConnectionError) and visit.first_byte_at is None:
-                    continue  # the server had dropped the idle connection
-                if isinstance(error, OSError):
-                    raise ExchangeError(str(error) or f"no whole answer came in {request.timeout:g} s") from error
-                raise
-            if used and response.status == 503 and not session.is_open:
-                continue  # or said goodbye on it
-            self._keep(account, session)
-            response.latency = (visit.first_byte_at or time.monotonic()) - began
-            response.logged_in = credentials is not None and response.status not in (401, 503)
-            return response
+        account = _Account(request.address, urls.origin_of(request.url), credentials, trust)
+        with Spool() as spool:
+            response = await self._fetch_either_way(request, path, account, spool)
+            if response.status == 200 and spool.size:
+                response.body = await spool.load(request.claim, request.max_size)
+        if response.status == IN_USE and path == "/robots.txt":
+            response.status = 503  # or the server would seem to have none
+        response.logged_in = credentials is not None and response.status != 503
+        return response
 
     async def close(self) -> None:
-        for account in list(self._idle):
-            while session := self._take_idle(account):
-                session.close()
+        self._pool.close()
         await asyncio.sleep(0)  # transports let go of their sockets on the loop's next turn
 
-    async def _log_in(self, session: Session, account: _Account) -> FetchResponse | None:
-        """The answer to give, if the server does not let us in."""
-        credentials = account[2]
+    async def _fetch_either_way(
+        self, request: FetchRequest, path: str, account: _Account, spool: Spool
+    ) -> FetchResponse:
+        use_tls = account not in self._plain
+        first_verdict: Exception | None = None
+        while True:
+            try:
+                response = await self._try(request, path, account, spool, use_tls=use_tls)
+            except _TryAgainError:
+                continue
+            except _OtherWayError as error:
+                if first_verdict or spool.size or not account.may_go_plain:
+                    raise first_verdict or error.verdict from None
+                first_verdict = error.verdict
+                use_tls = not use_tls
+                continue
+            if first_verdict and use_tls:
+                self._plain.discard(account)
+            elif first_verdict:
+                self._plain.add(account)
+            return response
+
+    async def _try(
+        self, request: FetchRequest, path: str, account: _Account, spool: Spool, *, use_tls: bool
+    ) -> FetchResponse:
+        session = used = await self._pool.take(account)
+        began = time.monotonic()
         try:
-            await session.log_in(credentials)
+            if account in self._refused:
+                raise WrongPasswordError(self._refused[account])
+            session = session or await self._connect(request, account)
+            visit = Visit(session, request, path, spool)
+            async with asyncio.timeout(request.timeout):
+                response = None if used else await self._log_in(session, account, use_tls=use_tls)
+                response = response or await visit.answer()
+        except BaseException as error:
+            if session:
+                session.close()
+            if isinstance(error, TlsFailedError):
+                raise _OtherWayError(ExchangeError(str(error))) from None
+            if not isinstance(error, OSError):
+                raise
+            if used and isinstance(error, ConnectionError) and visit.first_byte_at is None:
+                raise _TryAgainError from None  # the server had dropped the idle connection
+            problem = str(error) or f"no whole answer came in {request.timeout:g} s"
+            raise sockets.shortage(error) or ExchangeError(problem) from error
+        finally:
+            self._pool.put(account, session)
+        if used and response.status == 503 and not session.is_open:
+            raise _TryAgainError  # or said goodbye on it
+        response.latency = (visit.first_byte_at or time.monotonic()) - began
+        response.tls = session.tls
+        return response
+
+    async def _connect(self, request: FetchRequest, account: _Account) -> Session:
+        connected = await sockets.connect(account.address, account.origin.port, self._bind_address, request.timeout)
+        reader, writer = await asyncio.open_connection(sock=connected)
+        return Session(account.address, self._bind_address, reader, writer)
+
+    async def _log_in(self, session: Session, account: _Account, *, use_tls: bool) -> FetchResponse | None:
+        """The answer to give, if the server has no room."""
+        try:
+            await self._greet(session, account, use_tls=use_tls)
+            await session.log_in(account.credentials)
             await session.prepare()
         except DeclinedError as error:
             session.close()
-            is_full = _BUSY.search(error.reply.text) and not _WRONG_LOGIN.search(error.reply.text)
-            if (400 <= error.reply.code < 500 and error.reply.code != 430) or is_full:
+            is_wrong = isinstance(error, PasswordDeclinedError) and not error.reply.is_about_tls
+            # Whatever the words, a server that has just let the account in minds the number of its sessions.
+            if self._pool.allow_no_more(account):
+                raise _TryAgainError from None
+            if error.reply.says_full:
                 return FetchResponse(status=503)
-            if credentials:
-                self._refused.add(account)
-            return FetchResponse(status=401)
+            if is_wrong and account.credentials:
+                self._refused[account] = str(error)
+                raise WrongPasswordError(str(error)) from None
+            # A password goes out in the clear only if TLS is what the server objects to.
+            may_go_plain = session.tls and (error.reply.is_about_tls or not account.credentials)
+            if may_go_plain or not use_tls:
+                raise _OtherWayError(TurnedAwayError(str(error))) from None
+            raise TurnedAwayError(str(error)) from None
         return None
 
-    def _keep(self, account: _Account, session: Session) -> None:
-        if session.is_open:
-            timer = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._expire, account, session)
-            self._idle.setdefault(account, {})[session] = timer
-        else:
-            session.close()
-
-    def _take_idle(self, account: _Account) -> Session | None:
-        if account not in self._idle:
-            return None
-        session = next(reversed(self._idle[account]))
-        self._forget(account, session)
-        return session
-
-    def _expire(self, account: _Account, session: Session) -> None:
-        self._forget(account, session)
-        session.close()
-
-    def _forget(self, account: _Account, session: Session) -> None:
-        self._idle[account].pop(session).cancel()
-        if not self._idle[account]:
-            del self._idle[account]
-
-
-async def _answer(visit: Visit, *, is_folder: bool) -> FetchResponse:
-    try:
-        return await (visit.folder() if is_folder else visit.file())
-    except DeclinedError as error:
-        return FetchResponse(status=_status_of(error.reply))
-
-
-def _status_of(reply: Reply) -> int:
-    """Only the server's word that a file is unavailable becomes 404, since that removes its record."""
-    words = re.sub(rb"/\S*", b"", reply.text)  # servers repeat the path, which may hold any word
-    if reply.code in (425, 426):
-        raise ExchangeError(f"the data connection failed: {reply}")
-    if re.search(rb"no such|not found|cannot find|not exist", words, re.I) and reply.code in (450, 550):
-        return 404
-    if reply.code < 500 or _BUSY.search(words):
-        return 503
-    if reply.code in (530, 532, 534) or _FORBIDDEN.search(words):
-        return 403
-    return 404 if reply.code in (501, 550, 553) else 502
+    async def _greet(self, session: Session, account: _Account, *, use_tls: bool) -> None:
+        trust = account.trust or self._anyone
+        if account.origin.scheme == "ftps":
+            try:
+                await session.start_tls(trust, account.origin.host)
+            except TlsFailedError as error:
+                raise UnreachableError(str(error)) from None
+            await session.read_greeting()
+            return
+        await session.read_greeting()
+        if not use_tls:
+            return
+        reply = await session.command(b"AUTH", b"TLS")
+        if reply.is_done:
+            await session.start_tls(trust, account.origin.host)
+        elif account.trust:
+            raise TurnedAwayError(f"{reply} (to AUTH TLS, which the site's ca_file or fingerprint calls for)")

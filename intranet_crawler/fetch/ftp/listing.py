@@ -1,12 +1,10 @@
-"""FTP folder listings in their several dialects, and the page that stands for a folder."""
+"""FTP folder listings in their several dialects."""
 
 import re
-from collections.abc import Iterable, Sequence
-from html import escape
+from collections.abc import Iterable
 from typing import NamedTuple
-from urllib.parse import quote_from_bytes
 
-from intranet_crawler.text.decode import decode_text
+from intranet_crawler.fetch.files.folders import Entry, is_plain_name
 
 # Dates are only stepped over, so any language's month will do: "Jan", "févr.", "1月".
 _MONTH = rb"(?:[^\s\d]\S*|\d\d? ?[\x80-\xff]\S*)"
@@ -22,12 +20,15 @@ _UNIX_DATE = b"|".join(
         rb"\d{4}[\x80-\xff]{2,3} ?\d\d?[\x80-\xff]{2,3} ?%b(?: +%b)?" % (_DAY, _TIME),
     ]
 )
+_SIZE = rb"[\d.,]+[KMGT]?"
 _UNIX = [
+    re.compile(rb"(?P<type>[-dl])[-a-zA-Z]{9}\S? +%b +(?:%b) (?P<name>.+)" % (columns, _UNIX_DATE))
     # Owners and groups may be missing, numeric, or hold spaces. The link count is nearly always there.
-    re.compile(
-        rb"(?P<type>[-dl])[-a-zA-Z]{9}\S? +(?:\S+ +){%d,8}?[\d.,]+[KMGT]? +(?:%b) (?P<name>.+)" % (n, _UNIX_DATE)
+    for columns in (
+        rb"(?:\S+ +){2,8}?" + _SIZE,
+        rb"(?:\S+ +){1,8}?\S*[^\s\d]\d+",  # a size that has run into the group's name
+        rb"(?:\S+ +){0,8}?" + _SIZE,
     )
-    for n in (2, 0)
 ]
 _HALF_DAY = rb"(?:[AP]\.?M\.?|[\x80-\xff]{4,6})"
 _WINDOWS = re.compile(
@@ -35,13 +36,13 @@ _WINDOWS = re.compile(
     % (_NUMERIC_DATE, _HALF_DAY, _TIME, _HALF_DAY),
     re.I,
 )
-_NO_ENTRY = re.compile(rb"\S+ \d+[KMG]?|[bcps][-a-zA-Z]{9}\S? .*|\s*")  # "total 12", devices, pipes and sockets
-_LITERAL_IN_PATHS = "!$&'()*+,;=:@[]"  # as a browser leaves them, so that a page's link to a file is the same URL
+_NO_ENTRY = re.compile(rb"\S+ -?[\d.,]+[KMG]?|[./]\S*:|[bcps][-a-zA-Z]{9}\S? .*|\s*")  # "total 12", ".:", devices
+_LONGEST_LINE = 2048
 
 
-class Entry(NamedTuple):
-    name: bytes  # the server's own bytes
-    is_folder: bool  # false for a link too: asking for it tells
+class Listing(NamedTuple):
+    entries: list[Entry]
+    is_whole: bool  # every line was understood
 
 
 def parse_mlsd(listing: bytes) -> list[Entry]:
@@ -55,18 +56,27 @@ def parse_mlsd(listing: bytes) -> list[Entry]:
     return _usable(entries)
 
 
-def parse_list(listing: bytes) -> list[Entry] | None:
-    """The answer to LIST, or None if a line is in no known dialect."""
+def parse_list(listing: bytes) -> Listing:
+    """The answer to LIST."""
     entries = []
+    is_whole = True
     for line in listing.splitlines():
-        if match := _UNIX[0].fullmatch(line) or _UNIX[1].fullmatch(line):
-            name = match["name"].partition(b" -> ")[0] if match["type"] == b"l" else match["name"]
-            entries.append(Entry(name, match["type"] == b"d"))
-        elif match := _WINDOWS.fullmatch(line):
-            entries.append(Entry(match["name"], bool(match["type"])))
+        if entry := _entry(line):
+            entries.append(entry)
         elif not _NO_ENTRY.fullmatch(line):
-            return None
-    return _usable(entries)
+            is_whole = False
+    return Listing(_usable(entries), is_whole)
+
+
+def _entry(line: bytes) -> Entry | None:
+    if len(line) > _LONGEST_LINE:
+        return None
+    for dialect in _UNIX:
+        if match := dialect.fullmatch(line):
+            name = match["name"].partition(b" -> ")[0] if match["type"] == b"l" else match["name"]
+            return Entry(name, match["type"] == b"d")
+    match = _WINDOWS.fullmatch(line)
+    return Entry(match["name"], bool(match["type"])) if match else None
 
 
 def parse_names(listing: bytes) -> list[Entry]:
@@ -76,32 +86,3 @@ def parse_names(listing: bytes) -> list[Entry]:
 
 def _usable(entries: Iterable[Entry]) -> list[Entry]:
     return sorted({entry for entry in entries if is_plain_name(entry.name)})
-
-
-def is_plain_name(name: bytes) -> bool:
-    """Whether a name stays within its folder, and within one command."""
-    return bool(name) and not re.search(rb"[/\r\n\0]|(?:^|\\)\.\.?(?:\\|$)", name)
-
-
-def url_path(segments: Sequence[bytes], *, is_folder: bool) -> str:
-    path = "".join("/" + quote_from_bytes(segment, _LITERAL_IN_PATHS) for segment in segments)
-    return path + "/" * is_folder
-
-
-def folder_page(segments: Sequence[bytes], entries: Iterable[Entry]) -> bytes:
-    title = escape("".join(f"/{_readable(segment)}" for segment in segments) + "/")
-    lines = [f'<!doctype html>\n<meta charset="utf-8">\n<title>{title}</title>\n<ul>']
-    for name, is_folder in entries:
-        href = url_path([*segments, name], is_folder=is_folder)
-        lines.append(f'<li><a href="{escape(href)}">{escape(_readable(name))}{"/" * is_folder}</a></li>')
-    return "\n".join([*lines, "</ul>\n"]).encode()
-
-
-def _readable(name: bytes) -> str:
-    """A name is too short to guess from, so the two usual encodings come first, in their strictest form."""
-    for encoding in ("utf-8", "gb2312"):
-        try:
-            return name.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    return decode_text(name)

@@ -1,70 +1,90 @@
-"""One FTP control connection (RFC 959). Paths are bytes throughout, as a server need not say what they spell."""
+"""One FTP control connection (RFC 959 and 4217). Paths are bytes, as a server need not say what they spell."""
 
 import asyncio
 import contextlib
 import re
+import socket
+import ssl
 from collections.abc import AsyncIterator
-from typing import NamedTuple
+from typing import Any
 
-from intranet_crawler.fetch.messages import ExchangeError, UnreachableError
-
-CONNECT_TIMEOUT = 10
+from intranet_crawler.fetch import sockets
+from intranet_crawler.fetch.ftp.replies import DeclinedError, PasswordDeclinedError, Reply
+from intranet_crawler.fetch.http.tls import Trust, UntrustedError, handshake_of, tls_problem
+from intranet_crawler.fetch.logins.login import as_bytes
+from intranet_crawler.fetch.messages import ExchangeError, Handshake, UnreachableError
 
 _ANONYMOUS = ("anonymous", "intranet-crawler@")
 _MAX_REPLY_LINES = 2000
 
-
-class Reply(NamedTuple):
-    code: int
-    text: bytes
-
-    def __str__(self) -> str:
-        return f"{self.code} {' '.join(self.text.decode(errors='replace').split())[:200]}"
-
-    @property
-    def is_done(self) -> bool:
-        return 200 <= self.code < 300
+_Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
-class DeclinedError(Exception):
-    """The server said no."""
+class TlsFailedError(Exception):
+    """Its handshake, or a data connection under it: a firewall that cannot read the port's number keeps it shut."""
 
-    def __init__(self, reply: Reply) -> None:
-        super().__init__(str(reply))
-        self.reply = reply
+
+class _Resuming(ssl.SSLContext):
+    """Servers want a data connection to resume the control connection's TLS session, which asyncio has no way to do."""
+
+    control: ssl.SSLObject
+
+    def wrap_bio(self, incoming: ssl.MemoryBIO, outgoing: ssl.MemoryBIO, *_: Any, **__: Any) -> ssl.SSLObject:
+        control = self.control
+        return control.context.wrap_bio(incoming, outgoing, False, control.server_hostname, control.session)
 
 
 class Session:
-    def __init__(self, address: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    def __init__(
+        self, address: str, bind_address: str | None, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
         self._address = address
-        self._reader, self._writer = reader, writer
+        self._bind_address = bind_address
+        self._reader = reader
+        self._writer = writer
         self._has_epsv = True
+        self._data_context: ssl.SSLContext | None = None
+        self._is_closed = False
+        self.tls: Handshake | None = None
         self.has_mlsd = False
         self.home = b""  # the login folder, with no trailing slash: URLs are relative to it (RFC 1738, 3.2.2)
 
-    @classmethod
-    async def connect(cls, address: str, port: int, timeout: float) -> "Session":
-        try:
-            async with asyncio.timeout(min(timeout, CONNECT_TIMEOUT)):
-                return cls(address, *await asyncio.open_connection(address, port))
-        except OSError as error:
-            raise UnreachableError(str(error) or "the connection timed out") from error
-
     @property
     def is_open(self) -> bool:
-        return not (self._writer.is_closing() or self._reader.at_eof())
+        return not (self._is_closed or self._writer.is_closing() or self._reader.at_eof())
+
+    async def read_greeting(self) -> None:
+        reply = await self._final_reply()
+        if not reply.is_done:
+            raise DeclinedError(reply)
+
+    async def start_tls(self, trust: Trust, host: str) -> None:
+        try:
+            async with asyncio.timeout(sockets.CONNECT_TIMEOUT):
+                await self._writer.start_tls(trust.context, server_hostname=host.rstrip("."))
+        except ssl.SSLCertVerificationError as error:
+            raise UntrustedError(error.verify_message.rstrip(".")) from None
+        except OSError as error:
+            raise TlsFailedError(f"the TLS handshake failed: {tls_problem(error)}") from None
+        self.tls = handshake_of(self._writer.get_extra_info("ssl_object"))
+        trust.check(self.tls)
 
     async def log_in(self, credentials: tuple[str, str] | None) -> None:
         user, password = credentials or _ANONYMOUS
-        reply = await self._final_reply()
-        if reply.is_done:
-            reply = await self.command(b"USER", user.encode())
+        reply = await self.command(b"USER", as_bytes(user))
         if reply.code == 331:
-            reply = await self.command(b"PASS", password.encode())
+            reply = await self.command(b"PASS", as_bytes(password))
+            if not reply.is_done:
+                raise PasswordDeclinedError(reply)
         if not reply.is_done:
             raise DeclinedError(reply)
 
     async def prepare(self) -> None:
+        if self.tls:
+            await self.command(b"PBSZ", b"0")
+            if (await self.command(b"PROT", b"P")).is_done:
+                self._data_context = context = _Resuming(ssl.PROTOCOL_TLS_CLIENT)
+                context.control = self._writer.get_extra_info("ssl_object")
         features = (await self.command(b"FEAT")).text.upper()
         self.has_mlsd = b"MLST" in features or b"MLSD" in features
         if b"UTF8" in features:
@@ -84,12 +104,17 @@ class Session:
     @contextlib.asynccontextmanager
     async def transfer(self, verb: bytes, argument: bytes | None = None) -> AsyncIterator[asyncio.StreamReader]:
         """Leaving before the data ends closes the session: servers do not agree on what follows ABOR."""
-        reader, writer = await self._open_data()
+        connected = await self._open_data()
         try:
             self._send(verb, argument)
             reply = await self._reply()
             if reply.code >= 300:
                 raise DeclinedError(reply)
+        except BaseException:
+            connected.close()
+            raise
+        reader, writer = await self._data_streams(connected)
+        try:
             yield reader
             if not reader.at_eof():
                 self.close()
@@ -106,27 +131,41 @@ class Session:
     def close(self) -> None:
         if self.is_open:
             self._writer.write(b"QUIT\r\n")
+        self._is_closed = True
         self._writer.transport.abort()
 
-    async def _open_data(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+    async def _data_streams(self, connected: socket.socket) -> _Streams:
+        """Servers begin the handshake only once they have accepted the command."""
+        if self._data_context is None:
+            return await asyncio.open_connection(sock=connected)
+        try:
+            async with asyncio.timeout(sockets.CONNECT_TIMEOUT):
+                return await asyncio.open_connection(sock=connected, ssl=self._data_context, server_hostname="")
+        except OSError as error:
+            raise TlsFailedError(f"the data connection's TLS handshake failed: {tls_problem(error)}") from None
+
+    async def _open_data(self) -> socket.socket:
         """The address in a PASV reply is ignored: it may be out of scope, or wrong behind NAT."""
         if self._has_epsv:
             reply = await self.command(b"EPSV")
             if reply.is_done and (match := re.search(rb"\((.)\1\1(\d{1,5})\1\)", reply.text)):
-                with contextlib.suppress(OSError):  # older firewalls open the port only for PASV
+                with contextlib.suppress(UnreachableError):  # older firewalls open the port only for PASV
                     return await self._connect_data(int(match[2]))
             self._has_epsv = False
         reply = await self.command(b"PASV")
         match = re.search(rb"(?:\d+, ?){4}(\d{1,3}), ?(\d{1,3})", reply.text)
         if not (reply.is_done and match):
             raise ExchangeError(f"the server offers no passive data connection: {reply}")
-        return await self._connect_data(int(match[1]) * 256 + int(match[2]))
+        try:
+            return await self._connect_data(int(match[1]) * 256 + int(match[2]))
+        except UnreachableError as error:
+            problem = f"the data connection failed: {error}"
+            raise (TlsFailedError(problem) if self.tls else ExchangeError(problem)) from None
 
-    async def _connect_data(self, port: int) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+    async def _connect_data(self, port: int) -> socket.socket:
         if not 0 < port < 65536:
             raise ExchangeError(f"the server names {port} as its data port")
-        async with asyncio.timeout(CONNECT_TIMEOUT):
-            return await asyncio.open_connection(self._address, port)
+        return await sockets.connect(self._address, port, self._bind_address)
 
     def _send(self, verb: bytes, argument: bytes | None) -> None:
         line = verb if argument is None else verb + b" " + argument

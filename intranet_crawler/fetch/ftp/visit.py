@@ -6,70 +6,84 @@ import re
 import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from email.utils import format_datetime
 
-from intranet_crawler.fetch.ftp.listing import (
-    Entry,
-    folder_page,
-    is_plain_name,
-    parse_list,
-    parse_mlsd,
-    parse_names,
-    url_path,
-)
-from intranet_crawler.fetch.ftp.session import DeclinedError, Session
-from intranet_crawler.fetch.messages import FetchRequest, FetchResponse
-from intranet_crawler.scope import urls
+from intranet_crawler.fetch.files.download import Download, is_unchanged, validators
+from intranet_crawler.fetch.files.folders import Entry, folder_response, is_plain_name, redirect, segments_of
+from intranet_crawler.fetch.ftp.listing import parse_list, parse_mlsd, parse_names
+from intranet_crawler.fetch.ftp.replies import DeclinedError
+from intranet_crawler.fetch.ftp.session import Session
+from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchResponse
+from intranet_crawler.fetch.spool import Spool
 from intranet_crawler.states import Reason, RefusedError
 
 _CHUNK = 256 * 1024
-_SNIFFED = 512
+_LARGEST_LISTING = 32 * 1024 * 1024
 _LOOP_TURNS = 4  # no real tree repeats the same names this often
 _UNKNOWN_COMMAND = (500, 501, 502, 504)
+_NO_DATA_CONNECTION = (425, 426, 521, 522)
 _EMPTY_FOLDER = re.compile(rb"no files|empty", re.I)
-# FTP has no content type. Zip and OLE files are not here, since Office documents are such files.
-_MEDIA_START = re.compile(
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....(?:WAVE|AVI |WEBP)|ID3[\x02-\x04]|OggS\0|fLaC[\0\x80]"
-    rb"|FLV\x01|\0...ftyp|\x1aE\xdf\xa3|0&\xb2u|\0\0\x01[\xb3\xba]|\x7fELF|MZ.{0,60}\0\0|Rar!\x1a|7z\xbc\xaf"
-    rb"|\xfd7zXZ|BZh\d1AY|MSCF\0|\xed\xab\xee\xdb|!<arch>\n|KDMV[\x01-\x03]|QFI\xfb|.{257}ustar[\0 ]",
-    re.S,
-)
 
 
 class Visit:
-    def __init__(self, session: Session, request: FetchRequest, segments: Sequence[bytes]) -> None:
-        self._session, self._ask, self._segments = session, request, list(segments)
+    def __init__(self, session: Session, request: FetchRequest, path: str, spool: Spool) -> None:
         self.first_byte_at: float | None = None
+        self._session = session
+        self._request = request
+        self._segments = segments_of(path)
+        self._is_folder = path.endswith("/")
+        self._download = Download(request, spool)
 
-    async def file(self) -> FetchResponse:
+    async def answer(self) -> FetchResponse:
+        """A file's body is left in the spool."""
+        try:
+            return await (self._folder() if self._is_folder else self._file())
+        except DeclinedError as error:
+            if error.reply.code in _NO_DATA_CONNECTION:
+                raise ExchangeError(f"the data connection failed: {error}") from None
+            return FetchResponse(status=error.reply.status or await self._unexplained())
+
+    async def _unexplained(self) -> int:
+        """404 removes a record, so it is not said of a file that its folder still lists."""
+        if self._is_folder or self._segments == [b"robots.txt"]:
+            return 404
+        *folder, name = self._segments
+        with contextlib.suppress(DeclinedError):
+            await self._enter(folder)
+            if any(entry.name == name for entry in await self._list()):
+                return 403
+        return 404
+
+    async def _file(self) -> FetchResponse:
         path = self._on_server(self._segments)
         size, headers = await self._describe(path)
-        etag = dict(headers).get("etag")
-        if etag and etag == self._ask.headers.get("If-None-Match"):
+        if is_unchanged(self._request, headers):
             return FetchResponse(status=304, headers=headers)
-        self._check_size(size or 0)
+        self._download.check_size(size or 0)
         try:
-            body = await self._download(b"RETR", path, sniff=self._ask.skip_media)
+            async with self._session.transfer(b"RETR", path) as data:
+                self.first_byte_at = time.monotonic()
+                while chunk := await data.read(_CHUNK):
+                    if not self._download.add(chunk):
+                        break
         except DeclinedError as error:
-            if error.reply.code < 500:
+            if error.reply.code < 500 or error.reply.code in _NO_DATA_CONNECTION:
                 raise
             if (await self._session.command(b"CWD", path)).is_done:
-                return self._redirect(await self._real_folder() or self._segments)
-            if size is None:
+                return redirect(self._request.url, await self._real_folder() or self._segments)
+            if size is None or error.reply.status not in (None, 404):
                 raise
             return FetchResponse(status=403)  # it has a size, so it is there
-        return FetchResponse(status=200, headers=headers, body=body)
+        return FetchResponse(status=200, headers=headers)
 
-    async def folder(self) -> FetchResponse:
+    async def _folder(self) -> FetchResponse:
         await self._enter(self._segments)
         real = await self._real_folder()
         if real is not None and real != self._segments:
-            return self._redirect(real)
+            return redirect(self._request.url, real)
         entries = await self._list()
         if (start := await self._start_of_loop(entries)) is not None:
-            return self._redirect(start)
-        headers = [("content-type", "text/html; charset=utf-8")]
-        return FetchResponse(status=200, headers=headers, body=folder_page(self._segments, entries))
+            return redirect(self._request.url, start)
+        return folder_response(self._segments, entries)
 
     async def _describe(self, path: bytes) -> tuple[int | None, list[tuple[str, str]]]:
         reply = await self._session.command(b"SIZE", path)
@@ -80,7 +94,7 @@ class Visit:
         if stamp := reply.is_done and re.match(r"\d{14}(?:\.\d+)?", reply.text.decode("latin-1").strip()):
             with contextlib.suppress(ValueError):
                 modified = datetime.strptime(stamp[0][:14], "%Y%m%d%H%M%S").replace(tzinfo=UTC)
-                return size, [("etag", f'"{size}-{stamp[0]}"'), ("last-modified", format_datetime(modified, True))]
+                return size, validators(size, stamp[0], modified)
         return size, []
 
     async def _real_folder(self) -> list[bytes] | None:
@@ -100,7 +114,7 @@ class Visit:
         for depth, segment in enumerate(self._segments):
             above, way_down = self._segments[:depth], self._segments[depth:]
             if segment in names and await self._can_enter(self._segments + way_down * _LOOP_TURNS):
-                await asyncio.sleep(self._ask.pause)
+                await asyncio.sleep(self._request.pause)
                 if await self._can_enter(above) and await self._list() == entries:
                     return above
         return None
@@ -110,36 +124,40 @@ class Visit:
         try:
             if self._session.has_mlsd:
                 try:
-                    return parse_mlsd(await self._download(b"MLSD"))
+                    return parse_mlsd(await self._read_listing(b"MLSD"))
                 except DeclinedError as error:
                     if error.reply.code not in _UNKNOWN_COMMAND:
                         raise
                     self._session.has_mlsd = False
-            entries = parse_list(await self._download(b"LIST"))
-            return parse_names(await self._download(b"NLST")) if entries is None else entries
+            return await self._list_without_mlsd()
         except DeclinedError as error:
             if _EMPTY_FOLDER.search(error.reply.text):
                 return []
             raise
 
-    async def _download(self, verb: bytes, path: bytes | None = None, *, sniff: bool = False) -> bytes:
-        body, limit = bytearray(), self._ask.max_size
-        async with self._session.transfer(verb, path) as data:
+    async def _list_without_mlsd(self) -> list[Entry]:
+        """Bare names make up for the lines of LIST that are in no known dialect."""
+        entries, is_whole = parse_list(await self._read_listing(b"LIST"))
+        if is_whole:
+            return entries
+        try:
+            names = parse_names(await self._read_listing(b"NLST"))
+        except DeclinedError:
+            if not entries:
+                raise
+            return entries
+        known = {entry.name: entry for entry in entries}
+        return [known.get(entry.name, entry) for entry in names] or entries
+
+    async def _read_listing(self, verb: bytes) -> bytes:
+        listing = bytearray()
+        async with self._session.transfer(verb) as data:
             self.first_byte_at = self.first_byte_at or time.monotonic()
             while chunk := await data.read(_CHUNK):
-                is_start = len(body) < _SNIFFED
-                body += chunk
-                if sniff and is_start and _MEDIA_START.match(body):
-                    raise RefusedError(Reason.MEDIA, "by its first bytes it is media, an archive or a program")
-                if 0 < limit < len(body):
-                    self._check_size(len(body))
-                    del body[limit:]
-                    break
-        return bytes(body)
-
-    def _check_size(self, size: int) -> None:
-        if 0 < self._ask.max_size < size and not self._ask.truncate:
-            raise RefusedError(Reason.TOO_LARGE, f"it is larger than DOWNLOAD_MAXSIZE, {self._ask.max_size} bytes")
+                listing += chunk
+                if len(listing) > _LARGEST_LISTING:
+                    raise RefusedError(Reason.TOO_LARGE, f"the folder's listing is over {_LARGEST_LISTING:,} bytes")
+        return bytes(listing)
 
     async def _enter(self, segments: Sequence[bytes]) -> None:
         reply = await self._session.command(b"CWD", self._on_server(segments))
@@ -151,7 +169,3 @@ class Visit:
 
     def _on_server(self, segments: Sequence[bytes]) -> bytes:
         return b"/".join([self._session.home, *segments]) or b"/"
-
-    def _redirect(self, folder: Sequence[bytes]) -> FetchResponse:
-        location = urls.split(self._ask.url)[0] + url_path(folder, is_folder=True)
-        return FetchResponse(status=301, headers=[("location", location)])

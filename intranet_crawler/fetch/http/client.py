@@ -13,10 +13,10 @@ from typing import Self
 from intranet_crawler.fetch.http.body import BodyReader
 from intranet_crawler.fetch.http.connection import Connection
 from intranet_crawler.fetch.http.cookies import CookieJar
-from intranet_crawler.fetch.http.dial import Route, dial, tls_problem
+from intranet_crawler.fetch.http.dial import Route, dial
 from intranet_crawler.fetch.http.head import read_head, write_head
 from intranet_crawler.fetch.http.pool import Pool
-from intranet_crawler.fetch.http.tls import Trust, lenient_context
+from intranet_crawler.fetch.http.tls import Trust, lenient_context, tls_problem
 from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchResponse, Handshake
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, RefusedError

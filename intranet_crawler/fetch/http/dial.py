@@ -1,7 +1,6 @@
 """Opens a connection: to the checked address, or through the user's proxy, with TLS where the URL says so."""
 
 import asyncio
-import os
 import ssl
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -10,11 +9,10 @@ from w3lib.http import basic_auth_header
 
 from intranet_crawler.fetch.http.connection import Connection
 from intranet_crawler.fetch.http.head import read_head, write_head
-from intranet_crawler.fetch.http.tls import Trust, UntrustedError
-from intranet_crawler.fetch.messages import ExchangeError, Handshake, UnreachableError
+from intranet_crawler.fetch.http.tls import Trust, UntrustedError, handshake_of, tls_problem
+from intranet_crawler.fetch.messages import ExchangeError, UnreachableError
+from intranet_crawler.fetch.sockets import CONNECT_TIMEOUT, in_words, shortage
 from intranet_crawler.scope.urls import Origin
-
-CONNECT_TIMEOUT = 10
 
 
 class Route(NamedTuple):
@@ -44,15 +42,12 @@ async def dial(route: Route, timeout: float, bind_address: str | None) -> Connec
         if "ALERT_HANDSHAKE_FAILURE" in str(error):  # all that TLS 1.2 says of a missing one
             problem += "; the server may want a client certificate"
     except OSError as error:
-        system_error = error.errno and error.errno > 0 and os.strerror(error.errno)
-        problem = (system_error or error.strerror or "the server hung up while connecting").lower()
+        if our_own := shortage(error):
+            raise our_own from None
+        problem = in_words(error)
     except (ExchangeError, ValueError) as error:
         problem = str(error)
     raise UnreachableError(f"{problem}, by way of the proxy" if route.proxy else problem)
-
-
-def tls_problem(error: ssl.SSLError) -> str:
-    return (getattr(error, "reason", None) or "the server hung up").replace("_", " ").lower()
 
 
 def _login_of(proxy: str) -> dict[str, str]:
@@ -78,8 +73,7 @@ async def _open(route: Route, bind_address: str | None) -> Connection:
         if secured is None:
             raise ConnectionResetError
         connection.transport = secured
-        session = secured.get_extra_info("ssl_object")
-        connection.tls = Handshake(session.version() or "", session.getpeercert(binary_form=True) or b"")
+        connection.tls = handshake_of(secured.get_extra_info("ssl_object"))
         route.trust.check(connection.tls)
     except BaseException:
         connection.close()

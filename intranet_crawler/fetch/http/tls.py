@@ -9,6 +9,10 @@ from functools import cache
 from intranet_crawler.fetch.messages import Handshake, UnreachableError
 
 _LEGACY_SERVER_CONNECT = 0x4  # ssl.OP_LEGACY_SERVER_CONNECT, which Python names from 3.12 on
+# Python's own list leaves out RSA key exchange and SHA-1 MACs, which are all that many older servers have.
+_CIPHERS_OF_BROWSERS = (
+    "ECDHE+AESGCM:ECDHE+CHACHA20:DHE+AESGCM:ECDHE+AES:DHE+AES:RSA+AES:!aNULL:!DSS:!AESCCM:@SECLEVEL=2"
+)
 
 
 class UntrustedError(UnreachableError):
@@ -31,6 +35,14 @@ class Trust:
     def check(self, handshake: Handshake) -> None:
         if self.fingerprint and (shown := hashlib.sha256(handshake.certificate).digest()) != self.fingerprint:
             raise UntrustedError(f"its SHA-256 fingerprint is {shown.hex()}, not the pinned one")
+
+
+def handshake_of(session: ssl.SSLObject) -> Handshake:
+    return Handshake(session.version() or "", session.getpeercert(binary_form=True) or b"")
+
+
+def tls_problem(error: OSError) -> str:
+    return (getattr(error, "reason", None) or "the server hung up").replace("_", " ").lower()
 
 
 @cache
@@ -59,5 +71,6 @@ def verifying_context(ca_file: str | None = None) -> ssl.SSLContext:
     # Private authorities often issue certificates that Python 3.13's strict mode rejects and browsers accept.
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+    context.set_ciphers(_CIPHERS_OF_BROWSERS)
     context.options |= _LEGACY_SERVER_CONNECT
     return context

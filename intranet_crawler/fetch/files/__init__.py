@@ -1,0 +1,1 @@
+"""What FTP servers and shares have in common."""

@@ -1,0 +1,1 @@
+"""Windows shares: SMB 2 and 3."""

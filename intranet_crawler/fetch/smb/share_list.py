@@ -1,0 +1,78 @@
+"""The one remote call that lists a server's shares: NetrShareEnum (MS-SRVS, 3.1.4.8), in DCE/RPC and NDR."""
+
+import struct
+from collections.abc import Callable
+from uuid import UUID
+
+from intranet_crawler.fetch.messages import ExchangeError
+
+PIPE = "srvsvc"
+
+_SRVSVC = UUID("4b324fc8-1670-01d3-1278-5a47bf6ee188").bytes_le + struct.pack("<I", 3)
+_NDR = UUID("8a885d04-1ceb-11c9-9fe8-08002b104860").bytes_le + struct.pack("<I", 2)
+_REQUEST, _RESPONSE, _BIND, _BIND_ACK = 0, 2, 11, 12
+_FIRST_FRAGMENT, _LAST_FRAGMENT = 1, 2
+_LITTLE_ENDIAN = 0x10
+_FRAGMENT_SIZE = 4280
+_RESPONSE_HEADER = 24
+_MOST_FRAGMENTS = 4000
+_NETR_SHARE_ENUM = 15
+_NOT_A_PLAIN_DISK = 0x8000_0003  # administrative, a printer, a device or IPC
+
+
+def list_shares(write: Callable[[bytes], object], read: Callable[[], bytes]) -> list[str] | None:
+    """The names of the disk shares, or None if the server will not tell. The functions work on its pipe."""
+    write(_packet(_BIND, struct.pack("<HHIIHH", _FRAGMENT_SIZE, _FRAGMENT_SIZE, 0, 1, 0, 1) + _SRVSVC + _NDR))
+    if read()[2:3] != bytes([_BIND_ACK]):
+        return None
+    # No server name; level 1, twice; an empty list to fill; no limit on its size; no resume handle.
+    arguments = struct.pack("<8I", 0, 1, 1, 0x20000, 0, 0, 0xFFFF_FFFF, 0)
+    write(_packet(_REQUEST, struct.pack("<IHH", len(arguments), 0, _NETR_SHARE_ENUM) + arguments))
+    try:
+        answer = _read_answer(read)
+        is_success = answer.endswith(bytes(4))
+        return _disk_shares(answer) if is_success else None
+    except struct.error:
+        raise ExchangeError("the server's list of shares is malformed") from None
+
+
+def _packet(kind: int, body: bytes) -> bytes:
+    flags = _FIRST_FRAGMENT | _LAST_FRAGMENT
+    return struct.pack("<BBBBIHHI", 5, 0, kind, flags, _LITTLE_ENDIAN, 16 + len(body), 0, 1) + body
+
+
+def _read_answer(read: Callable[[], bytes]) -> bytes:
+    """Empty for a fault. A read from a pipe gives one whole fragment."""
+    parts = []
+    for _ in range(_MOST_FRAGMENTS):
+        fragment = read()
+        kind, flags = struct.unpack_from("<BB", fragment, 2)
+        if kind != _RESPONSE:
+            return b""
+        parts.append(fragment[_RESPONSE_HEADER:])
+        if flags & _LAST_FRAGMENT:
+            return b"".join(parts)
+    raise ExchangeError("the server's list of shares does not end")
+
+
+def _disk_shares(answer: bytes) -> list[str]:
+    """A table of three numbers for each share comes first, and then the strings that it points to."""
+    (count,) = struct.unpack_from("<I", answer, 12)
+    table_start = 24
+    at = table_start + 12 * count
+    names = []
+    for _, kind, has_remark in struct.iter_unpack("<III", answer[table_start:at]):
+        name, at = _string(answer, at)
+        if has_remark:
+            _, at = _string(answer, at)
+        if not kind & _NOT_A_PLAIN_DISK:
+            names.append(name)
+    return names
+
+
+def _string(answer: bytes, at: int) -> tuple[str, int]:
+    """And where the next one starts."""
+    (characters,) = struct.unpack_from("<I", answer, at + 8)
+    start = at + 12
+    end = start + 2 * characters
+    return answer[start:end].decode("utf-16-le", "replace").rstrip("\0"), end + -end % 4

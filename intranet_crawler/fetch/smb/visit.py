@@ -1,0 +1,142 @@
+"""Fetches one file, one folder or the list of shares over a session, in that session's thread and in HTTP's terms."""
+
+import contextlib
+import time
+from collections.abc import Iterable
+from datetime import UTC
+
+from smbprotocol import exceptions as smb
+from smbprotocol.file_info import FileAttributes
+from smbprotocol.open import Open
+
+from intranet_crawler.fetch.files.download import IN_USE, Download, is_unchanged, validators
+from intranet_crawler.fetch.files.folders import Entry, folder_response, redirect
+from intranet_crawler.fetch.files.transport import TurnedAwayError
+from intranet_crawler.fetch.messages import FetchRequest, FetchResponse
+from intranet_crawler.fetch.smb import names
+from intranet_crawler.fetch.smb.session import LOOK, READ, Session, status_name
+from intranet_crawler.fetch.spool import Spool
+from intranet_crawler.scope import shares
+from intranet_crawler.states import Reason, RefusedError
+
+_MISSING = (smb.ObjectNameNotFound, smb.ObjectPathNotFound, smb.NoSuchFile, smb.ObjectNameInvalid)
+_IN_USE = (smb.SharingViolation, smb.DeletePending)
+_LOCK_CONFLICT = 0xC000_0054
+_IN_COLD_STORAGE = FileAttributes.FILE_ATTRIBUTE_OFFLINE | 0x40_0000  # or "recall on data access"
+_MOST_ENTRIES = 500_000
+
+
+class Visit:
+    def __init__(self, session: Session, request: FetchRequest, path: list[str], spool: Spool) -> None:
+        self.first_byte_at: float | None = None
+        self._session = session
+        self._request = request
+        self._path = path
+        self._download = Download(request, spool)
+        self._wants_a_folder = request.url.partition("?")[0].endswith("/")
+
+    def answer(self) -> FetchResponse:
+        """A file's body is left in the spool."""
+        try:
+            return self._file_or_folder() if self._path else self._shares()
+        except _MISSING:
+            return FetchResponse(status=404)
+        except (smb.PathNotCovered, smb.BadNetworkName) as error:  # a domain's namespace is not a share
+            gone = FetchResponse(status=404 if isinstance(error, smb.BadNetworkName) else 502)
+            return self._moved_to(self._session.referral(self._path)) or gone
+        except smb.StoppedOnSymlink as error:
+            return self._moved_to(self._link_target(error)) or FetchResponse(status=403)
+        except smb.AccessDenied as error:
+            if self._session.is_guest:
+                raise TurnedAwayError(status_name(error)) from None
+            return FetchResponse(status=403)
+        except smb.SMBResponseException as error:
+            if isinstance(error, _IN_USE) or error.status == _LOCK_CONFLICT:
+                return FetchResponse(status=IN_USE)
+            raise
+
+    def _shares(self) -> FetchResponse:
+        found = self._session.shares()
+        if found is None:
+            return FetchResponse(status=403)
+        # A final dollar sign is how an owner keeps a share out of Explorer's list.
+        shown = (name for name in found if not (name.endswith("$") or names.is_administrative(name)))
+        return self._page((name, True) for name in shown)
+
+    def _file_or_folder(self) -> FetchResponse:
+        with self._session.open(self._path, LOOK) as handle:
+            self.first_byte_at = time.monotonic()
+        is_folder = bool(handle.file_attributes & FileAttributes.FILE_ATTRIBUTE_DIRECTORY)
+        if is_folder != self._wants_a_folder:
+            return redirect(self._request.url, _as_bytes(self._path), is_folder=is_folder)
+        return self._folder() if is_folder else self._file(handle)
+
+    def _folder(self) -> FetchResponse:
+        if above := self._start_of_loop():
+            return redirect(self._request.url, _as_bytes(above))
+        found = []
+        with self._session.open(self._path, READ) as folder:
+            for item in self._session.items(folder):
+                found.append((item.name, item.is_folder))
+                if len(found) > _MOST_ENTRIES:
+                    raise RefusedError(Reason.TOO_LARGE, f"the folder has more than {_MOST_ENTRIES:,} entries")
+        return self._page(found)
+
+    def _start_of_loop(self) -> list[str] | None:
+        """The folder above that this one is. Servers follow most links themselves, and do not say so."""
+        own = self._session.identity(self._path)
+        for depth in range(1, len(self._path)) if own else ():
+            with contextlib.suppress(smb.AccessDenied):
+                if self._session.identity(self._path[:depth]) == own:
+                    return self._path[:depth]
+        return None
+
+    def _page(self, found: Iterable[tuple[str, bool]]) -> FetchResponse:
+        entries = [
+            Entry(name.encode(errors="surrogatepass"), is_folder)
+            for name, is_folder in found
+            if names.is_valid(name) and not names.is_scaffolding(name)
+        ]
+        return folder_response(_as_bytes(self._path), sorted(entries))
+
+    def _file(self, looked_at: Open) -> FetchResponse:
+        self._download.check_size(looked_at.end_of_file)
+        if looked_at.file_attributes & _IN_COLD_STORAGE and not is_unchanged(self._request, _validators(looked_at)):
+            raise RefusedError(Reason.DENIED, "it is in cold storage, and reading it would fetch it back")
+        # Opened even if it is unchanged: its permissions may not be.
+        with self._session.open(self._path, READ) as file:
+            headers = _validators(file)
+            if is_unchanged(self._request, headers):
+                return FetchResponse(status=304, headers=headers)
+            for chunk in self._session.chunks(file):
+                if not self._download.add(chunk):
+                    break
+            with self._session.open(self._path, LOOK) as afterwards:
+                if _validators(afterwards) != headers:
+                    return FetchResponse(status=IN_USE)  # we may have half of each version
+        return FetchResponse(status=200, headers=headers)
+
+    def _link_target(self, error: smb.StoppedOnSymlink) -> str | None:
+        for detail in error.error_details:
+            if isinstance(detail, smb.SMB2SymbolicLinkErrorResponse):
+                with contextlib.suppress(smb.SMBLinkRedirectionError):
+                    return str(detail.resolve_path("\\".join(["", "", self._session.host, *self._path])))
+        return None
+
+    def _moved_to(self, windows_path: str | None) -> FetchResponse | None:
+        """As a redirect, it has to pass the gate like any link."""
+        location = shares.url_of(windows_path) if windows_path else None
+        if location is None:
+            return None
+        if self._wants_a_folder:
+            location = location.removesuffix("/") + "/"
+        return FetchResponse(status=301, headers=[("location", location)])
+
+
+def _validators(file: Open) -> list[tuple[str, str]]:
+    modified = file.last_write_time.replace(tzinfo=UTC)
+    return validators(file.end_of_file, f"{modified:%Y%m%d%H%M%S.%f}", modified)
+
+
+def _as_bytes(path: list[str]) -> list[bytes]:
+    return [name.encode(errors="surrogatepass") for name in path]
