@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from scrapy import Request
 
+from intranet_crawler.fetch.budget import Claim
 from intranet_crawler.frontier.interface import Frontier
 from intranet_crawler.frontier.messages import Abandoned, Answered, Exchange, Follow, Lease, Outcome, Read, Refused
 from intranet_crawler.states import Refusal
@@ -22,6 +23,7 @@ class Visit:
     exchange: Exchange = field(default_factory=Exchange)
     outcome: Outcome = field(default_factory=Abandoned)
     page_item: object = None
+    claim: Claim = field(default_factory=Claim)  # the memory that a large body has until its record is stored
     downloads: int = 0
     settled: bool = False
 
@@ -45,6 +47,7 @@ class Visit:
         if self.settled:
             return None
         self.settled = True
+        self.claim.close()
         stamp = self.frontier.settle(self.lease, self.outcome)
         # A response lives on in reference cycles until the next collection, and must not keep its text alive.
         self.outcome = Abandoned()
