@@ -1,32 +1,50 @@
 """One walk over a parsed page, which sorts the elements that matter by what they are wanted for."""
 
+import re
 from collections.abc import Iterator
+from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from intranet_crawler.extract.addresses import DOCUMENT_EXTENSIONS
+
+LINK_ATTRIBUTE = re.compile(r"data-(?:[a-z]+-)?href|data-(?:link|url|(?:link|target|detail|page)-url)")
+
 _GROUPS = {
-    "blocks": "address blockquote button caption center dd details dialog dir dl dt fieldset figcaption figure form"
-    " hgroup legend li marquee menu ol p section summary textarea",
-    "containers": "article aside div footer header main nav table ul",
-    "breaks": "br hr option td th",
+    "blocks": "address blockquote caption center dd details dir dl dt fieldset figcaption figure"
+    " hgroup legend li marquee menu p summary textarea",
+    "containers": "article aside dialog div footer header main nav ol section table ul",
+    "cells": "td",
+    "breaks": "br hr option th",
     "headings": "h1 h2 h3 h4 h5 h6",
     "preformatted": "listing plaintext pre xmp",
-    "unseen": "audio canvas datalist desc noembed noscript rp style template video",
+    "unseen": "audio canvas datalist desc noembed rp style template video",
     "anchors": "a area",
     "frames": "embed frame iframe object",
     "frame_substitutes": "noframes",
+    "script_substitutes": "noscript",
     "head": "base link meta title",
     "scripts": "script",
+    "forms": "form",
     "inputs": "input",
+    "buttons": "button",
     "menus": "select",
     "images": "img",
     "times": "time",
     "ruby_readings": "rt",
+    "comments": "",
 }
-_document = LexborHTMLParser("")
-_GROUP_OF_TAG = {
-    _document.create_node(tag).tag_id: number for number, tags in enumerate(_GROUPS.values()) for tag in tags.split()
-}
+_document = LexborHTMLParser("<body><!---->")
+_GROUP_OF_TAG = {_document.create_node(tag).tag_id: group for group, tags in _GROUPS.items() for tag in tags.split()}
+_GROUP_OF_TAG |= {node.tag_id: "comments" for node in _document.css("body")[0].traverse() if node.is_comment_node}
+
+_SCRIPT_TYPES = frozenset({"", "module", "text/javascript", "application/javascript"})
+_LINK_ATTRIBUTE_IN_MARKUP = re.compile(f"(?:{LINK_ATTRIBUTE.pattern})".encode())
+_DOCUMENT_IN_MARKUP = re.compile(rf"""\.(?:{DOCUMENT_EXTENSIONS})["'\s>?#]""".encode())
+_NAME_AT_END = re.compile(rb"\s([a-z][a-z0-9_-]*+)\s*+\Z")
+_VALUE_REACH = 500
+_NAME_REACH = 50
+_MAX_NAMES = 20
 
 
 class Elements:
@@ -34,40 +52,58 @@ class Elements:
 
     blocks: list[LexborNode]
     containers: list[LexborNode]  # blocks that may be a menu, a footer or the main content
+    cells: list[LexborNode]  # so may these, in a page that is laid out by a table
     breaks: list[LexborNode]  # these start a line, and need nothing to end it
     headings: list[LexborNode]
     preformatted: list[LexborNode]
-    unseen: list[LexborNode]
+    unseen: list[LexborNode]  # by their tag alone
     anchors: list[LexborNode]
     frames: list[LexborNode]
     frame_substitutes: list[LexborNode]
+    script_substitutes: list[LexborNode]
     head: list[LexborNode]
     scripts: list[LexborNode]
+    forms: list[LexborNode]
     inputs: list[LexborNode]
+    buttons: list[LexborNode]
     menus: list[LexborNode]
     images: list[LexborNode]
     times: list[LexborNode]
     ruby_readings: list[LexborNode]  # printed above their characters, and no part of the line
+    comments: list[LexborNode]
 
-    def __init__(self, root: LexborNode) -> None:
+    def __init__(self, root: LexborNode, markup: bytes) -> None:
         # A walk in Python is faster than lexbor's CSS engine with this many selectors.
-        groups: list[list[LexborNode]] = [[] for _ in _GROUPS]
-        group_of_tag = _GROUP_OF_TAG
+        groups: dict[str, list[LexborNode]] = {name: [] for name in _GROUPS}
+        group_of_tag = {tag: groups[name] for tag, name in _GROUP_OF_TAG.items()}
         for node in root.traverse():
             if (tag := node.tag_id) in group_of_tag:
-                groups[group_of_tag[tag]].append(node)
-        vars(self).update(zip(_GROUPS, groups, strict=True))
+                group_of_tag[tag].append(node)
+        vars(self).update(groups)
+        self.root = root
         self.unseen += self.scripts + self.frame_substitutes + self.ruby_readings
         self.unseen += (node for node in self.head + self.frames if node.tag in ("title", "iframe"))
-        self.clickable: list[LexborNode] = []
+
+        # Each query walks the whole tree, so the markup is searched first for a sign that it would find anything.
+        markup = markup.lower()
+        self.may_be_hidden = self._select(_hiding_selectors(markup))
+        self.with_addresses = self._select(_address_selectors(markup))
+        self.handlers = list(self._handlers(markup))  # what a click runs, with the element that is clicked
+        runnable = (node for node in self.scripts if (node.attributes.get("type") or "").lower() in _SCRIPT_TYPES)
+        self.programs = [node.text() for node in runnable]  # empty for a script that is in a file
+
+    def _select(self, selectors: list[str]) -> list[LexborNode]:
         # A node is listed once for each selector that it matches.
-        for node in {node.mem_id: node for node in root.css("[hidden],[style],[onclick]")}.values():
-            attributes = node.attributes
-            if "onclick" in attributes:
-                self.clickable.append(node)
-            # A page that hides all of itself shows it again by script.
-            if _is_hidden(attributes) and node.tag not in ("html", "body"):
-                self.unseen.append(node)
+        found = self.root.css(",".join(selectors)) if selectors else []
+        return list({node.mem_id: node for node in found}.values())
+
+    def _handlers(self, markup: bytes) -> Iterator[tuple[LexborNode, str]]:
+        for node in self.anchors if b"javascript:" in markup else ():
+            scheme, _, script = (node.attributes.get("href") or "").partition(":")
+            if script and scheme.strip().lower() == "javascript":
+                yield node, unquote(script)
+        for node in self.root.css("[onclick]") if b"onclick" in markup else ():
+            yield node, node.attributes["onclick"] or ""
 
 
 def ancestors(node: LexborNode) -> Iterator[LexborNode]:
@@ -77,8 +113,31 @@ def ancestors(node: LexborNode) -> Iterator[LexborNode]:
         parent = parent.parent
 
 
-def _is_hidden(attributes: dict[str, str | None]) -> bool:
-    if "hidden" in attributes:
-        return attributes["hidden"] != "until-found"
-    style = ";" + "".join((attributes.get("style") or "").lower().split())
-    return ";display:none" in style or ";visibility:hidden" in style
+def label_of(node: LexborNode) -> str:
+    """The words that a link or a button shows, or that stand for its picture."""
+    text = node.text()
+    if text and not text.isspace():
+        return text
+    for candidate in (*node.css("img[alt]"), node):
+        attributes = candidate.attributes
+        for name in ("alt", "aria-label", "title", "value"):
+            if label := attributes.get(name):
+                return label
+    return ""
+
+
+def _hiding_selectors(markup: bytes) -> list[str]:
+    selectors = ["[hidden]", "[style*=hidden i]"] if b"hidden" in markup else []
+    if b"display" in markup:
+        selectors.append("[style*=none i]")
+    return selectors
+
+
+def _address_selectors(markup: bytes) -> list[str]:
+    """For the attributes that are named as links, and those that hold a document's name somewhere in the page."""
+    names = dict.fromkeys(_LINK_ATTRIBUTE_IN_MARKUP.findall(markup)) if b"data-" in markup else {}
+    for match in _DOCUMENT_IN_MARKUP.finditer(markup):
+        equals = markup.rfind(b"=", max(match.start() - _VALUE_REACH, 0), match.start())
+        if name := _NAME_AT_END.search(markup, max(equals - _NAME_REACH, 0), max(equals, 0)):
+            names[name[1]] = None
+    return [":not(a)[href]" if name == b"href" else f"[{name.decode()}]" for name in list(names)[:_MAX_NAMES]]

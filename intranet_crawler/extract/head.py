@@ -21,6 +21,8 @@ class Head:
     references: list[str] = field(default_factory=list)
     directives: set[str] = field(default_factory=set)
     summaries: list[str] = field(default_factory=list)  # its descriptions and keywords
+    generators: list[str] = field(default_factory=list)
+    style_sheets: list[str] = field(default_factory=list)
     meta: dict[str, str] = field(default_factory=dict)  # the first content of every other name, which is in lower case
 
 
@@ -49,6 +51,8 @@ def _read_meta(attributes: dict[str, str | None], head: Head, agent: str) -> Non
         head.directives |= meta_directives(content)
     elif name == "refresh":
         head.references.append(refresh_target(content))
+    elif name == "generator":
+        head.generators.append(content)
     elif name.endswith(_SUMMARY_NAMES):
         head.summaries.append(content)
     else:
@@ -62,6 +66,8 @@ def _read_link(attributes: dict[str, str | None], head: Head) -> None:
     relations = (attributes.get("rel") or "").lower().split()
     if "canonical" in relations:
         head.canonical = head.canonical or reference
+    elif "stylesheet" in relations:
+        head.style_sheets.append(reference)
     elif not _FOLLOWED_RELATIONS.isdisjoint(relations):
         head.references.append(reference)
 

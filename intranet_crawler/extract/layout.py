@@ -1,137 +1,137 @@
 """The text of a parsed page as a reader sees it, and the part of it that is not menus or footers."""
 
 import re
-from collections.abc import Callable
-from functools import lru_cache
-from typing import NamedTuple
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import takewhile
 
 from selectolax.lexbor import LexborNode
 
 from intranet_crawler.extract.elements import Elements, ancestors
 from intranet_crawler.extract.limits import MAX_HEADINGS, MAX_LINK_TEXT_CHARS
-from intranet_crawler.extract.text import join_marked_lines, one_line, squeeze
+from intranet_crawler.extract.main_text import Region, Stretch, main_text
+from intranet_crawler.extract.regions import Kind, kind_of
+from intranet_crawler.extract.text import join_marked_lines, squeeze
+from intranet_crawler.extract.visibility import hidden_elements, needless_substitutes
 
 # Marks are put into the tree as text, and the whole text is then taken in one call.
-# The parser lets no NUL through, so a page cannot forge a break.
+# The parser lets no NUL through and no page knows the token, so a page cannot forge one.
 _BREAK = b"\0"
-_REGION_MARK = "\0~:region:~"
-_MENU, _BANNER, _MAIN, _ARTICLE = "menu", "banner", "main", "article"
-
-_REGION_OF_TAG = {"nav": _MENU, "aside": _MENU, "footer": _MENU, "header": _BANNER, "main": _MAIN, "article": _ARTICLE}
-_REGION_OF_ROLE = {
-    **dict.fromkeys(("navigation", "contentinfo", "complementary", "search", "menu", "menubar"), _MENU),
-    "banner": _BANNER,
-    "main": _MAIN,
-}
-# Whole names only: a wrapper called "has-sidebar" or "nav-content" holds the page itself.
-_MENU_NAME = re.compile(
-    r"(?:(?:site|page|main|top|left|right|side|sub|global|doc|sphinx)[-_]?)?"
-    r"(?:nav(?:igation|header|footer|menu)?|(?:main)?menu|sidebar|foot(?:er)?|breadcrumbs?|toolbar|copyright)"
-    r"(?:[-_]?(?:bar|wrap|wrapper|container|inner|top|bottom|left|right|links))?"
-)
-_BANNER_NAME = re.compile(r"(?:(?:site|page|top|global)[-_]?)?(?:header|banner|masthead)")
-_NAME_CHARS = 200
-_SCANT_CHARS = 100
-_PROSE_CHARS = 1000
+_MARK = "\0" + secrets.token_hex(4)
+_END, _SWITCH_OFF, _SWITCH_ON = "end", "off", "on"
+# Comments that keep a stretch out of the index of a Google Search Appliance, of Yandex, or of ht://Dig.
+_SWITCH = re.compile(r"<!--\s*(?:(googleoff:\s*(?:all|index|snippet)|(?:htdig_)?noindex)|googleon:|/\w*noindex)", re.I)
 
 
-class PageText(NamedTuple):
-    text: str
-    main_text: str
-    headings: list[str]
-    is_main: Callable[[LexborNode], bool]  # whether an element stands in the main text
+@dataclass
+class PageText:
+    text: str = ""
+    main_text: str = ""
+    headings: list[str] = field(default_factory=list)
+    _regions: dict[str, Region] = field(default_factory=dict)  # by their element
+
+    def is_main(self, node: LexborNode) -> bool:
+        """Whether an element is shown, and in no menu or banner."""
+        around = list(ancestors(node))
+        if len(around) < 2 or around[-2].tag != "html":  # it was pruned
+            return False
+        region = next(filter(None, (self._regions.get(str(parent.mem_id)) for parent in around)), None)
+        if region is None:
+            return True
+        return not region.is_dropped and (region.in_main or region.in_article or not region.in_banner)
 
 
-def lay_out(body: LexborNode, elements: Elements) -> PageText:
-    """Marks up and prunes the tree, so whatever else is wanted from it is taken first."""
-    for node in elements.blocks + elements.headings + elements.preformatted + elements.menus:
-        node.insert_before(_BREAK)
-        node.insert_after(_BREAK)
-    for node in elements.breaks:
-        node.insert_before(_BREAK)
-    for node in elements.containers:
-        region = _region_of(node)
-        node.insert_before(f"{_REGION_MARK}+{region}\0" if region else _BREAK)
-        node.insert_after(f"{_REGION_MARK}-{region}\0" if region else _BREAK)
-    for node in elements.unseen:
+def lay_out(body: LexborNode, elements: Elements, labels: Iterable[str]) -> PageText:
+    """Marks up and prunes the tree, so whatever else is wanted from it is taken first. `labels` are of its links."""
+    hidden = hidden_elements(elements)
+    _mark_switches(body, elements)
+    for node in elements.unseen + hidden:
         node.decompose(recursive=False)
+    for node in needless_substitutes(elements, body):
+        node.decompose(recursive=False)
+    kinds = _insert_marks(elements)
     for node in elements.preformatted:
-        if not _is_in_pre(node):
+        if not any(parent.tag in ("pre", "listing") for parent in ancestors(node)):
             node.insert_before(node.text().replace("\n", "\0"))
             node.decompose(recursive=False)
-    heading_lines = [_lines_of(node) for node in elements.headings[:MAX_HEADINGS]]
-    text, main_text = _split_regions(squeeze(body.text()), {line for lines in heading_lines for line in lines})
-    main_lines = set(main_text.split("\n")) if heading_lines else ()
-    headings = [" ".join(lines) for lines in heading_lines if lines and lines[0] in main_lines]
-    return PageText(text, main_text, headings, _is_main)
+
+    heading_lines = [lines for node in elements.headings[:MAX_HEADINGS] if (lines := _lines_of(node))]
+    text, stretches, regions = _split(squeeze(body.text()), kinds)
+    all_heading_lines = {line for lines in heading_lines for line in lines}
+    main = main_text(stretches, list(regions.values()), all_heading_lines, labels) or text
+    in_main = all_heading_lines.intersection(main.split("\n")) if heading_lines else ()
+    return PageText(text, main, [" ".join(lines) for lines in heading_lines if lines[0] in in_main], regions)
 
 
-def _is_main(node: LexborNode) -> bool:
-    around = list(ancestors(node))
-    is_shown = any(parent.tag == "body" for parent in around)
-    return is_shown and not any(_region_of(parent) == _MENU for parent in around if parent.tag != "body")
+def _insert_marks(elements: Elements) -> dict[str, Kind]:
+    """Returns the kind of each region, by the name that its mark has."""
+    kinds: dict[str, Kind] = {}
+
+    def mark_region(node: LexborNode, kind: Kind) -> None:
+        name = str(node.mem_id)
+        kinds[name] = kind
+        node.insert_before(f"{_MARK}{name}\0")
+        node.insert_after(f"{_MARK}{_END}\0")
+
+    for node in elements.blocks + elements.buttons + elements.headings + elements.preformatted:
+        node.insert_before(_BREAK)
+        node.insert_after(_BREAK)
+    for node in elements.breaks + elements.cells:
+        node.insert_before(_BREAK)
+    for node in elements.containers + elements.forms + elements.menus:
+        if kind := kind_of(node.tag, node.attributes):
+            mark_region(node, kind)
+        else:
+            node.insert_before(_BREAK)
+            node.insert_after(_BREAK)
+    for node in elements.cells:
+        attributes = node.attributes
+        # A word in a cell's name is that of its column, as "related" or "share".
+        if attributes and (kind := kind_of("td", attributes)) in (Kind.MENU, Kind.CONTENT):
+            mark_region(node, kind)
+    for node in elements.headings:
+        if node.tag == "h1":
+            mark_region(node, Kind.TITLE)
+    return kinds
 
 
-def _is_in_pre(node: LexborNode) -> bool:
-    parent = node.parent
-    while parent is not None and parent.tag not in ("pre", "listing"):
-        parent = parent.parent
-    return parent is not None
+def _mark_switches(body: LexborNode, elements: Elements) -> None:
+    start = body.first_child
+    if start is None:
+        return
+    document = elements.root.parent
+    before_root = takewhile(lambda node: node.tag != "html", document.iter() if document else ())
+    for node in (*before_root, *elements.comments):
+        if switch := _SWITCH.match(node.html or ""):
+            # The parser leaves a comment that opens the page outside its body.
+            is_early = node.parent is not None and node.parent.tag in ("head", "-document")
+            place = start if is_early else node
+            place.insert_before(f"{_MARK}{_SWITCH_OFF if switch[1] else _SWITCH_ON}\0")
 
 
 def _lines_of(heading: LexborNode) -> list[str]:
-    text = heading.text().partition(_REGION_MARK)[0]
-    return [line for part in text.split("\0", 8)[:8] if (line := one_line(part, MAX_LINK_TEXT_CHARS))]
+    text = squeeze(heading.text().partition(_MARK)[0][: 8 * MAX_LINK_TEXT_CHARS])
+    return [line[:MAX_LINK_TEXT_CHARS] for line in map(str.strip, text.split("\0")[:8]) if line]
 
 
-def _region_of(node: LexborNode) -> str | None:
-    attributes = node.attributes
-    region = _REGION_OF_TAG.get(node.tag or "")
-    if not attributes:
-        return region
-    if "role" in attributes:
-        region = _REGION_OF_ROLE.get(attributes["role"] or "", region)
-    return region or _region_named(f"{attributes.get('class') or ''} {attributes.get('id') or ''}"[:_NAME_CHARS])
-
-
-@lru_cache(maxsize=4096)
-def _region_named(class_and_id: str) -> str | None:
-    names = class_and_id.lower().split()
-    if any(map(_MENU_NAME.fullmatch, names)):
-        return _MENU
-    return _BANNER if any(map(_BANNER_NAME.fullmatch, names)) else None
-
-
-def _split_regions(marked: str, heading_lines: set[str]) -> tuple[str, str]:
-    """All the lines, and the main ones: those of <main> if there is one, less menus and banners."""
-    everything: list[str] = []
-    content: list[str] = []
-    main: list[str] = []
-    depth = dict.fromkeys((_MENU, _BANNER, _MAIN, _ARTICLE), 0)
-    for number, part in enumerate(marked.split(_REGION_MARK)):
-        if number:
-            mark, _, rest = part.partition("\0")
-            if mark[1:] in depth:
-                depth[mark[1:]] += 1 if mark[0] == "+" else -1
-                part = rest
-        if not (lines := join_marked_lines(part)):
-            continue
-        everything.append(lines)
-        if depth[_MENU] > 0:
-            continue
-        if depth[_BANNER] > 0 and not depth[_MAIN] and not depth[_ARTICLE]:
-            lines = "\n".join(line for line in lines.split("\n") if line in heading_lines)
-        if lines:
-            content.append(lines)
-            if depth[_MAIN] > 0:
-                main.append(lines)
-    text = "\n".join(everything)
-    main_text = "\n".join(main or content)
-    return text, text if _misses_the_content(main_text, text) else main_text
-
-
-def _misses_the_content(main_text: str, text: str) -> bool:
-    """A menu whose end tag is missing swallows the rest of the page, which shows as prose outside the main text."""
-    if len(main_text) >= _SCANT_CHARS:
-        return False
-    return not main_text or sum(len(line) for line in text.split("\n") if len(line) > _SCANT_CHARS) > _PROSE_CHARS
+def _split(marked: str, kinds: dict[str, Kind]) -> tuple[str, list[Stretch], dict[str, Region]]:
+    """The whole text, its stretches between one mark and the next, and its regions in the order that they open."""
+    region = Region(None)
+    regions = {"": region}
+    everything = []
+    stretches = []
+    is_switched_off = False
+    for part in f"\0 {marked}".split(_MARK):
+        name, _, rest = part.partition("\0")
+        if name == _END:
+            region = region.parent or region
+        elif name in kinds:
+            region = regions[name] = Region(kinds[name], region)
+        elif name:
+            is_switched_off = name == _SWITCH_OFF
+        if lines := join_marked_lines(rest):
+            everything.append(lines)
+            if not is_switched_off:
+                stretches.append(Stretch(lines, region))
+    return "\n".join(everything), stretches, regions

@@ -2,24 +2,22 @@
 
 import codecs
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
 from urllib.parse import quote_from_bytes
 
+from intranet_crawler.extract.addresses import written_urls
 from intranet_crawler.extract.limits import MAX_LINK_TEXT_CHARS, MAX_LINKS
+from intranet_crawler.extract.marks import strongest
 from intranet_crawler.extract.reading import Link
 from intranet_crawler.extract.text import one_line
-from intranet_crawler.scope import urls
+from intranet_crawler.scope import shares, urls
 from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.text.charsets import codec_of
 
 _NOT_PLACES = ("javascript:", "vbscript:", "data:", "about:", "blob:")
 _URL_PADDING = "".join(map(chr, range(33)))
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
-_WRITTEN_URL = re.compile(r"""\b(?:https?|ftp)://[^\s<>"'`|\u2018-\u201f\u3000-\u303f\uff00-\uff65]{1,2000}""", re.I)
-_CACHED_REFERENCE_CHARS = 300
-
-# The pages of one folder share their menus, and so most of their references.
-_normalize_in_folder = lru_cache(maxsize=32_768)(urls.normalize)
+_CACHED_CHARS = 300
 
 
 class LinkList:
@@ -35,7 +33,7 @@ class LinkList:
         self._query_codec = codec_of(charset) if charset and not charset.startswith("utf-") else None
         self._by_reference: dict[str, Link | None] = {}
         self._by_url: dict[str, Link] = {}
-        self._added: set[str] = set()
+        self._is_movable = not self.base_is_elsewhere
 
     @property
     def links(self) -> list[Link]:
@@ -48,7 +46,7 @@ class LinkList:
     def moved_to(self, page_url: str) -> "LinkList | None":
         """The links of the same page at another URL, or None where only a new reading can tell."""
         moved = LinkList(page_url, *self._declared)
-        if moved.base_is_elsewhere or self.base_is_elsewhere or len(self._by_url) >= MAX_LINKS:
+        if moved.base_is_elsewhere or not self._is_movable or len(self._by_url) >= MAX_LINKS:
             return None
         moved.canonical_reference = self.canonical_reference
         successors: dict[str, Link | None] = {}
@@ -68,48 +66,38 @@ class LinkList:
             reference, mark, _ = reference.partition("#")
             if reference.endswith(" ") and not reference.isspace():
                 reference += mark
-        try:
+        known = len(self._by_url)
+        if reference in self._by_reference:
             link = self._by_reference[reference]
-        except KeyError:
+        else:
             link = self._by_reference[reference] = self._link_for(reference)
         if link is not None:
             if follow:
                 link.follow = True
             if hazard or link.hazard:
-                link.hazard = self._pooled(link, hazard)
-            self._added.add(link.url)
+                is_new = len(self._by_url) > known
+                link.hazard = hazard if is_new else _pooled(link.hazard, hazard)
             if text and not link.text:
-                link.text = one_line(text, MAX_LINK_TEXT_CHARS)
+                link.text = link_text(text)
         return link
 
+    def add_absolute(self, url: str, text: str, *, follow: bool) -> None:
+        """For a URL that the caller has resolved, and which would be another in a copy of the page elsewhere."""
+        self._is_movable = False
+        self.add(url, text, follow=follow)
+
     def add_written_urls(self, text: str) -> None:
-        """Addresses that are spelled out in plain text, less the punctuation of their sentence."""
-        for written in _WRITTEN_URL.findall(text) if "://" in text else ():
-            url = written.rstrip(".,;:!?*")
-            for opening, closing in ("()", "[]", "{}"):
-                if url.endswith(closing) and url.count(closing) > url.count(opening):
-                    url = url[:-1].rstrip(".,;:!?")
+        for url in written_urls(text) if "://" in text else ():
             self.add(url)
 
     def resolve(self, reference: str) -> str | None:
-        reference = reference.strip(_URL_PADDING)
         if self._query_codec and "?" in reference and not reference.isascii():
             reference = _encode_query(reference, self._query_codec)
         # Without a path of its own ("?a=1", "http:"), a reference needs the whole base and not just its folder.
-        has_path = reference.partition("?")[0][-1:] not in ("", ":", "#")
-        if self._folder and has_path and len(reference) <= _CACHED_REFERENCE_CHARS:
-            url = _normalize_in_folder(reference, self._folder)
-        else:
-            url = urls.normalize(reference, self._base)
-        return None if url is None or url.startswith(_NOT_PLACES) else url
-
-    def _pooled(self, link: Link, hazard: Hazard | None) -> Hazard | None:
-        """A plain link shows that its URL can be opened, though another sends DELETE to it. A confirmation stands."""
-        if link.url not in self._added:
-            return hazard
-        if Hazard.CONFIRMATION in (link.hazard, hazard):
-            return Hazard.CONFIRMATION
-        return link.hazard if hazard else None
+        has_path = reference.partition("?")[0].strip(_URL_PADDING)[-1:] not in ("", ":", "#")
+        if self._folder and has_path and len(reference) <= _CACHED_CHARS:
+            return _resolve_in_folder(reference, self._folder)
+        return _resolve(reference, self._base)
 
     def _link_for(self, reference: str) -> Link | None:
         if not self.base_is_elsewhere and not reference.strip(_URL_PADDING):
@@ -121,6 +109,27 @@ class LinkList:
         if link is None and len(self._by_url) < MAX_LINKS:
             link = self._by_url[url] = Link(url, "", False)
         return link
+
+
+def link_text(text: str) -> str:
+    return _short_link_text(text) if len(text) <= _CACHED_CHARS else one_line(text, MAX_LINK_TEXT_CHARS)
+
+
+def _resolve(reference: str, base: str) -> str | None:
+    url = shares.url_of(reference) or urls.normalize(reference.strip(_URL_PADDING), base)
+    return None if url is None or url.startswith(_NOT_PLACES) else url
+
+
+# A site's pages share their menus, and so most of their references and labels.
+_resolve_in_folder = lru_cache(maxsize=32_768)(_resolve)
+_short_link_text = lru_cache(maxsize=16_384)(partial(one_line, limit=MAX_LINK_TEXT_CHARS))
+
+
+def _pooled(first: Hazard | None, second: Hazard | None) -> Hazard | None:
+    """A plain link shows that its URL can be opened, though another sends DELETE to it. A confirmation stands."""
+    if Hazard.CONFIRMATION in (first, second):
+        return Hazard.CONFIRMATION
+    return strongest(first, second) if first and second else None
 
 
 def _encode_query(reference: str, codec: str) -> str:

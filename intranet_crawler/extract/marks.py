@@ -18,9 +18,20 @@ _BUTTON_CLASS = re.compile(r"delete|remove|danger|destructive|trash|use-ajax|aja
 _STRONGEST_FIRST = (Hazard.METHOD, Hazard.CONFIRMATION, Hazard.BUTTON)
 
 
+def may_follow(attributes: Mapping[str, str | None]) -> bool:
+    return "rel" not in attributes or "nofollow" not in (attributes["rel"] or "").lower()
+
+
 def mark_of(attributes: Mapping[str, str | None]) -> Hazard | None:
-    marks = [_mark(name, value or "") for name, value in attributes.items() if name not in _PLAIN_ATTRIBUTES]
-    return next((mark for mark in _STRONGEST_FIRST if mark in marks), None) if any(marks) else None
+    mark = None
+    for name, value in attributes.items():
+        if name not in _PLAIN_ATTRIBUTES and (found := _mark(name, value or "")):
+            mark = strongest(found, mark)
+    return mark
+
+
+def strongest(first: Hazard, second: Hazard | None) -> Hazard:
+    return next((mark for mark in _STRONGEST_FIRST if mark in (first, second)), first)
 
 
 def mark_of_script(script: str) -> Hazard | None:

@@ -11,17 +11,23 @@ from intranet_crawler.extract.layout import PageText, lay_out
 from intranet_crawler.extract.links import LinkList
 from intranet_crawler.extract.nesting import flatten
 from intranet_crawler.extract.page_dates import modified_at
-from intranet_crawler.extract.page_links import collect_links
+from intranet_crawler.extract.page_links import collect_links, collect_unmarked_links, hash_routes
+from intranet_crawler.extract.paging import pages_by_post
 from intranet_crawler.extract.reading import Reading, Source
+from intranet_crawler.extract.rewrites import from_xhtml, with_shadow_roots_opened
 from intranet_crawler.extract.scripted import navigation_targets
 from intranet_crawler.extract.text import one_line
 from intranet_crawler.extract.titles import best_title
+from intranet_crawler.extract.unmarked_links import candidates
 from intranet_crawler.text.decode import decode
 
 _PROMPT_CHARS = 600  # a sign-in page says little besides its prompt
 _SHELL_CHARS = 60  # room for "Loading..." and a product's name
 _REDIRECT_SCRIPT_CHARS = 2000
-_SCRIPT_TYPES = frozenset({"", "module", "text/javascript", "application/javascript"})
+_MENU_LINKS = 300  # the first so many may be a menu above the title
+_GENERATOR_CHARS = 300
+_MAX_ASSETS = 10  # of each kind
+_ASSET_CHARS = 200
 _MAX_HINTS = 200
 _HINT_CHARS = 1000
 
@@ -31,27 +37,33 @@ def read_html(source: Source) -> Reading:
 
 
 def read_page(source: Source) -> tuple[Reading, LinkList]:
-    document, charset = _parse(source)
+    markup, charset = _markup_of(source)
+    document = _parse(markup)
     root, body = document.root, document.body
     assert root is not None  # the parser supplies <html>
-    elements = Elements(root)
+    elements = Elements(root, markup)
     head = read_head(elements.head, source.agent.lower())
     links = LinkList(source.url, head.base, charset)
     collect_links(elements, links)
     for reference in head.references:
         links.add(reference)
-    scripts = [node for node in elements.scripts if (node.attributes.get("type") or "").lower() in _SCRIPT_TYPES]
+    unmarked = list(candidates(elements))
+    routes = hash_routes(elements) if b"#/" in markup or b"#!" in markup else []
+    has_post_paging = pages_by_post(elements)
     passwords = sum((node.attributes.get("type") or "").lower() == "password" for node in elements.inputs)
 
-    page = lay_out(body, elements) if body else PageText("", "", [], lambda node: False)
+    labels = (link.text for link in links.links[:_MENU_LINKS])
+    page = lay_out(body, elements, labels) if body else PageText()
     is_bare = len(page.main_text) < _SHELL_CHARS
     if len(page.text) < _PROMPT_CHARS:
         # A page that only forwards the browser. In a full page, such code is for errors and special cases.
         on_load = body.attributes.get("onload") if body else None
-        for script in (on_load or "", *(node.text() for node in scripts)):
+        for script in (on_load or "", *elements.programs):
             for target in navigation_targets(script) if len(script) < _REDIRECT_SCRIPT_CHARS else ():
                 links.add(target)
-    found, links.canonical_reference = links.links, head.canonical
+    collect_unmarked_links(unmarked, elements, links)
+    links.canonical_reference = head.canonical
+    found = links.links
     reading = Reading(
         content_type="text/html",
         charset=charset,
@@ -63,25 +75,48 @@ def read_page(source: Source) -> tuple[Reading, LinkList]:
         modified_at=modified_at(head.meta, elements, page.is_main),
         language=root.attributes.get("lang") or root.attributes.get("xml:lang") or head.meta.get("content-language"),
         links=found,
+        routes=routes,
+        generator="\n".join(head.generators)[:_GENERATOR_CHARS],
+        assets=_assets(head, elements),
         canonical=links.canonical,
         noindex="noindex" in head.directives,
         nofollow="nofollow" in head.directives,
         login_form=passwords == 1 and len(page.main_text) < _PROMPT_CHARS and len(found) < 15,
         asks_password=passwords > 0,
-        script_shell=is_bare and bool(scripts) and body is not None and len(found) < 3,
+        script_shell=is_bare and bool(elements.programs) and body is not None and len(found) < 3,
+        pages_by_post=has_post_paging,
     )
     return reading, links
 
 
-def _parse(source: Source) -> tuple[LexborHTMLParser, str]:
-    markup, charset = decode(source.body, source.content_type, markup=True)
-    flat = flatten(markup)
-    # The parser reads UTF-8, so most pages can go in as they came and need not be encoded again.
-    is_verbatim = flat is markup and charset == "utf-8" and "\ufffd" not in markup and source.body[:3] != BOM_UTF8
+def _markup_of(source: Source) -> tuple[bytes, str]:
+    """The page as plain HTML in UTF-8, which the parser reads, and the charset that it came in."""
+    original, charset = decode(source.body, source.content_type, markup=True)
+    markup = from_xhtml(original) if _is_xhtml(source, original) else original
+    markup = flatten(with_shadow_roots_opened(markup))
+    # Most pages can go in as they came, and need not be encoded again.
+    is_unchanged = markup is original and charset == "utf-8" and "\ufffd" not in markup
+    if is_unchanged and not source.body.startswith(BOM_UTF8):
+        return source.body, charset
+    return markup.encode(errors="replace"), charset
+
+
+def _is_xhtml(source: Source, markup: str) -> bool:
+    """What is sent as text/html is HTML to a browser, whatever it declares. A file on a share has no type."""
+    content_type = source.content_type.lower()
+    return "xml" in content_type or ("text/html" not in content_type and markup.startswith("<?xml"))
+
+
+def _parse(markup: bytes) -> LexborHTMLParser:
     try:
-        return LexborHTMLParser(source.body if is_verbatim else flat, options=LexborDocumentOptions.WO_EVENTS), charset
+        return LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
     except SelectolaxError as error:  # any input is valid to an HTML parser, so it fails only to allocate
         raise MemoryError from error
+
+
+def _assets(head: Head, elements: Elements) -> list[str]:
+    scripts = [source for node in elements.scripts if (source := node.attributes.get("src"))]
+    return [reference[:_ASSET_CHARS] for reference in scripts[:_MAX_ASSETS] + head.style_sheets[:_MAX_ASSETS]]
 
 
 def _hints(head: Head, elements: Elements, is_main: Callable[[LexborNode], bool]) -> str:

@@ -1,74 +1,99 @@
 """Every place in a page where a person could follow a link."""
 
-from urllib.parse import unquote
-
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from intranet_crawler.extract.elements import Elements
-from intranet_crawler.extract.limits import MAX_LINK_TEXT_CHARS
-from intranet_crawler.extract.links import LinkList
-from intranet_crawler.extract.marks import mark_of, mark_of_script
+from intranet_crawler.extract.addresses import is_address, is_page_name, viewed_documents
+from intranet_crawler.extract.elements import Elements, label_of
+from intranet_crawler.extract.limits import MAX_LINKS
+from intranet_crawler.extract.links import LinkList, link_text
+from intranet_crawler.extract.marks import mark_of, mark_of_script, may_follow
 from intranet_crawler.extract.nesting import flatten
-from intranet_crawler.extract.scripted import handler_targets, is_jump_target
-from intranet_crawler.extract.text import one_line
+from intranet_crawler.extract.scripted import handler_targets
+from intranet_crawler.extract.unmarked_links import Candidate
+from intranet_crawler.scope import urls
 from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.scope.media import media_by_name
 
 
 def collect_links(elements: Elements, links: LinkList) -> None:
-    for node in elements.anchors:
-        attributes = node.attributes
-        reference = attributes.get("href")
-        if reference is None or (reference[:1] == "#" and not links.base_is_elsewhere):
-            continue
-        follow = "rel" not in attributes or _may_follow(attributes)
-        hazard = mark_of(attributes) if len(attributes) > 1 else None
-        link = links.add(reference, follow=follow, hazard=hazard)
-        if link is None:
-            scheme, _, script = reference.partition(":")
-            if script and scheme.strip().lower() == "javascript":
-                for target in handler_targets(unquote(script)):
-                    links.add(target, _label(node), follow=follow, hazard=hazard or mark_of_script(unquote(script)))
-        elif not link.text:
-            link.text = one_line(_label(node), MAX_LINK_TEXT_CHARS)
+    _collect_anchors(elements.anchors, links)
     for node in elements.frames:
         attributes = node.attributes
         reference = attributes.get("src") or attributes.get("data")
         if reference and not media_by_name(reference):
             links.add(reference, attributes.get("title") or "")
-    for node in elements.clickable:
+            _collect_viewed(reference, node, links)
+    for node, handler in elements.handlers:
         attributes = node.attributes
-        for target in handler_targets(attributes["onclick"] or ""):
-            hazard = mark_of(attributes) or (Hazard.BUTTON if node.tag in ("button", "input") else None)
-            links.add(target, _label(node), follow=_may_follow(attributes), hazard=hazard)
+        for target in handler_targets(handler):
+            hazard = mark_of(attributes) or mark_of_script(handler)
+            if node.tag in ("button", "input"):
+                hazard = hazard or Hazard.BUTTON
+            links.add(target, label_of(node), follow=may_follow(attributes), hazard=hazard)
+            _collect_viewed(target, node, links)
     for menu in elements.menus:
         _collect_jump_menu(menu, links)
     # The parser leaves this as raw text. In a frameset it may hold the only plain links.
     for node in elements.frame_substitutes:
-        for anchor in LexborHTMLParser(flatten(node.text())).css("a[href]"):
-            links.add(anchor.attributes["href"] or "", _label(anchor), follow=_may_follow(anchor.attributes))
+        _collect_anchors(LexborHTMLParser(flatten(node.text())).css("a[href]"), links)
+
+
+def hash_routes(elements: Elements) -> list[tuple[str, str]]:
+    """The anchors that lead to another view of a single-page application, as they are spelt, with their labels."""
+    routes: dict[str, str] = {}
+    for node in elements.anchors[:MAX_LINKS]:
+        attributes = node.attributes
+        reference = attributes.get("href") or ""
+        is_route = "#/" in reference or "#!" in reference
+        # A route is opened in a browser, with the page's own scripts, so one that is marked as acting is left out.
+        if is_route and may_follow(attributes) and not mark_of(attributes) and not routes.get(reference):
+            routes[reference] = link_text(label_of(node))
+    return list(routes.items())
+
+
+def _collect_anchors(anchors: list[LexborNode], links: LinkList) -> None:
+    for node in anchors:
+        attributes = node.attributes
+        reference = attributes.get("href")
+        if reference is None or (reference[:1] == "#" and not links.base_is_elsewhere):
+            continue
+        if len(attributes) == 1:
+            link = links.add(reference)
+        else:
+            link = links.add(reference, follow=may_follow(attributes), hazard=mark_of(attributes))
+        if link is not None and not link.text:
+            link.text = link_text(label_of(node))
+            if "?" in reference or "#." in reference:
+                _collect_viewed(reference, node, links)
+
+
+def _collect_viewed(reference: str, node: LexborNode, links: LinkList) -> None:
+    for document in viewed_documents(reference):
+        viewer = links.resolve(reference)
+        if viewer and (url := urls.normalize(document, viewer)):
+            links.add_absolute(url, label_of(node), follow=may_follow(node.attributes))
 
 
 def _collect_jump_menu(menu: LexborNode, links: LinkList) -> None:
-    handler = menu.attributes.get("onchange")
-    navigates = bool(handler) and "submit" not in str(handler) and "PostBack" not in str(handler)
+    handler = menu.attributes.get("onchange") or ""
+    navigates = bool(handler) and "submit" not in handler and "PostBack" not in handler
     for option in menu.css("option[value]"):
         value = (option.attributes["value"] or "").strip()
-        if is_jump_target(value, menu_navigates=navigates):
+        is_place = is_address(value) or value.endswith("/") or value.startswith("?")
+        if is_page_name(value) or (navigates and is_place):
             links.add(value, option.text())
 
 
-def _may_follow(attributes: dict[str, str | None]) -> bool:
-    return "nofollow" not in (attributes.get("rel") or "").lower()
-
-
-def _label(node: LexborNode) -> str:
-    text = node.text()
-    if text and not text.isspace():
-        return text
-    for candidate in (*node.css("img[alt]"), node):
-        attributes = candidate.attributes
-        for name in ("alt", "aria-label", "title", "value"):
-            if label := attributes.get(name):
-                return label
-    return ""
+def collect_unmarked_links(candidates: list[Candidate], elements: Elements, links: LinkList) -> None:
+    """These come last and add only new URLs, since any real link says more of how its URL is meant."""
+    if not candidates:
+        return
+    actions = [form.attributes.get("action") for form in elements.forms]
+    actions += (control.attributes.get("formaction") for control in elements.inputs + elements.buttons)
+    actions += (candidate.reference for candidate in candidates if candidate.hazard is Hazard.METHOD)
+    left_out = {links.resolve(action) for action in actions if action}
+    left_out.update(link.url for link in links.links)
+    for reference, hazard, text, follow in candidates:
+        url = links.resolve(reference)
+        if url and url not in left_out and url.startswith(urls.FETCHABLE) and not media_by_name(urls.split(url)[1]):
+            links.add(reference, text, follow=follow, hazard=hazard)

@@ -1,5 +1,7 @@
 """Files that hold no text for us: images, sound, video, archives and installers."""
 
+import re
+
 _EXTENSIONS = {
     "an image": "jpg jpeg png gif bmp ico svg svgz webp avif heic tif tiff psd eps wmf emf dwg",
     "a sound file": "mp3 wav wma ogg oga opus flac aac m4a mid midi amr",
@@ -9,6 +11,8 @@ _EXTENSIONS = {
     "a font": "ttf otf woff woff2 eot",
 }
 _KINDS = {extension: kind for kind, extensions in _EXTENSIONS.items() for extension in extensions.split()}
+# IIS runs .exe and .dll files. One that is told more than a version, or stands among scripts, serves pages.
+_PROGRAM = re.compile(r"/(?:cgi[\w-]*|scripts|isapi)/[^/?]*$|\?(?!(?:(?:v|ver|version|t|_)=)?[\d.]*$)", re.I)
 _MEDIA_TYPES = (
     "image/",
     "audio/",
@@ -35,6 +39,8 @@ def media_by_name(path: str) -> str | None:
     if ":" in name or "%3a" in name:  # a wiki's page about a file, such as File:Map.png
         return None
     _, dot, extension = name.rpartition(".")
+    if extension in ("exe", "dll") and _PROGRAM.search(path):
+        return None
     return _KINDS.get(extension) if dot else None
 
 

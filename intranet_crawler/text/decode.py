@@ -85,9 +85,10 @@ def _declared_in(data: bytes) -> str | None:
 
 
 def _decode_legacy(data: bytes, declared: list[str]) -> Decoded:
+    as_utf8 = decode_as(data, "utf-8")
+    if _is_damaged_utf8(as_utf8, trusted="utf-8" in declared):
+        return Decoded(as_utf8, "utf-8")
     sample = _sample(data)
-    if _is_damaged_utf8(sample, trusted="utf-8" in declared):
-        return Decoded(decode_as(data, "utf-8"), "utf-8")
     fitting = [charset for charset in declared if _fits(sample, charset)]
     if len(declared) == 2 and len(fitting) == 2 and fitting[0] == fitting[1] != _WESTERN:
         charset = fitting[0]
@@ -103,9 +104,8 @@ def _sample(data: bytes) -> bytes:
     return data[start : start + _SAMPLE_BYTES]
 
 
-def _is_damaged_utf8(sample: bytes, *, trusted: bool) -> bool:
+def _is_damaged_utf8(text: str, *, trusted: bool) -> bool:
     """UTF-8 with a character cut in half, or with a few bytes pasted in from elsewhere."""
-    text = sample.decode(errors="replace")
     broken = text.count("\ufffd")
     whole = len(text) - len(text.encode("ascii", "ignore")) - broken
     return whole >= broken * (2 if trusted else 8) > 0

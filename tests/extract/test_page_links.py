@@ -42,7 +42,8 @@ def paths(reading):
         ("<body onload=\"location.href='home/'\">", ["/a/home/"]),
         ("<a href=#top>x</a><a href=''>x</a><a href='data:,x'>x</a><a href='javascript:void(0)'>x</a><a>x</a>", []),
         ("<a href=mailto:a@b.test>x</a><a href=tel:12>x</a>", ["mailto:a@b.test", "tel:12"]),
-        (r"<a href='file://share/a.doc'>x</a><a href='\\share\b.doc'>", ["file://share/a.doc", "http://share/b.doc"]),
+        (r"<a href='file://share/a.doc'>x</a><a href='\\share\b.doc'>", ["smb://share/a.doc", "smb://share/b.doc"]),
+        ("<a href='file:///C:/a.doc'>x</a>", ["file:///C:/a.doc"]),
     ],
 )
 def test_links_are_found(markup, expected):

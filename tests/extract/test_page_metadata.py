@@ -45,3 +45,16 @@ def test_modified_at(markup, expected):
     reading = read_html(markup)
     moment = reading.modified_at and f"{datetime.fromtimestamp(reading.modified_at, UTC):%Y-%m-%d %H:%M}"
     assert (moment, reading.refusal) == (expected, None)
+
+
+def test_what_names_the_application():
+    reading = read_html(
+        "<meta name=generator content='Wiki 1'><meta name=Generator content=Theme>"
+        "<link rel=stylesheet href=a.css><script src=../b.js></script><script>go()</script>"
+    )
+    assert (reading.generator, reading.assets) == ("Wiki 1\nTheme", ["../b.js", "a.css"])
+
+
+def test_hash_routes_are_listed_unless_they_act():
+    reading = read_html("<a href=#/a>A</a><a href=#top>B</a><a href=x#!c>C</a><a href=#/d data-confirm=Sure>D</a>")
+    assert reading.routes == [("#/a", "A"), ("x#!c", "C")]

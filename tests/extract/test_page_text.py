@@ -3,6 +3,8 @@ import pytest
 from intranet_crawler.extract.read import read
 from intranet_crawler.extract.reading import Source
 
+PROSE = "The canteen opens at noon and closes at two." * 4
+
 
 def read_html(markup):
     return read(Source(url="http://wiki.test/", body=markup.encode(), content_type="text/html"))
@@ -24,6 +26,9 @@ def read_html(markup):
         ("<span>差旅</span><span\nlang=EN-US>费</span><o:p></o:p>", "差旅费"),
         ("<select><option>a<option>b</select>c", "a\nb\nc"),
         ("<body>top</body></html>after", "topafter"),
+        ("<x-a><template shadowrootmode=open><p>in<template>t</template></p></template>slot</x-a>", "in\nslot"),
+        ("<div id=app></div><noscript><h1>Topic</h1>First post</noscript>", "Topic\nFirst post"),
+        ("<div id=app></div><noscript><h1>Please enable JavaScript</h1></noscript>", ""),
         ("<html><head><meta", ""),
         ("", ""),
     ],
@@ -43,6 +48,19 @@ def test_text_is_what_a_reader_sees(markup, text):
         ("<header>logo<h1>Head</h1></header>body", "Head\nbody"),
         ("<article><header>by Ann</header>body</article>", "by Ann\nbody"),
         ("<main></main>body", "body"),
+        ("<!--googleoff: all-->menu<p><!--googleon: all-->body<!--googleoff: anchor-->", "body"),
+        ("<p>body</p><!--noindex-->advert<!--/noindex--><p>more", "body\nmore"),
+        ("<div class=left-sidebar><main>body</main><nav>menu</nav></div>", "body"),
+        (f"note<aside><h1>Head</h1><p>{PROSE}<nav>menu</nav></aside>", f"note\nHead\n{PROSE}"),
+        (f"<div id=cookieNotice>We use cookies</div><p>{PROSE}<div class=post-share>Mail it</div>", PROSE),
+        (f"<p>{PROSE * 3}<div id=social-insurance>{PROSE}</div>", f"{PROSE * 3}\n{PROSE}"),
+        (f"<form><label>Search</label></form><form><p>{PROSE}</form>", PROSE),
+        (f"<p>Hotline<div id=content><h1>Head</h1>{PROSE}</div><p>Imprint", f"Head\n{PROSE}"),
+        ("<a href=/a>Home</a> | <a href=/b>Staff</a><p>No. 12<h1>Head</h1><a href=/c>Part</a>", "No. 12\nHead\nPart"),
+        ("<table><tr><td class=leftmenu>menu<td>body<td class=related>too</table>", "body\ntoo"),
+        ("<p>body<p>© 2020 The Library", "body"),
+        (f"<p>{PROSE}<section id=cookies>Cookies</section>", f"{PROSE}\nCookies"),
+        (f"<p>{PROSE}<div class=tag-cookies>Recipe</div>", f"{PROSE}\nRecipe"),
         ("<nav>only a menu</nav>", "only a menu"),
     ],
 )
@@ -118,3 +136,36 @@ def test_language_is_of_the_content_first(text, declared, language):
 def test_a_style_that_only_sounds_hidden_hides_nothing():
     body = b'<p style="backface-visibility: hidden">Card<p style="color: red;\n visibility: hidden">Secret'
     assert read(Source(url="http://wiki.test/", body=body, content_type="text/html")).text == "Card"
+
+
+@pytest.mark.parametrize(
+    ("markup", "is_text"),
+    [
+        ("<div role=tabpanel hidden>Visas</div>", True),
+        ("<a href=#more>More</a><p>x</p><div id=more hidden>Visas</div>", True),
+        ("<p><b onclick=toggle(1)>Who pays?</b></p> <div style='display: none'>Visas</div>", True),
+        ("<dl><dt>Who pays?<dd hidden>Visas</dl>", True),
+        ("<ul id=news_1><li>Trains</ul><ul id=news_2 style=display:none><li>Visas</ul>", True),
+        ("<button data-target=#a>Open</button><div id=a class=modal hidden>Visas</div>", False),
+        ("<p>Name</p><div id=check1 hidden>Visas</div><div id=check2 hidden></div>", False),
+    ],
+)
+def test_hidden_text_counts_where_a_click_shows_it(markup, is_text):
+    assert ("Visas" in read_html(markup).text) == is_text
+
+
+def test_noscript_beside_the_page_is_no_text():
+    assert read_html(f"<p>{PROSE * 3}<noscript>{'Use the plain map instead. ' * 12}</noscript>").text == PROSE * 3
+
+
+@pytest.mark.parametrize(
+    ("content_type", "text"), [("application/xhtml+xml", "a < b\nc"), ("", "a < b\nc"), ("text/html", "")]
+)
+def test_empty_elements_end_where_they_stand_in_xhtml(content_type, text):
+    body = b'<?xml version="1.0"?><html><script src="a/b.js"/><body><![CDATA[a < b]]><br/>c</body></html>'
+    assert read(Source(url="http://wiki.test/", body=body, content_type=content_type)).text == text
+
+
+def test_one_late_broken_character_leaves_the_page_in_utf8():
+    body = f"<title>食堂菜单和营业时间</title>{' ' * 40_000}<p>摘要".encode()[:-1] + b"..."
+    assert read(Source(url="http://wiki.test/", body=body, content_type="text/html")).title == "食堂菜单和营业时间"

@@ -64,3 +64,16 @@ def test_entities_are_not_expanded():
 def test_limits():
     assert len(read_map("".join(f"{URL}{n}\n" for n in range(MAX_SITEMAP_URLS + 5))).links) == MAX_SITEMAP_URLS
     assert read_map(gzip.compress(b"<urlset>" + b" " * MAX_SITEMAP_BYTES, 1)).refusal.reason == "too-large"
+
+
+def test_each_lastmod_goes_with_its_own_entry():
+    reading = read_map(
+        "<urlset><url><lastmod>2021-03-04</lastmod><loc>/a</loc></url><url><loc>/b</loc></url>"
+        "<url><loc>/c</loc><lastmod>soon</lastmod></url><url><loc>/d</loc><lastmod>2021-03-04T01:00Z</lastmod>"
+    )
+    assert reading.lastmods == {"http://wiki.test/a": 1614816000, "http://wiki.test/d": 1614819600}
+
+
+def test_gzip_of_several_members_with_padding():
+    body = gzip.compress(LISTING[:60].encode()) + gzip.compress(LISTING[60:].encode()) + b"\r\n"
+    assert [link.url for link in read_map(body).links] == [URL]
