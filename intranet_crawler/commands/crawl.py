@@ -42,7 +42,8 @@ Arguments, each after -a:
   keywords=WORDS    crawl towards these words first
   discover_only=1   list the servers, and crawl nothing
   dry_run=1         print the scope, and contact nothing
-  watch=SECONDS     keep running, with a new pass this often
+  watch=SECONDS     keep running, and visit each site this often
+  revisit=learnt    ask seldom for pages that seldom change
   worker=1          join the crawl that is shared through REDIS_URL
 
 Run the same command again to resume or to recrawl.

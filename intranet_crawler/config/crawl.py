@@ -38,6 +38,8 @@ class Config:
     discover_only: bool
     dry_run: bool
     watch: float
+    is_time_limited: bool
+    learns_revisits: bool
     worker: bool
     store: Path
     redis_url: str | None
@@ -72,6 +74,11 @@ class Config:
         return hashlib.sha256(repr(asked).encode()).hexdigest()
 
     @property
+    def reading_rules(self) -> str:
+        """What is stored of a page hangs on these: its score, and which of its links have lost their tokens."""
+        return " ".join(self.keywords + self.scope.always_follow)
+
+    @property
     def sweep_seconds(self) -> float:
         return self.sweep.total / self.sweep_rate if self.sweep else 0
 
@@ -94,6 +101,8 @@ def parse_config(settings: Settings, scrapy_defaults: Mapping[str, object] | Non
         discover_only=given.read("INTRANET_DISCOVER_ONLY", values.flag),
         dry_run=given.read("INTRANET_DRY_RUN", values.flag),
         watch=given.number("INTRANET_WATCH"),
+        is_time_limited=given.number("CLOSESPIDER_TIMEOUT") > 0,
+        learns_revisits=given.read("INTRANET_REVISIT", _is_learnt),
         worker=given.read("INTRANET_WORKER", values.flag),
         store=values.path(given.read("INTRANET_STORE", _required)),
         redis_url=given.read("REDIS_URL", _redis_url),
@@ -169,6 +178,12 @@ def _check_job(config: Config, max_sweep_hours: float) -> None:
             f"sweeping {widest.text} would take {duration(config.sweep_seconds)}; narrow targets or ports,"
             f" raise INTRANET_SWEEP_RATE, or allow it with INTRANET_SWEEP_MAX_HOURS (now {max_sweep_hours:g})"
         )
+
+
+def _is_learnt(value: Any) -> bool:
+    if value not in ("all", "learnt", "learned"):
+        raise ValueError("is not all or learnt")
+    return bool(value != "all")
 
 
 def _required(value: Any) -> str:

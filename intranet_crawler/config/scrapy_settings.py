@@ -22,7 +22,6 @@ def check_scrapy_settings(given: Values, defaults: Mapping[str, object]) -> None
     for name in _COUNTS:
         given.whole_number(name)
     given.whole_number("CONCURRENT_ITEMS", least=1)
-    given.number("CLOSESPIDER_TIMEOUT")
     for name, default in defaults.items():
         if not name.isupper() or name in _READ_BY_US:
             continue

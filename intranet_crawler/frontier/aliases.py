@@ -52,8 +52,10 @@ class Aliases:
     def match(self, server: Server) -> None:
         """Compares a server whose front page has just been read with those on its address that were read before."""
         assert server.address
-        if server.alias_of and server.alias_of.is_parked and not server.alias_of.robots:
-            return  # its site cannot be compared today
+        site = server.alias_of
+        if site and (site.doubted or (site.is_parked and not site.current_robots)):
+            self._stand_in(server, site)
+            return
         matching = [other for other in self._context.hosts.servers_at(server.address) if self._same(server, other)]
         for same in [same for same in matching if same is not server.alias_of and _have_unrelated_names(server, same)]:
             matching.remove(same)
@@ -69,6 +71,20 @@ class Aliases:
         for same in matching:
             self._servers.set_alias(same, server)
             self.merge(same)
+
+    def _stand_in(self, alias: Server, site: Server) -> None:
+        """Its site shows nothing to compare with today. One that stays away leaves its records to the alias."""
+        if site.row.state != "asleep":
+            return
+        is_same_site = alias.row.fingerprint == site.row.fingerprint
+        if is_same_site and not (site.was_asleep and _fetched_alike(alias, site)):
+            return
+        self._servers.set_alias(alias, None)
+        self._admission.forget()
+        if is_same_site:
+            logger.info("%s has stopped answering, and is crawled as %s from now on", site.origin, alias.origin)
+            self._servers.set_alias(site, alias)
+            self.merge(site)
 
     def compare_inner_page(self, server: Server, row: UrlRow) -> None:
         """Two departments may put up the same front page, so unrelated names must agree on further pages too."""
@@ -91,7 +107,7 @@ class Aliases:
                 self.merge(alias)
 
     def _fresh_page(self, row: UrlRow | None) -> StoredPage | None:
-        if row and row.pass_id == self._context.pass_id and row.state == State.FETCHED:
+        if row and self._context.is_reached(row) and row.state == State.FETCHED:
             return self._context.catalogue.get(row.id)
         return None
 
@@ -117,14 +133,17 @@ class Aliases:
             if counterpart and counterpart.target == row.id and counterpart.status in range(300, 400):
                 continue  # the site serves this page under the alias alone
             if counterpart:
-                if row.pass_id == context.pass_id and row.state != State.SKIPPED and row.role != Role.MEMBER:
+                if context.is_reached(row) and row.state != State.SKIPPED and row.role != Role.MEMBER:
                     referrer = context.urls.get(row.referrer) if row.referrer else None
                     self._admission.offer(new_url, Provenance(row.depth, referrer, row.role, row.request))
                 context.urls.repoint_links(row.id, counterpart.id)
                 self._admission.withdraw(row, State.SKIPPED, alias_refusal(site))
             else:
+                if context.is_reached(row):
+                    row.pass_id = context.visit_of(site.row.id)
+                    context.urls.save(row)
                 context.urls.move(row, new_url, site.row.id)
-                context.catalogue.move(row, old_url, context.pass_id, Reason.ALIAS)
+                context.catalogue.move(row, old_url, context.visit_of(site.row.id), Reason.ALIAS)
         site.add_work()
 
     def _same(self, server: Server, other: Server) -> bool:

@@ -8,9 +8,11 @@ from typing import Any
 from intranet_crawler.config.crawl import Config
 from intranet_crawler.frontier.host_queue import HostQueue
 from intranet_crawler.frontier.interface import Stats
+from intranet_crawler.frontier.schedule import Schedule
 from intranet_crawler.scope.gate import Gate
 from intranet_crawler.store.catalogue import Catalogue
 from intranet_crawler.store.passes import PassTable
+from intranet_crawler.store.revisits import RevisitTable
 from intranet_crawler.store.servers import ServerTable
 from intranet_crawler.store.urls import UrlRow, UrlTable
 
@@ -19,14 +21,18 @@ from intranet_crawler.store.urls import UrlRow, UrlTable
 class Context:
     config: Config
     pass_id: int  # the latest
+    started_at: float  # of that pass
+    schedule: Schedule
     gate: Gate
     hosts: HostQueue
     urls: UrlTable
     catalogue: Catalogue
     servers: ServerTable
     passes: PassTable
+    revisits: RevisitTable
     stats: Stats
     refetch: bool
+    tidy: Callable[[], None]
     fail: Callable[[BaseException], None]
     visits: dict[int | None, int] = field(default_factory=dict)  # by server
     tasks: set[asyncio.Task[None]] = field(default_factory=set)
@@ -44,6 +50,7 @@ class Context:
         task = asyncio.create_task(work)
         self.tasks.add(task)
         task.add_done_callback(self._reap)
+        task.add_done_callback(lambda _: work.close())  # one that is cancelled before its first step is never awaited
         return task
 
     def _reap(self, task: asyncio.Task[None]) -> None:

@@ -1,74 +1,72 @@
-"""One pass over the targets, from its start pages to its tidying up."""
+"""A pass over the targets, and the further passes that begin for quick sites while slow ones are still at it."""
 
-import asyncio
 import logging
+import time
 
 from intranet_crawler import clock
 from intranet_crawler.discovery.directory import Directory
 from intranet_crawler.discovery.names import Resolver
-from intranet_crawler.discovery.sweep import Found, Sweep
 from intranet_crawler.frontier.admission import Admission, Provenance
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.first_contact import FirstContact
 from intranet_crawler.frontier.leases import Leases
 from intranet_crawler.frontier.login_walls import LoginWalls
-from intranet_crawler.frontier.messages import Broken, Exchange, Follow, Lease, Outcome
+from intranet_crawler.frontier.messages import Broken, Exchange, Follow, Lease, Outcome, Unchanged
+from intranet_crawler.frontier.outages import Outages
 from intranet_crawler.frontier.results import Results
+from intranet_crawler.frontier.revisits import Revisits
 from intranet_crawler.frontier.server import Server
 from intranet_crawler.frontier.servers import Servers
-from intranet_crawler.scope import urls
-from intranet_crawler.states import Reason, Refusal, State
+from intranet_crawler.frontier.sweeping import Sweeping
+from intranet_crawler.frontier.visits import Visits
+from intranet_crawler.states import State
 from intranet_crawler.store.catalogue import Stamp
-from intranet_crawler.store.passes import DAY, Pass
+from intranet_crawler.store.passes import Pass
+from intranet_crawler.store.servers import ServerRow
 from intranet_crawler.store.urls import UrlRow
 
 logger = logging.getLogger(__name__)
 
-_REVISITS_AT_ONCE = 2000
 _LONGEST_NAP_AT_THE_END = 4
 
 
 class CrawlPass:
-    def __init__(self, context: Context, record: Pass, resolver: Resolver) -> None:
+    def __init__(self, context: Context, passes: list[Pass], resolver: Resolver) -> None:
+        """`passes` are the unfinished ones, oldest first, or a new one."""
         self.context = context
-        self.record = record
+        self._open = list(passes)
         self._resolver = resolver
-        self._directory = Directory(resolver, context.config.names)
-        self.servers = Servers(context, self._directory, lambda server: self._first_contact.begin(server))
+        self.servers = Servers(context, self._new_directory(), self._plan, lambda each: self._first_contact.begin(each))
         self.admission = Admission(context, self.servers)
         self._first_contact = FirstContact(context, self.servers, self.admission)
         walls = LoginWalls(context, self.servers)
-        self.leases = Leases(context, self.servers, self.admission, self._first_contact, walls)
+        self.leases = Leases(context, self.servers, self.admission, self._first_contact, walls, self._pass_over)
         self._results = Results(context, self.servers, self.admission, self._first_contact, walls)
-        self._sweep: Sweep | None = None
-        self._sweeping: asyncio.Task[None] | None = None
-        self._revisited_up_to: int | None = 0
+        self._outages = Outages(context, self.admission)
+        self._revisits = Revisits(context, self.admission) if context.config.learns_revisits else None
+        self._visits = Visits(context, self.servers, self.admission, self._results, self._outages)
+        self._sweeping = Sweeping(context, self.servers, resolver)
+        self._idle: set[Server] = set()
         self._stalled_since: float | None = None
+
+    @property
+    def shown_pass(self) -> int:
+        """The one that `status` speaks of."""
+        return self._open[-1].id if self._open else self.context.pass_id
 
     def start(self) -> None:
         context = self.context
-        self._heed_publish()
-        for server_id, length in context.urls.queue_lengths(context.pass_id).items():
-            context.stats.queued += length
-            self._visit(context.servers.get(server_id).origin, "link")
-        for target in context.gate.targets:
-            if target.url:
-                self.admission.offer(target.url, Provenance(found_by="target", verbatim=True))
-        for row in context.servers.worth_trying():
-            if context.gate.server_scope(row.origin, row.address).folders:
-                self._visit(row.origin, row.found_by)
-        if plan := context.config.sweep:
-            self._sweep = Sweep(
-                plan,
-                rate=context.config.sweep_rate,
-                user_agent=context.config.user_agent,
-                resolver=self._resolver,
-                permit=self._may_sweep,
-                on_found=self._found,
-                start_at=self.record.sweep_position,
-                reserved_files=2 * context.config.capacity + 100,
-            )
-            self._sweeping = context.spawn(self._run_sweep(self._sweep))
+        known = [row for row in context.servers.worth_trying() if self._is_ours(row)]
+        self._heed_access(known)
+        self._resume_queues()
+        self._visits.offer_start_pages(context.gate.targets)
+        for row in known:
+            server = self.servers.get(row.origin)
+            if server and not server.is_resting:
+                self.servers.visit(server, row.found_by)
+        if context.schedule.is_sweep_due():
+            self._sweeping.start(self._open[-1])
+        self._begin_what_is_due()
 
     def settle(self, lease: Lease, outcome: Outcome) -> Stamp | None:
         loan = self.leases.loans.get(lease.id)
@@ -78,13 +76,21 @@ class CrawlPass:
         if loan.robots_fetch:
             self._first_contact.take_robots(loan.robots_fetch, loan.server, outcome)
             return None
-        return self._results.take(loan.url_id, loan.lease, outcome)
+        row = self.context.urls.get(loan.url_id)
+        if row.state == State.QUEUED:
+            outcome = self._outages.screen(row, loan.server, outcome)
+        hidden_before = self.context.catalogue.times_hidden
+        stamp = self._results.take(loan.url_id, loan.lease, outcome)
+        if self._revisits:
+            self._revisits.learn(row, outcome)
+            if self.context.catalogue.times_hidden > hidden_before:
+                self._revisits.ask_for_all(loan.server)
+        return stamp
 
     def offer(self, follow: Follow, parent: Lease | None) -> None:
         referrer = self.context.urls.find(parent.url) if parent else None
-        provenance = Provenance(
-            parent.depth + 1 if parent else 0, referrer, follow.role, follow.request, follow.priority
-        )
+        depth = parent.depth + 1 if parent else 0
+        provenance = Provenance(depth, referrer, follow.role, follow.request, follow.priority)
         provenance.found_by = "link" if parent else "target"
         self.admission.offer(follow.url, provenance)
 
@@ -94,23 +100,28 @@ class CrawlPass:
             logger.warning("No word of %s for too long; trying it again", lease.url)
             self.settle(lease, Broken("its result never came back"))
         for server in self.servers:
-            if server.is_parked:
+            if server.is_parked and server.is_being_visited:
                 self._tend(server)
+        self._end_idle_visits()
+        self._begin_what_is_due()
+        self._end_finished_passes()
+
+    def report(self) -> None:
         stats = self.context.stats
-        sites = [server for server in self.servers if server.row.pass_id == self.record.id and not server.alias_of]
-        stats.servers_up = len([server for server in sites if server.row.state == "up" and server.has_been_tried])
-        stats.servers_asleep = len([server for server in sites if server.row.state == "asleep"])
-        if self._sweep and self.context.config.sweep:
-            stats.sweep_position, stats.sweep_total = self._sweep.position, self.context.config.sweep.total
+        sites = [server for server in self.servers if server.has_been_tried and not server.alias_of]
+        stats.servers_up = len([server for server in sites if server.row.state == "up"])
+        stats.servers_asleep = len(sites) - stats.servers_up
+        self._sweeping.report()
 
     def is_over(self) -> bool:
         """Nothing can be done now, and the parked servers have had their INTRANET_HOST_WAIT."""
         if self._is_busy():
             self._stalled_since = None
             return False
-        if self._revisit() or self._is_busy():
+        given_more = [server for server in self.servers if self._visits.wind_up(server)]
+        if given_more or self._is_busy():
             return False
-        if not any(server.is_parked for server in self.servers):
+        if not any(server.is_parked and server.is_being_visited for server in self.servers):
             return True
         now = clock.monotonic()
         if self._stalled_since is None:
@@ -120,27 +131,103 @@ class CrawlPass:
         return now - self._stalled_since >= self.context.config.host_wait
 
     def end(self) -> None:
-        context, config = self.context, self.context.config
         self.stop()
-        if not config.discover_only:
-            for server in self.servers:
-                self._results.redirects.drop_moved_records(server.row.id)
-            if config.expire_days:
-                self._expire(min(self.record.started_at, clock.now() - config.expire_days * DAY))
-        self.servers.save()
-        context.passes.end(context.pass_id, crawled=not config.discover_only)
-        context.passes.tidy(context.pass_id, config.log_days)
+        for server in self.servers:
+            self._visits.end(server)
+        for record in self._open:
+            self.context.passes.end(record.id)
+        self._tidy()
 
     def stop(self) -> None:
         for task in self.context.tasks:
             task.cancel()
 
-    def _heed_publish(self) -> None:
+    def next_due(self) -> float:
+        """For a `watch` whose pass has ended."""
+        schedule = self.context.schedule
+        rows = [server.row for server in self.servers if server.row.pass_id and not server.alias_of]
+        soonest = min((schedule.due_at(row) for row in rows if row.visited_at), default=None)
+        return min(soonest or self.context.started_at + self.context.config.watch, schedule.sweep_due_at)
+
+    def _plan(self, row: ServerRow) -> int:
+        """The visit that a server is in: one that it goes on with, its last if the next is not due, or a new one."""
+        oldest = self._open[0]
+        if oldest.resumed and row.pass_id >= oldest.id:
+            return row.pass_id
+        site = self.context.servers.get(row.alias_of) if row.alias_of else row
+        is_resting = row.pass_id and row.visit_ended_at and site.pass_id != self.context.pass_id
+        return row.pass_id if is_resting and not self.context.schedule.is_due(site) else self.context.pass_id
+
+    def _resume_queues(self) -> None:
+        for server_id, pass_id, length in self.context.servers.queue_lengths(self._open[0].id):
+            server = self.servers.get(self.context.servers.get(server_id).origin)
+            if server and self.context.visit_of(server_id) == pass_id:
+                self.context.stats.queued += length
+                self.servers.visit(server, "link")
+
+    def _begin_what_is_due(self) -> None:
+        context = self.context
+        if not (self._visits.due_again(with_others=False) or self._is_sweep_due(with_others=False)):
+            return
+        due = self._visits.due_again(with_others=True)
+        sweeps = self._is_sweep_due(with_others=True)
+        record = context.passes.begin(context.config.definition, context.config.reading_rules)
+        logger.debug("Starting pass %d for %d servers", record.id, len(due))
+        context.passes.set_scope(record.id, context.gate.scope)
+        context.pass_id = record.id
+        context.started_at = record.started_at
+        self._open.append(record)
+        self._stalled_since = None
+        self._visits.begin_anew(due)
+        if sweeps:
+            self.servers.directory = self._new_directory()
+            self._sweeping.start(record)
+
+    def _is_sweep_due(self, *, with_others: bool) -> bool:
+        return not self._sweeping.is_running and self.context.schedule.is_sweep_due(with_others=with_others)
+
+    def _end_idle_visits(self) -> None:
+        """A server must be idle twice running, since another's page may be about to link to it."""
+        idle = {server for server in self.servers if server.is_being_visited and server.is_idle}
+        for server in idle & self._idle:
+            if not self._visits.wind_up(server):
+                self._visits.end(server)
+        self._idle = idle
+
+    def _end_finished_passes(self) -> None:
+        """The last one to be open ends with the crawl."""
+        busy = {server.row.pass_id for server in self.servers if server.is_being_visited and not server.is_parked}
+        if self._sweeping.is_running:
+            busy.add(self._sweeping.pass_id or 0)
+        finished = [record for record in self._open if record.id not in busy]
+        if finished and len(finished) < len(self._open):
+            for record in finished:
+                self.context.passes.end(record.id)
+                self._open.remove(record)
+            self._tidy()
+
+    def _tidy(self) -> None:
+        """It reads whole tables, so a `watch` with many short passes spends a hundredth of its time on it at most."""
+        self.servers.save()
+        if self.context.schedule.may_tidy():
+            began = time.monotonic()
+            self._visits.expire()
+            self.context.tidy()
+            self.context.schedule.note_tidying(time.monotonic() - began)
+
+    def _pass_over(self, row: UrlRow, server: Server, lease: Lease) -> bool:
+        """A page that is not due counts as unchanged."""
+        if not (self._revisits and lease.validators) or self._outages.is_in_doubt(server):
+            return False
+        if not self._revisits.pass_over(row, server):
+            return False
+        self._results.take(row.id, lease, Unchanged(exchange=Exchange(status=row.status)))
+        return True
+
+    def _heed_access(self, servers: list[ServerRow]) -> None:
         """A change of `publish` or `readers` holds at once, whether or not the site answers."""
         context = self.context
-        for server in context.servers.worth_trying():
-            if not context.gate.server_scope(server.origin, server.address).folders:
-                continue
+        for server in servers if context.schedule.is_first_pass else ():
             for page_id, url, access in context.catalogue.accesses(server.id):
                 wanted = context.config.sites.options(url, server.address).access(needs_login=access.kind == "login")
                 # More people see a page that needed a login only once the site has given it again.
@@ -148,10 +235,11 @@ class CrawlPass:
                 if wanted != access and not is_widened:
                     context.catalogue.set_access(page_id, wanted)
 
+    def _is_ours(self, row: ServerRow) -> bool:
+        return bool(self.context.gate.server_scope(row.origin, row.address).folders)
+
     def _is_busy(self) -> bool:
-        if any(not loan.server.is_parked for loan in self.leases.loans.values()):
-            return True
-        if self._sweeping and not self._sweeping.done():
+        if self._sweeping.is_running or any(not loan.server.is_parked for loan in self.leases.loans.values()):
             return True
         return any((server.wants_a_turn or server.lookups) and not server.is_parked for server in self.servers)
 
@@ -163,60 +251,5 @@ class CrawlPass:
         if server.address is None and server.nap_until <= now:
             self.servers.look_up_again(server)
 
-    def _revisit(self) -> bool:
-        """Queues the pages that no link led to this time, since only their server can say that they are gone."""
-        if self._revisited_up_to is None or self.context.config.discover_only:
-            return False
-        table, gate = self.context.urls, self.context.gate
-        self.servers.save()
-        rows = table.not_reached(self.context.pass_id, self._revisited_up_to, _REVISITS_AT_ONCE)
-        for row in rows:
-            server = self.servers.get(urls.split(row.url)[0])
-            refusal = gate.refuse_place(row.url, server.address if server else None)
-            if server and not (refusal and refusal.reason == Reason.OUT_OF_SCOPE) and not self._is_stray(row, server):
-                referrer = table.get(row.referrer) if row.referrer else None
-                self.admission.offer(row.url, Provenance(row.depth, referrer, request=row.request, barren=row.barren))
-        self._revisited_up_to = rows[-1].id if len(rows) == _REVISITS_AT_ONCE else None
-        return bool(rows)
-
-    def _is_stray(self, row: UrlRow, server: Server) -> bool:
-        """A copy under a one-off query, such as a time stamp, is left to expire. Each pass would add to them."""
-        is_forbidden = server.robots and server.robots.refuse(urls.split(row.url)[1])
-        return "?" in row.url and not is_forbidden and self.context.catalogue.duplicates.is_copy(row.id)
-
-    def _expire(self, unseen_since: float) -> None:
-        context = self.context
-        refusal = Refusal(Reason.EXPIRED, f"not seen for {context.config.expire_days:g} days (INTRANET_EXPIRE_DAYS)")
-        for page_id in context.catalogue.unseen_since(unseen_since):
-            row = context.urls.get(page_id)
-            origin, path = urls.split(urls.identity(row.url))
-            address = context.servers.get(row.server or 0).address
-            if path.startswith(context.gate.server_scope(origin, address).folders):
-                self.admission.withdraw(row, State.GONE, refusal)
-
-    def _visit(self, origin: str, found_by: str, address: str | None = None) -> Server | None:
-        server = self.servers.get(origin)
-        if server:
-            self.servers.visit(server, found_by, address)
-        return server
-
-    async def _run_sweep(self, sweep: Sweep) -> None:
-        await sweep.run()
-        for name in sweep.unresolved:
-            logger.warning("The target %s does not resolve", name)
-
-    def _may_sweep(self, host: str, address: str, port: int) -> bool:
-        if any(server.has_shown_a_site(host, port) for server in self.context.hosts.servers_at(address)):
-            return False  # a probe would be one connection more than the pace allows
-        # Only the port decides here: what speaks on it is not known yet.
-        scheme = next((scheme for scheme, default in urls.DEFAULT_PORTS.items() if default == port), "http")
-        return self.context.gate.refuse_server(str(urls.Origin(scheme, host, port)), address) is None
-
-    def _found(self, found: Found) -> None:
-        server = self._visit(str(found.origin), "sweep", found.address)
-        if server and server.row.state == "asleep":
-            server.nap(0)
-            server.unpark()
-        if server and not server.refusal:
-            server.heard_from(Exchange())
-            self.servers.try_names(server, found.names, "certificate")
+    def _new_directory(self) -> Directory:
+        return Directory(self._resolver, self.context.config.names)

@@ -88,6 +88,8 @@ class FirstContact:
         match outcome:
             case Unchanged():
                 server.note_kind(server.row.kind)
+            case Refused(refusal) if refusal.reason == Reason.OUTAGE:
+                return
             case Read(reading):
                 self._inspect_page(server, reading, logged_in=outcome.exchange.logged_in)
             case Redirected(location) if not location.startswith(server.origin + "/"):
@@ -170,5 +172,5 @@ class FirstContact:
             self._not_followed(fetch)
         for url_id in self._context.urls.on_server(server.row.id):
             row = self._context.urls.get(url_id)
-            if row.state == State.QUEUED and row.pass_id == self._context.pass_id:
+            if row.state == State.QUEUED and self._context.is_reached(row):
                 self._admission.finish(row, State.SKIPPED, server.refusal)

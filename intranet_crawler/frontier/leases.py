@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from intranet_crawler import clock
@@ -26,6 +27,7 @@ _EXPLORE_EVERY = 8  # in a focused crawl, so that a topic behind unrelated pages
 # For one server. More would only fill memory, and have other servers' small pages queue behind its large ones.
 _ALWAYS_BEING_READ, _MOST_BEING_READ, _MOST_BYTES_BEING_READ = 4, 32, 400_000
 _SKIPS_PER_TURN = 200
+_LONGEST_RETRY_WAIT = 60  # more is left from a clock that has been set back
 _PARK_BEYOND_SECONDS = 120  # a server that asks for more is parked, so that it does not keep the pass open
 _LONGEST_CRAWL_DELAY = 3600
 
@@ -45,7 +47,13 @@ class Loan:
 
 class Leases:
     def __init__(
-        self, context: Context, servers: Servers, admission: Admission, first_contact: FirstContact, walls: LoginWalls
+        self,
+        context: Context,
+        servers: Servers,
+        admission: Admission,
+        first_contact: FirstContact,
+        walls: LoginWalls,
+        pass_over: Callable[[UrlRow, Server, Lease], bool],
     ) -> None:
         self._context = context
         self._config = context.config
@@ -53,6 +61,7 @@ class Leases:
         self._admission = admission
         self._first_contact = first_contact
         self._walls = walls
+        self._pass_over = pass_over  # deals with a page that is not due
         self._lent_urls: set[int] = set()
         self._last_id = time.time_ns() // 1000  # so that no result meant for an earlier run or pass is taken
         # Logins and rendering take several requests, and documents wait for a reader: expiry is the last resort.
@@ -126,12 +135,15 @@ class Leases:
             row = self._next_row(server)
             if row is None:
                 return None
-            if row.due > clock.now():
+            if 0 < row.due - clock.now() <= _LONGEST_RETRY_WAIT:
                 self._context.hosts.set_alarm(machine, now + row.due - clock.now())
                 return None
-            if not self._is_turned_away(row, server):
+            if self._is_turned_away(row, server):
+                continue
+            lease = self._page_lease(row, server)
+            if not self._pass_over(row, server, lease) and self._fits_budget(row, server):
                 self._lent_urls.add(row.id)
-                lease = self._page_lease(row, server)
+                server.reopen_visit()
                 return Loan(lease, server, machine, row.id, not row.attempts, now + self._lifetime_of(lease))
         self._context.hosts.set_alarm(machine, clock.monotonic() + 0.001)  # let the event loop breathe
         return None
@@ -149,7 +161,7 @@ class Leases:
                 return row if row and row.id not in self._lent_urls else None
         row = None
         if not self._config.discover_only:
-            queue = server.row.id, self._context.pass_id, self._lent_urls
+            queue = server.row.id, self._context.visit_of(server.row.id), self._lent_urls
             if server.pace.strikes > 1 and server.load.turns % 2:
                 # One broken corner of a site must not pass for the whole server being down.
                 row = self._context.urls.next_queued(*queue, _FRESH, from_end=True)
@@ -174,6 +186,20 @@ class Leases:
                 self._walls.notice(row)
                 return True
         return False
+
+    def _fits_budget(self, row: UrlRow, server: Server) -> bool:
+        if row.role != Role.PAGE or row.attempts:
+            return True
+        most = server.site.max_pages
+        so_far = server.load.pages_this_visit
+        if so_far is None:
+            so_far = self._context.servers.count_read(server.row) if most else 0
+        if most and so_far >= most:
+            refusal = Refusal(Reason.MAX_PAGES, f"its site has had its max_pages of {most:,} in this visit")
+            self._admission.finish(row, State.SKIPPED, refusal)
+            return False
+        server.count_page(so_far)
+        return True
 
     def _other_case(self, row: UrlRow, server: Server) -> Refusal | None:
         """Catches the spellings that were queued before the server was known to ignore case."""

@@ -25,13 +25,16 @@ from intranet_crawler.frontier.crawl_pass import CrawlPass
 from intranet_crawler.frontier.host_queue import HostQueue
 from intranet_crawler.frontier.interface import Stats
 from intranet_crawler.frontier.messages import Follow, Lease, Outcome
+from intranet_crawler.frontier.schedule import Schedule
 from intranet_crawler.scope.gate import Gate
 from intranet_crawler.scope.robots import RobotsPolicy
 from intranet_crawler.scope.targets import TargetSet
 from intranet_crawler.store.catalogue import Catalogue, Stamp
 from intranet_crawler.store.database import CrawlDatabase, store_error
 from intranet_crawler.store.passes import PassTable
+from intranet_crawler.store.revisits import RevisitTable
 from intranet_crawler.store.servers import ServerTable
+from intranet_crawler.store.tidying import tidy
 from intranet_crawler.store.urls import UrlTable
 
 logger = logging.getLogger(__name__)
@@ -42,6 +45,7 @@ T = TypeVar("T")
 # A kill costs the work since the last commit, which the next run does again. A commit rewrites every index page that
 # was touched, so a large and busy store waits longer, and spends about a twenty-fifth of its time on them.
 _COMMIT_SECONDS, _LONGEST_COMMIT_SECONDS, _WORK_PER_COMMIT = 0.5, 2.0, 25
+_GATE_SECONDS = 3600
 _GAP_AFTER_COMMIT = 0.001  # lets `remove` in; see database.editing
 
 
@@ -85,6 +89,10 @@ class LocalFrontier:
         self._resolver = resolver or Resolver(config.dns_timeout)
         self._stats = Stats()
         self._pass: CrawlPass | None = None
+        self._schedule = Schedule(config, self._servers.hours_of)
+        self._next_pass: tuple[float, float] | None = None  # by the wall clock and the monotonic one
+        self._gate_renewed_at = 0.0
+        self._shown_pass = 0
         self._finished = False
         self._wake: Callable[[], None] = lambda: None
         self._alarm: asyncio.TimerHandle | None = None
@@ -131,7 +139,7 @@ class LocalFrontier:
     @property
     def pass_id(self) -> int | None:
         """None between the passes of a `watch`."""
-        return self._pass.record.id if self._pass else None
+        return self._pass.context.pass_id if self._pass else None
 
     def has_seen(self, url: str) -> bool:
         return self._pass is not None and self._pass.admission.has_seen(url)
@@ -160,42 +168,56 @@ class LocalFrontier:
         self._resolver.close()
         self._database.close()
 
-    async def _begin_pass(self, at: float = 0) -> None:
-        await asyncio.sleep(at - clock.now())
-        patterns = TargetSet(self.config.scope.exclude + self._servers.removals())
-        last_known = self._servers.last_addresses()
-        resolved = await exclusions.look_up(patterns, [*last_known, *self.config.names], self._resolver)
-        scope = replace(self.config.scope, excluded_addresses=exclusions.by_number(patterns, resolved, last_known))
-        self.gate = Gate(scope, self._servers.spellings())
-        self._start_pass(resolved)
+    async def _begin_pass(self) -> None:
+        await self._renew_gate()
+        self._start_pass()
         self._wake()
 
+    async def _renew_gate(self) -> None:
+        """Excluded names may have moved."""
+        self._gate_renewed_at = clock.monotonic()
+        try:
+            patterns = TargetSet(self.config.scope.exclude + self._servers.removals())
+            last_known = self._servers.last_addresses()
+            resolved = await exclusions.look_up(patterns, [*last_known, *self.config.names], self._resolver)
+            self._database.begin()
+            for name, addresses in resolved.items():
+                if addresses:
+                    self._servers.note_excluded_name(name, addresses)
+            scope = replace(self.config.scope, excluded_addresses=exclusions.by_number(patterns, resolved, last_known))
+            self.gate = Gate(scope, self.gate.spellings if self._pass else self._servers.spellings())
+            self._heed_removals()
+        except sqlite3.Error as error:
+            self._fail(error)
+
     @_unless_failed
-    def _start_pass(self, excluded_names: exclusions.Addresses) -> None:
-        self._database.begin()
-        for name, addresses in excluded_names.items():
-            if addresses:
-                self._servers.note_excluded_name(name, addresses)
-        # What is stored of a page hangs on these: its score, and which of its links have lost their tokens.
-        record = self._passes.begin(
-            self.config.definition, " ".join(self.config.keywords + self.config.scope.always_follow)
-        )
-        logger.info("%s pass %d in %s", "Resuming" if record.resumed else "Starting", record.id, self.config.store)
+    def _start_pass(self) -> None:
+        config = self.config
+        self._passes.bring_back_the_future()
+        passes = self._passes.unfinished(config.definition) or [
+            self._passes.begin(config.definition, config.reading_rules)
+        ]
+        record = passes[-1]
+        logger.info("%s pass %d in %s", "Resuming" if record.resumed else "Starting", record.id, config.store)
         self._stats = Stats()
         context = Context(
-            config=self.config,
+            config=config,
             pass_id=record.id,
+            started_at=record.started_at,
+            schedule=self._schedule,
             gate=self.gate,
             hosts=HostQueue(self._wake),
             urls=self._urls,
             catalogue=self._catalogue,
             servers=self._servers,
             passes=self._passes,
+            revisits=RevisitTable(self._database.db),
             stats=self._stats,
-            refetch=self._refetch or record.keywords_changed,
+            refetch=self._refetch or self._passes.have_keywords_changed(config.reading_rules),
+            tidy=lambda: tidy(self._database.db, config.log_days),
             fail=self._fail,
         )
-        self._pass = CrawlPass(context, record, self._resolver)
+        self._pass = CrawlPass(context, passes, self._resolver)
         self._heed_removals()
         self._pass.start()
         self.upkeep()
@@ -204,19 +226,26 @@ class LocalFrontier:
     def _end_pass_if_over(self) -> None:
         if self._pass is None or not self._pass.is_over():
             return
-        started_at = self._pass.record.started_at
         self._pass.end()
+        # A pass that only tried a sleeping server, or only swept, has nothing to sum up.
+        is_news = self._schedule.is_first_pass or self._stats.pages
+        self._schedule.is_first_pass = False
+        due = self._pass.next_due() if self.config.watch else None
+        self._passes.announce_next(self._pass.shown_pass, due)
         self._sign_off()
         if self.failure:
             return
-        if self.config.watch:
-            self._on_pass_end()
-            due = time.localtime(max(started_at + self.config.watch, clock.now()))
-            logger.info("The next pass starts at %s", time.strftime("%Y-%m-%d %H:%M:%S", due))
-            self._tasks[1:] = [asyncio.create_task(self._begin_pass(at=started_at + self.config.watch))]
-        else:
+        if due is None:
             self._finished = True
             self._wake()
+            return
+        if is_news:
+            self._on_pass_end()
+        wait = max(due - clock.now(), 0)
+        self._next_pass = due, clock.monotonic() + wait
+        logger.info(
+            "The next pass starts at %s", time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(clock.now() + wait))
+        )
 
     @_unless_failed
     def _sign_off(self) -> None:
@@ -229,24 +258,39 @@ class LocalFrontier:
         took = 0.0
         while not self.failure:
             await asyncio.sleep(min(max(_WORK_PER_COMMIT * took, _COMMIT_SECONDS), _LONGEST_COMMIT_SECONDS))
-            self._end_pass_if_over()
+            await self.keep_time()
             began = time.monotonic()
             self.upkeep()
             took = time.monotonic() - began
+
+    async def keep_time(self) -> None:
+        """Ends a pass that is over, and begins one that is due."""
+        self._end_pass_if_over()
+        if self._next_pass:
+            # By either clock: one stands still while the machine sleeps, and the other can be set back.
+            due, due_in_this_run = self._next_pass
+            if clock.now() >= due or clock.monotonic() >= due_in_this_run:
+                self._next_pass = None
+                await self._begin_pass()
+        elif self._pass and clock.monotonic() - self._gate_renewed_at > _GATE_SECONDS:
+            self._pass.context.spawn(self._renew_gate())
 
     @_unless_failed
     def upkeep(self) -> None:
         """Takes back overdue leases, tends parked servers, and commits."""
         if self._pass:
+            self._pass.upkeep()
             self._report(running=True)
             self._commit()
 
     def _report(self, *, running: bool) -> None:
         assert self._pass
-        self._pass.upkeep()
+        self._pass.report()
         self._pass.servers.save()
-        sweep = self._stats.sweep_position, self._stats.sweep_total
-        self._passes.report(self._pass.record.id, running=running, sweep=sweep, workers=self.workers if running else [])
+        if self._shown_pass != self._pass.shown_pass:
+            self._shown_pass = self._pass.shown_pass
+            self._passes.make_current(self._shown_pass, self.config.ports if self.config.sweep else ())
+        self._passes.report(self._shown_pass, running=running, workers=self.workers if running else [])
 
     def _commit(self) -> None:
         assert self._pass
@@ -261,7 +305,7 @@ class LocalFrontier:
             self.gate = self._pass.context.gate = Gate(
                 replace(self.gate.scope, removed=self._servers.removals()), self.gate.spellings
             )
-            self._passes.set_scope(self._pass.record.id, self.gate.scope)
+            self._passes.set_scope(self._pass.shown_pass, self.gate.scope)
 
     def _set_alarm(self, moment: float) -> None:
         if moment == self._alarm_at:
@@ -280,7 +324,8 @@ class LocalFrontier:
     def _fail(self, error: BaseException) -> None:
         if self.failure:
             return
-        if isinstance(error, sqlite3.OperationalError):
+        # The other kinds of DatabaseError are bugs of ours.
+        if isinstance(error, sqlite3.OperationalError) or type(error) is sqlite3.DatabaseError:
             self.failure = store_error(self.config.store, error)
         else:
             logger.error("The frontier failed", exc_info=error)

@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 
 _WORTH_STORING = 5  # seconds of a site's wish for quiet; a shorter one is over before the next run starts
 _HOUR = 3600
+_LONGEST_QUIET = 7 * 24 * _HOUR
 
 
 class Stage(Enum):
@@ -50,13 +51,18 @@ class Load:
 
     connections: int = 0
     turns: int = 0
+    has_read_pages: bool = False
+    pages_this_visit: int | None = None  # counted once `max_pages` asks
     depths_being_read: list[int] = field(default_factory=list)
     bytes_being_read: int = 0
 
 
 class Server:
-    def __init__(self, row: ServerRow, on_ready: Callable[["Server"], None]) -> None:
+    def __init__(self, row: ServerRow, visit: int, on_ready: Callable[["Server"], None]) -> None:
         self.row = row
+        self.is_resting = row.pass_id == visit and row.visit_ended_at is not None  # its visit is over
+        self.was_asleep = row.state == "asleep"  # before this visit
+        self.doubted: str | None = None  # what its pages have been answering, while that is not believed
         self.stage = Stage.UNTOUCHED
         self.site = Site()
         self.address: str | None = None  # checked in this pass, unlike the row's
@@ -66,7 +72,9 @@ class Server:
         self.load = Load()
         self.pace = Pace()
         self.nap_until = 0.0  # our own back-off, which may be cut short
-        self.quiet_until = clock.monotonic() + row.not_before - clock.now()  # the site's wish, which may not
+        self.quiet_until = clock.monotonic() + min(
+            row.not_before - clock.now(), _LONGEST_QUIET
+        )  # the site's wish, which may not
 
         self.robots: RobotsPolicy | None = None
         self.awaits_robots = False
@@ -85,6 +93,7 @@ class Server:
         self._robots_expire_at = 0.0
         self._waiting: list[Server] = []  # those that have it as a candidate
         self._case_evidence = 0
+        self._has_answered = False
 
     @property
     def origin(self) -> str:
@@ -102,6 +111,20 @@ class Server:
     @property
     def is_being_met(self) -> bool:
         return self.stage in (Stage.RESOLVING, Stage.FIRST_CONTACT) and not self.is_parked
+
+    @property
+    def is_being_visited(self) -> bool:
+        return self.stage not in (Stage.UNTOUCHED, Stage.REFUSED) and not self.is_resting
+
+    @property
+    def is_idle(self) -> bool:
+        has_leases = self.load.connections or self.load.depths_being_read
+        return self.stage is Stage.OPEN and not (has_leases or self.wants_a_turn or self.lookups or self.is_parked)
+
+    @property
+    def is_stalled(self) -> bool:
+        """It is parked, and nothing is under way."""
+        return self.is_parked and not (self.load.connections or self.load.depths_being_read or self.lookups)
 
     @property
     def wants_a_turn(self) -> bool:
@@ -138,19 +161,41 @@ class Server:
 
     # Its stages
 
-    def enter_pass(self, pass_id: int, found_by: str) -> None:
+    def enter_pass(self, pass_id: int, started_at: float, found_by: str) -> None:
         row = self.row
         if row.first_seen is None:
             row.found_by = found_by
         if row.pass_id != pass_id:
             row.pass_id = pass_id
+            row.visited_at = started_at
+            row.visit_ended_at = row.due_at = None
             row.script_shells = 0
             row.post_pagers = 0
             row.login_required = False
             row.login_problem = None
-        self._clear_problem()
-        row.login_refused = False
+        if not self.is_resting:
+            self._clear_problem()
+            row.login_refused = False
         self.stage = Stage.RESOLVING
+
+    def end_visit(self) -> None:
+        self.is_resting = True
+        self.row.visit_ended_at = clock.now()
+
+    def expect_visit(self, due_at: float | None) -> None:
+        self.row.due_at = due_at
+
+    def forget_visit(self) -> None:
+        """Back to the start, but for its address and its pace."""
+        self.stage = Stage.UNTOUCHED
+        self.is_resting = self.has_work = self.awaits_robots = self._has_answered = False
+        self.was_asleep = self.row.state == "asleep"
+        self.entry = self.doubted = self.load.pages_this_visit = None
+        self.entry_hops = 0
+        self.candidates = []
+        self.robots_fetches = deque(self.give_up_others_robots())
+        self._robots_expire_at = self.nap_until = 0
+        self._sightings = {}
 
     def begin_lookup(self) -> None:
         self.lookups += 1
@@ -203,6 +248,15 @@ class Server:
         if self.stage is not Stage.REFUSED:
             self.has_work = True
         self._on_ready(self)
+
+    def reopen_visit(self) -> None:
+        """A link from elsewhere can give a resting server a new page."""
+        self.is_resting = False
+        self.row.visit_ended_at = None
+
+    def count_page(self, so_far: int) -> None:
+        self.load.has_read_pages = True
+        self.load.pages_this_visit = so_far + 1
 
     def run_dry(self) -> None:
         self.has_work = False
@@ -265,6 +319,11 @@ class Server:
         if row.first_seen is None:
             row.first_seen = row.last_seen
             row.first_pass = row.pass_id
+        # What answered at an earlier visit may be another machine. A login's refusal comes with no headers.
+        if not self._has_answered and exchange.status not in (None, 401):
+            self._has_answered = True
+            row.ignores_case = row.ignores_case and (exchange.software or None) == row.software
+            row.software = row.certificate = None
         row.software = exchange.software or row.software
         if exchange.certificate:
             row.certificate = json.dumps(exchange.certificate)
@@ -297,6 +356,18 @@ class Server:
         self.quiet_until = max(self.quiet_until, clock.monotonic() + seconds)
         if seconds > _WORTH_STORING:
             self.row.not_before = clock.now() + seconds
+
+    def doubt(self, what_it_answers: str | None) -> None:
+        self.doubted = what_it_answers
+
+    def count_outage(self) -> None:
+        self.row.outage = self.doubted or self.row.outage or "its pages all answer alike"
+        self.row.outage_since = self.row.outage_since or clock.now()
+        self.row.outage_visits += 1
+
+    def end_outage(self) -> None:
+        self.row.outage = self.row.outage_since = None
+        self.row.outage_visits = 0
 
     # What it is
 
@@ -367,4 +438,4 @@ class Server:
 
     def _note_sighting(self, *, up: bool) -> None:
         if self.row.first_seen:
-            self._sightings.setdefault((int(clock.now() // _HOUR), up), False)
+            self._sightings.setdefault((clock.hour_of(clock.now()), up), False)

@@ -9,14 +9,21 @@ from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.server import Server, Stage
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Problem, Reason, Refusal
-from intranet_crawler.store.servers import spellings_of
+from intranet_crawler.store.servers import ServerRow, spellings_of
 
 
 class Servers:
-    def __init__(self, context: Context, directory: Directory, on_placed: Callable[[Server], None]) -> None:
-        """`on_placed` is called once a server has its address, or has been refused."""
+    def __init__(
+        self,
+        context: Context,
+        directory: Directory,
+        plan: Callable[[ServerRow], int],
+        on_placed: Callable[[Server], None],
+    ) -> None:
+        """`plan` gives a server's visit. `on_placed` is called once it has its address, or has been refused."""
         self._context = context
-        self._directory = directory
+        self.directory = directory
+        self._plan = plan
         self._on_placed = on_placed
         self._by_origin: dict[str, Server] = {}
         self._by_id: dict[int, Server] = {}
@@ -38,7 +45,8 @@ class Servers:
         if self._context.gate.refuse_server(origin, None):
             return None
         row = self._context.servers.find_or_add(origin)
-        server = Server(row, self._context.hosts.mark_ready)
+        self._context.visits[row.id] = self._plan(row)
+        server = Server(row, self._context.visits[row.id], self._context.hosts.mark_ready)
         self._by_origin[origin] = self._by_id[row.id] = server
         if row.alias_of:
             self.set_alias(server, self.get(self._context.servers.get(row.alias_of).origin))
@@ -63,7 +71,7 @@ class Servers:
         """Brings a server into this pass, unless it is in already."""
         if server.stage is not Stage.UNTOUCHED:
             return
-        server.enter_pass(self._context.pass_id, found_by)
+        server.enter_pass(self._context.visit_of(server.row.id), self._context.started_at, found_by)
         if server.alias_of:
             self.visit(server.alias_of, found_by)
             server.defer_to(server.alias_of)
@@ -87,25 +95,34 @@ class Servers:
 
     async def _locate(self, server: Server, address: str | None) -> None:
         host = urls.parse_origin(server.origin).host
-        found = [address] if address else await self._directory.addresses(host)
+        found = [address] if address else await self.directory.addresses(host)
         permitted = [each for each in found if self._context.gate.refuse_server(server.origin, each) is None]
         if permitted:
             if server.address not in permitted:
                 self._place(server, permitted[0])
             server.keep_spare_addresses(permitted)
+            self._part_from_old_addresses(server, found)
             if server.stage is Stage.RESOLVING:
                 await self._meet(server, permitted[0])
         elif found:
             self._refuse(server, self._context.gate.refuse_server(server.origin, found[0]))
         elif self._context.gate.server_scope(server.origin, server.row.address).folders:
             server.park(Problem.UNREACHABLE, f"the name {host} does not resolve")
+            if server.alias_of:
+                self.set_alias(server, None)
         else:
             self._refuse(server, Refusal(Reason.OUT_OF_SCOPE, f"{host} does not resolve, and no target names it"))
+
+    def _part_from_old_addresses(self, server: Server, addresses: list[str]) -> None:
+        """Whatever answers where a name used to lead is another site."""
+        for alias in list(server.aliases):
+            if server.is_named and not alias.is_named and alias.row.address not in addresses:
+                self.set_alias(alias, None)
 
     async def _meet(self, server: Server, address: str) -> None:
         """A server that was found by number is first tried under the names of its address."""
         if not server.is_named and self._context.gate.server_scope(server.origin, address).is_whole:
-            names = await self._directory.names(address)
+            names = await self.directory.names(address)
             for name in names:
                 if refusal := self._context.gate.refuse_by_name(server.origin, name):
                     self._context.servers.note_excluded_name(name, [address])
@@ -120,7 +137,7 @@ class Servers:
         found_by = {name.lower().rstrip("."): how for name, how in names.items() if "*" not in name}
         origins = {name: str(urls.Origin(scheme, name, port)) for name in found_by if urls.parse_address(name) is None}
         names_in_scope = [n for n in origins if not self._context.gate.refuse_server(origins[n], server.address)]
-        resolved = await asyncio.gather(*map(self._directory.addresses, names_in_scope))
+        resolved = await asyncio.gather(*map(self.directory.addresses, names_in_scope))
         for name, addresses in zip(names_in_scope, resolved, strict=True):
             named = self.get(origins[name]) if server.address in addresses else None
             if named is None or named is server:

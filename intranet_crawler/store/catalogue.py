@@ -88,6 +88,7 @@ class Catalogue:
         self._db = db
         self._urls = UrlTable(db)
         self.duplicates = Duplicates(db)
+        self.times_hidden = 0
 
     def get(self, page_id: int) -> StoredPage | None:
         row = self._db.execute(_SELECT, (page_id,)).fetchone()
@@ -141,6 +142,7 @@ class Catalogue:
             (*_columns_of(access), page_id),
         )
         if changed.rowcount:
+            self.times_hidden += 1
             touch(self._db, page_id)
         for member in self._members(page_id):
             self.set_access(member.id, access)
@@ -174,8 +176,9 @@ class Catalogue:
         )
         return ((row["id"], row["url"], access_of(row)) for row in self._db.execute(sql, (server,)).fetchall())
 
-    def unseen_since(self, moment: float) -> list[int]:
-        return [row[0] for row in self._db.execute("SELECT id FROM pages WHERE seen_at < ?", (moment,))]
+    def unseen_since(self, moment: float) -> list[tuple[int, float]]:
+        sql = "SELECT id, seen_at FROM pages WHERE seen_at < ? AND container IS NULL"
+        return list(map(tuple, self._db.execute(sql, (moment,))))
 
     def count(self, server: int) -> int:
         return int(self._db.execute("SELECT count(*) FROM pages WHERE server = ?", (server,)).fetchone()[0])

@@ -105,6 +105,8 @@ def reporting_errors(path: Path) -> Iterator[None]:
 def store_error(path: Path, error: Exception) -> StoreError:
     if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
         return migrations.not_a_store(path)
+    if getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_CORRUPT:
+        return StoreError(f"the store {path} is damaged ({error}); restore a backup, or move it away and crawl again")
     return StoreError(f"cannot use the store {path}: {getattr(error, 'strerror', None) or error}")
 
 

@@ -4,16 +4,28 @@ import sqlite3
 
 from intranet_crawler.documents import content as contents
 from intranet_crawler.documents import similarity
+from intranet_crawler.sites import recurring
 from intranet_crawler.store.feed import touch
 
 NEAR = 0.85  # the share of three-word runs that near copies have in common
 NEAR_ENOUGH_FOR_CANONICAL = 0.5  # many sites name their front page as every page's canonical URL
 _CANDIDATES_PER_BAND = 8
 _COMPARED_IN_FULL = 2
+_FEW_COPIES = 8
 _IN_ONE_BAND = f"""
 SELECT * FROM (SELECT id, sketch FROM bands CROSS JOIN pages ON id = page WHERE band = ? LIMIT {_CANDIDATES_PER_BAND})
 """
 _SHARING_A_BAND = " UNION ALL ".join([_IN_ONE_BAND] * similarity.BANDS)
+
+
+_WITNESSES = """
+SELECT id FROM pages CROSS JOIN contents USING (id)
+WHERE server = (SELECT server FROM pages WHERE id = ?1) AND content_type = 'text/html' AND id NOT IN (?1, ?2)
+ORDER BY id {} LIMIT ?3
+"""
+_NEAR_COPIES = """
+SELECT id FROM pages WHERE duplicate_of = ?1 AND content_hash != (SELECT content_hash FROM pages WHERE id = ?1)
+"""
 
 
 class Duplicates:
@@ -21,6 +33,7 @@ class Duplicates:
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
+        self._reconsidered: set[int] = set()
 
     def file(self, page_id: int, content_hash: str, sketch: bytes, text: str, canonical: int | None) -> None:
         """Decides whether a new or changed record is a copy."""
@@ -29,9 +42,9 @@ class Duplicates:
             original = (
                 self._canonical(page_id, canonical, text)
                 or self._exact(page_id, content_hash)
-                or self._near(sketch, text)
+                or self._near(page_id, sketch, text)
             )
-        if original and self._names_as_canonical(original, page_id) and original != canonical:
+        if original and original != canonical and self._outranks(page_id, original):
             self._take_over(page_id, original)
             original = None
         if original:
@@ -48,7 +61,9 @@ class Duplicates:
 
     def file_again(self, copies: list[int]) -> None:
         sql = "SELECT content_hash, sketch, target, duplicate_of FROM pages JOIN urls USING (id) WHERE id = ?"
-        for page_id in copies:
+        # The first becomes the original. Were that always the next to change, each copy would be filed n times.
+        middle = len(copies) // 2 if len(copies) > _FEW_COPIES else 0
+        for page_id in copies[middle:] + copies[:middle]:
             content_hash, sketch, canonical, before = self._db.execute(sql, (page_id,)).fetchone()
             self._db.execute("UPDATE pages SET duplicate_of = NULL WHERE id = ?", (page_id,))
             self.file(page_id, content_hash, sketch, self.main_text(page_id), canonical)
@@ -76,15 +91,41 @@ class Duplicates:
         row = self._db.execute(sql, (content_hash, page_id)).fetchone()
         return row[0] if row else None
 
-    def _near(self, sketch: bytes, text: str) -> int | None:
+    def _near(self, copy_id: int, sketch: bytes, text: str) -> int | None:
         if not sketch:
             return None
         candidates = dict(self._db.execute(_SHARING_A_BAND, similarity.bands(sketch)))
         ranked = sorted(((similarity.estimate(sketch, other), n) for n, other in candidates.items()), reverse=True)
         for estimate, page_id in ranked[:_COMPARED_IN_FULL]:
-            if estimate >= NEAR - 0.1 and similarity.jaccard(text, self.main_text(page_id)) >= NEAR:
+            other = self.main_text(page_id) if estimate >= NEAR - 0.1 else None
+            if other is None or similarity.jaccard(text, other) < NEAR:
+                continue
+            if not recurring.differ_in_own_text(text, other, self._witnesses(copy_id, page_id)):
                 return int(page_id)
+            self._reconsider_copies(page_id)
         return None
+
+    def _witnesses(self, page_id: int, other_id: int) -> list[str]:
+        """Further pages of the site, from its first and its last, which show what all its pages repeat."""
+        half = recurring.WITNESSES // 2
+        ids = {
+            row[0]
+            for order in ("ASC", "DESC")
+            for row in self._db.execute(_WITNESSES.format(order), (page_id, other_id, half))
+        }
+        return [self.main_text(witness) for witness in ids]
+
+    def _reconsider_copies(self, original: int) -> None:
+        """Its near copies were filed when the site had too few pages to show what it repeats."""
+        if original not in self._reconsidered:
+            self._reconsidered.add(original)
+            self.file_again([row[0] for row in self._db.execute(_NEAR_COPIES, (original,)).fetchall()])
+
+    def _outranks(self, page_id: int, original: int) -> bool:
+        """A page is no copy of one that names it as canonical, nor of a list or an old revision that quotes it."""
+        sql = "SELECT standing = 'content' FROM pages WHERE id = ?"
+        is_content, original_is_content = (self._db.execute(sql, (each,)).fetchone()[0] for each in (page_id, original))
+        return (is_content and not original_is_content) or self._names_as_canonical(original, page_id)
 
     def _names_as_canonical(self, page_id: int, canonical: int) -> bool:
         return bool(self._db.execute("SELECT 1 FROM urls WHERE id = ? AND target = ?", (page_id, canonical)).fetchone())

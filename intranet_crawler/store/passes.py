@@ -1,5 +1,6 @@
-"""Passes over the targets, the request log, and the tidying that keeps a store from growing."""
+"""Passes over the targets, and the request log."""
 
+from collections.abc import Sequence
 import sqlite3
 from dataclasses import dataclass
 
@@ -9,92 +10,111 @@ from intranet_crawler import clock
 from intranet_crawler.scope.gate import Scope
 
 DAY = 24 * 3600
-_PASSES_KEPT = 30  # of each server's history
-_SIGHTING_DAYS = 90
+_LONGEST_GAP = 31 * DAY  # between two passes; a longer one is a holiday of the crawler's, or a wrong clock
+
+# Each time that a clock which ran ahead may have left, with its table.
+_TIMES = {
+    "passes": ("started_at", "active_at", "ended_at"),
+    "servers": ("first_seen", "last_seen", "outage_since"),
+    "pages": ("fetched_at", "seen_at"),
+    "requests": ("at",),
+}
 
 
 @dataclass(frozen=True)
 class Pass:
     id: int
     started_at: float
-    resumed: bool
-    sweep_position: int
-    keywords_changed: bool
+    resumed: bool = False
+    sweep_position: int = 0
 
 
 class PassTable:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
 
+    def unfinished(self, definition: str) -> list[Pass]:
+        """Oldest first. None can be resumed once a crawl with other arguments has been at their servers."""
+        sql = "SELECT * FROM passes WHERE definition = ? AND ended_at IS NULL AND NOT abandoned ORDER BY id"
+        rows = self._db.execute(sql, (definition,)).fetchall()
+        if any(self._was_overtaken(row["id"], definition) for row in rows):
+            self._db.executemany("UPDATE passes SET abandoned = 1 WHERE id = ?", [(row["id"],) for row in rows])
+            return []
+        return [Pass(row["id"], row["started_at"], True, row["sweep_position"]) for row in rows]
+
     def begin(self, definition: str, keywords: str) -> Pass:
-        """Resumes the unfinished pass of this definition, unless a later pass has been at its servers."""
-        earlier = self._db.execute("SELECT keywords FROM passes WHERE ended_at ORDER BY active_at DESC").fetchone()
-        keywords_changed = bool(earlier) and earlier[0] != keywords
-        last = self._db.execute("SELECT * FROM passes WHERE definition = ? ORDER BY id DESC", (definition,)).fetchone()
-        if last and last["ended_at"] is None and not self._was_overtaken(last["id"]):
-            return Pass(last["id"], last["started_at"], True, last["sweep_position"], keywords_changed)
         now = clock.now()
         # `why` reads the latest scope alone, and a long list of targets would be stored again with every pass.
-        self._db.execute("UPDATE passes SET scope = '{}' WHERE definition = ?", (definition,))
+        sql = "UPDATE passes SET scope = '{}' WHERE definition = ? AND ended_at IS NOT NULL AND scope != '{}'"
+        self._db.execute(sql, (definition,))
         added = self._db.execute(
             "INSERT INTO passes (definition, scope, keywords, started_at, active_at) VALUES (?, '{}', ?, ?, ?)",
             (definition, keywords, now, now),
         )
-        return Pass(added.lastrowid or 0, now, False, 0, keywords_changed)
+        return Pass(added.lastrowid or 0, now)
 
-    def _was_overtaken(self, pass_id: int) -> bool:
-        sql = (
-            "SELECT 1 FROM server_passes JOIN servers ON id = server"
-            " WHERE server_passes.pass = ?1 AND servers.pass != ?1"
-        )
-        return self._db.execute(sql, (pass_id,)).fetchone() is not None
+    def make_current(self, pass_id: int, ports: Sequence[int]) -> None:
+        sql = "UPDATE passes SET run = (SELECT max(run) + 1 FROM passes), ports = ? WHERE id = ?"
+        self._db.execute(sql, (msgspec.json.encode(ports).decode(), pass_id))
+
+    def have_keywords_changed(self, keywords: str) -> bool:
+        sql = "SELECT keywords FROM passes WHERE ended_at ORDER BY run DESC, active_at DESC"
+        earlier = self._db.execute(sql).fetchone()
+        return earlier is not None and earlier[0] != keywords
 
     def set_scope(self, pass_id: int, scope: Scope) -> None:
         self._db.execute("UPDATE passes SET scope = ? WHERE id = ?", (msgspec.json.encode(scope).decode(), pass_id))
 
-    def report(self, pass_id: int, *, running: bool, sweep: tuple[int, int], workers: object) -> None:
+    def report(self, pass_id: int, *, running: bool, workers: object) -> None:
         self._db.execute(
-            "UPDATE passes SET active_at = ?, running = ?, sweep_position = ?, sweep_total = ?, workers = ?"
-            " WHERE id = ?",
-            (clock.now(), running, sweep[0], min(sweep[1], 2**62), msgspec.json.encode(workers).decode(), pass_id),
+            "UPDATE passes SET active_at = ?, running = ?, workers = ? WHERE id = ?",
+            (clock.now(), running, msgspec.json.encode(workers).decode(), pass_id),
         )
 
-    def end(self, pass_id: int, *, crawled: bool) -> None:
-        self._db.execute("UPDATE passes SET ended_at = ? WHERE id = ?", (clock.now(), pass_id))
-        if crawled:
-            self._db.execute(
-                "UPDATE server_passes SET pages = (SELECT count(*) FROM pages WHERE server = server_passes.server"
-                " AND seen_at >= (SELECT started_at FROM passes WHERE id = ?1)) WHERE pass = ?1",
-                (pass_id,),
-            )
+    def report_sweep(self, pass_id: int, position: int, total: int) -> None:
+        sql = "UPDATE passes SET sweep_position = ?, sweep_total = ? WHERE id = ?"
+        self._db.execute(sql, (position, min(total, 2**62), pass_id))
+
+    def announce_next(self, pass_id: int, moment: float | None) -> None:
+        self._db.execute("UPDATE passes SET next_at = ? WHERE id = ?", (moment, pass_id))
+
+    def end(self, pass_id: int) -> None:
+        self._db.execute("UPDATE passes SET ended_at = ?, running = 0 WHERE id = ?", (clock.now(), pass_id))
 
     def log_request(self, url_id: int, status: int | None, size: int, seconds: float) -> None:
         values = int(clock.now()), url_id, status, size, round(seconds * 1000)
         self._db.execute("INSERT INTO requests VALUES (?, ?, ?, ?, ?)", values)
 
-    def tidy(self, pass_id: int, log_days: float) -> None:
-        now = clock.now()
-        if log_days:
-            self._db.execute("DELETE FROM requests WHERE at < ?", (now - log_days * DAY,))
-        self._db.execute("DELETE FROM sightings WHERE hour < ?", ((now - _SIGHTING_DAYS * DAY) // 3600,))
-        self._db.execute(
-            "DELETE FROM server_passes WHERE (server, pass) IN (SELECT server, pass FROM (SELECT server, pass,"
-            " row_number() OVER (PARTITION BY server ORDER BY pass DESC) AS age FROM server_passes) WHERE age > ?)",
-            (_PASSES_KEPT,),
-        )
-        self._forget_urls(pass_id)
+    def days_ago(self, days: float) -> float | None:
+        """A moment before which the crawler has been at work for so long. A step of the clock counts for little."""
+        left = days * DAY
+        later = earliest = clock.now()
+        for (started_at,) in self._db.execute("SELECT started_at FROM passes ORDER BY id DESC"):
+            gap = min(max(later - started_at, 0), _LONGEST_GAP)
+            if gap >= left:
+                return float(min(started_at + gap - left, earliest))
+            left -= gap
+            later = started_at
+            earliest = min(earliest, started_at)
+        return None
 
-    def _forget_urls(self, pass_id: int) -> None:
-        """Forgets the URLs of earlier passes that have no record and that nothing refers to any more."""
-        forgotten = self._db.execute(
-            "SELECT id FROM urls WHERE pass != ?1 AND state IN ('skipped', 'failed', 'fetched')"
-            " AND NOT EXISTS (SELECT 1 FROM pages WHERE id = urls.id)"
-            " AND NOT EXISTS (SELECT 1 FROM links WHERE target = urls.id)"
-            " AND (server IS NULL OR (SELECT pass FROM servers WHERE id = urls.server) IN (0, ?1))"
-            " AND id NOT IN (SELECT url FROM requests)"
-            " AND id NOT IN (SELECT referrer FROM urls WHERE referrer IS NOT NULL)"
-            " AND id NOT IN (SELECT target FROM urls WHERE target IS NOT NULL)",
-            (pass_id,),
-        ).fetchall()
-        self._db.executemany("DELETE FROM urls WHERE id = ?", forgotten)
-        self._db.executemany("DELETE FROM links WHERE source = ?", forgotten)
+    def bring_back_the_future(self) -> None:
+        """After the clock was set back, what lies ahead of it would stay the latest for as long."""
+        now = clock.now()
+        if not self._db.execute("SELECT 1 FROM passes WHERE active_at > ?", (now + 1,)).fetchone():
+            return
+        # The first pass's start is the store's identity.
+        first = tuple(self._db.execute("SELECT started_at, id FROM passes ORDER BY id LIMIT 1").fetchone())
+        self._db.execute("UPDATE servers SET not_before = not_before - last_seen + ?1 WHERE last_seen > ?1", (now,))
+        for table, columns in _TIMES.items():
+            for column in columns:
+                self._db.execute(f"UPDATE {table} SET {column} = ?1 WHERE {column} > ?1", (now - 1,))
+        self._db.execute("UPDATE passes SET started_at = ? WHERE id = ?", first)
+        self._db.execute("DELETE FROM sightings WHERE hour > ?", (clock.hour_of(now),))
+
+    def _was_overtaken(self, pass_id: int, definition: str) -> bool:
+        sql = (
+            "SELECT 1 FROM server_passes JOIN servers ON servers.id = server"
+            " JOIN passes ON passes.id = servers.pass WHERE server_passes.pass = ? AND definition != ?"
+        )
+        return self._db.execute(sql, (pass_id, definition)).fetchone() is not None

@@ -175,6 +175,8 @@ CREATE INDEX redirects_by_target ON urls (target) WHERE reason = 'redirect';
 _FORMAT_2 = """
 ALTER TABLE urls ADD COLUMN rule TEXT;  -- which of its reason's rules applied
 ALTER TABLE urls ADD COLUMN signs_in INTEGER NOT NULL DEFAULT 0;  -- a page that may be asking its visitor to log in
+ALTER TABLE urls ADD COLUMN earlier_reason TEXT;  -- while it is queued again: how it ended last time
+ALTER TABLE urls ADD COLUMN earlier_detail TEXT;
 ALTER TABLE links ADD COLUMN hazard TEXT;  -- why it is left alone
 
 ALTER TABLE servers ADD COLUMN problem_kind TEXT;  -- see states.Problem
@@ -187,6 +189,9 @@ ALTER TABLE servers ADD COLUMN due_at REAL;  -- when a watch visits it next
 ALTER TABLE servers ADD COLUMN outage TEXT;  -- what all its pages now answer, until later visits confirm it
 ALTER TABLE servers ADD COLUMN outage_since REAL;
 ALTER TABLE servers ADD COLUMN outage_visits INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE passes ADD COLUMN run INTEGER NOT NULL DEFAULT 0;  -- greatest for the current pass, whatever the clock does
+ALTER TABLE passes ADD COLUMN ports TEXT;  -- JSON: those that it sweeps
+ALTER TABLE passes ADD COLUMN abandoned INTEGER NOT NULL DEFAULT 0;  -- unfinished, and not to be resumed
 ALTER TABLE passes ADD COLUMN next_at REAL;  -- when a watch that has nothing to do starts its next visit
 
 -- For revisit=learnt: a page is asked for at every `gap`th visit, and next after `wait` more have passed it over.
@@ -198,6 +203,8 @@ CREATE TABLE revisits (
     links INTEGER NOT NULL,
     lastmod REAL                     -- the last that a sitemap gave
 );
+
+CREATE TABLE removed_matches (pattern TEXT PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID;  -- from `remove --match`
 
 -- What each excluded or removed name last resolved to.
 CREATE TABLE excluded_names (name TEXT NOT NULL, address TEXT NOT NULL, PRIMARY KEY (name, address)) WITHOUT ROWID;

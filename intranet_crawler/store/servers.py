@@ -3,10 +3,12 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from intranet_crawler import clock
 from intranet_crawler.scope.gate import Spellings
 from intranet_crawler.scope.urls import parse_origin
 
@@ -50,9 +52,17 @@ class ServerRow(Struct, gc=False):
     outage_visits: int = 0
 
 
+_LATELY_HOURS = 6 * 24
 _COLUMNS = [name.replace("pass_id", "pass") for name in ServerRow.__struct_fields__]
 _SELECT = f"SELECT {', '.join(_COLUMNS)} FROM servers"
 _UPDATE = f"UPDATE servers SET {', '.join(name + ' = ?' for name in _COLUMNS[2:])} WHERE id = ?"
+
+
+class Hours(NamedTuple):
+    """Hours of the day, as `clock.hour_of` counts them."""
+
+    up: set[int]
+    tried_lately: set[int]
 
 
 def spellings_of(site: Sequence[ServerRow]) -> dict[str, Spellings]:
@@ -95,6 +105,32 @@ class ServerTable:
             (row.id, row.pass_id, up),
         )
 
+    def hours_of(self, server_id: int) -> Hours:
+        lately = clock.now() // 3600 - _LATELY_HOURS
+        rows = self._db.execute("SELECT hour, up FROM sightings WHERE server = ?", (server_id,)).fetchall()
+        return Hours({hour % 24 for hour, up in rows if up}, {hour % 24 for hour, _ in rows if hour > lately})
+
+    def queue_lengths(self, since_pass: int) -> list[tuple[int, int, int]]:
+        """Server, pass and the number of URLs."""
+        sql = "SELECT server, pass, count(*) FROM urls WHERE state = 'queued' AND pass >= ? GROUP BY server, pass"
+        return list(map(tuple, self._db.execute(sql, (since_pass,))))
+
+    def count_read(self, row: ServerRow) -> int:
+        """The pages that its visit has asked for so far."""
+        sql = (
+            "SELECT count(*) FROM urls WHERE server = ? AND pass = ?"
+            " AND role = 'page' AND state IN ('fetched', 'failed')"
+        )
+        return int(self._db.execute(sql, (row.id, row.pass_id)).fetchone()[0])
+
+    def count_pages(self, row: ServerRow) -> None:
+        """Those that its visit has seen."""
+        self._db.execute(
+            "UPDATE server_passes SET pages = (SELECT count(*) FROM pages WHERE server = ?1 AND seen_at >= ?2)"
+            " WHERE server = ?1 AND pass = ?3",
+            (row.id, row.visited_at, row.pass_id),
+        )
+
     def spellings(self) -> dict[str, Spellings]:
         """For each server that has aliases, is one, or ignores case."""
         sites = defaultdict(list)
@@ -118,3 +154,6 @@ class ServerTable:
 
     def removals(self) -> tuple[str, ...]:
         return tuple(row[0] for row in self._db.execute("SELECT pattern FROM removals"))
+
+    def removed_matches(self) -> tuple[str, ...]:
+        return tuple(row[0] for row in self._db.execute("SELECT pattern FROM removed_matches"))

@@ -12,6 +12,7 @@ from intranet_crawler.config.crawl import parse_config
 from intranet_crawler.documents.document import Validators
 from intranet_crawler.extract.read import read
 from intranet_crawler.extract.reading import Source
+from intranet_crawler.frontier import local
 from intranet_crawler.frontier.local import LocalFrontier
 from intranet_crawler.frontier.messages import Answered, Exchange, Follow, Read, RobotsFile, Unchanged
 from intranet_crawler.scope import urls
@@ -46,6 +47,7 @@ class Simulation:
     def __init__(self, store, runner):
         self.store, self.routes, self.dns = store, {}, Names()
         self.time = 1_800_000_000.0
+        self.clock_error = 0
         self.leases = []  # each with the time at which it was lent
         self.frontier = None
         self._runner = runner
@@ -58,6 +60,7 @@ class Simulation:
         given.setdict({"INTRANET_TARGETS": targets, **ours, **settings})
         self.leases = []
         self.frontier = LocalFrontier(parse_config(given), resolver=self.dns)
+        self.frontier._database.db.execute("PRAGMA synchronous = OFF")
         self._runner.run(self.frontier.open(lambda: None))
 
     def stop(self):
@@ -76,7 +79,7 @@ class Simulation:
         """The next lease at this moment, once look-ups have had their turns."""
 
         async def ask():
-            for _ in range(20):
+            for _ in range(12):
                 if lease := self.frontier.lease():
                     return lease
                 await asyncio.sleep(0)
@@ -94,6 +97,16 @@ class Simulation:
     def wait(self, seconds):
         self.time += seconds
         self._call(self.frontier.upkeep)
+
+    def watch(self, seconds, step=1):
+        """Lets a running `watch` go on. Time with nothing to do passes `step` seconds at a time."""
+        end = self.time + seconds
+        while self.time < end:
+            while lease := self.lease():
+                self.answer(lease)
+            self.wait(1 if self.frontier.pass_id else step)
+            self._runner.run(self.frontier.keep_time())
+            assert self.frontier.failure is None
 
     def finish(self):
         for _ in range(_MOST_STEPS):
@@ -118,6 +131,10 @@ class Simulation:
         with closing(open_to_read(self.store)) as db:
             return {record["url"]: record for record in records.pages(db)}
 
+    def sql(self, query):
+        with closing(open_to_read(self.store)) as db:
+            return [tuple(row) for row in db.execute(query)]
+
     def why(self, url):
         with closing(open_to_read(self.store)) as db:
             return why(db, url)
@@ -129,7 +146,7 @@ class Simulation:
         return self._runner.run(in_the_loop())
 
     def _outcome(self, lease):
-        route = self.routes.get(lease.url, 404)
+        route = self.routes.get(lease.url) or self.routes.get(urls.split(lease.url)[0] + "/*", 404)
         route = route(lease) if callable(route) else route
         if isinstance(route, int):
             return Answered(exchange=Exchange(status=route))
@@ -142,15 +159,16 @@ class Simulation:
             return Unchanged(exchange=Exchange(status=304))
         reading = read(Source(url=lease.url, body=route.encode(), content_type="text/html"))
         follows = [Follow(link.url) for link in reading.links if link.follow]
-        own = document(reading.text, reading.title, content_hash=reading.content_hash, fetched_at=self.time)
-        return Read(reading, validators, follows, [own], exchange=Exchange(status=200))
+        own = document(reading.text, reading.title, content_hash=reading.content_hash, fetched_at=clock.now())
+        return Read(reading, validators, follows, [] if reading.noindex or reading.is_sitemap else [own], exchange=Exchange(status=200))
 
 
 @pytest.fixture
 def simulation(tmp_path, monkeypatch):
     with asyncio.Runner() as runner:
         simulation = Simulation(tmp_path / "crawl.db", runner)
-        monkeypatch.setattr(clock, "now", lambda: simulation.time)
+        monkeypatch.setattr(local, "_GAP_AFTER_COMMIT", 0)
+        monkeypatch.setattr(clock, "now", lambda: simulation.time + simulation.clock_error)
         monkeypatch.setattr(clock, "monotonic", lambda: simulation.time - 1_700_000_000)
         yield simulation
         simulation.stop()

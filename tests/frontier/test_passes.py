@@ -137,7 +137,7 @@ def test_a_page_that_an_older_reader_read_is_asked_for_in_full(sim):
 def test_pages_expire_when_their_server_stays_away(sim):
     sim.crawl(WIKI + "/")
     sim.routes = {WIKI + "/robots.txt": Unreachable("refused")}
-    for days, left in ((89, 7), (2, 0)):
+    for days, left in ((30, 7), (30, 7), (29, 7), (2, 0)):
         sim.time += days * DAY
         sim.crawl(WIKI + "/")
         assert len(sim.pages()) == left

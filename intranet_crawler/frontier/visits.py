@@ -1,0 +1,116 @@
+"""Each site on its own clock: when a server's visit begins, and what is seen to before it ends."""
+
+from collections.abc import Iterable
+
+from intranet_crawler.frontier.admission import Admission, Provenance
+from intranet_crawler.frontier.context import Context
+from intranet_crawler.frontier.outages import Outages
+from intranet_crawler.frontier.results import Results
+from intranet_crawler.frontier.server import Server, Stage
+from intranet_crawler.frontier.servers import Servers
+from intranet_crawler.scope import urls
+from intranet_crawler.scope.targets import Target
+from intranet_crawler.states import Reason, Refusal, State
+from intranet_crawler.store.urls import UrlRow
+
+_LEFT_OVERS_AT_ONCE = 2000
+
+
+class Visits:
+    def __init__(
+        self, context: Context, servers: Servers, admission: Admission, results: Results, outages: Outages
+    ) -> None:
+        self._context = context
+        self._servers = servers
+        self._admission = admission
+        self._results = results
+        self._outages = outages
+        self._checked_up_to: dict[Server, int | None] = {}  # the last left-over URL; None once there are no more
+
+    def offer_start_pages(self, targets: Iterable[Target]) -> None:
+        for target in targets:
+            if target.url:
+                self._admission.offer(target.url, Provenance(found_by="target", verbatim=True))
+
+    def due_again(self, *, with_others: bool) -> list[Server]:
+        """The sites whose visit is over and whose next is due. Without `watch`, a run reads a site once."""
+        config = self._context.config
+        due = []
+        for site in self._servers:
+            group = [site, *site.aliases]
+            if site.alias_of or site.stage is Stage.REFUSED or not site.row.visited_at:
+                continue
+            if not config.watch and any(each.load.has_read_pages for each in group):
+                continue
+            is_over = all(each.is_resting or (config.watch and each.is_stalled) for each in group)
+            if is_over and self._context.schedule.is_due(site.row, resuming=True, with_others=with_others):
+                due += group
+        return due
+
+    def begin_anew(self, servers: list[Server]) -> None:
+        """In the latest pass."""
+        for server in servers:
+            self.end(server)
+            self._context.visits[server.row.id] = self._context.pass_id
+            self._admission.begin_visit(server)
+            server.forget_visit()
+        for server in servers:
+            self._servers.visit(server, server.row.found_by)
+            targets = self._context.gate.server_scope(server.origin, server.row.address).targets
+            self.offer_start_pages(t for t in targets if t.url and t.url.startswith(server.origin + "/"))
+
+    def wind_up(self, server: Server) -> bool:
+        """For a server that has run out of work. True if that has given it more."""
+        if not server.is_being_visited or self._context.config.discover_only:
+            return False
+        return self._queue_left_overs(server) or (not server.is_parked and self._outages.reconsider(server))
+
+    def end(self, server: Server) -> None:
+        if not server.is_being_visited:
+            return
+        self._checked_up_to.pop(server, None)
+        if not self._context.config.discover_only:
+            self._results.redirects.drop_moved_records(server.row.id)
+            self._outages.end_visit(server)
+            server.save(self._context.servers)
+            self._context.servers.count_pages(server.row)
+        server.end_visit()
+        server.expect_visit(self._context.schedule.due_at(server.row) if self._context.config.watch else None)
+
+    def expire(self) -> None:
+        """Only on servers whose visit has just missed the page once more."""
+        context = self._context
+        days = context.config.expire_days
+        cutoff = context.passes.days_ago(days) if days and not context.config.discover_only else None
+        if cutoff is None:
+            return
+        refusal = Refusal(Reason.EXPIRED, f"not seen for {days:g} days (INTRANET_EXPIRE_DAYS)")
+        for page_id, seen_at in context.catalogue.unseen_since(cutoff):
+            row = context.urls.get(page_id)
+            server = context.servers.get(row.server or 0)
+            origin, path = urls.split(urls.identity(row.url))
+            is_ours = path.startswith(context.gate.server_scope(origin, server.address).folders)
+            was_missed = server.pass_id == 0 or (server.visit_ended_at and seen_at < (server.visited_at or 0))
+            if is_ours and (was_missed or context.gate.refuse_server(origin, server.address)):
+                self._admission.withdraw(row, State.GONE, refusal)
+
+    def _queue_left_overs(self, server: Server) -> bool:
+        """The pages that no link led to this time, since only their server can say that they are gone."""
+        after = self._checked_up_to.get(server, 0)
+        if after is None:
+            return False
+        table = self._context.urls
+        rows = table.left_over(server.row.id, server.row.pass_id, after, _LEFT_OVERS_AT_ONCE)
+        for row in rows:
+            refusal = self._context.gate.refuse_place(row.url, server.address)
+            is_out_of_scope = refusal is not None and refusal.reason == Reason.OUT_OF_SCOPE
+            if not (is_out_of_scope or self._is_stray(row, server)):
+                referrer = table.get(row.referrer) if row.referrer else None
+                self._admission.offer(row.url, Provenance(row.depth, referrer, request=row.request, barren=row.barren))
+        self._checked_up_to[server] = rows[-1].id if len(rows) == _LEFT_OVERS_AT_ONCE else None
+        return bool(rows)
+
+    def _is_stray(self, row: UrlRow, server: Server) -> bool:
+        """A copy under a one-off query, such as a time stamp, is left to expire. Each visit would add to them."""
+        is_forbidden = server.robots and server.robots.refuse(urls.split(row.url)[1])
+        return "?" in row.url and not is_forbidden and self._context.catalogue.duplicates.is_copy(row.id)

@@ -1,0 +1,70 @@
+"""What a store forgets, so that it does not grow while its sites do not."""
+
+import sqlite3
+
+from intranet_crawler import clock
+from intranet_crawler.store.feed import last_seq
+from intranet_crawler.store.passes import DAY, PassTable
+
+_VISITS_KEPT = 30  # of each server's history: so many in which it was up, and so many in which it was not
+_PASSES_KEPT = 100  # of the older ones, one a day stays
+_SIGHTING_DAYS = 90
+_TOMBSTONE_DAYS = 90
+
+
+def tidy(db: sqlite3.Connection, log_days: float) -> None:
+    now = clock.now()
+    if log_days:
+        db.execute("DELETE FROM requests WHERE at < ?", (now - log_days * DAY,))
+    db.execute("DELETE FROM sightings WHERE hour < ?", ((now - _SIGHTING_DAYS * DAY) // 3600,))
+    db.execute(
+        "DELETE FROM server_passes WHERE (server, pass) IN (SELECT server, pass FROM (SELECT server, pass,"
+        " row_number() OVER (PARTITION BY server, up ORDER BY pass DESC) AS age FROM server_passes) WHERE age > ?)",
+        (_VISITS_KEPT,),
+    )
+    db.execute("DELETE FROM revisits WHERE page NOT IN (SELECT id FROM pages)")
+    _forget_tombstones(db)
+    _forget_urls(db)
+    _forget_passes(db)
+
+
+def _forget_tombstones(db: sqlite3.Connection) -> None:
+    """The last change always stays, so that a consumer who has read everything is never behind."""
+    cutoff = PassTable(db).days_ago(_TOMBSTONE_DAYS)
+    (newest,) = db.execute(
+        "SELECT max(seq) FROM tombstones WHERE seq < ?1"
+        " AND pass < (SELECT max(id) FROM passes WHERE ended_at < ?2)"
+        " AND seq < (SELECT coalesce(min(seq), ?1) FROM tombstones"
+        " WHERE pass >= (SELECT max(id) FROM passes WHERE ended_at < ?2))",
+        (last_seq(db), cutoff),
+    ).fetchone()
+    if newest:
+        db.execute("DELETE FROM tombstones WHERE seq <= ?", (newest,))
+        db.execute("INSERT OR REPLACE INTO counters VALUES ('forgotten_seq', ?)", (newest,))
+
+
+def _forget_urls(db: sqlite3.Connection) -> None:
+    """Those that their server's last finished visit did not reach, with no record, and that nothing refers to."""
+    forgotten = db.execute(
+        "SELECT urls.id FROM urls LEFT JOIN servers ON servers.id = urls.server"
+        " WHERE urls.state != 'queued' AND (server IS NULL OR servers.pass = 0"
+        " OR urls.pass != servers.pass AND visit_ended_at IS NOT NULL AND problem IS NULL)"
+        " AND (server IS NOT NULL AND servers.pass != 0 OR urls.pass < (SELECT max(id) FROM passes))"
+        " AND NOT EXISTS (SELECT 1 FROM pages WHERE id = urls.id)"
+        " AND NOT EXISTS (SELECT 1 FROM links WHERE target = urls.id)"
+        " AND NOT EXISTS (SELECT 1 FROM tombstones WHERE url = urls.url)"
+        " AND urls.id NOT IN (SELECT url FROM requests)"
+        " AND urls.id NOT IN (SELECT referrer FROM urls WHERE referrer IS NOT NULL)"
+        " AND urls.id NOT IN (SELECT target FROM urls WHERE target IS NOT NULL)"
+    ).fetchall()
+    db.executemany("DELETE FROM urls WHERE id = ?", forgotten)
+    db.executemany("DELETE FROM links WHERE source = ?", forgotten)
+
+
+def _forget_passes(db: sqlite3.Connection) -> None:
+    db.execute(
+        "DELETE FROM passes WHERE ended_at IS NOT NULL AND scope = '{}' AND id < (SELECT max(id) FROM passes) - ?"
+        " AND id NOT IN (SELECT min(id) FROM passes GROUP BY CAST(started_at / ? AS INTEGER))"
+        " AND id NOT IN (SELECT pass FROM server_passes) AND id NOT IN (SELECT pass FROM servers)",
+        (_PASSES_KEPT, DAY),
+    )
