@@ -1,7 +1,7 @@
 """When each site's next visit is due, and the next sweep."""
 
-import time
 import math
+import time
 from collections.abc import Callable
 
 from intranet_crawler import clock

@@ -38,6 +38,7 @@ class Sweeping:
             permit=self._permits,
             on_found=self._found,
             start_at=record.sweep_position,
+            bind_address=config.bind_address,
             reserved_files=2 * config.capacity + 100,
         )
         self.pass_id = record.id

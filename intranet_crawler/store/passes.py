@@ -1,7 +1,7 @@
 """Passes over the targets, and the request log."""
 
-from collections.abc import Sequence
 import sqlite3
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import msgspec

@@ -160,7 +160,13 @@ class Simulation:
         reading = read(Source(url=lease.url, body=route.encode(), content_type="text/html"))
         follows = [Follow(link.url) for link in reading.links if link.follow]
         own = document(reading.text, reading.title, content_hash=reading.content_hash, fetched_at=clock.now())
-        return Read(reading, validators, follows, [] if reading.noindex or reading.is_sitemap else [own], exchange=Exchange(status=200))
+        return Read(
+            reading,
+            validators,
+            follows,
+            [] if reading.noindex or reading.is_sitemap else [own],
+            exchange=Exchange(status=200),
+        )
 
 
 @pytest.fixture
