@@ -2,18 +2,37 @@
 
 import os
 import sys
+from importlib import import_module
 
 from scrapy.cmdline import execute
 
 from intranet_crawler import __version__
 
+_COMMANDS = ("crawl", "search", "serve", "hosts", "status", "why", "report", "export", "remove")
+_HELP = """intranet-crawler {version}: finds the servers of an intranet, crawls them, and makes them searchable.
+
+Start with a network that you are allowed to sweep, or with one site:
+  intranet-crawler crawl intranet -a targets=192.0.2.0/24,https://wiki.corp.example/
+  intranet-crawler serve
+
+Commands:
+{commands}
+
+`intranet-crawler COMMAND --help` has a command's options. Scrapy's other commands, such as `settings`, work too."""
+
 
 def main() -> None:
     if sys.argv[1:] == ["--version"]:
         print(f"intranet-crawler {__version__}")
-        return
-    os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "intranet_crawler.settings")
-    execute()
+    elif sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
+        print(_HELP.format(version=__version__, commands="\n".join(map(_described, _COMMANDS))))
+    else:
+        os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "intranet_crawler.settings")
+        execute()
+
+
+def _described(name: str) -> str:
+    return f"  {name:<8} {import_module(f'intranet_crawler.commands.{name}').Command().short_desc()}"
 
 
 if __name__ == "__main__":

@@ -213,6 +213,7 @@ class Leases:
     def _page_lease(self, row: UrlRow, server: Server) -> Lease:
         lease = self._lease(server, row.url, row.role)
         lease.depth = row.depth
+        lease.attempts = row.attempts
         lease.request = row.request
         lease.fetch_as = row.fetch_as
         lease.is_last_in_line = row.priority >= RETRY_PRIORITY

@@ -25,6 +25,7 @@ class Lease(Struct, kw_only=True):
     validators: Validators | None = None
     pause: float = 0  # the server's delay, for a fetch that takes several requests
     login_refused: bool = False
+    attempts: int = 0  # the tries that have failed so far
     is_last_in_line: bool = False  # nothing fresh waits behind it on its server
 
     @property
