@@ -1,8 +1,8 @@
 """How long searches take on a large store: python -m benchmarks.search [PAGES] [--store FILE]
 
 The pages are made up and written straight into a store: four in five in English-like words, the rest in Chinese,
-both by Zipf's law, with a menu on every page. Queries draw their words by the same law, so the commonest words,
-which are the slowest, are also asked for most often.
+both by Zipf's law, with a menu on every page. As in real English, the commonest words are the stop words. Queries draw
+their words by the same law, so the commonest words, which are the slowest, are also asked for most often.
 """
 
 import argparse
@@ -12,17 +12,19 @@ import sqlite3
 import statistics
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from intranet_crawler.documents.access import GUEST
 from intranet_crawler.documents.content import Content, pack
+from intranet_crawler.search import stop_words
 from intranet_crawler.search.index.folder import folder_of
 from intranet_crawler.search.index.reader import IndexReader
-from intranet_crawler.search.results import SearchRequest, search
+from intranet_crawler.search.request import SearchRequest
+from intranet_crawler.search.results import search
 from intranet_crawler.store.database import CrawlDatabase, open_to_read
 from intranet_crawler.store.passes import PassTable
 
@@ -30,13 +32,25 @@ SITES = 200
 VOCABULARY = 50_000
 MEAN_WORDS = 300
 QUERIES_OF_A_KIND = 50
+YEARS = (1.1e9, 1.7e9)  # 2004 to 2023
 MENU = "Home\nNews\nDepartments\nLibrary\nContact"
 
 
+class Timing(NamedTuple):
+    clock: float
+    cpu: float  # which other work on the machine disturbs less
+
+    @classmethod
+    def now(cls) -> Self:
+        return cls(time.perf_counter(), time.process_time())
+
+
 class Language:
-    def __init__(self, rng: random.Random, new_word: Callable[[], str], space: str, stop: str) -> None:
+    def __init__(
+        self, rng: random.Random, new_word: Callable[[], str], space: str, stop: str, commonest: Iterable[str] = ()
+    ) -> None:
         self._rng, self._space, self._stop = rng, space, stop
-        words: dict[str, None] = {}
+        words = dict.fromkeys(commonest)
         while len(words) < VOCABULARY:
             words[new_word()] = None
         self._words = list(words)
@@ -67,7 +81,7 @@ def languages() -> tuple[Language, Language]:
     def chinese_word() -> str:
         return "".join(rng.choices(han, cum_weights=weights, k=rng.choice([1, 2, 2, 2, 3, 4])))
 
-    return Language(rng, english_word, " ", ". "), Language(rng, chinese_word, "", "。")
+    return Language(rng, english_word, " ", ". ", stop_words.ENGLISH), Language(rng, chinese_word, "", "。")
 
 
 def build(path: Path, pages: int) -> None:
@@ -79,7 +93,9 @@ def build(path: Path, pages: int) -> None:
         store.db.executemany("INSERT INTO servers (id, origin) VALUES (?, ?)", [(n, origin(n)) for n in range(SITES)])
         for page in range(1, pages + 1):
             language = chinese if page % 5 == 0 else english
-            title, headings = language.phrase(rng.randint(2, 6)), [language.phrase(3) for _ in range(3)]
+            if not is_copy(page):
+                title = language.phrase(rng.randint(2, 6))
+            headings = [language.phrase(3) for _ in range(3)]
             words = int(rng.expovariate(1 / MEAN_WORDS))
             main = "\n".join(f"{heading}\n{language.paragraph(words // 3)}" for heading in headings)
             content = Content(f"{MENU}\n{main}", main, headings)
@@ -93,6 +109,11 @@ def build(path: Path, pages: int) -> None:
         store.commit()
 
 
+def is_copy(page: int) -> bool:
+    """Of the page before it, whose title it has."""
+    return page % 50 == 2
+
+
 def origin(site: int) -> str:
     return f"http://site{site}.corp.example"
 
@@ -100,51 +121,74 @@ def origin(site: int) -> str:
 def write_page(db: sqlite3.Connection, page: int, title: str, content: Content, rng: random.Random) -> None:
     site = rng.randrange(SITES)
     content_type = "application/pdf" if rng.random() < 0.1 else "text/html"
-    original = page - 1 if page % 50 == 2 else None
+    original = page - 1 if is_copy(page) else None
     db.execute(
         "INSERT INTO urls (id, url, key, server, pass, state) VALUES (?1, ?2, ?1, ?3, 1, 'fetched')",
         (page, f"{origin(site)}/{page}", site),
     )
     db.execute(
         "INSERT INTO pages (id, seq, server, content_type, title, published, duplicate_of, first_pass, changed_pass,"
-        " status, access, content_hash, record_hash, sketch, novel, fetched_at, seen_at)"
-        " VALUES (?1, ?1, ?2, ?3, ?4, ?5, ?6, 1, 1, 200, 'public', ?1, '', zeroblob(256), 1, 0, 0)",
-        (page, site, content_type, title, rng.random() < 0.95, original),
+        " status, access, content_hash, record_hash, sketch, novel, fetched_at, seen_at, modified_at)"
+        " VALUES (?1, ?1, ?2, ?3, ?4, ?5, ?6, 1, 1, 200, 'public', ?1, '', zeroblob(256), 1, 0, 0, ?7)",
+        (page, site, content_type, title, rng.random() < 0.95, original, rng.uniform(*YEARS)),
     )
     db.execute("INSERT INTO contents VALUES (?, ?)", (page, pack(content)))
 
 
-def time_searches(path: Path) -> dict[str, list[float]]:
-    """Milliseconds for the first 20 results with their snippets, by kind of query. Each query is asked once."""
+def question(language: Language, rng: random.Random) -> str:
+    """About half of its words are stop words, as they come by Zipf's law."""
+    return f"{rng.choice(['how do I', 'where is the', 'what are'])} {language.phrase(rng.randint(4, 8))}"
+
+
+def mistyped(language: Language, rng: random.Random) -> str:
+    """Two letters are swapped in the longest of some words."""
+    word = max(language.words(8), key=len)
+    n = rng.randrange(max(len(word) - 1, 1))
+    return word[:n] + word[n : n + 2][::-1] + word[n + 2 :]
+
+
+def time_searches(path: Path) -> dict[str, list[Timing]]:
+    """For the first 20 results with their snippets and counts, by kind of query. Each query is asked once."""
     rng = random.Random(3)
     english, chinese = languages()
     kinds: dict[str, Callable[[], str]] = {
         "one word": lambda: english.phrase(1),
         "two words": lambda: english.phrase(2),
         "three words": lambda: english.phrase(3),
+        "question": lambda: question(english, rng),
+        "typo": lambda: f"{english.phrase(1)} {mistyped(english, rng)}",
         "phrase": lambda: f'"{english.phrase(2)}"',
         "minus": lambda: " -".join(english.words(2)),
         "menu word": lambda: rng.choice(MENU.split()),
         "site": lambda: f"{english.phrase(1)} site:{origin(rng.randrange(SITES))}",
         "type": lambda: f"{english.phrase(1)} type:pdf",
+        "date": lambda: f"{english.phrase(1)} after:{rng.randint(2005, 2023)}",
         "Chinese character": lambda: chinese.phrase(1)[0],
         "Chinese word": lambda: chinese.phrase(1),
         "Chinese words": lambda: chinese.phrase(2),
+        "Chinese question": lambda: f"如何{chinese.phrase(rng.randint(3, 5))}",
     }
-    times: dict[str, list[float]] = {kind: [] for kind in kinds}
+    times: dict[str, list[Timing]] = {kind: [] for kind in kinds}
     with closing(open_to_read(path)) as db, closing(IndexReader(path)) as index:
         index.view(db)
         for kind in list(kinds) * QUERIES_OF_A_KIND:
-            query = kinds[kind]()
-            began = time.perf_counter()
-            search(db, index, SearchRequest(query=query, limit=20, viewer=GUEST))
-            times[kind].append(1000 * (time.perf_counter() - began))
+            request = SearchRequest(query=kinds[kind](), limit=20, viewer=GUEST, match="best")
+            began = Timing.now()
+            search(db, index, request)
+            ended = Timing.now()
+            times[kind].append(Timing(ended.clock - began.clock, ended.cpu - began.cpu))
     return times
 
 
-def summary(times: list[float]) -> dict[str, float]:
-    figures = {"median_ms": statistics.median(times), "p95_ms": statistics.quantiles(times, n=20)[-1]}
-    return {name: round(value, 1) for name, value in (figures | {"max_ms": max(times)}).items()}
+def summary(times: list[Timing]) -> dict[str, float]:
+    clock = [each.clock for each in times]
+    figures = {
+        "median_ms": statistics.median(clock),
+        "p95_ms": statistics.quantiles(clock, n=20)[-1],
+        "max_ms": max(clock),
+        "p95_cpu_ms": statistics.quantiles([each.cpu for each in times], n=20)[-1],
+    }
+    return {name: round(1000 * seconds, 1) for name, seconds in figures.items()}
 
 
 def measure(pages: int, store: Path | None = None) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """`scrapy search`: the pages that match a query, best first."""
 
 import argparse
+import sys
 from collections.abc import Iterator
 from contextlib import closing
 from typing import TYPE_CHECKING
@@ -11,13 +12,14 @@ from intranet_crawler.commands._base import ReadingCommand
 from intranet_crawler.documents.access import OPERATOR
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.output.destination import Layout
-from intranet_crawler.text.wording import count
+from intranet_crawler.scope.shares import windows_path
+from intranet_crawler.text.wording import count, harmless
 
 if TYPE_CHECKING:
-    from intranet_crawler.search.results import Results
+    from intranet_crawler.search.request import Hit, Results
 
 _LAYOUT = Layout([], fields=["url", "title", "snippet", "score"])
-_NOT_FOR_SPREADSHEETS = ("highlights", "title_highlights")
+_NOT_FOR_SPREADSHEETS = ("highlights", "title_highlights", "missing", "pinned")
 
 
 class Command(ReadingCommand):
@@ -31,21 +33,30 @@ class Command(ReadingCommand):
 
     def long_desc(self) -> str:
         return (
-            'Search the crawled pages, those behind a login too. A query takes words, "phrases", -word, site:HOST and'
-            " type:pdf. Put a query with -word in quotes, or the word may be read as an option."
+            'Search the crawled pages, those behind a login too. A query takes words, "phrases", -word, site:HOST,'
+            " type:pdf, after:2020 and before:2024-06. Put a query with -word in quotes, or the word may be read as"
+            " an option."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument("--limit", type=int, default=20, metavar="N", help="how many results (default: 20)")
+        parser.add_argument(
+            "--match",
+            choices=("all", "best"),
+            help="all needs every word; best forgives extra words and typos (default: best, but all for JSON and CSV)",
+        )
+        parser.add_argument("--sort", choices=("relevance", "date"), default="relevance", help="date is newest first")
 
     def remark_on_site(self, pattern: str) -> None:
         """Here `--site` is `site:`, which takes more forms and is never a mistake."""
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        from intranet_crawler.config.curation import Curation
         from intranet_crawler.scope.targets import parse_target
         from intranet_crawler.search.index.reader import IndexReader
-        from intranet_crawler.search.results import SearchRequest, search
+        from intranet_crawler.search.request import SearchRequest
+        from intranet_crawler.search.results import search
 
         if not args:
             raise ConfigError("give the words to search for")
@@ -54,12 +65,22 @@ class Command(ReadingCommand):
         if opts.site is not None:
             parse_target(opts.site)  # unlike a query, an option can be a mistake
         destination = self.destination(opts)
-        request = SearchRequest(query=" ".join(args), viewer=OPERATOR, limit=opts.limit, site=opts.site)
+        request = SearchRequest(
+            query=" ".join(args),
+            viewer=OPERATOR,
+            limit=opts.limit,
+            site=opts.site,
+            match=opts.match or ("best" if destination.format == "table" else "all"),
+            sort=opts.sort,
+            curation=Curation.read(self.settings),
+        )
         with self.reading() as db, closing(IndexReader(self.store_path)) as index:
             results = search(db, index, request)
         if destination.format == "table":
             destination.write_answer({}, _lines(results))
         else:
+            for remark in _remarks(results):
+                print(harmless(remark), file=sys.stderr)
             left_out = _NOT_FOR_SPREADSHEETS if destination.format == "csv" else ()
             rows = [
                 {name: value for name, value in asdict(hit).items() if name not in left_out} for hit in results.hits
@@ -67,17 +88,41 @@ class Command(ReadingCommand):
             destination.write_rows(rows, _LAYOUT)
 
 
+def _remarks(results: "Results") -> Iterator[str]:
+    if results.shortened:
+        yield f"The query was too long. Only its start was searched, up to: …{results.shortened[-20:]}"
+    if results.corrected:
+        yield f"Showing results for: {results.corrected} (--match all searches it as typed)"
+
+
 def _lines(results: "Results") -> Iterator[str]:
+    for remark in _remarks(results):
+        yield from (remark, "")
     for number, hit in enumerate(results.hits, 1):
         yield f"{number:>2}. {hit.title or '(no title)'}"
-        yield f"    {hit.url}" + (f"  (and {count(hit.copies, 'duplicate')})" if hit.copies else "")
+        yield f"    {hit.url}"
+        if notes := "; ".join(_notes(hit)):
+            yield f"    ({notes})"
         if hit.snippet:
             yield f"    {hit.snippet}"
         yield ""
     if not results.hits:
-        yield "No page matches."
+        yield "No page matches." if results.has_words else "The query has no word to search for."
     elif results.more or results.total > len(results.hits):
         at_least = "at least " if results.more else ""
         yield f"The first {len(results.hits):,} of {at_least}{count(results.total, 'result')}; --limit N shows more."
     else:
         yield f"{count(results.total, 'result')}."
+
+
+def _notes(hit: "Hit") -> Iterator[str]:
+    if hit.pinned:
+        yield "pinned"
+    if path := windows_path(hit.url):
+        yield path
+    if hit.modified_at:
+        yield f"modified {hit.modified_at[:10]}"
+    if hit.copies:
+        yield f"and {hit.copies:,} similar"
+    if hit.missing:
+        yield f"missing: {', '.join(hit.missing)}"

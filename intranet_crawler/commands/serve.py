@@ -1,10 +1,21 @@
 """`scrapy serve`: the search and inventory pages."""
 
 import argparse
+import logging
+import re
 from contextlib import closing
+from ipaddress import ip_network
+from itertools import chain
+from typing import TYPE_CHECKING
 
 from intranet_crawler.commands._base import ReadingCommand
+from intranet_crawler.config import values
 from intranet_crawler.errors import ConfigError
+
+if TYPE_CHECKING:
+    from intranet_crawler.web.visitors import Proxy
+
+logger = logging.getLogger(__name__)
 
 _DEFAULT_PORT = 8000
 
@@ -33,19 +44,52 @@ class Command(ReadingCommand):
         parser.add_argument(
             "--inventory",
             action=argparse.BooleanOptionalAction,
-            help="also serve the servers, status and why pages (by default, only on loopback)",
+            help="also serve the servers, status and why pages (by default, only on loopback with no --groups-header)",
+        )
+        parser.add_argument(
+            "--groups-header", metavar="NAME", help="the header in which a reverse proxy names the viewer's groups"
+        )
+        parser.add_argument(
+            "--trusted-proxy",
+            action="append",
+            default=[],
+            metavar="ADDRESS",
+            help="an address or range, besides loopback, whose --groups-header is believed (may be repeated)",
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        from intranet_crawler.config.curation import Curation
+        from intranet_crawler.search.addresses import page_at
         from intranet_crawler.search.index.reader import IndexReader
+        from intranet_crawler.web.app import Options
         from intranet_crawler.web.server import serve
 
         self.no_arguments(args)
         if not 0 <= opts.port < 65536:
             raise ConfigError(f"--port {opts.port}: a port is a number from 0 to 65535")
+        name = values.Values(self.settings, {}).read("INTRANET_TITLE", values.text)
+        options = Options(name, Curation.read(self.settings), _proxy(opts), opts.inventory)
         with closing(IndexReader(self.store_path)) as index:
             # Opened first, so that a missing store is one line here and not an error on every page.
             with self.reading() as db:
                 index.view(db)
+                for url in chain.from_iterable(options.curation.pinned.values()):
+                    if page_at(db, url) is None:
+                        logger.warning("The pinned page %s is not shown until it has been crawled", url)
             index.wait = False
-            serve(self.store_path, index, opts.bind, opts.port, inventory=opts.inventory)
+            serve(self.store_path, index, opts.bind, opts.port, options)
+
+
+def _proxy(opts: argparse.Namespace) -> "Proxy | None":
+    from intranet_crawler.web.visitors import Proxy
+
+    if opts.groups_header is None:
+        if opts.trusted_proxy:
+            raise ConfigError("--trusted-proxy needs --groups-header")
+        return None
+    if not re.fullmatch(r"[\w-]+", opts.groups_header, re.ASCII):
+        raise ConfigError(f"--groups-header {opts.groups_header!r} is not a header's name, such as X-Groups")
+    try:
+        return Proxy(opts.groups_header, tuple(map(ip_network, opts.trusted_proxy)))
+    except ValueError as error:
+        raise ConfigError(f"--trusted-proxy: {error}") from None

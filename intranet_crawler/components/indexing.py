@@ -3,6 +3,8 @@
 import asyncio
 import logging
 import subprocess
+import threading
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Self
 
@@ -22,7 +24,7 @@ class Indexing:
     def __init__(self, crawler: Crawler, store: Path) -> None:
         self._store = store
         self._process: subprocess.Popen[str] | None = None
-        self._relay: asyncio.Task[None] | None = None
+        self._relay: asyncio.Future[None] | None = None
         crawler.signals.connect(self.spider_opened, signals.spider_opened)
         crawler.signals.connect(self.spider_closed, signals.spider_closed)
 
@@ -42,7 +44,10 @@ class Indexing:
             env=child_environment(),
             text=True,
         )
-        self._relay = asyncio.create_task(asyncio.to_thread(_log_output, self._process))
+        # Not the loop's executor, which a second Ctrl-C would wait for.
+        ended: Future[None] = Future()
+        threading.Thread(target=_log_output, args=(self._process, ended), name="index log", daemon=True).start()
+        self._relay = asyncio.wrap_future(ended)
 
     async def spider_closed(self, reason: str) -> None:
         if not (self._process and self._process.stdin and self._relay):
@@ -53,7 +58,7 @@ class Indexing:
         await self._relay
 
 
-def _log_output(process: "subprocess.Popen[str]") -> None:
+def _log_output(process: "subprocess.Popen[str]", ended: Future[None]) -> None:
     assert process.stdout
     with process.stdout:
         for line in process.stdout:
@@ -63,3 +68,5 @@ def _log_output(process: "subprocess.Popen[str]") -> None:
             else:
                 logger.error("The search index: %s", line.rstrip())
     process.wait()
+    if ended.set_running_or_notify_cancel():
+        ended.set_result(None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
 
 
 class Fields(NamedTuple):
@@ -15,6 +16,13 @@ def fields_of(title: str, text: str, main_text: str, headings: Sequence[str]) ->
     """Every word comes from `title` or `text`, so what a user's pipeline struck from those cannot be found."""
     main, rest = part_text(text, main_text)
     return Fields(title, "\n".join(_still_in(text, headings)), main, rest)
+
+
+def file_name(url: str) -> str:
+    """Empty where the URL ends in no name with an ending. A member of an archive has its own."""
+    parts = urlsplit(url)
+    name = unquote(parts.fragment or parts.path).rpartition("/")[2]
+    return name if "." in name else ""
 
 
 def part_text(text: str, main_text: str) -> tuple[str, str]:

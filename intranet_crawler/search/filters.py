@@ -1,12 +1,27 @@
-"""What the values of `site:` and `type:` stand for."""
+"""What the values of `site:`, `type:`, `after:` and `before:` stand for."""
 
 import mimetypes
+import re
 from contextlib import suppress
+from datetime import UTC, datetime
 
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.extract.formats import BY_TYPE, FORMATS
 from intranet_crawler.scope.schemes import SCHEMES
 from intranet_crawler.scope.targets import TargetSet, parse_target
+
+DATE = "[0-9]{4}(?:[-/][0-9]{1,2}){0,2}"
+
+
+def start_of(date: str) -> int | None:
+    """The first second of a year, a month or a day, in UTC. None for nonsense."""
+    if not re.fullmatch(DATE, date):
+        return None
+    year, month, day, *_ = *map(int, re.split("[-/]", date)), 1, 1
+    try:
+        return int(datetime(year, month, day, tzinfo=UTC).timestamp())
+    except ValueError:
+        return None
 
 
 def content_types(value: str) -> list[str]:

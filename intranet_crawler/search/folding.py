@@ -1,80 +1,126 @@
-"""Results from matching pages: the copies of a page fold into one, in the list and in the counts."""
+"""Results from matching pages: the copies of a page that share its title fold into one, in the list and the counts."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from tantivy import Query, Searcher
 
-from intranet_crawler.search.matching import having, narrowed
-from intranet_crawler.search.ranking import TITLE
+from intranet_crawler.search.filters import kind_of
+from intranet_crawler.search.index.queries import column, first_matches, having, marked, narrowed, without
+from intranet_crawler.search.index.schema import Mark, key_of
 
-_MOST_COPIES_COUNTED = 20_000
+_MOST_COPIES_COUNTED = 3000
 _MOST_BUCKETS = 30_000
 
+Ranked = Callable[[int], dict[int, float]]  # at least so many pages if there are, with their scores, the best first
 
-class Match(NamedTuple):
-    score: float
+
+class Member(NamedTuple):
     page: int
-    original: int
+    group: int
+    is_original: int
+    modified: int
 
 
 class Folded(NamedTuple):
-    page: int
     score: float
-    copies: int  # further matching pages that this one stands for
+    best: int  # the page that earned its place
+    original: int  # the best, where the original does not match
+    newest: int
+    copies: int  # further matching pages that this result stands for
 
 
 class Counts(NamedTuple):
+    total: int
     servers: Counter[int]
-    content_types: Counter[str]
+    kinds: Counter[str]
     is_partial: bool  # too many copies match for each to be looked at
 
 
-def best_results(searcher: Searcher, query: Query, limit: int) -> list[Folded]:
-    wanted = max(2 * limit, 1)
-    while True:
-        matches = _matches(searcher, query, wanted)
-        originals = list(dict.fromkeys(match.original for match in matches))
-        is_all = len(matches) < wanted
-        if is_all or len(originals) >= limit:
-            break
-        wanted *= 4
-    originals = originals[:limit]
-    if not is_all:
-        matches = _every_match(searcher, narrowed(query, having("original", originals)))
+def leaders(searcher: Searcher, tiers: Iterable[Ranked], limit: int, *, fold: bool) -> dict[int, float]:
+    """The best page of each result, with its score. A tier is ranked only if those before it leave room."""
+    found: dict[int, tuple[int, float]] = {}
+    ceiling = float("inf")
+    for ranked in tiers:
+        wanted = 2 * limit
+        while len(found) < limit:
+            by_page = ranked(min(wanted, searcher.num_docs + 1))
+            groups = {member.page: member.group for member in _members(searcher, having("page", by_page))}
+            for page, score in by_page.items():
+                found.setdefault(groups[page] if fold else page, (page, min(score, ceiling)))
+            if len(by_page) < wanted:
+                break
+            wanted *= 4
+        ceiling = min((score for _, score in found.values()), default=ceiling)
+    return dict(list(found.values())[:limit])
+
+
+def folded(searcher: Searcher, matches: Query, scores: dict[int, float]) -> list[Folded]:
+    group_of = {member.page: member.group for member in _members(searcher, having("page", scores))}
     groups = defaultdict(list)
-    for match in matches:
-        groups[match.original].append(match)
-    return [_fold(groups[original]) for original in originals]
+    for member in _members(searcher, narrowed(matches, having("group", group_of.values()))):
+        groups[member.group].append(member)
+    results = []
+    for best, score in scores.items():
+        members = groups[group_of[best]]
+        original = max(members, key=lambda each: (each.is_original, each.page == best))
+        newest = max(members, key=lambda each: (each.modified, each == original))
+        results.append(Folded(score, best, original.page, newest.page, len(members) - 1))
+    return results
 
 
-def count_results(searcher: Searcher, query: Query) -> Counts:
-    """Each original that matches counts, and one copy of each that does not."""
-    copies = _matches(searcher, narrowed(query, having("is_copy", [1])), _MOST_COPIES_COUNTED)
-    stand_ins = {match.original: match.page for match in reversed(copies)}
-    for match in _every_match(searcher, narrowed(query, having("page", stand_ins))) if copies else ():
-        del stand_ins[match.page]
-    counted = narrowed(query, having("is_copy", [0]).or_should_match(having("page", stand_ins.values())))
+def count_results(searcher: Searcher, matches: Query, *, fold: bool) -> Counts:
+    """A result counts once for each site and each type that has it, which is what choosing that filter gives."""
+    if not fold:
+        servers, types = _tallies(searcher, matches)
+        return Counts(servers.total(), servers, _by_kind(types), is_partial=False)
+    originals = without(matches, marked(Mark.COPY))
+    servers, types = _tallies(searcher, originals)
+    total = servers.total()
+    kinds = _by_kind(types)
+    matching_copies = narrowed(matches, marked(Mark.COPY))
+    copies = _whereabouts(searcher, matching_copies, _MOST_COPIES_COUNTED)
+    if copies:
+        groups = {each.group for each in copies}
+        counted = _whereabouts(searcher, narrowed(originals, having("group", groups)), len(groups))
+        total += len(groups) - len(counted)
+        on_servers = {(each.group, each.server) for each in copies} - {(each.group, each.server) for each in counted}
+        servers.update(server for _, server in on_servers)
+        known_types = [*types, *_tallies(searcher, matching_copies)[1]]
+        kind = {key_of(content_type): kind_of(content_type) for content_type in known_types}
+        of_kinds = {(each.group, kind[each.type_key]) for each in copies}
+        of_kinds -= {(each.group, kind[each.type_key]) for each in counted}
+        kinds.update(name for _, name in of_kinds)
+    return Counts(total, servers, kinds, is_partial=len(copies) == _MOST_COPIES_COUNTED)
+
+
+class _Whereabouts(NamedTuple):
+    group: int
+    server: int
+    type_key: int
+
+
+def _whereabouts(searcher: Searcher, query: Query, limit: int) -> list[_Whereabouts]:
+    addresses = first_matches(searcher, query, limit)
+    columns = [column(searcher, field, addresses) for field in _Whereabouts._fields]
+    return list(map(_Whereabouts, *columns))
+
+
+def _members(searcher: Searcher, query: Query) -> list[Member]:
+    addresses = first_matches(searcher, query)
+    return list(map(Member, *(column(searcher, field, addresses) for field in Member._fields)))
+
+
+def _tallies(searcher: Searcher, query: Query) -> tuple[Counter[int], Counter[str]]:
     fields = ("server", "content_type")
-    found = searcher.aggregate(counted, {name: {"terms": {"field": name, "size": _MOST_BUCKETS}} for name in fields})
+    found = searcher.aggregate(query, {name: {"terms": {"field": name, "size": _MOST_BUCKETS}} for name in fields})
     servers, types = ({each["key"]: each["doc_count"] for each in found[name]["buckets"]} for name in fields)
-    return Counts(Counter(servers), Counter(types), len(copies) == _MOST_COPIES_COUNTED)
+    return Counter(servers), Counter(types)
 
 
-def _fold(group: list[Match]) -> Folded:
-    """The original speaks for its copies, unless the query is the title of one of those."""
-    shown = max(group, key=lambda each: (each.score >= TITLE, each.page == each.original, each.score, -each.page))
-    return Folded(shown.page, max(match.score for match in group), len(group) - 1)
-
-
-def _every_match(searcher: Searcher, query: Query) -> list[Match]:
-    return _matches(searcher, query, searcher.search(query, 1).count or 1)  # type: ignore[attr-defined]
-
-
-def _matches(searcher: Searcher, query: Query, limit: int) -> list[Match]:
-    hits = searcher.search(query, min(limit, searcher.num_docs + 1), count=False).hits
-    addresses = [address for _, address in hits]
-    pages = searcher.fast_field_values("page", addresses)
-    originals = searcher.fast_field_values("original", addresses)
-    columns = zip(hits, pages, originals, strict=True)
-    return [Match(score, int(page or 0), int(original or 0)) for (score, _), page, original in columns]
+def _by_kind(types: Counter[str]) -> Counter[str]:
+    kinds: Counter[str] = Counter()
+    for content_type, number in types.items():
+        kinds[kind_of(content_type)] += number
+    return kinds

@@ -5,7 +5,15 @@ import sqlite3
 from collections.abc import Iterable
 from typing import Protocol, TypeVar
 
-from intranet_crawler.store.feed import Change, Cursor, changes_after, cursor_at, has_passed, store_identity
+from intranet_crawler.store.feed import (
+    Change,
+    Cursor,
+    changes_after,
+    cursor_at,
+    has_passed,
+    is_too_far_behind,
+    store_identity,
+)
 from intranet_crawler.store.queries import snapshot
 
 logger = logging.getLogger(__name__)
@@ -34,6 +42,10 @@ async def catch_up(db: sqlite3.Connection, follower: Follower[Batch]) -> None:
     store = store_identity(db)
     if store is None:
         return
+    # Asked once, since an index that is being filled passes through early changes too.
+    if is_too_far_behind(db, (await follower.position(store)).seq):
+        logger.warning("%s is so far behind that removals have been forgotten; filling it anew", follower.name)
+        await follower.start_over(store)
     while True:
         position = await follower.position(store)
         if not has_passed(db, position):

@@ -3,18 +3,30 @@
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from intranet_crawler.search.query import Phrase
-from intranet_crawler.search.terms import CJK_RUN, LETTER, PLAIN_SPELLINGS, SIGNS, without_accents
+from intranet_crawler.search.query import Words
+from intranet_crawler.search.terms import (
+    CJK_RUN,
+    GAP,
+    LETTER,
+    PLAIN_SPELLINGS,
+    RADICALS,
+    SIGNS,
+    joined_words,
+    stem,
+    without_accents,
+)
 from intranet_crawler.search.variants import Variants
 
 _ENOUGH = 40  # matches of one phrase to choose a snippet from
 _TRIED = 400  # places that begin like it
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+# As LETTER, less all that comes after the alphabets in Unicode. That one takes milliseconds to compile.
+_REST_OF_WORD = r"(?:(?=[\x00-\u1fff])[^\W_])*+"
 _IS_LETTER = re.compile(LETTER)
 
 
@@ -25,39 +37,49 @@ class Match(NamedTuple):
 
 
 class Highlighter:
-    def __init__(self, phrases: list[Phrase], variants: Variants, stem: Callable[[str], str]) -> None:
+    def __init__(self, phrases: list[Words], variants: Variants) -> None:
         self._variants = variants
-        self._stem = stem
-        self._patterns = [self._pattern(phrase) for phrase in phrases]
+        self._patterns = [_pattern(words) for words in dict.fromkeys(phrases)]
+        self._single_stems = {stems[0]: n for n, (_, stems) in enumerate(self._patterns) if len(stems) == 1}
+        self._initials = {each[:1] for each in self._single_stems}
 
     def matches(self, text: str) -> list[Match]:
         """In the order of the text. They may overlap."""
         folded = _FoldedText(text, self._variants)
-        return sorted(
-            Match(folded.original(match.start()), folded.original(match.end()), number)
-            for number, (pattern, stems) in enumerate(self._patterns)
-            for match in islice(self._confirmed(pattern, stems, folded.text), _ENOUGH)
-        )
+        found = list(islice(self._joined(folded.text), _ENOUGH)) if self._single_stems else []
+        for number, (pattern, stems) in enumerate(self._patterns):
+            found += (Match(*each.span(), number) for each in islice(_confirmed(pattern, stems, folded.text), _ENOUGH))
+        return sorted(Match(folded.original(start), folded.original(end), number) for start, end, number in found)
 
-    def _pattern(self, phrase: Phrase) -> tuple[re.Pattern[str], list[str]]:
-        """A pattern with a group for each word that has a stem, and those stems."""
-        parts, stems = [], []
-        for word in phrase.words:
-            if word in SIGNS or CJK_RUN.match(word):
-                parts.append(re.escape(SIGNS.get(word, word)))
-            else:
-                stems.append(stem := self._stem(without_accents(word.lower())))
-                # A stem's last letter may not be the word's: "happy" gives "happi".
-                beginning = stem[:-1] if len(stem) > 2 and stem[-1] in "eil" else stem
-                parts.append(f"({re.escape(beginning)}{LETTER}*+)")
-        return re.compile(r"[\W_]{0,20}?".join(parts)), stems
+    def _joined(self, text: str) -> Iterator[Match]:
+        """Where "wifi" is spelt "Wi-Fi"."""
+        for start, end, word in joined_words(text):
+            if word[:1] in self._initials and stem(word) in self._single_stems:
+                yield Match(start, end, self._single_stems[stem(word)])
 
-    def _confirmed(self, pattern: re.Pattern[str], stems: list[str], text: str) -> Iterator[re.Match[str]]:
-        # Checked here, since a pattern that starts with a look-behind is searched many times slower.
-        starts = (match for match in pattern.finditer(text) if not _inside_word(text, match.start()))
-        for match in islice(starts, _TRIED):
-            if all(self._stem(word) == stem for word, stem in zip(match.groups(), stems, strict=True)):
-                yield match
+
+def _pattern(words: Words) -> tuple[re.Pattern[str], list[str]]:
+    """A pattern with a group for each word that has a stem, and those stems."""
+    parts, stems = [], []
+    for word in words:
+        if word in SIGNS:
+            parts.append(re.escape(SIGNS[word]))
+        elif CJK_RUN.match(word):
+            parts.append(GAP.join(word))
+        else:
+            stems.append(root := stem(without_accents(word.lower())))
+            # A stem's last letter may not be the word's: "happy" gives "happi".
+            beginning = root[:-1] if len(root) > 2 and root[-1] in "eil" else root
+            parts.append(f"({re.escape(beginning)}{_REST_OF_WORD})")
+    return re.compile(r"[\W_]{0,20}?".join(parts)), stems
+
+
+def _confirmed(pattern: re.Pattern[str], stems: list[str], text: str) -> Iterator[re.Match[str]]:
+    # Checked here, since a pattern that starts with a look-behind is searched many times slower.
+    starts = (match for match in pattern.finditer(text) if not _inside_word(text, match.start()))
+    for match in islice(starts, _TRIED):
+        if list(map(stem, match.groups())) == stems:
+            yield match
 
 
 def _inside_word(text: str, position: int) -> bool:
@@ -89,4 +111,5 @@ class _FoldedText:
 
 @lru_cache(maxsize=16384)
 def _fold_character(character: str) -> str:
-    return without_accents(unicodedata.normalize("NFKC", PLAIN_SPELLINGS.get(character, character)).lower())
+    plain = PLAIN_SPELLINGS.get(character, character).translate(RADICALS)
+    return without_accents(unicodedata.normalize("NFKC", plain).lower())

@@ -1,115 +1,102 @@
-"""A query's words and filters, as queries of the index."""
+"""Which pages meet a query's needs, and how well by BM25."""
 
-import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
 
-from tantivy import Occur, Query
+from tantivy import Occur, Query, Searcher
 
-from intranet_crawler.documents.access import Viewer
-from intranet_crawler.scope.urls import parse_origin, split
-from intranet_crawler.search.filters import content_types, names_host, site_targets
-from intranet_crawler.search.index.folder import State
-from intranet_crawler.search.index.schema import ANYONE, key_of, schema
-from intranet_crawler.search.query import Filter, Phrase, is_compound, may_come_apart
-from intranet_crawler.search.terms import pairs_of, phrase_terms
-from intranet_crawler.store import searchable
+from intranet_crawler.search.index.queries import (
+    Bounds,
+    all_of,
+    any_of,
+    count,
+    having,
+    in_field,
+    narrowed,
+    scores,
+    without,
+)
+from intranet_crawler.search.needs import Need
+from intranet_crawler.search.query import Words
 
 Weights = Mapping[str, float]  # by field
 
-
-def all_of(queries: Iterable[Query]) -> Query:
-    return Query.boolean_query([(Occur.Must, query) for query in queries])
-
-
-def any_of(queries: Iterable[Query]) -> Query:
-    return Query.boolean_query([(Occur.Should, query) for query in queries])
+# The title is in `text` as well. It comes first as the quickest field in which to find that a word exists.
+EVERYWHERE = {"title": 0.2, "text": 1.0, "rest": 0.05, "link_text": 0.2}
+_OTHER_FORM = 0.8  # what a synonym counts beside the word that was typed
 
 
-def without(query: Query, unwanted: Iterable[Query]) -> Query:
-    return Query.boolean_query([(Occur.Must, query), *((Occur.MustNot, each) for each in unwanted)])
+class Matcher:
+    """It knows of no page outside `visible`. The link text of `withdrawn` does not count."""
+
+    def __init__(self, searcher: Searcher, visible: Bounds, withdrawn: Query | None) -> None:
+        self.searcher = searcher
+        self.visible = visible
+        self._withdrawn = withdrawn
+
+    def count(self, query: Query) -> int:
+        return count(self.searcher, self.visible.around(query))
+
+    def is_found(self, words: Words) -> bool:
+        return any(map(self.count, self._in_fields(words, EVERYWHERE)))
+
+    def with_words(self, words: Words, weights: Weights = EVERYWHERE) -> Query:
+        return any_of(self._in_fields(words, weights))
+
+    def meeting(self, needs: list[Need]) -> Query:
+        """The pages that meet all the required needs, or without those, any part of a need."""
+        required = [(Occur.Must, self.meeting_all([need])) for need in needs if need.is_required]
+        optional = [(Occur.Should, part) for need in needs if not need.is_required for part in self._parts(need)]
+        return Query.boolean_query(required + optional)
+
+    def meeting_all(self, needs: Iterable[Need], weights: Weights = EVERYWHERE) -> Query:
+        return all_of(self._in_any_form(self._whole(need, weights), need, weights) for need in needs)
+
+    def lacking(self, needs: list[Need], pages: list[int]) -> dict[int, list[str]]:
+        """By page, the words that it does not have."""
+        among = having("page", pages)
+
+        def having_words(words: Words) -> set[int]:
+            return set(scores(self.searcher, narrowed(self.with_words(words), among), len(pages)))
+
+        lacking: dict[int, list[str]] = {page: [] for page in pages}
+        for need in (need for need in needs if not need.is_required):
+            in_other_forms = set().union(*map(having_words, need.other_forms))
+            by_piece = list(map(having_words, need.pieces))
+            for page in set(pages) - in_other_forms:
+                lacking[page] += _lacking_parts(need, [page in each for each in by_piece])
+        return lacking
+
+    def _parts(self, need: Need) -> list[Query]:
+        """In one flat list, which tantivy scores several times faster than a tree."""
+        parts = [query for piece in need.pieces for query in self._in_fields(piece, EVERYWHERE)]
+        return [self._in_any_form(any_of(parts), need, EVERYWHERE)] if need.other_forms else parts
+
+    def _whole(self, need: Need, weights: Weights) -> Query:
+        pieces = [self.with_words(piece, weights) for piece in need.pieces]
+        if len(pieces) == 1:
+            return pieces[0]
+        # Wherever the words part, each character is in a pair with one of its neighbours.
+        inner = [any_of(pieces[n : n + 2]) for n in range(1, len(pieces) - 2)]
+        return all_of([pieces[0], *inner, pieces[-1]])
+
+    def _in_any_form(self, as_typed: Query, need: Need, weights: Weights) -> Query:
+        others = [Query.boost_query(self.with_words(form, weights), _OTHER_FORM) for form in need.other_forms]
+        return Query.disjunction_max_query([as_typed, *others]) if others else as_typed
+
+    def _in_fields(self, words: Words, weights: Weights) -> Iterator[Query]:
+        for field, weight in weights.items():
+            query = in_field(field, words)
+            if field == "link_text" and self._withdrawn:
+                query = without(query, self._withdrawn)
+            yield Query.boost_query(query, weight)
 
 
-def narrowed(query: Query, *conditions: Query) -> Query:
-    """The conditions add nothing to the score."""
-    return all_of([query, *(Query.const_score_query(condition, 0) for condition in conditions)])
-
-
-def having(field: str, values: Iterable[int | str]) -> Query:
-    return Query.term_set_query(schema(), field, list(values))
-
-
-def with_words(phrases: Iterable[Phrase], weights: Weights, *, loosely: bool = False) -> Query:
-    """`loosely` lets CJK words that were typed without spaces between them stand apart on the page."""
-    parts: list[Query] = []
-    for phrase in phrases:
-        if loosely and may_come_apart(phrase):
-            parts += (_in_pieces(word, weights) for word in phrase.words)
-        else:
-            parts.append(in_a_row(phrase.words, weights))
-    return all_of(parts)
-
-
-def in_a_row(words: Iterable[str], weights: Weights) -> Query:
-    terms = phrase_terms(words)
-    if not terms:
-        return Query.empty_query()
-    return any_of(Query.boost_query(_in_field(field, terms), weight) for field, weight in weights.items())
-
-
-def _in_field(field: str, terms: Sequence[tuple[int, str]]) -> Query:
-    if len(terms) == 1:
-        return Query.term_query(schema(), field, terms[0][1], index_option="freq")
-    return Query.phrase_query(schema(), field, list(terms))
-
-
-def _in_pieces(word: str, weights: Weights) -> Query:
-    if not is_compound(word):
-        return in_a_row([word], weights)
-    # Wherever the words part, each character is in a pair with one of its neighbours. That needs no dictionary.
-    pairs = [in_a_row([pair], weights) for pair in pairs_of(word)]
-    inner = [any_of(pairs[n : n + 2]) for n in range(1, len(pairs) - 2)]
-    return all_of([pairs[0], *inner, pairs[-1]])
-
-
-def visible_to(viewer: Viewer, db: sqlite3.Connection, state: State) -> Query:
-    """The index may be behind, so what the store has hidden or deleted since is left out by name."""
-    hidden = searchable.deleted_since(db, state.position.seq)
-    if viewer.sees_everything:
-        return without(having("audience", [ANYONE]), [having("url", map(key_of, hidden))])
-    unpublished = searchable.unpublished_since(db, state.position.seq)
-    hidden += (url for url, access in unpublished.items() if not viewer.may_see(access))
-    return without(having("audience", viewer.audiences), [having("url", map(key_of, hidden))])
-
-
-def with_withdrawn_link_text(db: sqlite3.Connection, state: State) -> Query:
-    """The entries that may still hold words from a page that has since been hidden or deleted."""
-    lenders = [*searchable.deleted_since(db, state.links_seq), *searchable.unpublished_since(db, state.links_seq)]
-    return having("lenders", map(key_of, lenders))
-
-
-def passing(filters: Sequence[Filter], db: sqlite3.Connection) -> Query:
-    """Filters of one name are alternatives."""
-    clauses = [(Occur.Must, Query.all_query())]
-    for negated, occur in ((False, Occur.Must), (True, Occur.MustNot)):
-        if sites := [each.value for each in filters if each.name == "site" and each.negated == negated]:
-            clauses.append((occur, _on_sites(sites, db)))
-        if kinds := [each.value for each in filters if each.name == "type" and each.negated == negated]:
-            clauses.append((occur, having("content_type", (t for kind in kinds for t in content_types(kind)))))
-    return Query.boolean_query(clauses)
-
-
-def _on_sites(sites: list[str], db: sqlite3.Connection) -> Query:
-    """A site is also meant by the names of its aliases."""
-    servers: list[int] = []
-    places: list[str] = []
-    targets = [site_targets(site) for site in sites]
-    for site in searchable.site_names(db):
-        name = parse_origin(site.known_as)
-        if any(names_host(value, name.host) for value in sites):
-            servers.append(site.server)
-        for target in (target for each in targets for target in each.matching(name, site.address)):
-            if target.url and target.path != "/":
-                places.append(site.origin + split(target.url)[1])
-            else:
-                servers.append(site.server)
-    return any_of([having("server", servers), having("places", map(key_of, places))])
+def _lacking_parts(need: Need, has_piece: list[bool]) -> list[str]:
+    if not need.is_divisible:
+        return [] if all(has_piece) else [need.label]
+    # Character n is in pairs n - 1 and n. One character alone is too little to speak of.
+    is_covered = [any(has_piece[max(n - 1, 0) : n + 1]) for n in range(len(need.label))]
+    stretches = groupby(zip(need.label, is_covered, strict=True), key=lambda each: each[1])
+    parts = ["".join(character for character, _ in stretch) for covered, stretch in stretches if not covered]
+    return [part for part in parts if len(part) > 1]

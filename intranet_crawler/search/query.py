@@ -2,35 +2,41 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from intranet_crawler.search.terms import CJK_RUN, pairs_of, words_of
+from intranet_crawler.search.filters import DATE
+from intranet_crawler.search.terms import CJK, POSSESSIVE, WORD, words_of
 from intranet_crawler.search.variants import Variants
 
 MAX_LENGTH = 500  # characters; the rest of a query is ignored
 
+Words = tuple[str, ...]  # in a row, as `terms.words_of` gives them
+
 _QUOTES = str.maketrans(dict.fromkeys("“”„「」『』", '"'))
 _UNPRINTABLE = re.compile("[\x00-\x1f\ud800-\udfff]")
 _PART = re.compile(
-    r"""(?P<minus>(?<!\S)-)?
-    (?: (?P<filter>site|type|filetype):"?(?P<value>[^\s"]+)"?
+    rf"""(?P<minus>(?<!\S)-)?
+    (?: (?P<filter>(?a:site|type|filetype|(?:after|before)(?=:"?{DATE}(?![^\s"])))):"?(?P<value>[^\s"]+)"?
       | "(?P<quoted>[^"]*)"?
       | (?P<bare>[^\s"、。,;]+) )""",
     re.IGNORECASE | re.VERBOSE,
 )
+_UNFINISHED_WORD = re.compile(rf"[^\s{CJK}]*$")
 
 
 @dataclass(frozen=True)
 class Phrase:
     """Words that follow one another. `e-mail` is a phrase, too, but one that was not quoted."""
 
-    words: tuple[str, ...]
+    words: Words
     quoted: bool = False
+    typed: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
 class Filter:
-    name: str  # site or type
+    name: str  # site, type, after or before
     value: str
     negated: bool = False
 
@@ -43,36 +49,45 @@ class ParsedQuery:
     filters: list[Filter] = field(default_factory=list)
 
 
+def shortened(text: str) -> str:
+    """The part of a query that counts. It ends between two words."""
+    if len(text) <= MAX_LENGTH:
+        return text
+    whole_words = _UNFINISHED_WORD.sub("", text[: MAX_LENGTH + 1])
+    return (whole_words.rstrip() or text)[:MAX_LENGTH]
+
+
 def parse(text: str, variants: Variants) -> ParsedQuery:
-    text = unicodedata.normalize("NFKC", _UNPRINTABLE.sub(" ", text[:MAX_LENGTH])).translate(_QUOTES)
+    text = _tidy(text)
     query = ParsedQuery(" ".join(_PART.sub(lambda part: "" if part["filter"] else part[0], text).split()))
     for part in _PART.finditer(text):
         if part["filter"]:
-            name = part["filter"].casefold().removeprefix("file")
-            query.filters.append(Filter("type" if name == "type" else "site", part["value"], bool(part["minus"])))
-        elif words := words_of(part["quoted"] or part["bare"] or "", variants):
-            # `--verbose` is an option that someone looks for.
-            excluded = part["minus"] and not part[0].startswith("--")
-            phrases = query.unwanted if excluded else query.wanted
-            if (phrase := Phrase(tuple(words), quoted=not part["bare"])) not in phrases:
-                phrases.append(phrase)
+            name = part["filter"].lower().removeprefix("file")
+            query.filters.append(Filter(name, part["value"], bool(part["minus"])))
+            continue
+        typed = part["quoted"] or POSSESSIVE.sub("", part["bare"] or "")
+        phrase = Phrase(tuple(words_of(typed, variants)), quoted=not part["bare"], typed=typed)
+        phrases = query.unwanted if _is_excluded(part) else query.wanted
+        if phrase.words and phrase not in phrases:
+            phrases.append(phrase)
     return query
 
 
-def pieces_of(phrases: list[Phrase]) -> list[Phrase]:
-    """All that may have matched, where CJK words that were typed without spaces may stand apart on the page."""
-    pieces = list(phrases)
-    for phrase in filter(may_come_apart, phrases):
-        for word in phrase.words:
-            pieces += [Phrase((piece,)) for piece in (pairs_of(word) if is_compound(word) else [word])]
-    return list(dict.fromkeys(pieces))
+def respelt(text: str, corrections: Mapping[str, str]) -> str:
+    """The query with other words for some, given in lower case. Quotes, `-word` and filters stay as they are."""
+
+    def respell_part(part: re.Match[str]) -> str:
+        if not part["bare"] or _is_excluded(part):
+            return part[0]
+        return WORD.sub(lambda word: corrections.get(word[0].lower(), word[0]), part[0])
+
+    return _PART.sub(respell_part, _tidy(text))
 
 
-def may_come_apart(phrase: Phrase) -> bool:
-    if phrase.quoted or not any(map(CJK_RUN.match, phrase.words)):
-        return False
-    return len(phrase.words) > 1 or is_compound(phrase.words[0])
+def _tidy(text: str) -> str:
+    return unicodedata.normalize("NFKC", _UNPRINTABLE.sub(" ", shortened(text))).translate(_QUOTES)
 
 
-def is_compound(word: str) -> bool:
-    return len(word) >= 4 and bool(CJK_RUN.match(word))
+def _is_excluded(part: re.Match[str]) -> bool:
+    # `--verbose` is an option that someone looks for.
+    return bool(part["minus"]) and not part[0].startswith("--")

@@ -1,68 +1,97 @@
-"""One score from several kinds of evidence. Every page that matches is scored."""
+"""The order of the matches. BM25 scores every one, and finer evidence then reorders the best."""
 
-from tantivy import Query, Searcher
+from collections import defaultdict
+from itertools import islice, pairwise
+from operator import itemgetter
 
-from intranet_crawler.search import matching
+from tantivy import Query
+
+from intranet_crawler.search import stop_words
+from intranet_crawler.search.index.queries import any_of, having, in_field, narrowed, scores
 from intranet_crawler.search.index.schema import as_typed, key_of
-from intranet_crawler.search.matching import any_of, having, narrowed, without
+from intranet_crawler.search.matching import Matcher
+from intranet_crawler.search.needs import Need
 from intranet_crawler.search.query import ParsedQuery
-from intranet_crawler.search.terms import title_key
+from intranet_crawler.search.terms import CJK_RUN, title_key
 from intranet_crawler.search.variants import Variants
 
-# What the best page by each kind of evidence gains. Together the first three stay below a title.
-TEXT = 1.0
-NAMES = 1.0  # what a page is called, by itself and by the links to it
-SHORT_TITLE = 1.5  # the query is the title, less the site's name after it
+# The best page by its words scores 1. These are gained on top of that, and together stay below a title.
+EVERY_WORD = 0.1
+NAMES = 0.6  # every word is in what the page is called, by itself or by the links to it
+SHORT_TITLE = 1.5  # the query is a file's name, or the title less the site's name after it
 TITLE = 4.0
 
-TEXT_WEIGHTS = {"title": 3.0, "headings": 1.0, "main": 1.0, "rest": 0.05}
+# What these add to BM25, where a word of the query weighs 1.
+_NEIGHBOURS = 0.2  # two words of the query that stand close on the page too
+_CHARACTER = 1.0  # of a CJK run
+
+_NEAR = 2  # words between neighbours
 _NAME_WEIGHTS = {"title": 3.0, "link_text": 1.0}
-_TITLE_ALONE = {"title": _NAME_WEIGHTS["title"]}
+_REORDERED = 100  # pages
+_MOST_CLUES = 40  # a pasted paragraph is found by its words alone
 
 
-class Ranking:
-    """`allowed` is what the viewer and the filters let through. The link text of `withdrawn` does not count."""
-
-    def __init__(self, searcher: Searcher, query: ParsedQuery, allowed: Query, withdrawn: Query) -> None:
-        self._searcher = searcher
-        self._query = query
-        self._allowed = allowed
-        self._withdrawn = withdrawn
-        self._unwanted = [matching.in_a_row(phrase.words, TEXT_WEIGHTS) for phrase in query.unwanted]
-
-    def by_filters(self) -> list[Query]:
-        return [Query.const_score_query(without(self._allowed, self._unwanted), TEXT)]
-
-    def by_words(self, *, loosely: bool) -> list[Query]:
-        """Empty if no page has the words."""
-
-        def with_words(weights: matching.Weights) -> Query:
-            return matching.with_words(self._query.wanted, weights, loosely=loosely)
-
-        names = any_of(
-            [without(with_words(_NAME_WEIGHTS), [self._withdrawn]), narrowed(with_words(_TITLE_ALONE), self._withdrawn)]
-        )
-        return [*self._scaled(with_words(TEXT_WEIGHTS), TEXT), *self._scaled(names, NAMES)]
-
-    def by_title(self, variants: Variants) -> list[Query]:
-        key = title_key(self._query.text, variants)
-        if not key:
-            return []
-        to_the_letter = _gaining("exact_title", as_typed(self._query.text), TITLE)
-        if self._unwanted:
-            # "tar -x explained" finds the page of that title, yet "club -parking" must not find "Club parking".
-            return [to_the_letter]
-        return [_gaining("short_title_key", key, SHORT_TITLE), _gaining("title_key", key, TITLE), to_the_letter]
-
-    def combined(self, evidence: list[Query]) -> Query:
-        return narrowed(any_of(evidence), self._allowed)
-
-    def _scaled(self, query: Query, gain: float) -> list[Query]:
-        """BM25 has no fixed scale, so each kind of evidence is scaled to its best."""
-        query = without(query, self._unwanted)
-        best = self._searcher.search(narrowed(query, self._allowed), 1, count=False).hits
-        return [Query.boost_query(query, gain / score) for score, _ in best]
+def titled(query: ParsedQuery, variants: Variants) -> Query:
+    """The pages that the query names, each with its gain."""
+    key = title_key(query.text, variants)
+    if not key:
+        return Query.empty_query()
+    to_the_letter = _gaining("exact_title", as_typed(query.text), TITLE)
+    if query.unwanted:
+        # "tar -x explained" finds the page of that title, yet "club -parking" must not find "Club parking".
+        return to_the_letter
+    return any_of([_gaining("short_title_key", key, SHORT_TITLE), _gaining("title_key", key, TITLE), to_the_letter])
 
 
 def _gaining(field: str, title: str, gain: float) -> Query:
     return Query.const_score_query(having(field, [key_of(title)]), gain)
+
+
+class Ranking:
+    def __init__(self, matcher: Matcher, needs: list[Need], titles: Query) -> None:
+        self._matcher = matcher
+        self._searcher = matcher.searcher
+        self._needs = needs
+        self._titles = titles
+
+    def best(self, matches: Query, limit: int) -> dict[int, float]:
+        """Scores by page, the best first. A higher `limit` only adds pages at the end."""
+        by_words = scores(self._searcher, matches, max(limit, _REORDERED))
+        named = scores(self._searcher, narrowed(matches, self._titles), _REORDERED) if by_words else {}
+        best = dict(islice(by_words.items(), _REORDERED)) | named
+        among = having("page", best)
+
+        def evidence(query: Query) -> dict[int, float]:
+            return scores(self._searcher, narrowed(query, among), len(best)) if best else {}
+
+        by_words = _scaled(_sum([by_words | named, *map(evidence, self._clues())]), 1)
+        gains = [evidence(self._titles)]
+        if self._needs:
+            gains.append(_scaled(evidence(self._matcher.meeting_all(self._needs, _NAME_WEIGHTS)), NAMES))
+            gains.append(dict.fromkeys(evidence(self._matcher.meeting_all(self._needs, {"text": 1})), EVERY_WORD))
+        return dict(sorted(_sum([by_words, *gains]).items(), key=itemgetter(1), reverse=True))
+
+    def _clues(self) -> list[Query]:
+        clues = []
+        for first, second in pairwise(self._needs):
+            if not (first.is_divisible or second.is_divisible):
+                clues.append(Query.boost_query(in_field("text", first.words + second.words, slop=_NEAR), _NEIGHBOURS))
+        runs = [need.words[0] for need in self._needs if not need.is_required and CJK_RUN.match(need.words[0])]
+        for character in dict.fromkeys("".join(runs)):
+            if character not in stop_words.CHINESE_PARTICLES:
+                clues.append(Query.boost_query(in_field("text", [character]), _CHARACTER))
+        return clues[:_MOST_CLUES]
+
+
+def _sum(evidence: list[dict[int, float]]) -> dict[int, float]:
+    totals: defaultdict[int, float] = defaultdict(float)
+    for by_page in evidence:
+        for page, score in by_page.items():
+            totals[page] += score
+    return totals
+
+
+def _scaled(by_page: dict[int, float], gain: float) -> dict[int, float]:
+    """BM25 has no fixed scale, so each kind of evidence is scaled to its best."""
+    best = max(by_page.values(), default=0) or 1
+    return {page: gain * score / best for page, score in by_page.items()}

@@ -4,12 +4,16 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from intranet_crawler.documents.content import Content
+from intranet_crawler.search.fields import part_text
 from intranet_crawler.search.highlights import Highlighter, Match
 from intranet_crawler.search.terms import CJK_RUN
 
 Span = tuple[int, int]
 
 _LENGTH = 220  # characters; half as many of CJK, which are twice as wide
+_SHORTEST_SENTENCE = 20
+_OPENING_LINES = 40  # in which a page's first sentence is looked for
 _SENTENCE_END = re.compile(r"\n|[.!?]\s|[。！？]")
 _SPACES = str.maketrans(dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " "))
 
@@ -19,11 +23,8 @@ class Snippet(NamedTuple):
     highlights: list[Span]
 
 
-def snippet_of(main: str, rest: str, highlighter: Highlighter) -> Snippet:
-    """From the main content; from the menus only if the words are nowhere else."""
-    text, matches = main, highlighter.matches(main)
-    if not matches and (elsewhere := highlighter.matches(rest)):
-        text, matches = rest, elsewhere
+def snippet_of(title: str, content: Content, highlighter: Highlighter) -> Snippet:
+    text, matches = _source(title, content, highlighter)
     first = matches[0].start if matches else 0
     length = _LENGTH - sum(map(len, CJK_RUN.findall(text, first, first + _LENGTH))) // 2
     start = _lead_in(text, _best_start(text, matches, length), length // 4) if len(text) > length else 0
@@ -32,6 +33,23 @@ def snippet_of(main: str, rest: str, highlighter: Highlighter) -> Snippet:
     shift = len(opening) - start
     spans = merged((m.start + shift, min(m.end, end) + shift) for m in matches if start <= m.start < end)
     return Snippet(opening + text[start:end].translate(_SPACES) + (" …" if end < len(text) else ""), spans)
+
+
+def _source(title: str, content: Content, highlighter: Highlighter) -> tuple[str, list[Match]]:
+    """The main content, or else what has the words: a description, or a sentence outside it. Never a menu."""
+    main, rest = part_text(content.text, content.main_text)
+    main = main.removeprefix(f"{title}\n")  # the title is shown anyway
+    if matches := highlighter.matches(main):
+        return main, matches
+    elsewhere = "\n".join(filter(None, [content.hints, *filter(_is_prose, rest.split("\n"))]))
+    if matches := highlighter.matches(elsewhere):
+        return elsewhere, matches
+    opening = next(filter(_is_prose, main.split("\n", _OPENING_LINES)[:_OPENING_LINES]), "")
+    return main[main.find(opening) :] or content.hints, []
+
+
+def _is_prose(line: str) -> bool:
+    return len(line) >= _SHORTEST_SENTENCE and bool(_SENTENCE_END.search(f"{line} "))
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:

@@ -8,7 +8,7 @@ A change here needs a new index/schema.py VERSION.
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from operator import add
 
@@ -17,8 +17,9 @@ from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 from intranet_crawler.search.variants import Variants
 
 # Letters only: iteration marks, kana, Han and Hangul syllables.
-CJK = "\u3005-\u3007\u3041-\u3096\u309d\u309e\u30a1-\u30fa\u30fc-\u30fe\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3"
-CJK += "\U00020000-\U000323af"
+_UNSPACED = "\u3005-\u3007\u3041-\u3096\u309d\u309e\u30a1-\u30fa\u30fc-\u30fe\u3400-\u4dbf\u4e00-\u9fff"
+_UNSPACED += "\U00020000-\U000323af"
+CJK = f"{_UNSPACED}\uac00-\ud7a3"
 CJK_RUN = re.compile(f"[{CJK}]+")
 # The accents that follow a letter are part of it.
 LETTER = f"(?:[^\\W_{CJK}]|[\u0300-\u036f])"
@@ -30,6 +31,24 @@ PLAIN_SPELLINGS |= {"æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ı": "i"}
 # Names that would be a mere "c" without their signs. Two rare letters stand in for those, since signs are not indexed.
 SIGNS = {"\u01c2": "++", "\u01c1": "#"}
 
+# Some PDF writers put these radicals for the characters that they look like. NFKC knows only the Kangxi ones.
+RADICALS = str.maketrans(
+    "⺁⺇⺊⺌⺍⺎⺐⺒⺓⺝⺞⺠⺧⺩⺫⺬⺮⺶⺽⻁⻂⻃⻄⻅⻆⻉⻊⻋⻑⻓⻔⻗⻘⾭⻙⻚⻛⻜⻝⻡⻢⻣⻤⻥⻦⻧⻨⻩⻪⻫⻬⻭⻮⻯⻰⻱⻲",
+    "厂几卜小小兀尢巳幺月歺民牛王目示竹羊臼虎衣西西见角贝足车長长门雨青青韦页风飞食首马骨鬼鱼鸟卤麦黄黾斉齐歯齿竜龙龜亀",
+)
+# What may stand inside a Chinese or Japanese word: padding, and a line end. Tabs part the cells of a table.
+GAP = "[ \xa0\u2002\u2003\u3000]*+\n?[ \xa0\u2002\u2003\u3000]*+"
+# What may stand inside "Wi-Fi" and "O'Brien", and in a word that is hyphenated at a line end.
+JOINER = "(?:[-\u2010\u2011]\n?|['’])"
+
+_GAP_IN_WORD = re.compile(f"(?=\\s)(?<=[{_UNSPACED}]){GAP}(?=[{_UNSPACED}])")
+# It starts with the joiner, as a search for that is many times faster than one that tries every word.
+_JOINED_TAIL = re.compile(f"[-\u2010\u2011'’](?<={LETTER}.)\n?{LETTER}++(?:{JOINER}{LETTER}++)*+")
+_JOINERS = re.compile(JOINER)
+_LETTERS = re.compile(f"^{LETTER}*")
+_LONGEST_PART = 30
+POSSESSIVE = re.compile(f"(?<={LETTER})['’]s\\b", re.IGNORECASE)
+_RADICAL = re.compile("[\u2e80-\u2fdf]")
 # Jamo, CJK, ligatures and full-width forms: all that NFKC is applied to.
 _WIDE_RUN = re.compile("[\u1100-\u11ff\u2e80-\ud7ff\uf900-\uffef\U00020000-\U000323af]+")
 _SPACE_BY_CJK = re.compile(f" (?=[{CJK}])|(?<=[{CJK}]) ")
@@ -54,7 +73,9 @@ def has_cjk(text: str) -> bool:
 def fold(text: str, variants: Variants) -> str:
     """One spelling for the forms that the analyzer would tell apart."""
     if has_wide_characters(text):
+        text = _RADICAL.sub(lambda radical: radical[0].translate(RADICALS), text)
         text = _substitute(_WIDE_RUN, lambda run: unicodedata.normalize("NFKC", run[0]).translate(variants), text)
+        text = _GAP_IN_WORD.sub("", text)
     return _respell(text)
 
 
@@ -80,15 +101,25 @@ def index_terms(text: str, variants: Variants) -> str:
     return _substitute(CJK_RUN, _spelt_out, fold(text, variants))
 
 
+def joined_words(text: str) -> Iterator[tuple[int, int, str]]:
+    """The start and end of each word that has a hyphen or an apostrophe, and the word without it."""
+    for tail in _JOINED_TAIL.finditer(text):
+        if tail[0] not in ("'s", "’s"):
+            backwards = text[max(tail.start() - _LONGEST_PART, 0) : tail.start()][::-1]
+            start = tail.start() - len(_LETTERS.findall(backwards)[0])
+            yield start, tail.end(), _JOINERS.sub("", text[start : tail.end()])
+
+
 def _spelt_out(run: re.Match[str]) -> str:
     characters = run[0]
     return f" {' '.join(map('{0} {0}{1}'.format, characters, characters[1:]))} {characters[-1]} "
 
 
 @cache
-def analyzer() -> TextAnalyzer:
+def analyzer(*, stems: bool = True) -> TextAnalyzer:
     builder = TextAnalyzerBuilder(Tokenizer.simple()).filter(Filter.remove_long(_LONGEST_TERM))
-    return builder.filter(Filter.ascii_fold()).filter(Filter.lowercase()).filter(Filter.stemmer("english")).build()
+    builder = builder.filter(Filter.ascii_fold()).filter(Filter.lowercase())
+    return (builder.filter(Filter.stemmer("english")) if stems else builder).build()
 
 
 @lru_cache(maxsize=50_000)

@@ -1,13 +1,19 @@
 """What the search index takes from the store, and what a search checks against it."""
 
 import sqlite3
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from intranet_crawler.documents.access import Access
+from intranet_crawler.documents.access import Access, Viewer
 from intranet_crawler.documents.content import Content, unpack
+from intranet_crawler.documents.document import Standing
+from intranet_crawler.scope.urls import identity, split
 from intranet_crawler.store.queries import access_of
+from intranet_crawler.store.urls import key_of
 
 _LINKS_READ = 64  # for each page; the thousandth link from a menu says nothing new
+_REDIRECTS_FOLLOWED = 10
 _LINK_TEXT_LENGTH = 100
 
 # A link to a redirect names the page at its end.
@@ -20,7 +26,7 @@ SELECT text, (SELECT url FROM urls WHERE id = source) FROM (
         WHERE source != ?1 AND published AND text != ''
         LIMIT {_LINKS_READ}
     ) GROUP BY 1
-)
+) ORDER BY source
 """
 _LINKED_SINCE = """
 SELECT DISTINCT links.target FROM pages CROSS JOIN links ON source = pages.id WHERE seq > ? AND text != ''
@@ -38,6 +44,8 @@ class Page(NamedTuple):
     content_type: str
     language: str | None
     fetched_at: float
+    modified_at: float | None
+    standing: Standing
 
 
 class LinkText(NamedTuple):
@@ -55,7 +63,8 @@ class SiteName(NamedTuple):
 def page(db: sqlite3.Connection, page_id: int) -> Page | None:
     row = db.execute(
         "SELECT url, pages.server, duplicate_of, access, published, readers, title, packed, content_type, language,"
-        " fetched_at FROM pages CROSS JOIN urls USING (id) CROSS JOIN contents USING (id) WHERE pages.id = ?",
+        " fetched_at, modified_at, standing"
+        " FROM pages CROSS JOIN urls USING (id) CROSS JOIN contents USING (id) WHERE pages.id = ?",
         (page_id,),
     ).fetchone()
     if row is None:
@@ -71,11 +80,13 @@ def page(db: sqlite3.Connection, page_id: int) -> Page | None:
         content_type=row["content_type"],
         language=row["language"],
         fetched_at=row["fetched_at"],
+        modified_at=row["modified_at"],
+        standing=Standing(row["standing"]),
     )
 
 
 def link_texts(db: sqlite3.Connection, page_id: int) -> list[LinkText]:
-    """What published pages call a page, each text once."""
+    """What published pages call a page, each text once, those of the earliest pages first."""
     return list(map(LinkText._make, db.execute(_LINK_TEXTS, (page_id,))))
 
 
@@ -107,5 +118,37 @@ def site_names(db: sqlite3.Connection) -> list[SiteName]:
     return list(map(SiteName._make, db.execute(sql)))
 
 
-def origin_of(db: sqlite3.Connection, server: int) -> str:
-    return str(db.execute("SELECT origin FROM servers WHERE id = ?", (server,)).fetchone()[0])
+def origins(db: sqlite3.Connection, servers: Iterable[int]) -> dict[int, str]:
+    return dict(db.execute(f"SELECT id, origin FROM servers WHERE id IN ({', '.join(map(str, servers))})").fetchall())
+
+
+def title_of(db: sqlite3.Connection, page_id: int) -> tuple[str, Access] | None:
+    row = db.execute("SELECT title, access, published, readers FROM pages WHERE id = ?", (page_id,)).fetchone()
+    return (row["title"], access_of(row)) if row else None
+
+
+def page_at(db: sqlite3.Connection, url: str) -> int | None:
+    """The page that a URL leads to, in any spelling, under an alias or through redirects."""
+    origin, path = split(url)
+    sql = "SELECT origin FROM servers WHERE id = (SELECT alias_of FROM servers WHERE origin = ?)"
+    site = db.execute(sql, (origin,)).fetchone()
+    url = site[0] + path if site else url
+    sql = "SELECT id, url FROM urls WHERE key = ? ORDER BY url != ?, id"
+    rows = db.execute(sql, (key_of(url), url))
+    found = next((row["id"] for row in rows if identity(row["url"]) == identity(url)), None)
+    for _ in range(_REDIRECTS_FOLLOWED):
+        if found is None or title_of(db, found):
+            return found
+        (found,) = db.execute("SELECT max(target) FROM urls WHERE id = ?", (found,)).fetchone()
+    return None
+
+
+def size(db: sqlite3.Connection, viewer: Viewer) -> tuple[int, int]:
+    """How many pages the viewer may find, and on how many sites."""
+    servers = Counter(dict(db.execute("SELECT server, count(*) FROM pages WHERE published GROUP BY server").fetchall()))
+    if viewer.groups:
+        sql = "SELECT server, count(*), access, published, readers FROM pages WHERE NOT published GROUP BY 1, readers"
+        for row in db.execute(sql):
+            if viewer.may_see(access_of(row)):
+                servers[row[0]] += row[1]
+    return servers.total(), len(servers)

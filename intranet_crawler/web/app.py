@@ -5,6 +5,7 @@ import logging
 import sqlite3
 from collections.abc import Callable, Mapping
 from contextlib import closing
+from dataclasses import dataclass
 from http import HTTPStatus
 from importlib import resources
 from pathlib import Path
@@ -12,6 +13,7 @@ from pathlib import Path
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 
+from intranet_crawler.config.curation import Curation
 from intranet_crawler.errors import StoreError
 from intranet_crawler.scope import urls
 from intranet_crawler.search.index.reader import IndexReader
@@ -20,14 +22,23 @@ from intranet_crawler.store.queries import snapshot
 from intranet_crawler.web import inventory_views
 from intranet_crawler.web.rendering import Answer, Renderer, problem
 from intranet_crawler.web.search_views import SearchViews
+from intranet_crawler.web.visitors import Proxy, Visitor, visitor_of
 
 logger = logging.getLogger(__name__)
 
-View = Callable[[sqlite3.Connection, Mapping[str, str]], Answer]
+View = Callable[[sqlite3.Connection, Mapping[str, str], Visitor], Answer]
 
 
-def _at_one_moment(view: View) -> View:
-    def in_snapshot(db: sqlite3.Connection, parameters: Mapping[str, str]) -> Answer:
+@dataclass(frozen=True)
+class Options:
+    name: str | None  # the user's own for the pages
+    curation: Curation
+    proxy: Proxy | None
+    inventory: bool | None  # None leaves it to where the pages are served
+
+
+def _at_one_moment(view: Callable[[sqlite3.Connection, Mapping[str, str]], Answer]) -> View:
+    def in_snapshot(db: sqlite3.Connection, parameters: Mapping[str, str], _: Visitor) -> Answer:
         with snapshot(db):
             return view(db, parameters)
 
@@ -40,7 +51,12 @@ _INVENTORY_VIEWS: dict[str, View] = {
     "/why": _at_one_moment(inventory_views.why_page),
     "/status": _at_one_moment(inventory_views.status_page),
 }
-_STATIC_FILES = {"style.css": "text/css", "live.js": "text/javascript", "icon.svg": "image/svg+xml"}
+_STATIC_FILES = {
+    "style.css": "text/css",
+    "live.js": "text/javascript",
+    "search.js": "text/javascript",
+    "icon.svg": "image/svg+xml",
+}
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self';"
@@ -53,39 +69,59 @@ _HEADERS = {
 }
 
 
-def make_app(store: Path, index: IndexReader, *, inventory: bool, local_only: bool) -> web.Application:
-    renderer = Renderer(inventory=inventory)
-    app = web.Application(middlewares=[_only_local_names] if local_only else [])
+def has_inventory(options: Options, *, is_loopback: bool) -> bool:
+    """Unless the user says, it is served only where no other machine can see it."""
+    if options.inventory is None:
+        return is_loopback and options.proxy is None
+    return options.inventory
+
+
+def make_app(store: Path, index: IndexReader, options: Options, *, is_loopback: bool) -> web.Application:
+    inventory = has_inventory(options, is_loopback=is_loopback)
+    renderer = Renderer(options.name, inventory=inventory)
+    app = web.Application(middlewares=[_only_local_names] if is_loopback else [])
     app.on_response_prepare.append(_add_headers)
-    search = SearchViews(index)
-    search_views: dict[str, View] = {"/": search.page, "/search": search.page, "/api/search": search.api}
+    search = SearchViews(index, options.curation)
+    search_views: dict[str, View] = {
+        "/": search.page,
+        "/search": search.page,
+        "/api/search": search.api,
+        "/api/complete": search.completions,
+        "/opensearch.xml": search.description,
+    }
     for path, view in (search_views | (_INVENTORY_VIEWS if inventory else {})).items():
-        app.router.add_get(path, _handler(view, store, renderer))
+        app.router.add_get(path, _handler(view, store, renderer, options.proxy))
     for name, content_type in _STATIC_FILES.items():
         body = (resources.files("intranet_crawler.web") / "static" / name).read_bytes()
         app.router.add_get(f"/static/{name}", _fixed(body, content_type))
     app.router.add_get("/robots.txt", _fixed(b"User-agent: *\nDisallow: /\n", "text/plain"))
 
     async def not_found(request: web.Request) -> web.Response:
-        return renderer.respond(problem(HTTPStatus.NOT_FOUND, "There is no such page.", request.path), request.path)
+        language = visitor_of(request, None).language
+        answer = problem(HTTPStatus.NOT_FOUND, "There is no such page.", request.path, language)
+        return renderer.respond(answer, request.path)
 
     app.router.add_get("/{anything:.*}", not_found)
     return app
 
 
-def _handler(view: View, store: Path, renderer: Renderer) -> Handler:
-    def respond(path: str, parameters: Mapping[str, str]) -> web.Response:
+def _handler(view: View, store: Path, renderer: Renderer, proxy: Proxy | None) -> Handler:
+    def respond(path: str, parameters: Mapping[str, str], visitor: Visitor) -> web.Response:
         try:
             # A connection for each request costs a millisecond, and follows a store that is replaced.
             with closing(open_to_read(store)) as db, reporting_errors(store):
-                answer = view(db, parameters)
+                answer = view(db, parameters, visitor)
         except StoreError as error:
             logger.error("%s", error)
-            answer = problem(HTTPStatus.SERVICE_UNAVAILABLE, "The crawl's data cannot be read just now.", path)
-        return renderer.respond(answer, path)
+            message = "The crawl's data cannot be read just now."
+            answer = problem(HTTPStatus.SERVICE_UNAVAILABLE, message, path, visitor.language)
+        response = renderer.respond(answer, path)
+        # No cache may give one person's results to another.
+        response.headers[hdrs.CACHE_CONTROL] = "no-store" if proxy else "private"
+        return response
 
     async def handle(request: web.Request) -> web.Response:
-        return await asyncio.to_thread(respond, request.path, dict(request.query))
+        return await asyncio.to_thread(respond, request.path, dict(request.query), visitor_of(request, proxy))
 
     return handle
 

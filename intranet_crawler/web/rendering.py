@@ -1,7 +1,8 @@
 """From a view's answer to a response. Crawled text becomes markup nowhere but through Jinja's escaping."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import unquote, urlencode
@@ -12,9 +13,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from intranet_crawler.output.layouts import hours_in_words
 from intranet_crawler.output.reasons import reason_in_words
-from intranet_crawler.scope.urls import FETCHABLE
+from intranet_crawler.scope.shares import windows_path
+from intranet_crawler.scope.urls import FETCHABLE, WEB
 from intranet_crawler.search.filters import kind_of
 from intranet_crawler.text.wording import count, harmless, local_time
+from intranet_crawler.web.translations import CHINESE, ENGLISH, counted, translate
 
 _KIND_NAMES = {"html": "Web page", "pdf": "PDF", "word": "Word", "excel": "Excel", "powerpoint": "PowerPoint"}
 _KIND_NAMES |= {"text": "Text"}
@@ -23,37 +26,21 @@ _KIND_NAMES |= {"text": "Text"}
 @dataclass(frozen=True)
 class Answer:
     template: str | None  # None sends the values as JSON
-    values: Mapping[str, Any]
+    values: Any
     status: HTTPStatus = HTTPStatus.OK
+    language: str = ENGLISH
+    content_type: str = "text/html"  # of a template
 
 
-def problem(status: HTTPStatus, message: str, path: str = "") -> Answer:
-    return Answer(None if path.startswith("/api/") else "problem.html", {"error": message}, status)
+def problem(status: HTTPStatus, message: str, path: str = "", language: str = ENGLISH) -> Answer:
+    return Answer(None if path.startswith("/api/") else "problem.html", {"error": message}, status, language)
 
 
 class Renderer:
-    def __init__(self, *, inventory: bool) -> None:
-        self._templates = Environment(
-            loader=PackageLoader("intranet_crawler.web"),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            auto_reload=False,
-        )
-        self._templates.globals.update(inventory=inventory, href=href)
-        self._templates.tests["linkable"] = is_linkable
-        self._templates.filters.update(
-            count=count,
-            harmless=harmless,
-            hours_in_words=hours_in_words,
-            in_words=reason_in_words,
-            kind_name=lambda kind: _KIND_NAMES.get(kind_of(kind), kind),
-            local_time=local_time,
-            number="{:,}".format,
-            parted=parted,
-            readable=readable,
-        )
+    """`name` is the user's own for the pages."""
+
+    def __init__(self, name: str | None, *, inventory: bool) -> None:
+        self._templates = {language: _templates(language, name, inventory=inventory) for language in (ENGLISH, CHINESE)}
 
     def respond(self, answer: Answer, path: str) -> web.Response:
         if answer.template is None:
@@ -61,10 +48,55 @@ class Renderer:
             return web.Response(body=body, status=answer.status, content_type="application/json")
         # Links are relative, so the pages also work in a folder of another server.
         root = "../" * (path.count("/") - 1) or "./"
-        html = self._templates.get_template(answer.template).render(answer.values, root=root)
-        return web.Response(
-            body=html.encode(errors="replace"), status=answer.status, content_type="text/html", charset="utf-8"
-        )
+        text = self._templates[answer.language].get_template(answer.template).render(answer.values, root=root)
+        body = text.encode(errors="replace")
+        return web.Response(body=body, status=answer.status, content_type=answer.content_type, charset="utf-8")
+
+
+def _templates(language: str, name: str | None, *, inventory: bool) -> Environment:
+    templates = Environment(
+        loader=PackageLoader("intranet_crawler.web"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+        extensions=["jinja2.ext.do"],
+    )
+    templates.globals.update(
+        counted=partial(counted, language),
+        href=href,
+        inventory=inventory,
+        language=language,
+        search_name=name or translate(language, "Intranet search"),
+        t=partial(translate, language),
+    )
+    templates.tests["linkable"] = is_linkable
+    templates.filters.update(
+        address_to_copy=address_to_copy,
+        count=count,
+        harmless=harmless,
+        hours_in_words=hours_in_words,
+        in_words=reason_in_words,
+        kind_name=kind_name,
+        local_time=local_time,
+        number="{:,}".format,
+        parted=parted,
+        readable=readable,
+    )
+    return templates
+
+
+def kind_name(content_type: str) -> str:
+    kind = kind_of(content_type)
+    return _KIND_NAMES.get(kind, kind if "/" in kind else kind.capitalize())
+
+
+def address_to_copy(url: str) -> str | None:
+    """For what browsers do not open: the address that a file manager or an FTP program takes."""
+    if url.startswith(WEB):
+        return None
+    return harmless(windows_path(url) or url.partition("#")[0])
 
 
 def href(page: str, /, **parameters: object) -> str:

@@ -1,44 +1,111 @@
-"""The search page and its JSON twin."""
+"""The search page, its JSON twin, and what browsers ask for while someone types."""
 
 import sqlite3
 from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from http import HTTPStatus
+from typing import Literal
 
-from intranet_crawler.documents.access import GUEST
+from intranet_crawler.config.curation import Curation
+from intranet_crawler.search.completion import complete
 from intranet_crawler.search.index.reader import IndexReader
-from intranet_crawler.search.results import Results, SearchRequest, search
-from intranet_crawler.store.reports import published
+from intranet_crawler.search.query import shortened
+from intranet_crawler.search.request import Results, SearchRequest
+from intranet_crawler.search.results import search
+from intranet_crawler.store import searchable
 from intranet_crawler.web.paging import Paging, whole_number
 from intranet_crawler.web.rendering import Answer
+from intranet_crawler.web.visitors import Visitor
+
+Parameters = Mapping[str, str]
 
 _PAGE_SIZE = 10
-_API_DEFAULT, _API_LIMIT = 20, 100
+_API_DEFAULT = 20
+_API_LIMIT = 100
+_FILTERS = ("site", "type", "after", "before")
+_CHOICES = {"match": ("all", "best"), "sort": ("relevance", "date"), "correct": ("1", "0")}
+_PERIODS = {"Past week": 7, "Past month": 31, "Past year": 365}  # days
 
 
 class SearchViews:
-    def __init__(self, index: IndexReader) -> None:
+    def __init__(self, index: IndexReader, curation: Curation) -> None:
         self._index = index
+        self._curation = curation
 
-    def page(self, db: sqlite3.Connection, parameters: Mapping[str, str]) -> Answer:
-        asked = {name: parameters.get(name, "").strip() for name in ("q", "site", "type")}
-        if not any(asked.values()):
-            pages, sites = published.size(db)
-            return Answer("home.html", {"pages": pages, "sites": sites})
+    def page(self, db: sqlite3.Connection, parameters: Parameters, visitor: Visitor) -> Answer:
+        asked = {name: parameters.get(name, "").strip() for name in ("q", *_FILTERS, *_CHOICES, "similar")}
+        if not any(asked[name] for name in ("q", *_FILTERS)):
+            pages, sites = searchable.size(db, visitor.viewer)
+            return Answer("home.html", {"pages": pages, "sites": sites}, language=visitor.language)
         wanted = max(whole_number(parameters, "page", 1), 1)
-        results = self._search(db, parameters, _PAGE_SIZE, (wanted - 1) * _PAGE_SIZE)
+        results = self._search(db, asked, visitor, "best", _PAGE_SIZE, (wanted - 1) * _PAGE_SIZE)
         paging = Paging(wanted, _PAGE_SIZE, results.total)
         if paging.number != wanted:
-            results = self._search(db, parameters, _PAGE_SIZE, paging.offset)
-        return Answer("search.html", {"asked": asked, "results": results, "paging": paging})
+            results = self._search(db, asked, visitor, "best", _PAGE_SIZE, paging.offset)
+        today = datetime.now(UTC).date()
+        values = {
+            "asked": asked | {"q": shortened(asked["q"])},
+            "results": results,
+            "paging": paging,
+            "periods": {str(today - timedelta(days)): name for name, days in _PERIODS.items()},
+        }
+        return Answer("search.html", values, language=visitor.language)
 
-    def api(self, db: sqlite3.Connection, parameters: Mapping[str, str]) -> Answer:
+    def api(self, db: sqlite3.Connection, parameters: Parameters, visitor: Visitor) -> Answer:
+        for name, choices in _CHOICES.items():
+            if parameters.get(name, "") not in ("", *choices):
+                return Answer(None, {"error": f"{name} takes {' or '.join(choices)}"}, HTTPStatus.BAD_REQUEST)
         limit = min(whole_number(parameters, "limit", _API_DEFAULT), _API_LIMIT)
         offset = whole_number(parameters, "offset", 0)
-        results = self._search(db, parameters, limit, offset)
-        counts = {"total": results.total, "more": results.more, "sites": results.sites, "types": results.types}
-        return Answer(None, {"query": parameters.get("q", ""), "offset": offset, **counts, "results": results.hits})
+        results = self._search(db, parameters, visitor, "all", limit, offset)
+        answer = {
+            "query": parameters.get("q", ""),
+            "corrected": results.corrected,
+            "shortened": results.shortened,
+            "offset": offset,
+            "total": results.total,
+            "more": results.more,
+            "sites": results.sites,
+            "types": results.types,
+            "results": results.hits,
+        }
+        return Answer(None, answer)
 
-    def _search(self, db: sqlite3.Connection, parameters: Mapping[str, str], limit: int, offset: int) -> Results:
-        site, kind = (parameters.get(name, "").strip() for name in ("site", "type"))
-        query = parameters.get("q", "")
-        request = SearchRequest(query=query, viewer=GUEST, limit=limit, offset=offset, site=site, kind=kind)
+    def completions(self, db: sqlite3.Connection, parameters: Parameters, visitor: Visitor) -> Answer:
+        """In the form that OpenSearch suggestions have, which browsers' address bars read too."""
+        typed = shortened(parameters.get("q", ""))
+        return Answer(None, [typed, complete(db, self._index, typed, visitor.viewer)])
+
+    def description(self, db: sqlite3.Connection, parameters: Parameters, visitor: Visitor) -> Answer:
+        """It lets a browser add us to its search engines."""
+        content_type = "application/opensearchdescription+xml"
+        return Answer("opensearch.html", {"home": visitor.home}, language=visitor.language, content_type=content_type)
+
+    def _search(
+        self,
+        db: sqlite3.Connection,
+        parameters: Parameters,
+        visitor: Visitor,
+        usual_match: Literal["all", "best"],
+        limit: int,
+        offset: int,
+    ) -> Results:
+        def given(name: str) -> str:
+            return parameters.get(name, "").strip()
+
+        request = SearchRequest(
+            query=given("q"),
+            viewer=visitor.viewer,
+            limit=limit,
+            offset=offset,
+            match="all" if (given("match") or usual_match) == "all" else "best",
+            sort="date" if given("sort") == "date" else "relevance",
+            corrects=given("correct") != "0",
+            curation=self._curation,
+            similar_to=given("similar"),
+            site=given("site"),
+            kind=given("type"),
+            after=given("after"),
+            before=given("before"),
+        )
         return search(db, self._index, request)

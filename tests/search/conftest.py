@@ -6,7 +6,8 @@ from intranet_crawler.documents.access import GUEST, PUBLIC
 from intranet_crawler.documents.document import Validators
 from intranet_crawler.scope.urls import split
 from intranet_crawler.search.index.reader import IndexReader
-from intranet_crawler.search.results import SearchRequest, search
+from intranet_crawler.search.request import SearchRequest
+from intranet_crawler.search.results import search
 from intranet_crawler.store.catalogue import Catalogue
 from intranet_crawler.store.database import CrawlDatabase
 from intranet_crawler.store.passes import PassTable
@@ -35,12 +36,13 @@ class Shelf:
         self.urls.save(row)
         return row
 
-    def add(self, url, text="", title="", menu="", headings=(), links=(), published=True, content_type="text/html"):
+    def add(self, url, text="", title="", menu="", headings=(), links=(), published=True, hints="", **fields):
         row = self.row(url)
         main = "\n".join([*headings, text])
         whole = f"{menu}\n{main}" if menu else main
         access = PUBLIC if published else PRIVATE
-        given = document(whole, title, main_text=main, headings=headings, access=access, content_type=content_type)
+        given = document(whole, title, main_text=main, headings=headings, **{"access": access} | fields)
+        given.content.hints = hints
         self.urls.delete_links(row.id)
         self.urls.add_links(row.id, [(self.row(target).id, words, True, None) for target, words in dict(links).items()])
         self.pages.put(row, [given], Validators(), relinked=True)

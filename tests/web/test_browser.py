@@ -34,22 +34,24 @@ def tab(browser):
 def test_search_by_keyboard_alone(campus, tab):
     campus.wiki.routes["/favicon.ico"] = ""  # or the browser complains when it gets there
     tab.goto(campus.pages.url)
-    expect(tab.get_by_role("searchbox")).to_be_focused()
+    expect(tab.get_by_role("combobox")).to_be_focused()
     tab.keyboard.type("claiming")
     tab.keyboard.press("Enter")
     expect(tab.locator(".snippet mark")).to_have_text("claim")
     tab.keyboard.press("Tab")
     expect(tab.get_by_role("link", name="Skip to content")).to_be_in_viewport()
-    for key in ("Enter", "Tab", "Tab", "Tab", "Enter"):
+    for key in ("Enter", *["Tab"] * 5, "Enter"):
         tab.keyboard.press(key)
     expect(tab).to_have_url(campus.wiki.url + "/expenses")
 
 
 def test_filters_and_paging_keep_each_other(campus, tab):
     tab.goto(campus.pages.url + "search?q=notice")
+    tab.locator("summary", has_text="Any site").click()
     tab.get_by_role("navigation", name="Filters").get_by_role("link", name=campus.wiki.target).click()
     tab.get_by_role("link", name="Next").click()
     expect(tab.locator("h1")).to_have_text(f"{NOTICES + 1} results, page 2")
+    tab.locator("summary", has_text="Any type").click()
     tab.get_by_role("link", name="Text").click()
     expect(tab.locator(".results .url")).to_have_text([campus.wiki.url + "/notice.txt"])
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 import tantivy
 
-from intranet_crawler.search.index.schema import ANALYZER, VERSION, schema
+from intranet_crawler.search.index.schema import AS_SPELT, STEMMED, VERSION, schema
 from intranet_crawler.search.terms import analyzer
 from intranet_crawler.store.feed import Cursor, has_passed, store_identity
 
@@ -38,7 +38,8 @@ class State(msgspec.Struct):
 
 
 def folder_of(store: Path) -> Path:
-    return Path(f"{store.resolve()}.index")
+    """Its name does not start with the store's, since people copy and search `crawl.db*` as files."""
+    return Path(str(store.resolve()).removesuffix(".db") + "-index")
 
 
 def is_ours_to_write(folder: Path, store: Path) -> bool:
@@ -63,7 +64,8 @@ def open_index(folder: Path, *, create: bool = False) -> tantivy.Index:
     with watching_for_damage():
         index = tantivy.Index(schema(), str(folder)) if create else tantivy.Index.open(str(folder))
         index.config_reader("manual")
-    index.register_tokenizer(ANALYZER, analyzer())
+    index.register_tokenizer(STEMMED, analyzer())
+    index.register_tokenizer(AS_SPELT, analyzer(stems=False))
     return index
 
 

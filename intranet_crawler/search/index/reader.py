@@ -5,9 +5,10 @@ import sqlite3
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import tantivy
 
@@ -20,10 +21,14 @@ from intranet_crawler.search.index.folder import (
     is_ours_to_write,
     open_index,
     state_of,
+    watching_for_damage,
 )
 from intranet_crawler.store.feed import last_seq
+from intranet_crawler.store.queries import snapshot
 
 logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 _LOOK_AGAIN_SECONDS = 0.2
 _TRIES = 3
@@ -58,6 +63,17 @@ class IndexReader:
             if is_behind and self._may_write() and upkeep.update(db, self._store, self._folder):
                 return self._usable(db) or self._build(db)
             return view
+
+    def ask(self, db: sqlite3.Connection, question: Callable[[View], T]) -> T:
+        """`db` must not be in a transaction, or the index could be ahead of what it sees."""
+        for afresh in (False, True):
+            view = self.view(db, afresh=afresh)
+            try:
+                with snapshot(db), watching_for_damage():
+                    return question(view)
+            except DamagedIndexError as error:
+                damage = error
+        raise StoreError(f"the search index cannot be read: {damage}")
 
     def close(self) -> None:
         if self._private:

@@ -4,37 +4,51 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Sequence
+from enum import StrEnum
 from functools import cache
 
 import tantivy
 
-from intranet_crawler.search.fields import fields_of
-from intranet_crawler.search.terms import index_terms, short_title_key, title_key
+from intranet_crawler.documents.document import Standing
+from intranet_crawler.search.fields import fields_of, file_name
+from intranet_crawler.search.terms import index_terms, joined_words, short_title_key, title_key
 from intranet_crawler.search.variants import Variants
 from intranet_crawler.store.searchable import LinkText, Page
 
-VERSION = 1  # raise it with any change to what is indexed, or how; every index is then built again
-ANALYZER = "intranet"
-TEXT_FIELDS = ("title", "headings", "main", "rest", "link_text")
-ANYONE = ""  # in the audience of every page, for those who see everything
+VERSION = 2  # raise it with any change to what is indexed, or how; every index is then built again
+STEMMED = "intranet"
+AS_SPELT = "intranet_as_spelt"
+UNDATED = -(2**62)  # before every date
 
 _PATH_DELIMITER = re.compile("[/?&#]")
 _MOST_PLACES = 40
+_WORD = re.compile(r"\w+")
+
+
+class Mark(StrEnum):
+    PAGE = "page"  # every entry but the index's state
+    RESTRICTED = "restricted"  # only its readers may find it
+    COPY = "copy"
+    LESSER = "lesser"  # a list, or a page's history
 
 
 @cache
 def schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
-    for name in TEXT_FIELDS:
-        builder.add_text_field(name, tokenizer_name=ANALYZER)
-    builder.add_text_field("audience", tokenizer_name="raw", index_option="basic")
-    builder.add_text_field("content_type", fast=True, tokenizer_name="raw", index_option="basic")
-    for name in ("page", "original", "server", "is_copy"):
+    # `text` has all that a page says of itself, its title too. `rest` has its menus.
+    for name in ("text", "rest", "title", "link_text"):
+        builder.add_text_field(name, tokenizer_name=STEMMED)
+    builder.add_text_field("title_as_spelt", tokenizer_name=AS_SPELT, index_option="basic")
+    for name in ("marks", "readers"):
+        builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
+    builder.add_text_field("content_type", tokenizer_name="raw", index_option="basic", fast=True)
+    for name in ("page", "group", "server"):
         builder.add_integer_field(name, indexed=True, fast=True)
     # Each of these holds keys: of its URL, of the folders above that, of the pages that lend it link text, of titles.
     for name in ("url", "places", "lenders", "exact_title", "title_key", "short_title_key"):
         builder.add_integer_field(name, indexed=True)
-    builder.add_integer_field("link_text_key", fast=True)
+    for name in ("link_text_key", "type_key", "modified", "title_length", "is_original"):
+        builder.add_integer_field(name, fast=True)
     # The binding has no payload for a commit, so one entry holds the index's own state.
     builder.add_integer_field("is_state", indexed=True)
     builder.add_bytes_field("state", stored=True)
@@ -43,6 +57,18 @@ def schema() -> tantivy.Schema:
 
 def key_of(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
+
+
+def telling(link_texts: Sequence[LinkText]) -> list[LinkText]:
+    """Those that bring a new word. A further link then seldom has its page indexed again."""
+    known: set[str] = set()
+    kept = []
+    for link in link_texts:
+        words = _WORD.findall(link.text.lower())
+        if not known.issuperset(words):
+            known.update(words)
+            kept.append(link)
+    return kept
 
 
 def link_text_key(link_texts: Sequence[LinkText]) -> int:
@@ -55,30 +81,72 @@ def as_typed(title: str) -> str:
 
 def entry_of(page: Page, link_texts: Sequence[LinkText], variants: Variants) -> tantivy.Document:
     entry = tantivy.Document()
-    content = page.content
-    for name, text in fields_of(page.title, content.text, content.main_text, content.headings)._asdict().items():
-        entry.add_text(name, index_terms(text, variants))
+    _add_words(entry, page, link_texts, variants)
+    _add_titles(entry, page, variants)
+    _add_facts(entry, page)
     for link in link_texts:
-        entry.add_text("link_text", index_terms(link.text, variants))
         entry.add_integer("lenders", key_of(link.source))
     entry.add_integer("link_text_key", link_text_key(link_texts))
+    return entry
 
-    for group in (ANYONE, *page.access.audience):
-        entry.add_text("audience", group)
+
+def _add_words(entry: tantivy.Document, page: Page, link_texts: Sequence[LinkText], variants: Variants) -> None:
+    content = page.content
+    fields = fields_of(page.title, content.text, content.main_text, content.headings)
+    names = [page.title]
+    rest = [fields.rest]
+    # People know a file by its name, and a web page hardly ever.
+    (rest if page.content_type == "text/html" else names).append(file_name(page.url))
+    texts = {
+        # Headings are in the main text too, and so count twice. BM25 then weighs a word once, wherever it stands.
+        "text": [*names, fields.headings, fields.main, content.hints],
+        "rest": rest,
+        "title": names,
+        "link_text": [link.text for link in link_texts],
+    }
+    for field, values in texts.items():
+        joined = " ".join(word for _, _, word in joined_words(" ".join(values)))
+        for value in filter(None, [*values, joined]):
+            entry.add_text(field, index_terms(value, variants))
+
+
+def _add_titles(entry: tantivy.Document, page: Page, variants: Variants) -> None:
+    key = title_key(page.title, variants)
+    entry.add_text("title_as_spelt", index_terms(page.title, variants))
+    entry.add_integer("title_length", len(page.title))
+    entry.add_integer("exact_title", key_of(as_typed(page.title)))
+    entry.add_integer("title_key", key_of(key))
+    short_keys = [short_title_key(page.title, variants)]
+    if page.content_type != "text/html":
+        name = file_name(page.url)
+        short_keys += [title_key(name, variants), title_key(name.rpartition(".")[0], variants)]
+    for short in filter(None, short_keys):
+        entry.add_integer("short_title_key", key_of(short))
+    # Near copies with different titles are editions, or a series, and each is a result.
+    entry.add_integer("group", key_of(f"{page.original} {key}"))
+
+
+def _add_facts(entry: tantivy.Document, page: Page) -> None:
+    marks = {
+        Mark.PAGE: True,
+        Mark.RESTRICTED: not page.access.published,
+        Mark.COPY: page.original != page.id,
+        Mark.LESSER: page.standing != Standing.CONTENT,
+    }
+    for mark, applies in marks.items():
+        if applies:
+            entry.add_text("marks", mark.value)
+    for group in page.access.readers:
+        entry.add_text("readers", group)
     entry.add_text("content_type", page.content_type)
+    entry.add_integer("type_key", key_of(page.content_type))
+    entry.add_integer("modified", UNDATED if page.modified_at is None else int(page.modified_at))
     entry.add_integer("page", page.id)
-    entry.add_integer("original", page.original)
-    entry.add_integer("is_copy", int(page.original != page.id))
+    entry.add_integer("is_original", int(page.original == page.id))
     entry.add_integer("server", page.server)
     entry.add_integer("url", key_of(page.url))
     for place in _places(page.url):
         entry.add_integer("places", key_of(place))
-
-    entry.add_integer("exact_title", key_of(as_typed(page.title)))
-    entry.add_integer("title_key", key_of(title_key(page.title, variants)))
-    if short := short_title_key(page.title, variants):
-        entry.add_integer("short_title_key", key_of(short))
-    return entry
 
 
 def _places(url: str) -> set[str]:

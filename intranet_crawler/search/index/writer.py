@@ -11,10 +11,12 @@ import msgspec
 import tantivy
 
 from intranet_crawler.search import variants
+from intranet_crawler.search.fields import file_name
 from intranet_crawler.search.following import catch_up
 from intranet_crawler.search.index import folder as folders
 from intranet_crawler.search.index.folder import DamagedIndexError, State, watching_for_damage
-from intranet_crawler.search.index.schema import VERSION, entry_of, key_of, link_text_key, schema
+from intranet_crawler.search.index.schema import VERSION, entry_of, key_of, link_text_key, schema, telling
+from intranet_crawler.search.login_forms import is_mere_login_form
 from intranet_crawler.search.terms import has_cjk
 from intranet_crawler.store import searchable
 from intranet_crawler.store.feed import Change, Cursor, changes_after, last_seq, store_identity
@@ -101,12 +103,18 @@ class IndexWriter:
         self._state = State(VERSION, store=store_identity(self._db), links_seq=last_seq(self._db))
         self._has_changes = True
 
-    def _entry(self, page: searchable.Page) -> tantivy.Document:
-        link_texts = searchable.link_texts(self._db, page.id)
-        texts = (page.title, page.content.text, *(link.text for link in link_texts))
+    def _entry(self, page: searchable.Page) -> tantivy.Document | None:
+        if is_mere_login_form(page):
+            return None
+        link_texts = self._link_texts(page.id)
+        texts = [page.title, page.content.text, page.content.hints, file_name(page.url)]
+        texts += (link.text for link in link_texts)
         if not self._state.variants and any(map(has_cjk, texts)):
             self._state.variants = variants.ask_opencc()
         return entry_of(page, link_texts, variants.from_pairs(self._state.variants))
+
+    def _link_texts(self, page_id: int) -> list[searchable.LinkText]:
+        return telling(searchable.link_texts(self._db, page_id))
 
     def _replace(self, batch: Batch) -> None:
         for key, entry in batch:
@@ -126,7 +134,7 @@ class IndexWriter:
         indexed = _link_text_keys(searcher, "lenders", lenders) | _link_text_keys(searcher, "page", list(pages))
         for page_id, key in indexed.items():
             with snapshot(self._db):
-                is_stale = key != link_text_key(searchable.link_texts(self._db, page_id))
+                is_stale = key != link_text_key(self._link_texts(page_id))
                 if is_stale and (page := searchable.page(self._db, page_id)):
                     self._replace([(key_of(page.url), self._entry(page))])
         self._state.links_seq = self._state.position.seq

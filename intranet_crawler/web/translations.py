@@ -1,0 +1,90 @@
+"""The search pages' words in Chinese, by their English. The inventory is in English only."""
+
+import re
+
+from intranet_crawler.text.wording import count
+
+ENGLISH = "en"
+CHINESE = "zh-Hans"
+
+_BY_SUBTAG = {"en": ENGLISH, "zh": CHINESE}
+_PREFERENCE = re.compile(r"\b([a-z]+)[\w-]*\s*(?:;\s*q=([01](?:\.\d*)?))?")
+_COUNTED_IN_CHINESE = {"result": "{:,} 条结果", "page": "{:,} 个页面", "site": "{:,} 个网站"}
+IN_CHINESE = {
+    "Intranet search": "内网搜索",
+    "Skip to content": "跳到正文",
+    "Sections": "栏目",
+    "Search": "搜索",
+    "Servers": "服务器",
+    "Status": "状态",
+    "Why": "原因",
+    "What are you looking for?": "您要找什么？",
+    "{pages} on {sites}": "共 {sites}，{pages}",
+    "There is nothing to search yet.": "暂无可搜索的内容。",
+    "Search the intranet": "搜索内网",
+    "Suggestions": "搜索建议",
+    '"travel expenses"': '"差旅费报销"',
+    "These words, in this order": "完全按此顺序匹配",
+    "printer -colour": "打印机 -彩色",
+    "Without a word": "排除某个词",
+    "leave site:hr": "请假 site:hr",
+    "On one site": "只搜某个网站",
+    "handbook type:pdf after:2024": "手册 type:pdf after:2024",
+    "One kind of file, changed since a date": "限定文件类型和修改日期",
+    "Filters": "筛选",
+    "Any site": "所有网站",
+    "Any type": "所有类型",
+    "Any time": "时间不限",
+    "Past week": "一周内",
+    "Past month": "一月内",
+    "Past year": "一年内",
+    "Since {date}": "{date} 以来",
+    "Best first": "按相关度",
+    "Newest first": "按时间",
+    "Web page": "网页",
+    "Text": "文本",
+    "At least {results}": "至少 {results}",
+    "{results}, page {number}": "{results}，第 {number} 页",
+    "Showing results for": "已显示以下内容的结果：",
+    "Search instead for": "仍然搜索：",
+    "The query was too long. Only its start was searched, up to “{end}”.": "查询过长，只搜索了到“{end}”为止的部分。",
+    "These pages are alike.": "以下页面内容相似。",
+    "Back to all results": "返回全部结果",
+    "Recommended": "推荐",
+    "and {number} similar": "另有 {number} 个相似页面",
+    "Missing:": "缺少：",
+    "Copy address": "复制地址",
+    "Copied": "已复制",
+    "Pages": "分页",
+    "Page {number}": "第 {number} 页",
+    "Previous": "上一页",
+    "Next": "下一页",
+    "No page matches": "没有找到相关页面",
+    "Check the spelling, or try other words.": "请检查拼写，或换个说法。",
+    "Search without the filters": "去掉筛选条件再搜索",
+    "If you know the page's address, ask why it is missing": "如果知道页面地址，可查询未收录的原因",
+    "Type a word to search for": "请输入要搜索的词",
+    "Signs alone find nothing, and a word after a minus only leaves pages out.": (
+        "只有符号无法搜索；减号后的词只用于排除页面。"
+    ),
+    "There is no such page.": "页面不存在。",
+    "The crawl's data cannot be read just now.": "暂时无法读取数据。",
+    "Back to the search": "返回搜索",
+}
+
+
+def language_for(accept_language: str) -> str:
+    """The one of ours that a browser likes best."""
+    preferences = _PREFERENCE.findall(accept_language.lower())
+    offered = [(float(weight or 1), _BY_SUBTAG[subtag]) for subtag, weight in preferences if subtag in _BY_SUBTAG]
+    weight, language = max(offered, key=lambda each: each[0], default=(0, ENGLISH))
+    return language if weight else ENGLISH
+
+
+def translate(language: str, text: str, /, **values: object) -> str:
+    pattern = IN_CHINESE.get(text, text) if language == CHINESE else text
+    return pattern.format(**values) if values else pattern
+
+
+def counted(language: str, number: int, noun: str) -> str:
+    return _COUNTED_IN_CHINESE[noun].format(number) if language == CHINESE else count(number, noun)
