@@ -39,6 +39,12 @@ _GROUP_OF_TAG = {_document.create_node(tag).tag_id: group for group, tags in _GR
 _GROUP_OF_TAG |= {node.tag_id: "comments" for node in _document.css("body")[0].traverse() if node.is_comment_node}
 
 _SCRIPT_TYPES = frozenset({"", "module", "text/javascript", "application/javascript"})
+_SELECTORS = (
+    (b"hidden", "[hidden],[style*=hidden i]"),
+    (b"display", "[style*=none i]"),
+    (b"onclick", "[onclick]"),
+    (b"javascript:", "[href*='javascript:' i]"),
+)
 _LINK_ATTRIBUTE_IN_MARKUP = re.compile(f"(?:{LINK_ATTRIBUTE.pattern})".encode())
 _DOCUMENT_IN_MARKUP = re.compile(rf"""\.(?:{DOCUMENT_EXTENSIONS})["'\s>?#]""".encode())
 _NAME_AT_END = re.compile(rb"\s([a-z][a-z0-9_-]*+)\s*+\Z")
@@ -71,6 +77,9 @@ class Elements:
     times: list[LexborNode]
     ruby_readings: list[LexborNode]  # printed above their characters, and no part of the line
     comments: list[LexborNode]
+    may_be_hidden: list[LexborNode]
+    with_addresses: list[LexborNode]  # some attribute may hold one
+    handlers: list[tuple[LexborNode, str]]  # an element, and the script that a click on it runs
 
     def __init__(self, root: LexborNode, markup: bytes) -> None:
         # A walk in Python is faster than lexbor's CSS engine with this many selectors.
@@ -84,26 +93,31 @@ class Elements:
         self.unseen += self.scripts + self.frame_substitutes + self.ruby_readings
         self.unseen += (node for node in self.head + self.frames if node.tag in ("title", "iframe"))
 
-        # Each query walks the whole tree, so the markup is searched first for a sign that it would find anything.
-        markup = markup.lower()
-        self.may_be_hidden = self._select(_hiding_selectors(markup))
-        self.with_addresses = self._select(_address_selectors(markup))
-        self.handlers = list(self._handlers(markup))  # what a click runs, with the element that is clicked
         runnable = (node for node in self.scripts if (node.attributes.get("type") or "").lower() in _SCRIPT_TYPES)
         self.programs = [node.text() for node in runnable]  # empty for a script that is in a file
+        self._sort_by_attributes(markup.lower())
 
-    def _select(self, selectors: list[str]) -> list[LexborNode]:
-        # A node is listed once for each selector that it matches.
+    def _sort_by_attributes(self, markup: bytes) -> None:
+        """A query tries each selector on each element, so it gets only those that the markup shows a sign of."""
+        address_names = _address_names(markup)
+        selectors = [selector for sign, selector in _SELECTORS if sign in markup]
+        selectors += (":not(a)[href]" if name == "href" else f"[{name}]" for name in address_names)
         found = self.root.css(",".join(selectors)) if selectors else []
-        return list({node.mem_id: node for node in found}.values())
-
-    def _handlers(self, markup: bytes) -> Iterator[tuple[LexborNode, str]]:
-        for node in self.anchors if b"javascript:" in markup else ():
-            scheme, _, script = (node.attributes.get("href") or "").partition(":")
-            if script and scheme.strip().lower() == "javascript":
-                yield node, unquote(script)
-        for node in self.root.css("[onclick]") if b"onclick" in markup else ():
-            yield node, node.attributes["onclick"] or ""
+        self.may_be_hidden = []
+        self.with_addresses = []
+        self.handlers = []
+        # A node is listed once for each selector that it matches.
+        for node in {node.mem_id: node for node in found}.values():
+            attributes = node.attributes
+            if "hidden" in attributes or "style" in attributes:
+                self.may_be_hidden.append(node)
+            if not address_names.isdisjoint(attributes):
+                self.with_addresses.append(node)
+            scheme, _, script = (attributes.get("href") or "").partition(":")
+            if scheme.strip().lower() == "javascript":
+                self.handlers.append((node, unquote(script)))
+            if handler := attributes.get("onclick"):
+                self.handlers.append((node, handler))
 
 
 def ancestors(node: LexborNode) -> Iterator[LexborNode]:
@@ -126,18 +140,11 @@ def label_of(node: LexborNode) -> str:
     return ""
 
 
-def _hiding_selectors(markup: bytes) -> list[str]:
-    selectors = ["[hidden]", "[style*=hidden i]"] if b"hidden" in markup else []
-    if b"display" in markup:
-        selectors.append("[style*=none i]")
-    return selectors
-
-
-def _address_selectors(markup: bytes) -> list[str]:
-    """For the attributes that are named as links, and those that hold a document's name somewhere in the page."""
-    names = dict.fromkeys(_LINK_ATTRIBUTE_IN_MARKUP.findall(markup)) if b"data-" in markup else {}
+def _address_names(markup: bytes) -> set[str]:
+    """The attributes that are named as links, and those that hold a document's name somewhere in the page."""
+    names = dict.fromkeys(_LINK_ATTRIBUTE_IN_MARKUP.findall(markup))
     for match in _DOCUMENT_IN_MARKUP.finditer(markup):
         equals = markup.rfind(b"=", max(match.start() - _VALUE_REACH, 0), match.start())
         if name := _NAME_AT_END.search(markup, max(equals - _NAME_REACH, 0), max(equals, 0)):
             names[name[1]] = None
-    return [":not(a)[href]" if name == b"href" else f"[{name.decode()}]" for name in list(names)[:_MAX_NAMES]]
+    return {name.decode() for name in list(names)[:_MAX_NAMES]}

@@ -9,10 +9,10 @@ from itertools import takewhile
 from selectolax.lexbor import LexborNode
 
 from intranet_crawler.extract.elements import Elements, ancestors
-from intranet_crawler.extract.limits import MAX_HEADINGS, MAX_LINK_TEXT_CHARS
+from intranet_crawler.extract.limits import MAX_HEADINGS
 from intranet_crawler.extract.main_text import Region, Stretch, main_text
 from intranet_crawler.extract.regions import Kind, kind_of
-from intranet_crawler.extract.text import join_marked_lines, squeeze
+from intranet_crawler.extract.text import join_marked_lines, short_line, squeeze
 from intranet_crawler.extract.visibility import hidden_elements, needless_substitutes
 
 # Marks are put into the tree as text, and the whole text is then taken in one call.
@@ -111,8 +111,8 @@ def _mark_switches(body: LexborNode, elements: Elements) -> None:
 
 
 def _lines_of(heading: LexborNode) -> list[str]:
-    text = squeeze(heading.text().partition(_MARK)[0][: 8 * MAX_LINK_TEXT_CHARS])
-    return [line[:MAX_LINK_TEXT_CHARS] for line in map(str.strip, text.split("\0")[:8]) if line]
+    parts = heading.text().partition(_MARK)[0].split("\0", 8)[:8]
+    return [line for part in parts if (line := short_line(part))]
 
 
 def _split(marked: str, kinds: dict[str, Kind]) -> tuple[str, list[Stretch], dict[str, Region]]:

@@ -2,14 +2,14 @@
 
 import codecs
 import re
-from functools import lru_cache, partial
+from functools import lru_cache
 from urllib.parse import quote_from_bytes
 
 from intranet_crawler.extract.addresses import written_urls
-from intranet_crawler.extract.limits import MAX_LINK_TEXT_CHARS, MAX_LINKS
+from intranet_crawler.extract.limits import MAX_LINKS
 from intranet_crawler.extract.marks import strongest
 from intranet_crawler.extract.reading import Link
-from intranet_crawler.extract.text import one_line
+from intranet_crawler.extract.text import short_line
 from intranet_crawler.scope import shares, urls
 from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.text.charsets import codec_of
@@ -30,6 +30,7 @@ class LinkList:
         self.base_is_elsewhere = self._base != page_url
         path = self._base.partition("?")[0]
         self._folder = path[: path.rfind("/") + 1] if path.startswith(urls.FETCHABLE) and path.count("/") > 2 else None
+        self._root = "/".join(path.split("/", 3)[:3]) + "/"
         self._query_codec = codec_of(charset) if charset and not charset.startswith("utf-") else None
         self._by_reference: dict[str, Link | None] = {}
         self._by_url: dict[str, Link] = {}
@@ -78,7 +79,7 @@ class LinkList:
                 is_new = len(self._by_url) > known
                 link.hazard = hazard if is_new else _pooled(link.hazard, hazard)
             if text and not link.text:
-                link.text = link_text(text)
+                link.text = short_line(text)
         return link
 
     def add_absolute(self, url: str, text: str, *, follow: bool) -> None:
@@ -96,7 +97,8 @@ class LinkList:
         # Without a path of its own ("?a=1", "http:"), a reference needs the whole base and not just its folder.
         has_path = reference.partition("?")[0].strip(_URL_PADDING)[-1:] not in ("", ":", "#")
         if self._folder and has_path and len(reference) <= _CACHED_CHARS:
-            return _resolve_in_folder(reference, self._folder)
+            # A path from the root is the same in every folder.
+            return _resolve_in_folder(reference, self._root if reference[0] == "/" else self._folder)
         return _resolve(reference, self._base)
 
     def _link_for(self, reference: str) -> Link | None:
@@ -111,18 +113,13 @@ class LinkList:
         return link
 
 
-def link_text(text: str) -> str:
-    return _short_link_text(text) if len(text) <= _CACHED_CHARS else one_line(text, MAX_LINK_TEXT_CHARS)
-
-
 def _resolve(reference: str, base: str) -> str | None:
     url = shares.url_of(reference) or urls.normalize(reference.strip(_URL_PADDING), base)
     return None if url is None or url.startswith(_NOT_PLACES) else url
 
 
-# A site's pages share their menus, and so most of their references and labels.
+# A site's pages share their menus, and so most of their references.
 _resolve_in_folder = lru_cache(maxsize=32_768)(_resolve)
-_short_link_text = lru_cache(maxsize=16_384)(partial(one_line, limit=MAX_LINK_TEXT_CHARS))
 
 
 def _pooled(first: Hazard | None, second: Hazard | None) -> Hazard | None:

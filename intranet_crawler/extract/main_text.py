@@ -116,15 +116,21 @@ def _is_boilerplate(region: Region, free_chars: int, free_prose: int) -> bool:
 def _mark_core(regions: list[Region], stretches: list[Stretch]) -> bool:
     """Finds the innermost region that is named as the content and holds the bulk of the text, if there is one."""
     chars = sum(len(stretch.lines) for stretch in stretches)
-    for core in reversed(regions):
-        share = _SHARE_WITH_TITLE if core.has_title else _SHARE_WITHOUT_TITLE
-        if core.kind in (Kind.CONTENT, Kind.ARTICLE) and not core.is_dropped and chars >= core.chars > share * chars:
-            break
-    else:
+    core = next((region for region in reversed(regions) if _is_core(region, chars, regions[0].prose)), None)
+    if core is None:
         return False
     for region in regions:
         region.in_core = region is core or bool(region.parent and region.parent.in_core)
     return True
+
+
+def _is_core(region: Region, page_chars: int, page_prose: int) -> bool:
+    if region.kind not in (Kind.CONTENT, Kind.ARTICLE) or region.is_dropped or region.chars > page_chars:
+        return False
+    if not region.has_title:
+        return region.chars > _SHARE_WITHOUT_TITLE * page_chars
+    holds_the_prose = region.prose > max(_PROSE_ALONE, _SHARE_WITH_TITLE * page_prose)
+    return holds_the_prose or region.chars > _SHARE_WITH_TITLE * page_chars
 
 
 def _prose_chars(lines: str) -> int:

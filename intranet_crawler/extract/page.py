@@ -1,5 +1,6 @@
 """An HTML page, parsed once by the browser's rules."""
 
+import re
 from codecs import BOM_UTF8
 from collections.abc import Callable
 
@@ -24,6 +25,7 @@ from intranet_crawler.text.decode import decode
 _PROMPT_CHARS = 600  # a sign-in page says little besides its prompt
 _SHELL_CHARS = 60  # room for "Loading..." and a product's name
 _REDIRECT_SCRIPT_CHARS = 2000
+_ROUTE_SIGN = re.compile(b"#[/!]")
 _MENU_LINKS = 300  # the first so many may be a menu above the title
 _GENERATOR_CHARS = 300
 _MAX_ASSETS = 10  # of each kind
@@ -39,31 +41,28 @@ def read_html(source: Source) -> Reading:
 def read_page(source: Source) -> tuple[Reading, LinkList]:
     markup, charset = _markup_of(source)
     document = _parse(markup)
-    root, body = document.root, document.body
+    root = document.root
+    body = document.body
     assert root is not None  # the parser supplies <html>
     elements = Elements(root, markup)
     head = read_head(elements.head, source.agent.lower())
     links = LinkList(source.url, head.base, charset)
+    links.canonical_reference = head.canonical
     collect_links(elements, links)
     for reference in head.references:
         links.add(reference)
     unmarked = list(candidates(elements))
-    routes = hash_routes(elements) if b"#/" in markup or b"#!" in markup else []
+    routes = hash_routes(elements) if _ROUTE_SIGN.search(markup) else []
     has_post_paging = pages_by_post(elements)
-    passwords = sum((node.attributes.get("type") or "").lower() == "password" for node in elements.inputs)
 
     labels = (link.text for link in links.links[:_MENU_LINKS])
     page = lay_out(body, elements, labels) if body else PageText()
-    is_bare = len(page.main_text) < _SHELL_CHARS
     if len(page.text) < _PROMPT_CHARS:
-        # A page that only forwards the browser. In a full page, such code is for errors and special cases.
-        on_load = body.attributes.get("onload") if body else None
-        for script in (on_load or "", *elements.programs):
-            for target in navigation_targets(script) if len(script) < _REDIRECT_SCRIPT_CHARS else ():
-                links.add(target)
+        _collect_forwarding(body, elements, links)
     collect_unmarked_links(unmarked, elements, links)
-    links.canonical_reference = head.canonical
     found = links.links
+    passwords = sum((node.attributes.get("type") or "").lower() == "password" for node in elements.inputs)
+    is_bare = body is not None and len(page.main_text) < _SHELL_CHARS and len(found) < 3
     reading = Reading(
         content_type="text/html",
         charset=charset,
@@ -83,10 +82,18 @@ def read_page(source: Source) -> tuple[Reading, LinkList]:
         nofollow="nofollow" in head.directives,
         login_form=passwords == 1 and len(page.main_text) < _PROMPT_CHARS and len(found) < 15,
         asks_password=passwords > 0,
-        script_shell=is_bare and bool(elements.programs) and body is not None and len(found) < 3,
+        script_shell=is_bare and bool(elements.programs),
         pages_by_post=has_post_paging,
     )
     return reading, links
+
+
+def _collect_forwarding(body: LexborNode | None, elements: Elements, links: LinkList) -> None:
+    """For a page that only forwards the browser. In a full page, such code is for errors and special cases."""
+    on_load = body.attributes.get("onload") if body else None
+    for script in (on_load or "", *elements.programs):
+        for target in navigation_targets(script) if len(script) < _REDIRECT_SCRIPT_CHARS else ():
+            links.add(target)
 
 
 def _markup_of(source: Source) -> tuple[bytes, str]:

@@ -5,10 +5,11 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from intranet_crawler.extract.addresses import is_address, is_page_name, viewed_documents
 from intranet_crawler.extract.elements import Elements, label_of
 from intranet_crawler.extract.limits import MAX_LINKS
-from intranet_crawler.extract.links import LinkList, link_text
+from intranet_crawler.extract.links import LinkList
 from intranet_crawler.extract.marks import mark_of, mark_of_script, may_follow
 from intranet_crawler.extract.nesting import flatten
 from intranet_crawler.extract.scripted import handler_targets
+from intranet_crawler.extract.text import short_line
 from intranet_crawler.extract.unmarked_links import Candidate
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.actions.kinds import Hazard
@@ -47,7 +48,7 @@ def hash_routes(elements: Elements) -> list[tuple[str, str]]:
         is_route = "#/" in reference or "#!" in reference
         # A route is opened in a browser, with the page's own scripts, so one that is marked as acting is left out.
         if is_route and may_follow(attributes) and not mark_of(attributes) and not routes.get(reference):
-            routes[reference] = link_text(label_of(node))
+            routes[reference] = short_line(label_of(node))
     return list(routes.items())
 
 
@@ -62,7 +63,7 @@ def _collect_anchors(anchors: list[LexborNode], links: LinkList) -> None:
         else:
             link = links.add(reference, follow=may_follow(attributes), hazard=mark_of(attributes))
         if link is not None and not link.text:
-            link.text = link_text(label_of(node))
+            link.text = short_line(label_of(node))
             if "?" in reference or "#." in reference:
                 _collect_viewed(reference, node, links)
 

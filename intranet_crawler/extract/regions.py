@@ -30,7 +30,7 @@ _KIND_OF_ROLE = {
     "article": Kind.ARTICLE,
 }
 _MENU_NAME = re.compile(
-    r"(?:(?:site|page|main|top|left|right|side|sub|global|doc|sphinx)[-_]?)?"
+    r"(?:(?:site|page|main|top|left|right|side|sub|global|doc|print|sphinx)[-_]?)?"
     r"(?:nav(?:igation|header|footer|menu)?|(?:main)?menu|sidebar|foot(?:er)?|breadcrumbs?|toolbar|copyright)"
     r"(?:[-_]?(?:bar|wrap|wrapper|container|inner|top|bottom|left|right|links))?"
     r"|robots-no(?:content|index)|noindex"

@@ -20,7 +20,7 @@ _LISTED_STRING = re.compile(r"""(?P<lead>[(\[,:=])\s*+(["'])(?P<url>[^"'\n<>]{5,
 _WRITTEN_TAG = re.compile(r"<(?:a|area|i?frame)\s[^<>]{6,2000}+>", re.I)
 _WRITTEN_TARGET = re.compile(r"""\s(?:href|src)\s*=\s*(?:"([^"']+)"|'([^"']+)'|([^\s"'>]+))(?=[\s>/])""", re.I)
 _COMPUTED = re.compile(r"""[{}`\\]|<%|%s|^\s*\+|\+\s*$|\s\+\s|\$\d""")
-_COMMENTED_LINE = re.compile(r"^[ \t]*+//.*", re.M)
+_COMMENTED_LINE = re.compile(r"\n[ \t]*+//.*")
 _ESCAPED_PUNCTUATION = re.compile(r"""\\(["'/])""")
 _ESCAPED_CHARACTER = re.compile(r"\\u(00[0-7][\da-fA-F]|[1-9a-cA-C][\da-fA-F]{3})")
 

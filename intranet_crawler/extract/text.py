@@ -1,24 +1,30 @@
 """The one form that text takes, whatever it was read from: trimmed lines, single spaces, no invisible characters."""
 
 import re
+from functools import lru_cache
 from unicodedata import normalize
+
+from intranet_crawler.extract.limits import MAX_LINK_TEXT_CHARS
 
 # This runs on every page's whole text, so it keeps to the searches and tables that Python does at the speed of C.
 _ASCII_SPACES = bytes.maketrans(b"\t\n\v\f\r\x1c\x1d\x1e\x1f", b" " * 9)
 _ASCII_CONTROLS = bytes([*range(0x01, 0x09), *range(0x0E, 0x1C), 0x7F])
 _SPACE_RUN = re.compile(b"  +")
-# Each starts with a literal byte of UTF-8. Spaces of other widths; then controls, soft hyphens and zero-width marks.
+_ASCII = bytes(range(128))
+# In UTF-8: spaces of other widths; then controls, soft hyphens and zero-width marks. Each starts with a literal byte.
 _REPLACEMENTS = [
-    (lead, re.compile(lead + rest), replacement)
-    for lead, rest, replacement in (
-        (b"\xc2", b"[\x85\xa0]", b" "),
-        (b"\xe2", b"(?:\x80[\x80-\x8a\xa8\xa9\xaf]|\x81\x9f)", b" "),
-        (b"\xe3", b"\x80\x80", b" "),
-        (b"\xc2", b"[\x80-\x9f\xad]", b""),
-        (b"\xe2", b"(?:\x80\x8b|\x81\xa0)", b""),
-        (b"\xef", b"(?:\xbb\xbf|\xbf[\xbe\xbf])", b""),
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (b"\xc2[\x85\xa0]", b" "),
+        (b"\xe2(?:\x80[\x80-\x8a\xa8\xa9\xaf]|\x81\x9f)", b" "),
+        (b"\xe3\x80\x80", b" "),
+        (b"\xc2[\x80-\x9f\xad]", b""),
+        (b"\xe2(?:\x80\x8b|\x81\xa0)", b""),
+        (b"\xef(?:\xbb\xbf|\xbf[\xbe\xbf])", b""),
     )
 ]
+# Latin letters below U+0300 and the punctuation from U+2002 to U+20BF are composed already, and join nothing.
+_MAY_COMPOSE = re.compile(b"[\xcc-\xe1\xe3-\xf4]|\xe2[\x83-\xbf]")
 
 
 def squeeze(text: str) -> str:
@@ -26,10 +32,13 @@ def squeeze(text: str) -> str:
     data = text.encode(errors="ignore").translate(_ASCII_SPACES, _ASCII_CONTROLS)
     if text.isascii():
         return _SPACE_RUN.sub(b" ", data).decode()
-    for lead, pattern, replacement in _REPLACEMENTS:
-        if lead in data:
+    # Most pages have few other characters, and those tell which walks over the whole text can be spared.
+    others = data.translate(None, _ASCII)
+    for pattern, replacement in _REPLACEMENTS:
+        if pattern.search(others):
             data = pattern.sub(replacement, data)
-    return normalize("NFC", _SPACE_RUN.sub(b" ", data).decode())
+    squeezed = _SPACE_RUN.sub(b" ", data).decode()
+    return normalize("NFC", squeezed) if _MAY_COMPOSE.search(others) else squeezed
 
 
 def one_line(text: str, limit: int) -> str:
@@ -37,6 +46,16 @@ def one_line(text: str, limit: int) -> str:
     if not line.isprintable():
         line = squeeze(line.replace("\0", " ")).strip()
     return normalize("NFC", line)[:limit].rstrip()
+
+
+def short_line(text: str) -> str:
+    """For the text of a link or a heading. A site repeats most of them from page to page."""
+    return _remembered_line(text) if len(text) <= MAX_LINK_TEXT_CHARS else one_line(text, MAX_LINK_TEXT_CHARS)
+
+
+@lru_cache(maxsize=16_384)
+def _remembered_line(text: str) -> str:
+    return one_line(text, MAX_LINK_TEXT_CHARS)
 
 
 def join_marked_lines(squeezed: str) -> str:

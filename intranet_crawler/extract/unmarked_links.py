@@ -71,9 +71,7 @@ def _in_script(script: str) -> Iterator[Candidate]:
             attributes = node.attributes
             reference = attributes.get("href") or attributes.get("src") or ""
             yield Candidate(reference, mark_of(attributes) or Hazard.BUTTON, follow=may_follow(attributes))
+    asks_first = "confirm(" in script
     for reference in named_files(script):
-        yield Candidate(reference, Hazard.CONFIRMATION if _asks(script, reference) else Hazard.BUTTON)
-
-
-def _asks(script: str, reference: str) -> bool:
-    return not is_document(reference) and "confirm(" in script
+        needs_consent = asks_first and not is_document(reference)
+        yield Candidate(reference, Hazard.CONFIRMATION if needs_consent else Hazard.BUTTON)

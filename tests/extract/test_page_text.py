@@ -1,7 +1,10 @@
+from unicodedata import is_normalized
+
 import pytest
 
 from intranet_crawler.extract.read import read
 from intranet_crawler.extract.reading import Source
+from intranet_crawler.extract.text import squeeze
 
 PROSE = "The canteen opens at noon and closes at two." * 4
 
@@ -169,3 +172,8 @@ def test_empty_elements_end_where_they_stand_in_xhtml(content_type, text):
 def test_one_late_broken_character_leaves_the_page_in_utf8():
     body = f"<title>食堂菜单和营业时间</title>{' ' * 40_000}<p>摘要".encode()[:-1] + b"..."
     assert read(Source(url="http://wiki.test/", body=body, content_type="text/html")).title == "食堂菜单和营业时间"
+
+
+def test_text_is_composed_whatever_its_characters():
+    for code in range(0x80, 0x3100):
+        assert is_normalized("NFC", squeeze(f"e{chr(code)}é{chr(code)}")), hex(code)
