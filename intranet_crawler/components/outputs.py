@@ -9,7 +9,7 @@ from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from intranet_crawler.components.pipelines import current_visit
+from intranet_crawler.components.pipelines import Passage, current_passage
 from intranet_crawler.components.visit import PARENT, VISIT, Visit, visit_of
 from intranet_crawler.frontier.messages import Abandoned, Read
 from intranet_crawler.items import PageItem
@@ -19,7 +19,7 @@ from intranet_crawler.states import Reason, Refusal
 class SettlingMiddleware:
     """No signal says that a response's last output has been dealt with, so this one hands them on itself.
 
-    The page's record goes last. The store's pipeline then settles the lease, with all the links at hand.
+    The page's record goes last, after its members'. The store's pipeline then settles the lease, with all at hand.
     """
 
     def __init__(self, crawler: Crawler) -> None:
@@ -50,15 +50,16 @@ class SettlingMiddleware:
                     output.meta.pop(VISIT, None)  # copied along with the rest of response.meta
                     output.meta[PARENT] = visit
                     engine.crawl(output)
+                elif isinstance(output, PageItem) and output.get("container"):
+                    member = visit.members.pop(output.get("url"), None)
+                    await self._pipe(output, response, Passage(visit, member) if member else None)
                 elif page is None and _is_page_of(output, visit):
                     page = output
                 elif output is not None:
-                    await engine.scraper.start_itemproc_async(output, response=response)
+                    await self._pipe(output, response, None)
         finally:
             if page is not None:
-                current_visit.set(visit)
-                await engine.scraper.start_itemproc_async(page, response=response)
-                current_visit.set(None)
+                await self._pipe(page, response, Passage(visit))
             visit.settle()
 
     def process_spider_exception(self, response: Response, exception: Exception) -> None:
@@ -72,13 +73,19 @@ class SettlingMiddleware:
             visit.refuse(Refusal(Reason.ERROR, f"its callback raised {exception!r}"))
         visit.settle()
 
+    async def _pipe(self, item: Any, response: Response, passage: Passage | None) -> None:
+        current_passage.set(passage)
+        await self._crawler.engine.scraper.start_itemproc_async(item, response=response)
+        current_passage.set(None)
+
     def _item_dropped(self, exception: Exception) -> None:
-        if visit := current_visit.get():
-            visit.refuse(Refusal(Reason.DROPPED, f"an item pipeline dropped it: {exception}".rstrip(": ")))
+        passage = current_passage.get()
+        if passage and not passage.member:
+            passage.visit.refuse(Refusal(Reason.DROPPED, f"an item pipeline dropped it: {exception}".rstrip(": ")))
 
     def _item_error(self, failure: Failure) -> None:
-        if visit := current_visit.get():
-            visit.refuse(Refusal(Reason.ERROR, f"an item pipeline raised {failure.value!r}"))
+        if passage := current_passage.get():
+            passage.visit.refuse(Refusal(Reason.ERROR, f"an item pipeline raised {failure.value!r}"))
 
 
 def _is_page_of(output: object, visit: Visit) -> bool:

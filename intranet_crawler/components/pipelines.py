@@ -2,7 +2,7 @@
 
 import time
 from contextvars import ContextVar
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
@@ -15,8 +15,15 @@ from intranet_crawler.extract.reading import Reading
 from intranet_crawler.frontier.messages import Read
 from intranet_crawler.items import PageItem
 
-# Set while a page's record is in the pipelines, which may replace the item with any other.
-current_visit: ContextVar[Visit | None] = ContextVar("current_visit", default=None)
+
+class Passage(NamedTuple):
+    """A record on its way through the pipelines, which may replace the item with any other."""
+
+    visit: Visit
+    member: Reading | None = None  # None for the URL's own record
+
+
+current_passage: ContextVar[Passage | None] = ContextVar("current_passage", default=None)
 
 
 class StorePipeline:
@@ -30,13 +37,27 @@ class StorePipeline:
         return cls(crawler)
 
     def process_item(self, item: Any) -> Any:
-        visit = current_visit.get()
-        if visit and isinstance(visit.outcome, Read):
-            fields = ItemAdapter(item)
-            visit.outcome.documents = [self._document(fields, visit, visit.outcome.reading)]
-            if stamp := visit.settle():
-                fields.update(seq=stamp.seq, duplicate_of=stamp.duplicate_of, published=stamp.published)
+        passage = current_passage.get()
+        if passage is None or not isinstance(passage.visit.outcome, Read):
+            return item
+        visit, member = passage
+        fields = ItemAdapter(item)
+        if member:
+            visit.member_documents.append(self._document(fields, visit, member))
+            fields["published"] = visit.member_documents[-1].access.published
+        else:
+            self._store(fields, visit, passage.visit.outcome)
         return item
+
+    def _store(self, fields: ItemAdapter, visit: Visit, outcome: Read) -> None:
+        own = self._document(fields, visit, outcome.reading)
+        if own.access.kind == "login":  # what a pipeline hides, it hides with all that is in it
+            for member in visit.member_documents:
+                member.access = own.access
+        if outcome.refusal is None:  # after an error over one member, the earlier records of all stay
+            outcome.documents = [own, *visit.member_documents]
+        if stamp := visit.settle():
+            fields.update(seq=stamp.seq, duplicate_of=stamp.duplicate_of, published=stamp.published)
 
     def _document(self, fields: ItemAdapter, visit: Visit, reading: Reading) -> Document:
         text, main_text = str(fields.get("text") or ""), str(fields.get("main_text") or "")
@@ -54,6 +75,7 @@ class StorePipeline:
         reading.packed = None  # or it would cross Redis twice
         site = self._services.config.sites.options(visit.lease.url, visit.lease.address)
         return Document(
+            member=reading.member,
             access=site.access(needs_login=not is_public),
             reader=reading.reader,
             status=visit.exchange.status or 200,
@@ -66,7 +88,9 @@ class StorePipeline:
             content_hash=reading.content_hash,
             sketch=reading.sketch,
             fetched_at=time.time(),
-            modified_at=reading.modified_at,
+            modified_at=reading.modified_at or visit.last_modified,
+            is_dated_by_server=reading.modified_at is None,
+            remark=reading.remark,
             standing=Standing.LOGIN_FORM if reading.login_form else Standing.CONTENT,
             packed=packed,
         )

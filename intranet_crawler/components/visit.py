@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from scrapy import Request
 
+from intranet_crawler.documents.document import Document
+from intranet_crawler.extract.reading import Reading
 from intranet_crawler.fetch.budget import Claim
 from intranet_crawler.frontier.interface import Frontier
 from intranet_crawler.frontier.messages import Abandoned, Answered, Exchange, Follow, Lease, Outcome, Read, Refused
@@ -23,6 +25,9 @@ class Visit:
     exchange: Exchange = field(default_factory=Exchange)
     outcome: Outcome = field(default_factory=Abandoned)
     page_item: object = None
+    last_modified: float | None = None  # the server's date, where it is worth anything
+    members: dict[str, Reading] = field(default_factory=dict)  # by URL, until each has entered the pipelines
+    member_documents: list[Document] = field(default_factory=list)  # those that have come through
     claim: Claim = field(default_factory=Claim)  # the memory that a large body has until its record is stored
     downloads: int = 0
     settled: bool = False
@@ -52,6 +57,8 @@ class Visit:
         # A response lives on in reference cycles until the next collection, and must not keep its text alive.
         self.outcome = Abandoned()
         self.page_item = None
+        self.members = {}
+        self.member_documents = []
         return stamp
 
 

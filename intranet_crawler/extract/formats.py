@@ -26,11 +26,20 @@ class Reader(NamedTuple):
 HTML = Reader("html", "page:read_html", version=2)
 WEB_ARCHIVE = Reader("mhtml", "plain:read_web_archive")
 XML = Reader("xml", "plain:read_xml")
-TEXT = Reader("text", "plain:read_text")
+TEXT = Reader("text", "plain:read_text", version=2)
 SITEMAP = Reader("sitemap", "sitemap:read_sitemap")
-PACKED_SITEMAP = Reader("packed-sitemap", "sitemap:read_packed_sitemap")
-PDF = Reader("pdf", "pdf:read_pdf")
-OFFICE = Reader("office", "office:read_office")
+PDF = Reader("pdf", "pdf.reader:read_pdf", version=2)
+BINARY_OFFICE = Reader("binary-office", "office.reader:read_binary_office", version=2)
+OFFICE_XML = Reader("office-xml", "office.reader:read_office_xml", version=2)
+OPEN_DOCUMENT = Reader("open-document", "office.reader:read_open_document", version=2)
+RTF = Reader("rtf", "office.reader:read_rtf", version=2)
+EPUB = Reader("epub", "office.reader:read_epub", version=2)
+VISIO = Reader("visio", "office.visio:read_visio")
+XPS = Reader("xps", "office.fixed:read_xps")
+OFD = Reader("ofd", "office.fixed:read_ofd")
+MAIL = Reader("mail", "mail.mime:read_mime")
+OUTLOOK = Reader("outlook", "mail.outlook:read_outlook")
+ARCHIVE = Reader("archive", "archives:read_archive")
 
 
 class Format(NamedTuple):
@@ -40,8 +49,8 @@ class Format(NamedTuple):
     reader: Reader
 
 
-_OFFICE_XML = "application/vnd.openxmlformats-officedocument."
-_OPEN_DOCUMENT = "application/vnd.oasis.opendocument."
+_OFFICE_TYPE = "application/vnd.openxmlformats-officedocument."
+_OPEN_TYPE = "application/vnd.oasis.opendocument."
 
 FORMATS = (
     Format("html", "text/html", "html", HTML),
@@ -49,17 +58,30 @@ FORMATS = (
     Format("mht", "multipart/related", None, WEB_ARCHIVE),
     Format("xml", "application/xml", None, XML),
     Format("pdf", "application/pdf", "pdf", PDF),
-    Format("doc", "application/msword", "word", OFFICE),
-    Format("docx", _OFFICE_XML + "wordprocessingml.document", "word", OFFICE),
-    Format("odt", _OPEN_DOCUMENT + "text", "word", OFFICE),
-    Format("rtf", "application/rtf", "word", OFFICE),
-    Format("xls", "application/vnd.ms-excel", "excel", OFFICE),
-    Format("xlsx", _OFFICE_XML + "spreadsheetml.sheet", "excel", OFFICE),
-    Format("ods", _OPEN_DOCUMENT + "spreadsheet", "excel", OFFICE),
-    Format("ppt", "application/vnd.ms-powerpoint", "powerpoint", OFFICE),
-    Format("pptx", _OFFICE_XML + "presentationml.presentation", "powerpoint", OFFICE),
-    Format("odp", _OPEN_DOCUMENT + "presentation", "powerpoint", OFFICE),
-    Format("epub", "application/epub+zip", None, OFFICE),
+    Format("doc", "application/msword", "word", BINARY_OFFICE),
+    Format("docx", _OFFICE_TYPE + "wordprocessingml.document", "word", OFFICE_XML),
+    Format("odt", _OPEN_TYPE + "text", "word", OPEN_DOCUMENT),
+    Format("rtf", "application/rtf", "word", RTF),
+    Format("xls", "application/vnd.ms-excel", "excel", BINARY_OFFICE),
+    Format("xlsx", _OFFICE_TYPE + "spreadsheetml.sheet", "excel", OFFICE_XML),
+    Format("ods", _OPEN_TYPE + "spreadsheet", "excel", OPEN_DOCUMENT),
+    Format("ppt", "application/vnd.ms-powerpoint", "powerpoint", BINARY_OFFICE),
+    Format("pptx", _OFFICE_TYPE + "presentationml.presentation", "powerpoint", OFFICE_XML),
+    Format("odp", _OPEN_TYPE + "presentation", "powerpoint", OPEN_DOCUMENT),
+    Format("epub", "application/epub+zip", None, EPUB),
+    Format("odg", _OPEN_TYPE + "graphics", None, OPEN_DOCUMENT),
+    Format("vsdx", "application/vnd.ms-visio.drawing", None, VISIO),
+    Format("xps", "application/vnd.ms-xpsdocument", None, XPS),
+    Format("ofd", "application/ofd", None, OFD),
+    Format("eml", "message/rfc822", "mail", MAIL),
+    Format("msg", "application/vnd.ms-outlook", "mail", OUTLOOK),
+    Format("zip", "application/zip", "archive", ARCHIVE),
+    Format("tar", "application/x-tar", "archive", ARCHIVE),
+    Format("gz", "application/gzip", "archive", ARCHIVE),
+    Format("bz2", "application/x-bzip2", "archive", ARCHIVE),
+    Format("xz", "application/x-xz", "archive", ARCHIVE),
+    Format("7z", "application/x-7z-compressed", "archive", ARCHIVE),
+    Format("rar", "application/vnd.rar", "archive", ARCHIVE),
     Format("txt", "text/plain", "text", TEXT),
     Format("md", "text/markdown", "text", TEXT),
     Format("csv", "text/csv", "text", TEXT),
@@ -73,6 +95,14 @@ OCR_OFF = "ocr=off"  # it has scanned pages
 ARCHIVES_OFF = "archives=off"  # it has an archive attached
 
 
+def ocr_label(languages: str) -> str:
+    return f"ocr={languages}" if languages else OCR_OFF
+
+
+def has_unread_scans(reading: Reading) -> bool:
+    return OCR_OFF in reading.reader
+
+
 def is_current(label: str, content_type: str, *, ocr: str = "", archives: bool = False) -> bool:
     """False if reading a file again would gain. Switching a setting off gains nothing."""
     if not label:  # a store of format 1 has no labels, and first versions
@@ -81,7 +111,7 @@ def is_current(label: str, content_type: str, *, ocr: str = "", archives: bool =
         if word == ARCHIVES_OFF:
             would_gain = archives
         elif word.startswith("ocr="):
-            would_gain = bool(ocr) and word != f"ocr={ocr}"
+            would_gain = bool(ocr) and word != ocr_label(ocr)
         else:
             would_gain = word not in _CURRENT
         if would_gain:

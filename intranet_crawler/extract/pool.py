@@ -1,25 +1,32 @@
 """Reading in child processes, so that it uses other cores and no file can hang or crash the crawl."""
 
 import asyncio
+import os
 import signal
 import socket
 import subprocess
+import time
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import cast
 
 from msgspec import msgpack
+from msgspec.structs import replace
 
 from intranet_crawler.config.reading import ReadingConfig
+from intranet_crawler.extract import formats
 from intranet_crawler.extract.batches import Batcher
 from intranet_crawler.extract.limits import LARGE_PAGE_BYTES, MB
 from intranet_crawler.extract.reading import FRAME_HEADER, Reading, Source
+from intranet_crawler.extract.sniff import is_packed
 from intranet_crawler.processes import child_environment, command_for
 from intranet_crawler.states import Reason, Refusal
 
 _PIPELINED_PAGES = 32  # enough that a reader has work while the crawl's own process is busy
-_PACKED_SIGNATURES = (b"%PDF", b"PK", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"\x1f\x8b")
+_NICENESS, _OCR_NICENESS = 10, 19
+_GRACE_SECONDS = 15  # past its time limit, for a reader to start and to answer on a busy machine
 
 _encode = msgpack.Encoder().encode
 _decode = msgpack.Decoder(Reading).decode
@@ -33,6 +40,7 @@ class ReaderPool:
         self._pages = _Lane(config.readers, _PIPELINED_PAGES, timeout, memory_mb)
         self._large_pages = _Lane(1, 1, timeout, memory_mb)
         self._documents = _Lane(config.readers, 1, timeout, memory_mb)
+        self._scans = _Lane(max(config.readers // 2, 1), 1, config.ocr_timeout, memory_mb, is_for_ocr=True)
 
     async def start(self) -> None:
         """Starts the readers of ordinary pages, without waiting for them. The others start when first needed."""
@@ -40,15 +48,27 @@ class ReaderPool:
             reader.start()
 
     async def read(self, source: Source) -> Reading:
-        if source.body.startswith(_PACKED_SIGNATURES) or "pdf" in source.content_type:
+        is_mail = source.content_type.startswith("message/") or source.url.endswith(".eml")
+        if is_packed(source.body) or is_mail or "pdf" in source.content_type:
             lane = self._documents
         else:
             lane = self._large_pages if len(source.body) > LARGE_PAGE_BYTES else self._pages
         return await lane.submit(source)
 
+    async def read_with_ocr(self, source: Source, languages: str, without: Reading) -> Reading:
+        """Reads a file again, with its scans. If that fails, the first reading stands."""
+        reading = await self._scans.submit(replace(source, ocr=languages))
+        if reading.refusal is None:
+            return reading
+        without.remark = f"OCR failed. {reading.refusal.detail}"
+        if reading.refusal.reason != Reason.ERROR:  # it would fail again on every pass
+            without.reader = without.reader.replace(formats.OCR_OFF, formats.ocr_label(languages))
+        return without
+
     async def close(self) -> None:
         """Ends the readers. Reads that are still under way are cancelled."""
-        await asyncio.gather(self._pages.close(), self._large_pages.close(), self._documents.close())
+        lanes = self._pages, self._large_pages, self._documents, self._scans
+        await asyncio.gather(*(lane.close() for lane in lanes))
 
 
 @dataclass(slots=True)
@@ -65,8 +85,10 @@ class _Job:
 class _Lane:
     """A queue of jobs of one kind, and the readers that share it."""
 
-    def __init__(self, readers: int, depth: int, timeout: float, memory_mb: int) -> None:
+    def __init__(self, readers: int, depth: int, timeout: float, memory_mb: int, *, is_for_ocr: bool = False) -> None:
         self.timeout = timeout
+        self.timeout_setting = "INTRANET_OCR_TIMEOUT" if is_for_ocr else "INTRANET_READ_TIMEOUT"
+        self.niceness = _OCR_NICENESS if is_for_ocr else _NICENESS
         self.memory_mb = memory_mb
         self.readers = [_Reader(self) for _ in range(readers)]
         self.backlog: deque[_Job] = deque()
@@ -112,6 +134,8 @@ class _Reader(asyncio.Protocol):
         self._transport: asyncio.Transport | None = None
         self._life: asyncio.Task[None] | None = None
         self._ended = asyncio.Event()
+        self._job_began = 0.0
+        self._is_frozen = False
 
     def load(self) -> int:
         return len(self._jobs)
@@ -122,6 +146,8 @@ class _Reader(asyncio.Protocol):
             self._life = asyncio.get_running_loop().create_task(self._live())
 
     def send(self, job: _Job) -> None:
+        if not self._jobs:
+            self._job_began = time.monotonic()
         self._jobs.append(job)
         self._write(job)
         self.start()
@@ -148,6 +174,7 @@ class _Reader(asyncio.Protocol):
                 break
             reading = _decode(memoryview(received)[FRAME_HEADER.size : end])
             del received[:end]
+            self._job_began = time.monotonic()
             self._lane.batcher.call_soon(partial(self._jobs.popleft().finish, reading))
         self._lane.dispatch()
 
@@ -173,17 +200,29 @@ class _Reader(asyncio.Protocol):
         ours, theirs = socket.socketpair()
         with ours:
             with theirs:
-                child = _spawn(theirs, self._lane.timeout, self._lane.memory_mb)
+                child = _spawn(theirs, self._lane)
             try:
                 ours.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, MB)
                 await asyncio.get_running_loop().create_unix_connection(lambda: self, sock=ours.dup())
-                await self._ended.wait()
+                await self._watch()
             finally:
                 if self._transport is not None:
                     self._transport.abort()
-                child.kill()  # a child that is dying already keeps its own exit status
+                # Tesseract is in its group. A child that is dying already keeps its own exit status.
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(child.pid, signal.SIGKILL)
                 status = await asyncio.to_thread(child.wait)
         return status
+
+    async def _watch(self) -> None:
+        """Returns when the child has ended, or is frozen: one that is stopped does not feel its own alarm."""
+        self._is_frozen = False
+        patience = self._lane.timeout + _GRACE_SECONDS
+        while not (self._ended.is_set() or self._is_frozen):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._ended.wait(), _GRACE_SECONDS / 3)
+            is_overdue = bool(self._jobs) and time.monotonic() - self._job_began > patience
+            self._is_frozen = is_overdue and self._lane.timeout > 0
 
     def _hand_back(self, refusal: Refusal, *, retry: bool) -> None:
         """The first job is the one that was being read. Those behind it were never begun."""
@@ -198,8 +237,10 @@ class _Reader(asyncio.Protocol):
         self._lane.dispatch()
 
     def _explain(self, status: int) -> Refusal:
-        if status == -signal.SIGALRM:
-            detail = f"Reading it took longer than {self._lane.timeout:g} s. INTRANET_READ_TIMEOUT sets the limit."
+        if status == -signal.SIGALRM or self._is_frozen:
+            detail = (
+                f"Reading it took longer than {self._lane.timeout:g} s. {self._lane.timeout_setting} sets the limit."
+            )
             return Refusal(Reason.UNREADABLE, detail)
         if status >= 0:
             return Refusal(
@@ -213,9 +254,9 @@ class _Reader(asyncio.Protocol):
         )
 
 
-def _spawn(channel: socket.socket, timeout: float, memory_mb: int) -> subprocess.Popen[bytes]:
+def _spawn(channel: socket.socket, lane: _Lane) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
-        command_for("extract.worker", timeout, memory_mb),
+        command_for("extract.worker", lane.timeout, lane.memory_mb, lane.niceness),
         stdin=channel.fileno(),
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

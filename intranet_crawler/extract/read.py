@@ -10,6 +10,7 @@ from intranet_crawler.extract.directives import header_directives, refresh_targe
 from intranet_crawler.extract.language import language_of
 from intranet_crawler.extract.limits import MAX_TEXT_CHARS, MAX_TITLE_CHARS
 from intranet_crawler.extract.links import LinkList
+from intranet_crawler.extract.members import Members
 from intranet_crawler.extract.page import read_page
 from intranet_crawler.extract.reading import Reading, Source
 from intranet_crawler.extract.sitemap import read_sitemap
@@ -22,6 +23,16 @@ _recent_pages = RecentPages()
 
 def read(source: Source) -> Reading:
     """Never raises: what cannot be read comes back with a refusal."""
+    reading = _read_or_refuse(source)
+    if reading.attachments:
+        Members(reading, source, _read_or_refuse).read()
+        # Two archives may list the same names, and two mails say only "see attached".
+        hashes = "".join(each.content_hash for each in (reading, *reading.members))
+        reading.content_hash = sha256(hashes.encode()).hexdigest()[:32]
+    return reading
+
+
+def _read_or_refuse(source: Source) -> Reading:
     try:
         return _read(source)
     except RefusedError as error:
@@ -50,9 +61,9 @@ def _read(source: Source) -> Reading:
 
 def _complete(reading: Reading, reader: formats.Reader, source: Source) -> Reading:
     _apply_headers(reading, source)
-    if reading.is_sitemap:
+    if reading.is_sitemap or reading.refusal:
         return reading
-    reading.reader = reader.label
+    reading.reader = f"{reader.label} {reading.reader}".rstrip()
     _bound_text(reading)
     # A scan has no text to tell it from another scan.
     content = f"{reading.title}\0{reading.text}".encode() if reading.text or reader is formats.HTML else source.body
@@ -60,6 +71,8 @@ def _complete(reading: Reading, reader: formats.Reader, source: Source) -> Readi
     if reader is not formats.HTML and not reading.title:
         # Named after the hash is taken, so that a copy under another name is still a copy.
         reading.title = one_line(file_name(source), MAX_TITLE_CHARS)
+    if reader is not formats.HTML and not reading.text:
+        reading.remark = reading.remark or "It holds no text: it is empty, or has only pictures."
     reading.language = language_of(reading.main_text, reading.language)
     reading.sketch = sketch(reading.main_text)
     reading.packed = pack(Content(reading.text, reading.main_text, reading.headings, hints=reading.hints))

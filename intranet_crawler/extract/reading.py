@@ -21,7 +21,7 @@ class Source(Struct, kw_only=True):
     expect_sitemap: bool = False
     archives: bool = False  # whether to open them
     ocr: str = ""  # Tesseract's languages, if scans are to be read
-    ocr_seconds: float = 0  # how long that may take, for the whole file
+    deadline: float = 0  # set by the reader process: when to stop and keep what there is, by time.monotonic
 
 
 class Link(Struct, array_like=True, gc=False):
@@ -29,6 +29,16 @@ class Link(Struct, array_like=True, gc=False):
     text: str = ""
     follow: bool = True  # false under rel=nofollow, or a nofollow for the whole page
     hazard: Hazard | None = None  # how the page marks it as acting; after screening, why it is left alone
+
+
+class Attachment(Struct):
+    """A file inside another, not yet read."""
+
+    name: str
+    body: bytes
+    content_type: str = ""
+    modified_at: float | None = None
+    problem: str = ""  # why it has no body
 
 
 class Reading(Struct, kw_only=True):
@@ -58,6 +68,7 @@ class Reading(Struct, kw_only=True):
     sitemaps: list[str] = []  # the further sitemaps that a sitemap index lists
     lastmods: dict[str, float] = {}  # for a sitemap: when it says that each of its pages last changed
     member: str = ""  # its path inside an archive or a mail
+    attachments: list[Attachment] = []  # they become members before the reading leaves its process
     members: list["Reading"] = []  # those of nested containers too
     remark: str = ""  # why it has no text, or what was left out
     reader: str = ""  # its label: see formats.py

@@ -10,12 +10,19 @@ from intranet_crawler.states import Reason, RefusedError
 from intranet_crawler.text.charsets import charset_named, decode_as
 from intranet_crawler.text.decode import decode, decode_text
 
-ZIP_SIGNATURE = b"PK\x03\x04"
 OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 GZIP_SIGNATURE = b"\x1f\x8b"
 
 _HEAD_BYTES = 4096
-_MEDIA_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"\x7fELF", b"Rar!\x1a", b"7z\xbc\xaf", b"%!PS")
+_MEDIA_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"\x7fELF", b"%!PS")
+_ARCHIVE_SIGNATURE = re.compile(
+    rb"(?P<zip>PK\x03\x04)|(?P<gz>\x1f\x8b)|(?P<bz2>BZh\d1AY&SY)|(?P<xz>\xfd7zXZ\0)|(?P<_7z>7z\xbc\xaf)"
+    rb"|(?P<rar>Rar!\x1a)|(?P<tar>.{257}ustar(?:\0|  \0))",
+    re.S,
+)
+_EARLY_EXCEL = (b"\x09\x00\x04\x00", b"\x09\x02\x06\x00", b"\x09\x04\x06\x00")  # versions 2 to 4
+_HEADER_BLOCK = re.compile(r"(?:From .*\n)?(?:[\w-]+:.*\n(?:[ \t].*\n)*+)++")
+_HEADER_NAME = re.compile(r"^([\w-]+):", re.M)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _PROLOG = r"(?:\s+|<\?[^>]*>|<!--.*?-->)*+"
 _ROOT = re.compile(_PROLOG + r"(?:<!doctype[^\[>]*(?:\[.*?\]\s*)?>" + _PROLOG + r")?<(?:[\w-]+:)?([\w-]+)", re.I | re.S)
@@ -32,12 +39,8 @@ _FILE_NAME = re.compile(r'filename\s*=\s*(?:"([^"]*)"|([^;]+))', re.I)
 def sniff(source: Source) -> formats.Reader:
     """Raises RefusedError for what holds no text."""
     start = source.body[:_HEAD_BYTES]
-    if start.startswith((ZIP_SIGNATURE, OLE_SIGNATURE)) or start.lstrip().startswith(b"{\\rtf"):
-        return formats.OFFICE
-    if start.startswith(GZIP_SIGNATURE):
-        return formats.PACKED_SITEMAP
-    if _is_pdf(source.body):
-        return formats.PDF
+    if reader := _reader_by_signature(source):
+        return reader
     is_wide = b"\0" in start or start.startswith((b"\xff\xfe", b"\xfe\xff"))
     head = decode(start).text if is_wide else start.removeprefix(b"\xef\xbb\xbf").decode("latin-1")
     if _HTML_DOCUMENT.match(head):
@@ -48,8 +51,8 @@ def sniff(source: Source) -> formats.Reader:
     root = match[1].lower() if (match := _ROOT.match(head)) else None
     if root in ("urlset", "sitemapindex"):
         return formats.SITEMAP
-    if _WEB_ARCHIVE.match(head):
-        return formats.WEB_ARCHIVE
+    if reader := _mime_reader(head, source):
+        return reader
     if root in ("rss", "feed"):
         return formats.XML
     if declared in _HTML_TYPES:
@@ -64,6 +67,20 @@ def sniff(source: Source) -> formats.Reader:
     # Text that only quotes some markup stays text.
     is_text = declared.startswith("text/") or name.endswith((".txt", ".md"))
     return formats.HTML if root and not is_text and _HTML_TAG.search(head) else formats.TEXT
+
+
+def is_packed(body: bytes) -> bool:
+    """A quick guess at whether it is a document or an archive, and no page."""
+    return body.startswith((b"%PDF", b"{\\rtf", OLE_SIGNATURE)) or archive_ending(body) is not None
+
+
+def archive_ending(body: bytes) -> str | None:
+    found = _ARCHIVE_SIGNATURE.match(body)
+    return found.lastgroup.lstrip("_") if found and found.lastgroup else None
+
+
+def encrypted() -> RefusedError:
+    return RefusedError(Reason.UNREADABLE, "The document is encrypted: it opens only with a password.")
 
 
 def declared_type(source: Source) -> str:
@@ -89,6 +106,44 @@ def file_name(source: Source) -> str:
     else:
         name = _unescape(source.url.partition("?")[0].rpartition("/")[2])
     return name.replace("\\", "/").rpartition("/")[2].strip()
+
+
+def _reader_by_signature(source: Source) -> formats.Reader | None:
+    body = source.body
+    ending = archive_ending(body)
+    if ending == "zip" or body.startswith(OLE_SIGNATURE):
+        from intranet_crawler.extract import containers  # slow to import, and of no use to a reader of pages
+
+        reader = containers.zip_reader(body) if ending == "zip" else containers.compound_reader(body)
+        if reader is None:
+            raise not_text(source)
+        return reader
+    if ending == "gz":
+        from intranet_crawler.extract.sitemap import is_packed_sitemap  # which imports this module
+
+        return formats.SITEMAP if is_packed_sitemap(body) else formats.ARCHIVE
+    if ending:
+        return formats.ARCHIVE
+    if body[:_HEAD_BYTES].lstrip().startswith(b"{\\rtf"):
+        return formats.RTF
+    if body.startswith(_EARLY_EXCEL):
+        return formats.BINARY_OFFICE
+    return formats.PDF if _is_pdf(body) else None
+
+
+def _mime_reader(head: str, source: Source) -> formats.Reader | None:
+    """A saved web page is a MIME message too, but was sent to nobody. A memo may start as a mail does."""
+    block = _HEADER_BLOCK.match(head)
+    if not block:
+        return None
+    headers = {name.lower() for name in _HEADER_NAME.findall(block[0])}
+    name = file_name(source).lower()
+    was_sent = name.endswith(".eml") or not headers.isdisjoint({"to", "received"})
+    if _WEB_ARCHIVE.match(head) and not was_sent:
+        return formats.WEB_ARCHIVE
+    is_named = name.endswith((".eml", ".mht", ".mhtml")) or declared_type(source) == "message/rfc822"
+    looks_it = "from" in headers and not headers.isdisjoint({"received", "message-id", "mime-version"})
+    return formats.MAIL if is_named or looks_it else None
 
 
 def _unescape(name: str) -> str:

@@ -1,65 +1,43 @@
-"""The titles that documents give themselves."""
+"""Telling the title that an author wrote from the one that a program put in."""
 
 import re
-import struct
 
 from intranet_crawler.extract.limits import MAX_TITLE_CHARS
 from intranet_crawler.extract.text import one_line
-from intranet_crawler.text.charsets import charset_named, decode_as
-from intranet_crawler.text.decode import decode_text
 
-# What programs write when the author gave no title.
+# No rule can derive "untitled", so it is listed. The other placeholders are known by their shape, in any language.
+_UNTITLED = (
+    r"untitled|unnamed|no title|unbenannt\w*|ohne titel|sans (?:titre|nom)|s[ei][nm] t[ií]tulo|senza (?:titolo|nome)"
+    r"|naamlo\w+|zonder titel|namnlös\w*|unavngivet|uten (?:navn|tittel)|nimetön|bez (?:tytułu|nazwy|názvu)|névtelen"
+    r"|fără titlu|başlıksız|adsız|tanpa judul|без (?:названия|имени|назви)|безымянн\w+|χωρίς τίτλο|بدون عنوان"
+    r"|ללא (?:שם|כותרת)|제목 ?없음"
+)
+_THING = r"(?:do[ck]ument\w*|документ|έγγραφο|문서|page|p[aá]gina|seite|страница|presentation|spreadsheet|slide|form)"
+_NUMBER = r"[ _-]*\d{0,3}"
 _PLACEHOLDER = re.compile(
-    r"(?:untitled|unknown|no title|title|document|word document|slide|(?:powerpoint )?presentation|book|sheet"
-    r"|(?:powerpoint )?演示文稿|幻灯片|无标题|無題)[ -]?\d*"
-    r"|\(anonymous\)|microsoft \w+ - .*|.*\.(?:docx?|dvi|pdf|tmp|indd)",
+    rf"(?:(?:{_THING} )?(?:{_UNTITLED})(?: {_THING})?"
+    r"|(?:[无無][标標]?[题題]|未命名|新建)(?:文[档檔件]|[网網]?[页頁]面?|の?ドキュメント)?|演示文稿|幻灯片|工作簿"
+    r"|unknown|anonymous|none|null|undefined|(?:insert |page )?title(?: here)?|new page"
+    rf"|(?:word )?document|slide|presentation|book|sheet){_NUMBER}"
+    r"|\w*pr[eéä][sz]\w+(?: (?:d\w+|standard))* powerpoint|(?:презентация|عرض تقديمي في) powerpoint"
+    r"|powerpoint[ -]?(?:\w*pr[eéä][sz]\w+|演示文稿|簡報|プレゼンテーション|프레젠테이션)|microsoft \w+ - .*",
     re.I,
 )
-_SUMMARY_INFORMATION = bytes.fromhex("e0859ff2f94f6810ab9108002b27b3d9")  # MS-OLEPS, 2.25.1
-_CODE_PAGE_PROPERTY, _TITLE_PROPERTY = 1, 2
-_CODE_PAGES = {1200: "utf-16le", 65001: "utf-8", 10000: "macintosh"}
-_RTF_TITLE = re.compile(rb"\{\\title ?((?:[^{}\\]|\\.){1,4000})\}", re.S)
-_RTF_CODE_PAGE = re.compile(rb"\\ansicpg(\d{1,5})")
-_RTF_TOKEN = re.compile(rb"\\u(-?\d{1,5}) ?(?:\\'..|[^\\])?|((?:\\'[\da-fA-F]{2}|\\[\\{}]|[^\\])+)|\\[a-z]+-?\d* ?")
-_RTF_ESCAPE = re.compile(rb"\\'(..)|\\(.)|[\r\n]")
+_FILE_NAME = re.compile(r".*\.(?:docx?|xlsx?|pptx?|od[tsp]|rtf|wps|dvi|pdf|tmp|indd|qxd|cdr|vsdx?)", re.I)
+_FIRST_OF_ITS_KIND = re.compile(r"((?:[^\W\d]+ )?[^\W\d]{2,})[ -]?1")  # "Folie 1", "Nueva página 1", "Classeur1"
+_BRACKETS = "()[]<> "
 
 
-def best_title(*candidates: str) -> str:
-    """The first that an author wrote."""
+def best_title(*candidates: str, text: str = "") -> str:
+    """The first that an author wrote. `text` is the document's own."""
     titles = (one_line(candidate, MAX_TITLE_CHARS) for candidate in candidates)
-    return next((title for title in titles if title and not _PLACEHOLDER.fullmatch(title)), "")
+    return next((title for title in titles if not _is_placeholder(title, text)), "")
 
 
-def ole_title(data: bytes) -> str:
-    """From the summary of a doc, xls or ppt file. It is small, so it lies in one piece and is found by its id."""
-    position = data.find(_SUMMARY_INFORMATION)
-    if position < 28:
-        return ""
-    try:
-        section = position - 28 + struct.unpack_from("<I", data, position + 16)[0]
-        (count,) = struct.unpack_from("<I", data, section + 4)
-        offsets = dict(struct.iter_unpack("<II", data[section + 8 : section + 8 + 8 * min(count, 64)]))
-        (code_page,) = struct.unpack_from("<H", data, section + offsets[_CODE_PAGE_PROPERTY] + 4)
-        start = section + offsets[_TITLE_PROPERTY]
-        kind, size = struct.unpack_from("<II", data, start)
-    except (struct.error, KeyError):
-        return ""
-    if kind != 0x1E or size > 4 * MAX_TITLE_CHARS:  # not a string
-        return ""
-    return _decode(data[start + 8 : start + 8 + size], code_page).partition("\0")[0]
-
-
-def rtf_title(data: bytes) -> str:
-    title, declared = _RTF_TITLE.search(data), _RTF_CODE_PAGE.search(data, 0, 1024)
-    if not title:
-        return ""
-    pieces = []
-    for unit, run in _RTF_TOKEN.findall(title[1]):
-        raw = _RTF_ESCAPE.sub(lambda match: bytes([int(match[1], 16)]) if match[1] else match[2] or b"", run)
-        pieces.append(chr(int(unit) % 0x10000) if unit else _decode(raw, int(declared[1]) if declared else 1252))
-    return "".join(pieces)
-
-
-def _decode(data: bytes, code_page: int) -> str:
-    charset = _CODE_PAGES.get(code_page) or charset_named(f"cp{code_page}")
-    return decode_as(data, charset) if charset else decode_text(data)
+def _is_placeholder(title: str, text: str) -> bool:
+    is_wordless = not any(map(str.isalnum, title))  # such as "????", from a lost charset
+    if is_wordless or _PLACEHOLDER.fullmatch(title.strip(_BRACKETS)) or _FILE_NAME.fullmatch(title):
+        return True
+    # "Building 1" is a real title if the text speaks of a building.
+    numbered = _FIRST_OF_ITS_KIND.fullmatch(title)
+    return numbered is not None and numbered[1].casefold() not in text.casefold()

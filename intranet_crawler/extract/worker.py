@@ -10,12 +10,15 @@ import resource
 import signal
 import socket
 import sys
+import time
 
 from msgspec import msgpack
 
 from intranet_crawler.extract.limits import MB
 from intranet_crawler.extract.read import read
 from intranet_crawler.extract.reading import FRAME_HEADER, Source
+
+_SHARE_FOR_PARTS = 0.9  # of the time limit: no member or scanned page is begun later, so that the others are kept
 
 
 def serve(channel: socket.socket, timeout: float) -> None:
@@ -29,7 +32,10 @@ def serve(channel: socket.socket, timeout: float) -> None:
             return
         # The alarm has no handler, so it ends the process even in the middle of C code.
         signal.setitimer(signal.ITIMER_REAL, timeout)
-        answer = encoder.encode(read(decoder.decode(frame)))
+        source = decoder.decode(frame)
+        source.deadline = time.monotonic() + timeout * _SHARE_FOR_PARTS if timeout else 0
+        answer = encoder.encode(read(source))
+        del source, frame  # an idle reader must not keep a large body
         signal.setitimer(signal.ITIMER_REAL, 0)
         channel.sendall(FRAME_HEADER.pack(len(answer)) + answer)
 
@@ -41,7 +47,7 @@ def main() -> None:
     signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGALRM})
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # The crawl's own process is the bottleneck, and must not lose its core to each reader that it wakes.
-    os.nice(10)
+    os.nice(int(sys.argv[3]))
     if sys.platform == "linux":
         with contextlib.suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))

@@ -17,14 +17,16 @@ from intranet_crawler.components.install import install
 from intranet_crawler.components.services import Services, services_of
 from intranet_crawler.components.visit import Visit, visit_of
 from intranet_crawler.config import ARGUMENTS, setting_for
+from intranet_crawler.extract.formats import has_unread_scans
 from intranet_crawler.extract.reading import Link as FoundLink
 from intranet_crawler.extract.reading import Reading
-from intranet_crawler.frontier.messages import Answered, Read
+from intranet_crawler.frontier.messages import Answered, Postponed, Read
 from intranet_crawler.frontier.screening import screen
+from intranet_crawler.items import PageItem
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.focus import topic_of
 from intranet_crawler.spiders.links import PageLinkExtractor
-from intranet_crawler.spiders.records import page_item, source_of
+from intranet_crawler.spiders.records import last_modified, page_item, source_of
 from intranet_crawler.states import Role
 
 AnyLink = TypeVar("AnyLink", Link, FoundLink)
@@ -76,10 +78,12 @@ class IntranetSpider(CrawlSpider):
         reading = await self._read(response, visit) if visit else None
         if visit and visit.exchange.is_success and config.discover_only:
             return
+        if visit and isinstance(visit.outcome, Postponed):
+            return
         if visit and reading:
             if visit.lease.role != Role.REQUEST and not (reading.noindex or reading.is_sitemap):
-                visit.page_item = page_item(visit, reading, topic_of(config.keywords))
-                yield visit.page_item
+                for record in self._records(visit, reading):
+                    yield record
             if self.has_own_rules and reading.charset and isinstance(response, HtmlResponse):
                 response = response.replace(encoding=reading.charset)
             if follow:
@@ -98,13 +102,33 @@ class IntranetSpider(CrawlSpider):
         answered = visit.outcome
         if not (isinstance(answered, Answered) and visit.exchange.is_success):
             return None
-        reading = await self._services.readers.read(source_of(response, visit))
+        config = self._services.config
+        site = config.sites.options(visit.url, visit.lease.address)
+        source = source_of(response, visit)
+        reading = await self._services.readers.read(source)
+        if has_unread_scans(reading) and (languages := config.reading.ocr_for(site)):
+            if not visit.lease.may_take_long:
+                visit.outcome = Postponed(exchange=visit.exchange)
+                return None
+            reading = await self._services.readers.read_with_ocr(source, languages, reading)
         if reading.refusal:
             visit.refuse(reading.refusal)
             return None
         screen(reading, visit.url, visit.frontier.gate, logged_in=visit.exchange.logged_in)
+        visit.last_modified = last_modified(response)
         visit.outcome = Read(reading, answered.validators, answered.follows, exchange=visit.exchange)
         return reading
+
+    def _records(self, visit: Visit, reading: Reading) -> Iterator[PageItem]:
+        topic = topic_of(self._services.config.keywords)
+        members = reading.members
+        reading.members = []  # or they would cross Redis twice
+        visit.page_item = record = page_item(visit, reading, topic)
+        yield record
+        for member in members:
+            record = page_item(visit, member, topic)
+            visit.members[record["url"]] = member
+            yield record
 
     def _follow(self, response: Response, reading: Reading) -> Iterator[Request]:
         """As CrawlSpider does it, but also for documents, and with the site's nofollow holding for every rule."""

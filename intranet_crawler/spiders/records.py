@@ -1,18 +1,23 @@
 """From a response to extraction's input, and from its output to the page record."""
 
 import time
+from email.utils import mktime_tz, parsedate_tz
+from urllib.parse import quote
 
 from scrapy.http import Response
 
 from intranet_crawler.components.outcomes import header, robots_tags
 from intranet_crawler.components.visit import Visit
 from intranet_crawler.discovery import certificates
+from intranet_crawler.extract.draft import is_likely_date
 from intranet_crawler.extract.reading import Reading, Source
 from intranet_crawler.items import PageItem
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.focus import Topic
 from intranet_crawler.states import Role
 from intranet_crawler.store.queries import iso_time
+
+_JUST_NOW_SECONDS = 2
 
 
 def source_of(response: Response, visit: Visit) -> Source:
@@ -25,7 +30,25 @@ def source_of(response: Response, visit: Visit) -> Source:
         robots_tags=robots_tags(response),
         agent=visit.frontier.gate.scope.agent,
         expect_sitemap=visit.lease.role == Role.SITEMAP and not _may_be_a_page(response),
+        archives=visit.frontier.gate.scope.archives.opens(visit.lease.url, visit.lease.address),
     )
+
+
+def last_modified(response: Response) -> float | None:
+    """None where it is only the time of asking, as scripts send it."""
+    modified = _date_in(response, b"Last-Modified")
+    if modified is None or not is_likely_date(modified):
+        return None
+    now = _date_in(response, b"Date") or time.time()
+    return modified if modified < now - _JUST_NOW_SECONDS else None
+
+
+def _date_in(response: Response, name: bytes) -> float | None:
+    try:
+        date = parsedate_tz(header(response, name))
+        return float(mktime_tz(date)) if date else None
+    except (ValueError, OverflowError):
+        return None
 
 
 def _may_be_a_page(response: Response) -> bool:
@@ -40,7 +63,7 @@ def page_item(visit: Visit, reading: Reading, topic: Topic | None) -> PageItem:
     now = time.time()
     origin = urls.split(lease.url)[0]
     return PageItem(
-        url=lease.url,
+        url=f"{lease.url}#{quote(reading.member)}" if reading.member else lease.url,
         status=exchange.status,
         content_type=reading.content_type,
         charset=reading.charset,
@@ -49,10 +72,10 @@ def page_item(visit: Visit, reading: Reading, topic: Topic | None) -> PageItem:
         text=reading.text,
         main_text=reading.main_text,
         depth=lease.depth,
-        referrer=lease.referrer,
+        referrer=lease.url if reading.member else lease.referrer,
         fetched_at=iso_time(now),
-        modified_at=iso_time(reading.modified_at),
-        container=None,
+        modified_at=iso_time(reading.modified_at or visit.last_modified),
+        container=lease.url if reading.member else None,
         content_hash=reading.content_hash,
         access="login" if exchange.logged_in else "public",
         score=topic.page_score(reading.title, reading.main_text) if topic else None,

@@ -111,6 +111,6 @@ def test_a_reader_exits_with_its_parent_and_imports_little():
     ours, theirs = socket.socketpair()
     ours.close()
     with theirs:
-        command = [sys.executable, "-X", "importtime", "-m", "intranet_crawler.extract.worker", "5", "500"]
+        command = [sys.executable, "-X", "importtime", "-m", "intranet_crawler.extract.worker", "5", "500", "0"]
         imports = subprocess.run(command, stdin=theirs, capture_output=True, text=True, check=True, timeout=30).stderr
     assert [name for name in ("scrapy", "pypdfium2", "anydoc", "asyncio") if name in imports] == []

@@ -1,0 +1,98 @@
+"""A file's reading while it is put together from the file's parts."""
+
+import re
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import chain, pairwise
+
+from intranet_crawler.extract.formats import BY_ENDING
+from intranet_crawler.extract.limits import MAX_HEADINGS, MAX_LINK_TEXT_CHARS, MAX_TEXT_CHARS
+from intranet_crawler.extract.links import LinkList
+from intranet_crawler.extract.reading import Attachment, Reading, Source
+from intranet_crawler.extract.text import one_line, tidy_lines
+from intranet_crawler.extract.titles import best_title
+
+_WORD = re.compile(r"\w+")
+_EARLIEST = datetime(1981, 1, 1, tzinfo=UTC).timestamp()
+_DAY = 86_400
+
+
+def is_likely_date(moment: float) -> bool:
+    """Programs write 1601, 1970 or 1980 when they have no date."""
+    return _EARLIEST <= moment <= time.time() + _DAY
+
+
+class Draft:
+    def __init__(self, source: Source) -> None:
+        self.titles: list[str] = []  # the likeliest first
+        self.headings: list[str] = []
+        self.links = LinkList(source.url)
+        self.attachments: list[Attachment] = []
+        self._modified_at: float | None = None
+        self._texts: list[str] = []
+        self._size = 0
+        self._known: set[int] = set()  # hashes of every one, two and three words in the texts learnt so far
+        self._learnt = 0
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._texts
+
+    @property
+    def is_full(self) -> bool:
+        return self._size >= MAX_TEXT_CHARS
+
+    def add(self, text: str) -> None:
+        if not self.is_full and (lines := tidy_lines(text[:MAX_TEXT_CHARS])):
+            self._texts.append(lines)
+            self._size += len(lines)
+
+    def add_missing(self, text: str) -> None:
+        """Only the lines that say something new, however another reader has spaced or broken them."""
+        for line in tidy_lines(text[:MAX_TEXT_CHARS]).splitlines():
+            if self.is_full:
+                return
+            self._learn()
+            if not self._known.issuperset(_phrases(line)):
+                self.add(line)
+
+    def add_heading(self, heading: str) -> None:
+        if len(self.headings) < MAX_HEADINGS and (line := one_line(heading, MAX_LINK_TEXT_CHARS)):
+            self.headings.append(line)
+
+    def date(self, moment: datetime | str | None) -> None:
+        """The first date that makes sense is kept. A text is in ISO 8601, and a time with no zone counts as UTC."""
+        if moment is None or self._modified_at:
+            return
+        if isinstance(moment, str):
+            try:
+                moment = datetime.fromisoformat(moment.strip())
+            except ValueError:
+                return
+        seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        if is_likely_date(seconds):
+            self._modified_at = seconds
+
+    def finish(self, ending: str) -> Reading:
+        text = "\n".join(self._texts)
+        self.links.add_written_urls(text)
+        return Reading(
+            content_type=BY_ENDING[ending].content_type,
+            title=best_title(*self.titles, text=text),
+            text=text,
+            headings=self.headings,
+            modified_at=self._modified_at,
+            links=self.links.links,
+            attachments=self.attachments,
+        )
+
+    def _learn(self) -> None:
+        for text in self._texts[self._learnt :]:
+            self._known.update(_phrases(text))
+        self._learnt = len(self._texts)
+
+
+def _phrases(text: str) -> Iterator[int]:
+    words = _WORD.findall(text.casefold())
+    return map(hash, chain(words, pairwise(words), zip(words, words[1:], words[2:], strict=False)))

@@ -1,0 +1,1 @@
+"""Mail, as MIME or as Outlook saves it."""

@@ -1,0 +1,1 @@
+"""Office, OpenDocument and RTF files, and the other formats that are XML in a zip file."""

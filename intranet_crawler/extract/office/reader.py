@@ -1,0 +1,108 @@
+"""Word, Excel, PowerPoint, OpenDocument, RTF and EPUB files.
+
+anydoc reads the body, by `to_document`, which works offline. The other modules here add what it leaves out.
+"""
+
+from contextlib import suppress
+
+import anydoc
+import olefile
+
+from intranet_crawler.extract.draft import Draft
+from intranet_crawler.extract.formats import BY_ENDING
+from intranet_crawler.extract.office import binary, blocks, odf, ooxml, oxide, rtf
+from intranet_crawler.extract.office.package import Package
+from intranet_crawler.extract.reading import Reading, Source
+from intranet_crawler.extract.sniff import OLE_SIGNATURE, encrypted
+from intranet_crawler.extract.xml_tree import find_all, find_text
+from intranet_crawler.states import Reason, RefusedError
+
+# The second of each pair is OpenOffice 1's word.
+_OPEN_KINDS = {"odt": ("text", "writer"), "ods": ("spreadsheet", "calc"), "odp": ("presentation", "impress")}
+_NO_SECOND_READER = " Older kinds, such as Word 95, need the extra legacy-office."
+
+
+def read_office_xml(source: Source) -> Reading:
+    package = Package(source.body)
+    draft = Draft(source)
+    ending = anydoc.format_from_bytes(source.body)
+    if ending not in ("docx", "xlsx", "pptx"):
+        raise RefusedError(Reason.UNREADABLE, "It is a package, but not of a kind of document that can be read.")
+    package.add_properties(draft)
+    damage = _add_body(source.body, ending, draft)
+    if damage:
+        draft.add(oxide.text_of(source.body, ending) or "")
+    ooxml.add_parts(package, draft, source)
+    return _finish(draft, ending, damage)
+
+
+def read_open_document(source: Source) -> Reading:
+    package = Package(source.body)
+    draft = Draft(source)
+    media_type = package.read("mimetype").decode("latin-1").rpartition("/")[2]
+    named = (ending for ending, words in _OPEN_KINDS.items() if any(word in media_type for word in words))
+    ending = anydoc.format_from_bytes(source.body) or next(named, "odg")
+    odf.add_properties(package, draft)
+    damage = _add_body(source.body, ending, draft) if ending != "odg" else None
+    odf.add_parts(package, draft)
+    return _finish(draft, ending, damage)
+
+
+def read_epub(source: Source) -> Reading:
+    package = Package(source.body)
+    draft = Draft(source)
+    for root in find_all(package.xml("meta-inf/container.xml"), "rootfile"):
+        properties = package.xml(root.get("full-path", "").lower())
+        draft.titles.append(find_text(properties, "title"))
+        draft.date(find_text(properties, "date"))
+    return _finish(draft, "epub", _add_body(source.body, "epub", draft))
+
+
+def read_rtf(source: Source) -> Reading:
+    data = source.body.lstrip()
+    draft = Draft(source)
+    damage = _add_body(data, "rtf", draft)
+    rtf.add_parts(data, draft)
+    return _finish(draft, "rtf", damage)
+
+
+def read_binary_office(source: Source) -> Reading:
+    data = source.body
+    draft = Draft(source)
+    form = anydoc.format_from_bytes(data) or "xlsx"  # the first Excel files are not compound files
+    ending = "xls" if form == "xlsx" else form
+    damage = _add_body(data, form, draft)
+    if damage is None:
+        if ending != "xls":
+            draft.add_missing((oxide.text_of(data, ending) or "").replace("\t", "\n"))
+    elif (text := oxide.text_of(data, ending)) is not None:
+        draft.add(text)
+        damage = None
+    elif not oxide.IS_INSTALLED:
+        damage += _NO_SECOND_READER
+    if data.startswith(OLE_SIGNATURE):
+        with suppress(OSError, ValueError), olefile.OleFileIO(data) as storage:  # the body may still be whole
+            binary.add_parts(storage, draft)
+    return _finish(draft, ending, damage)
+
+
+def _add_body(data: bytes, form: str, draft: Draft) -> str | None:
+    """Says what is wrong with a file that another reader may yet make something of."""
+    try:
+        document = anydoc.to_document(data, form)  # type: ignore[arg-type]
+    except anydoc.EncryptedError:
+        raise encrypted() from None
+    except anydoc.ResourceLimitError as error:
+        raise RefusedError(Reason.TOO_LARGE, f"The document is too large or too deeply nested: {error}.") from None
+    except anydoc.ConvertError as error:
+        return f"The document is damaged or of too old a kind: {error}."
+    draft.add(blocks.text_of(document, draft))
+    return None
+
+
+def _finish(draft: Draft, ending: str, damage: str | None) -> Reading:
+    if damage and draft.is_empty:
+        raise RefusedError(Reason.UNREADABLE, damage)
+    if BY_ENDING[ending].kind != "excel":  # a workbook's headings are the names of its sheets
+        draft.titles += draft.headings[:1]
+    return draft.finish(ending)
