@@ -51,7 +51,7 @@ class SettlingMiddleware:
                     output.meta[PARENT] = visit
                     engine.crawl(output)
                 elif isinstance(output, PageItem) and output.get("container"):
-                    member = visit.members.pop(output.get("url"), None)
+                    member = visit.members.pop(output.get("url", ""), None)
                     await self._pipe(output, response, Passage(visit, member) if member else None)
                 elif page is None and _is_page_of(output, visit):
                     page = output

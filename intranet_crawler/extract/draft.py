@@ -48,6 +48,14 @@ class Draft:
             self._texts.append(lines)
             self._size += len(lines)
 
+    def replace_text(self, text: str) -> None:
+        """With a better reader's. The links stay, and so do the headings that it has."""
+        self._texts.clear()
+        self._known.clear()
+        self._size = self._learnt = 0
+        self.add(text)
+        self.headings = [heading for heading in self.headings if any(heading in each for each in self._texts)]
+
     def add_missing(self, text: str) -> None:
         """Only the lines that say something new, however another reader has spaced or broken them."""
         for line in tidy_lines(text[:MAX_TEXT_CHARS]).splitlines():

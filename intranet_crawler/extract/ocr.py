@@ -31,7 +31,7 @@ def check_ocr(languages: set[str]) -> None:
         )
 
 
-def recognise(picture: bytes, languages: str, *, dpi: int, seconds: float) -> str:
+def recognise(picture: bytes, languages: str, *, dpi: int, seconds: float | None) -> str:
     """Raises subprocess.TimeoutExpired or CalledProcessError."""
     # Mode 1 turns a page that was scanned sideways. Tesseract's own threads cost more than they save.
     command = ["tesseract", "stdin", "stdout", "-l", languages, "--dpi", str(dpi), "--psm", "1"]

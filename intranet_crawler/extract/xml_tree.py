@@ -26,7 +26,7 @@ def name_of(element: Element) -> str:
 
 
 def find_all(root: Element, *names: str) -> Iterator[Element]:
-    return iter(root.iter(*(f"{{*}}{name}" for name in names)))
+    yield from (root.iter(*(f"{{*}}{name}" for name in names)))
 
 
 def find_text(root: Element, name: str) -> str:

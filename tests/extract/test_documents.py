@@ -1,17 +1,17 @@
 import gzip
 import io
+import random
+import time
 import zipfile
 
 import pytest
 
+from intranet_crawler.extract import formats
 from intranet_crawler.extract.limits import MAX_UNPACKED_BYTES, MB
-from intranet_crawler.extract.read import read
-from intranet_crawler.extract.reading import Link, Source
+from intranet_crawler.extract.reading import Link
+from intranet_crawler.extract.titles import best_title
 from tests.extract import samples
-
-
-def read_file(body, name="file", **fields):
-    return read(Source(url=f"http://wiki.test/docs/{name}", body=body, **fields))
+from tests.extract.samples import read_file
 
 
 @pytest.mark.parametrize("declared", ["", "application/octet-stream", "text/html", "text/plain"])
@@ -99,6 +99,13 @@ def test_copies_under_other_names_match_but_different_scans_do_not():
         (b"", "a.pdf", "unreadable", "empty"),
         (bytes(range(256)) * 9, "a.xls", "unreadable", "damaged"),
         (bytes(range(256)) * 9, "a", "media", "binary"),
+        (samples.ole({"VisioDocument": b"x"}), "a.vsd", "media", "Visio"),
+        (
+            samples.with_parts(samples.odt("x"), {"META-INF/manifest.xml": "<encryption-data/>"}),
+            "a",
+            "unreadable",
+            "password",
+        ),
         (bytes(5000), "a", "media", "binary"),
         (b"\x89PNG\r\n\x1a\n", "a", "media", "binary"),
         (b"<svg xmlns='http://www.w3.org/2000/svg'/>", "a", "media", "drawing"),
@@ -155,3 +162,99 @@ def test_robots_header_applies_to_documents():
     reading = read_file(samples.pdf("x", link="a.htm"), robots_tags=["none"])
     assert reading.noindex
     assert [link.follow for link in reading.links] == [False]
+
+
+def test_a_file_with_no_text_says_why():
+    assert "no text" in read_file(samples.docx("")).remark
+    assert "INTRANET_OCR" in read_file(samples.scan("Fire drill")).remark
+    assert read_file(samples.docx("x")).remark == ""
+
+
+@pytest.mark.parametrize(
+    ("body", "date"),
+    [
+        (samples.pdf("x", info="/ModDate(D:20190304120000+08'00')/CreationDate(D:20010101)"), "2019-03-04T04:00"),
+        (samples.pdf("x", info="/ModDate(D:16010101)/CreationDate(D:20010203)"), "2001-02-03T00:00"),
+        (samples.pdf("x", info="/ModDate(D:29990101)"), None),
+        (rb"{\rtf1{\info{\revtim\yr2015\mo6\dy7\hr8\min9}}x}", "2015-06-07T08:09"),
+        (
+            samples.with_parts(samples.odt("x"), {"meta.xml": "<m><date>2012-01-02T03:04:05.123456789</date></m>"}),
+            "2012-01-02T03:04",
+        ),
+        (
+            samples.with_parts(
+                samples.docx("x"), {"docProps/core.xml": "<p><modified>2020-05-06T07:08:00Z</modified></p>"}
+            ),
+            "2020-05-06T07:08",
+        ),
+        (b"Date: Tue, 1 Mar 2022 10:00:00 +0100\n" + samples.mail("x", "y"), "2022-03-01T09:00"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_is_dated_by_its_own_properties(body, date):
+    moment = read_file(body).modified_at
+    assert (moment and time.strftime("%Y-%m-%dT%H:%M", time.gmtime(moment))) == date
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Untitled Document",
+        "Unbenanntes Dokument",
+        "Documento sin título",
+        "Без названия",
+        "无标题文档",
+        "無題ドキュメント",
+        "Folie 1",
+        "Слайд 1",
+        "Nouvelle page 1",
+        "Classeur1",
+        "????",
+        "PowerPoint-Präsentation",
+        "Presentación de PowerPoint",
+        "(anonymous)",
+        "draft3.docx",
+    ],
+)
+def test_placeholder_titles_give_way(title):
+    assert best_title(title, "Fire drill", text="Fire drill at noon") == "Fire drill"
+
+
+@pytest.mark.parametrize(
+    "title", ["Building 1", "Form T2", "Room 214", "2024", "PowerPoint tips", "Title IX", "标题格式"]
+)
+def test_titles_that_an_author_wrote_stay(title):
+    assert best_title(title, "Fire drill", text="Leave the building") == title
+
+
+@pytest.mark.parametrize(
+    ("label", "settings", "is_kept"),
+    [
+        ("{pdf}", {"ocr": "eng", "archives": True}, True),
+        ("pdf/1", {}, False),
+        ("{pdf} ocr=off", {}, True),
+        ("{pdf} ocr=off", {"ocr": "eng"}, False),
+        ("{pdf} ocr=eng", {"ocr": "eng"}, True),
+        ("{pdf} ocr=eng", {"ocr": "eng+deu"}, False),
+        ("{pdf} ocr=eng", {}, True),
+        ("{mail} archives=off", {}, True),
+        ("{mail} archives=off", {"archives": True}, False),
+        ("{mail} pdf/1", {}, False),
+    ],
+)
+def test_only_a_file_that_would_gain_is_read_again(label, settings, is_kept):
+    label = label.format(pdf=formats.PDF.label, mail=formats.MAIL.label)
+    assert formats.is_current(label, "application/pdf", **settings) == is_kept
+
+
+@pytest.mark.parametrize("form", ["pdf", "docx", "xlsx", "pptx", "odt", "rtf", "doc", "xls", "ppt"])
+def test_a_damaged_file_gives_text_or_a_reason(form):
+    whole = getattr(samples, form)("annual leave")
+    chance = random.Random(form)
+    for _ in range(40):
+        data = bytearray(whole)
+        for _ in range(4):
+            data[chance.randrange(8, min(len(data), 4000))] = chance.randrange(256)
+        reading = read_file(bytes(data))
+        assert reading.text or reading.remark or reading.refusal.detail
+        assert not reading.refusal or "could not be read" not in reading.refusal.detail

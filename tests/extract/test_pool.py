@@ -83,6 +83,17 @@ def test_a_reader_killed_from_outside_costs_no_job(children):
     assert [reading.text for reading in run(scenario)] == list("cde")
 
 
+def test_a_frozen_reader_is_ended_and_costs_no_job(children, monkeypatch):
+    async def scenario(pool):
+        await asyncio.gather(pool.read(page("a")), pool.read(page("bb")))
+        os.kill(children[0].pid, signal.SIGSTOP)
+        return await asyncio.gather(pool.read(page("c")), pool.read(page("dd")))
+
+    monkeypatch.setattr(pool_module, "_GRACE_SECONDS", 3)
+    assert [reading.text for reading in run(scenario, timeout=0.5)] == ["c", "dd"]
+    assert len(children) > 2
+
+
 def test_readers_ignore_an_interrupt(children):
     async def scenario(pool):
         await asyncio.gather(pool.read(page("a")), pool.read(page("b")))

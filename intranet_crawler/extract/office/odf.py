@@ -1,5 +1,6 @@
 """What stands around the body of an OpenDocument file: headers, comments, shapes, charts and master pages."""
 
+import re
 from collections.abc import Iterator
 
 from intranet_crawler.extract.draft import Draft
@@ -14,6 +15,7 @@ _UNSEEN = frozenset(
 _PARAGRAPHS = frozenset({"p", "h"})
 _INSETS = frozenset({"annotation", "note"})  # like shapes, they have paragraphs of their own
 _CHARACTERS = {"s": " ", "tab": " ", "line-break": "\n"}
+_COMMENT = re.compile(rb"<(\w+:annotation)(?:\s[^<>]*+)?(?<!/)>.{0,100000}?</\1>", re.S)
 _PROMPTS = ("title", "outline", "subtitle", "notes", "page-number", "date-time")
 
 
@@ -24,6 +26,12 @@ def add_properties(package: Package, draft: Draft) -> None:
     draft.titles.append(find_text(properties, "title"))
     draft.date(find_text(properties, "date"))
     draft.date(find_text(properties, "creation-date"))
+
+
+def without_comments(package: Package) -> bytes | None:
+    """A copy for anydoc, which would run a comment into the word before it. None if there are no comments."""
+    content, count = _COMMENT.subn(b"", package.read("content.xml"))
+    return package.zipped_with("content.xml", content) if count else None
 
 
 def add_parts(package: Package, draft: Draft) -> None:

@@ -25,7 +25,6 @@ _UNSEEN = frozenset({"del", "moveFrom", "rt", "rPh", "Fallback", "oMath", "pPr",
 _TEXTS = frozenset({"t", "text", "v", "pt"})
 _BLOCKS = frozenset({"p", "br", "cr", "text", "v", "pt"})
 _CHARACTERS = {"tab": " ", "ptab": " ", "noBreakHyphen": "-"}
-_OFF = ("0", "false", "off")
 
 
 def add_parts(package: Package, draft: Draft, source: Source) -> None:
@@ -56,7 +55,7 @@ def add_parts(package: Package, draft: Draft, source: Source) -> None:
 
 def _pieces(element: Element, *, is_template: bool) -> Iterator[str]:
     name = name_of(element)
-    if name in _UNSEEN or _is_hidden_run(element, name) or (is_template and _is_prompt(element, name)):
+    if name in _UNSEEN or (is_template and _is_prompt(element, name)):
         return
     if name in _TEXTS:
         yield element.text or ""
@@ -72,11 +71,6 @@ def _pieces(element: Element, *, is_template: bool) -> Iterator[str]:
         yield from _pieces(child, is_template=is_template)
     if name in _BLOCKS:
         yield "\n"
-
-
-def _is_hidden_run(element: Element, name: str) -> bool:
-    mark = element.find("{*}rPr/{*}vanish") if name == "r" else None
-    return mark is not None and attribute(mark, "val") not in _OFF
 
 
 def _is_prompt(element: Element, name: str) -> bool:

@@ -1,4 +1,4 @@
-"""A second reader, office-oxide. It reads Word 6 and 95, early Excel, and the headers and comments of doc files.
+"""A second reader, office-oxide. It reads Word 6 and 95, early Excel, and every part of a doc file.
 
 It is an extra, as its wheel needs a recent system.
 """
@@ -24,7 +24,7 @@ def text_of(data: bytes, ending: str) -> str | None:
     try:
         document = office_oxide.Document.from_bytes(data, ending)  # type: ignore[arg-type, unused-ignore]
         if ending not in ("xls", "xlsx"):
-            return _ITS_OWN_LABEL.sub("", document.plain_text())
+            return _ITS_OWN_LABEL.sub("", document.plain_text()).replace("\t\t", "\n")  # that ends a row
         # Its plain text would have the hidden sheets too.
         return "".join(_pieces([sheet for sheet in document.to_ir()["sections"] if not sheet.get("hidden")]))
     except office_oxide.OfficeOxideError:

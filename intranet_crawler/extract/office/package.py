@@ -52,6 +52,15 @@ class Package:
         size = sum(entry.file_size for entry in self._parts.get(name, ()))
         return xml_tree.parse(self.read(name) if size <= MAX_PART_BYTES else b"")
 
+    def zipped_with(self, name: str, content: bytes) -> bytes:
+        """Its XML parts alone, with one of them replaced."""
+        data = io.BytesIO()
+        with zipfile.ZipFile(data, "w") as copy:
+            for part in self._parts:
+                if part.endswith((".xml", "mimetype")):
+                    copy.writestr(self._parts[part][0].filename, content if part == name else self.read(part))
+        return data.getvalue()
+
     def relations(self, name: str = "") -> list[Relation]:
         """Those of a part, or of the package itself."""
         folder, file = posixpath.split(name)

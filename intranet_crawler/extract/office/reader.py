@@ -41,9 +41,9 @@ def read_open_document(source: Source) -> Reading:
     draft = Draft(source)
     media_type = package.read("mimetype").decode("latin-1").rpartition("/")[2]
     named = (ending for ending, words in _OPEN_KINDS.items() if any(word in media_type for word in words))
-    ending = anydoc.format_from_bytes(source.body) or next(named, "odg")
+    ending = str(anydoc.format_from_bytes(source.body) or "") or next(named, "odg")
     odf.add_properties(package, draft)
-    damage = _add_body(source.body, ending, draft) if ending != "odg" else None
+    damage = _add_body(odf.without_comments(package) or source.body, ending, draft) if ending != "odg" else None
     odf.add_parts(package, draft)
     return _finish(draft, ending, damage)
 
@@ -59,7 +59,7 @@ def read_epub(source: Source) -> Reading:
 
 
 def read_rtf(source: Source) -> Reading:
-    data = source.body.lstrip()
+    data = rtf.as_shown(source.body.lstrip())
     draft = Draft(source)
     damage = _add_body(data, "rtf", draft)
     rtf.add_parts(data, draft)
@@ -72,14 +72,16 @@ def read_binary_office(source: Source) -> Reading:
     form = anydoc.format_from_bytes(data) or "xlsx"  # the first Excel files are not compound files
     ending = "xls" if form == "xlsx" else form
     damage = _add_body(data, form, draft)
-    if damage is None:
-        if ending != "xls":
-            draft.add_missing((oxide.text_of(data, ending) or "").replace("\t", "\n"))
-    elif (text := oxide.text_of(data, ending)) is not None:
-        draft.add(text)
+    second_text = oxide.text_of(data, ending) if damage or ending != "xls" else None
+    if second_text is not None:
         damage = None
-    elif not oxide.IS_INSTALLED:
+    elif damage and not oxide.IS_INSTALLED:
         damage += _NO_SECOND_READER
+    if second_text and second_text.strip():
+        if ending == "doc" or draft.is_empty:  # of a doc file, anydoc gives the tracked deletions too
+            draft.replace_text(second_text)
+        else:
+            draft.add_missing(second_text.replace("\t", "\n"))
     if data.startswith(OLE_SIGNATURE):
         with suppress(OSError, ValueError), olefile.OleFileIO(data) as storage:  # the body may still be whole
             binary.add_parts(storage, draft)

@@ -1,0 +1,45 @@
+import time
+
+import pytest
+
+from intranet_crawler.errors import ConfigError
+from intranet_crawler.extract import formats
+from intranet_crawler.extract.ocr import check_ocr
+from tests.extract import samples
+from tests.extract.samples import read_file
+from tests.support.programs import require
+
+
+def test_a_scan_in_a_mail_is_read():
+    require("tesseract", "tesseract-ocr")
+    body = samples.mail("Notice", "Attached.", [("a.pdf", samples.scan("The library closes at noon"))])
+    assert formats.has_unread_scans(read_file(body))
+    reading = read_file(body, ocr="eng")
+    assert reading.members[0].text == "The library closes at noon"
+    assert formats.is_current(reading.reader, reading.content_type, ocr="eng")
+
+
+@pytest.mark.parametrize("text", ["", "typed"])
+def test_a_blank_page_and_a_typed_one_are_no_scans(text):
+    assert not formats.has_unread_scans(read_file(samples.pdf(text)))
+
+
+def test_pages_that_the_time_does_not_reach_are_counted():
+    reading = read_file(samples.scan("x"), ocr="eng", deadline=time.monotonic() - 1)
+    assert "unread: 1. INTRANET_OCR_TIMEOUT" in reading.remark
+
+
+def test_a_scan_is_tried_again_after_an_error(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    reading = read_file(samples.scan("x"), ocr="eng")
+    assert reading.remark.startswith("OCR failed") and formats.has_unread_scans(reading)
+
+
+def test_what_is_missing_is_named(monkeypatch):
+    require("tesseract", "tesseract-ocr")
+    check_ocr({"eng"})
+    with pytest.raises(ConfigError, match=r"no language xyz_old.*tesseract-ocr-xyz-old"):
+        check_ocr({"eng", "xyz_old"})
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(ConfigError, match="apt-get install tesseract-ocr tesseract-ocr-eng"):
+        check_ocr({"eng"})
