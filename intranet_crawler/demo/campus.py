@@ -4,6 +4,7 @@ import base64
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from email.message import EmailMessage
 
 PASSWORD = "demo-only"
 
@@ -38,6 +39,17 @@ def _page(title: str, body: str, menu: str = "") -> Page:
     return Page(f"<!doctype html><title>{title}</title>{menu}<main><h1>{title}</h1>{body}</main>")
 
 
+def _circular() -> bytes:
+    mail = EmailMessage()
+    mail["Subject"] = "New rates for travel expenses"
+    mail["From"] = "Finance office <finance@campus.example>"
+    mail["To"] = "All staff <staff@campus.example>"
+    mail["Date"] = "Mon, 03 Mar 2025 09:00:00 +0000"
+    mail.set_content("The attached rates apply to journeys from April.")
+    mail.add_attachment("Hotel expenses are paid up to 120 a night, and meals up to 35 a day.", filename="rates.txt")
+    return bytes(mail)
+
+
 def portal(path: str, headers: Mapping[str, str]) -> Page | None:
     if day := re.fullmatch(r"/rooms\?day=(\d+)", path):  # a calendar with no last day
         following = f'<a href="/rooms?day={int(day[1]) + 1}">Next day</a>'
@@ -45,6 +57,7 @@ def portal(path: str, headers: Mapping[str, str]) -> Page | None:
     links = {
         "/finance/notice.htm": "财务通知",
         "/travel-policy.rtf": "Travel policy",
+        "/circular.eml": "Circular on travel",
         "/expenses-print": "Expenses, for printing",
         "/phone-list": "Phone list",
         "/drafts/budget": "Budget draft",
@@ -59,6 +72,7 @@ def portal(path: str, headers: Mapping[str, str]) -> Page | None:
         "/expenses-print": _page("Expenses", _EXPENSES),
         "/leave": _page("Annual leave", "<p>Staff have 28 days of leave. Five may be carried over.</p>", _MENU),
         "/finance/notice.htm": Page(_WORD_EXPORT.encode("gbk"), "text/html; charset=ISO-8859-1"),
+        "/circular.eml": Page(_circular(), "message/rfc822"),
         "/travel-policy.rtf": Page(_POLICY, "application/octet-stream"),
     }.get(path)
 
