@@ -42,6 +42,7 @@ def main() -> None:
     show("Reports for site owners.", "report", "broken")
     show("Simplified Chinese finds Traditional, and a GBK page that its server mislabels.", "search", "报销")
     show("Pages, documents and FTP files, with copies folded.", "search", "expense", "--limit", "4")
+    show("A file attached to a mail has a record of its own.", "search", "hotel")
     print(f"\nTo open the web pages, run:\n  {program_name()} serve -s INTRANET_STORE={STORE}")
 
 
