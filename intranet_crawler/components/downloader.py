@@ -4,6 +4,7 @@ It is also the one place that sees how every download ends, whatever the middlew
 """
 
 import asyncio
+import logging
 from typing import Any
 
 from scrapy import Request, signals
@@ -13,17 +14,32 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from twisted.internet.defer import Deferred
 
-from intranet_crawler.components.outcomes import is_for_the_spider, outcome_of, outcome_of_error
+from intranet_crawler.components.outcomes import (
+    handles_status,
+    is_for_the_spider,
+    location_of,
+    outcome_of,
+    outcome_of_error,
+    will_come_again,
+)
+from intranet_crawler.components.requests import without_credentials
 from intranet_crawler.components.services import services_of
 from intranet_crawler.components.visit import VISIT, Visit, visit_of
-from intranet_crawler.frontier.messages import Abandoned, Refused, Unreachable
-from intranet_crawler.states import Reason, Refusal
+from intranet_crawler.fetch.messages import ShortageError
+from intranet_crawler.frontier.messages import Abandoned, Redirected, Refused
+from intranet_crawler.scope import urls
+from intranet_crawler.states import Reason, Refusal, Role
+
+logger = logging.getLogger(__name__)
+
+_SHORTAGE_PAUSE = 1  # seconds
 
 
 class LeaseDownloader(Downloader):
     def __init__(self, crawler: Crawler) -> None:
         # The first component to be built, so that a store that cannot be opened ends the crawl before it starts.
-        self._frontier = services_of(crawler).frontier
+        self._services = services_of(crawler)
+        self._frontier = self._services.frontier
         super().__init__(crawler)
         self._count = crawler.stats.inc_value
         self._tasks: set[asyncio.Task[Response | Request]] = set()
@@ -57,8 +73,8 @@ class LeaseDownloader(Downloader):
                 raise
             expected = outcome_of_error(error, visit.exchange)
             visit.outcome = expected or Refused(Refusal(Reason.ERROR, f"its download raised {error!r}"))
-            if isinstance(expected, Unreachable):
-                request.errback = None  # the URL has not failed: it waits for its server
+            if not self._note_last_try(visit):
+                request.errback = None
             visit.settle()
             if expected:  # `why` has it, so no traceback is logged
                 raise IgnoreRequest(str(error)) from error
@@ -69,7 +85,30 @@ class LeaseDownloader(Downloader):
             result.meta[VISIT] = visit
         elif visit and isinstance(result, Response):
             self._report(visit, request, result)
+        elif isinstance(result, Response):
+            return self._redirected(request, result) or result
         return result
+
+    def _redirected(self, request: Request, response: Response) -> Request | None:
+        """For a request with no lease, such as a FilesPipeline's. The next one passes the same checks."""
+        location = location_of(response)
+        if not location or request.meta.get("dont_redirect") or handles_status(self.crawler, request, response.status):
+            return None
+        hops = request.meta.get("redirect_times", 0) + 1
+        if hops > self._services.config.max_redirects:
+            raise IgnoreRequest(f"more than {hops - 1} redirects in a row (REDIRECT_MAX_TIMES)")
+        if not location.startswith(urls.FETCHABLE) or self._frontier.gate.refuse_action(location):
+            raise IgnoreRequest(f"it redirects to {location.partition('?')[0]}, which is left alone")
+        following = request.replace(url=location, meta={**request.meta, "redirect_times": hops, "verbatim_url": True})
+        if response.status not in (307, 308) and request.method != "HEAD":
+            following = following.replace(method="GET", body=b"")
+        return without_credentials(following, first_url=request.url)
+
+    def _note_last_try(self, visit: Visit) -> bool:
+        is_last = not will_come_again(visit, self._services.config.retries)
+        if is_last and not isinstance(visit.outcome, Redirected):
+            self._services.codec.forget(visit.lease)
+        return is_last
 
     async def _transfer(self, request: Request) -> Response:
         if visit := visit_of(request):
@@ -81,6 +120,9 @@ class LeaseDownloader(Downloader):
         self._count("downloader/request_count")
         try:
             response = await self.handlers.download_request_async(request)
+        except ShortageError as error:
+            await self._bear_shortage(error)
+            raise
         except Exception:
             self._count("downloader/exception_count")
             raise
@@ -93,11 +135,19 @@ class LeaseDownloader(Downloader):
             send(signals.request_left_downloader, request=request, spider=spider)
         return response
 
+    async def _bear_shortage(self, error: ShortageError) -> None:
+        if not self.crawler.stats.get_value("intranet/shortages"):
+            logger.warning("Downloads wait for this machine (%s); raise ulimit -n, or lower CONCURRENT_REQUESTS", error)
+        self._count("intranet/shortages")
+        await asyncio.sleep(_SHORTAGE_PAUSE)
+
     def _report(self, visit: Visit, request: Request, response: Response) -> None:
-        visit.outcome = outcome_of(response, visit, read_unchanged=self._read_unchanged)
+        follow = visit.lease.role == Role.ROBOTS or not handles_status(self.crawler, request, response.status)
+        visit.outcome = outcome_of(response, visit, read_unchanged=self._read_unchanged, follow_redirect=follow)
         response.request = request = response.request or request
         request.meta[VISIT] = visit
-        if is_for_the_spider(visit, request):
+        is_last_try = self._note_last_try(visit)
+        if is_last_try and is_for_the_spider(visit, request):
             self._frontier.release(visit.lease, visit.outcome)
         else:
             visit.settle()

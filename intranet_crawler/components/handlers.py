@@ -12,12 +12,17 @@ from scrapy.http import Response
 from scrapy.responsetypes import responsetypes
 
 from intranet_crawler.components.guests import GuestFlag
+from intranet_crawler.components.outcomes import handles_status
+from intranet_crawler.components.raw_copies import RenderedFlag
 from intranet_crawler.components.services import services_of
 from intranet_crawler.components.visit import Visit, visit_of
 from intranet_crawler.credentials import is_credential
 from intranet_crawler.discovery import certificates
+from intranet_crawler.fetch.budget import Budget, Claim
 from intranet_crawler.fetch.messages import FetchRequest, FetchResponse
+from intranet_crawler.frontier.messages import Lease
 from intranet_crawler.scope import robots, urls
+from intranet_crawler.scope.archives import names_archive
 from intranet_crawler.states import Role
 
 _describe = lru_cache(maxsize=1024)(certificates.describe)
@@ -29,6 +34,7 @@ class IntranetDownloadHandler(BaseDownloadHandler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._services = services_of(crawler)
+        self._budget = Budget()
 
     async def download_request(self, request: Request) -> Response:
         visit = visit_of(request)
@@ -71,28 +77,54 @@ class IntranetDownloadHandler(BaseDownloadHandler):
         fetch_request.proxy_headers = tuple(
             (name, fetch_request.headers.pop(name)) for name in list(fetch_request.headers) if name.startswith("Proxy-")
         )
-        if cookies := request.cookies:
-            pairs = cookies.items() if isinstance(cookies, dict) else ((c["name"], c["value"]) for c in cookies)
-            fetch_request.headers["Cookie"] = "; ".join(f"{name!s}={value!s}" for name, value in pairs)
+        if cookies := _cookies(request):
+            fetch_request.headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in cookies)
+            fetch_request.cookies = () if meta.get("dont_merge_cookies") else cookies
+        fetch_request.takes_401 = handles_status(self.crawler, request, 401)
         if visit:
-            lease = visit.lease
-            fetch_request.pause, fetch_request.login_refused, fetch_request.skip_media = (
-                lease.pause,
-                lease.login_refused,
-                lease.role == Role.PAGE,
-            )
-            if lease.role == Role.ROBOTS:
-                fetch_request.max_size, fetch_request.truncate = robots.MAX_BYTES, True
+            self._apply_lease(fetch_request, visit)
         return fetch_request
+
+    def _apply_lease(self, fetch_request: FetchRequest, visit: Visit) -> None:
+        lease = visit.lease
+        fetch_request.pause = lease.pause
+        fetch_request.login_refused = lease.login_refused
+        fetch_request.skip_media = lease.role == Role.PAGE and not self._is_wanted_archive(lease)
+        if lease.role == Role.ROBOTS:
+            fetch_request.max_size = robots.MAX_BYTES
+            fetch_request.truncate = True
+            return
+        # A request with no lease never waits for memory: the page whose pipeline made it may be holding all there is.
+        visit.claim.close()
+        visit.claim = fetch_request.claim = Claim(self._budget)
+
+    def _is_wanted_archive(self, lease: Lease) -> bool:
+        archives = self._services.config.scope.archives
+        return names_archive(urls.split(lease.url)[1]) and archives.opens(lease.url, lease.address)
+
+
+def _cookies(request: Request) -> tuple[tuple[str, str], ...]:
+    given = request.cookies
+    pairs = given.items() if isinstance(given, dict) else ((cookie["name"], cookie["value"]) for cookie in given)
+    return tuple((_as_header_text(name), _as_header_text(value)) for name, value in pairs)
+
+
+def _as_header_text(value: object) -> str:
+    return (value if isinstance(value, bytes) else str(value).encode()).decode("latin-1")
 
 
 def _response(request: Request, fetch_request: FetchRequest, fetched: FetchResponse, *, is_robots: bool) -> Response:
+    flags = ["login" if fetched.logged_in else GuestFlag(fetched.status)]
+    if is_robots:
+        flags.append("robots.txt")
+    if fetched.as_sent:
+        flags.append(RenderedFlag(fetched.as_sent))
     return _response_class(fetched.header("content-type"))(
         url=request.url,
         status=fetched.status,
         headers=[(name.encode("latin-1"), value.encode("latin-1")) for name, value in fetched.headers],
         body=fetched.body,
-        flags=["login" if fetched.logged_in else GuestFlag(fetched.status), *(["robots.txt"] if is_robots else [])],
+        flags=flags,
         certificate=fetched.tls.certificate if fetched.tls else None,
         ip_address=_ip_address(fetch_request.address),
     )

@@ -5,6 +5,7 @@ import time
 from email.utils import mktime_tz, parsedate_tz
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
@@ -14,8 +15,9 @@ from intranet_crawler.components.visit import Visit
 from intranet_crawler.documents.document import Validators
 from intranet_crawler.extract.directives import header_directives
 from intranet_crawler.fetch.http.location import REDIRECTS, resolve_location
-from intranet_crawler.fetch.messages import ExchangeError, LoginRefusedError, UnreachableError
+from intranet_crawler.fetch.messages import ExchangeError, LoginRefusedError, ShortageError, UnreachableError
 from intranet_crawler.frontier.messages import (
+    Abandoned,
     Answered,
     Broken,
     Exchange,
@@ -28,6 +30,7 @@ from intranet_crawler.frontier.messages import (
     Unreachable,
 )
 from intranet_crawler.frontier.results import NOINDEX
+from intranet_crawler.frontier.retries import allowed_retries, is_worth_retrying
 from intranet_crawler.states import Reason, Refusal, RefusedError, Role
 
 _LONGEST_RETRY_AFTER = 7 * 24 * 3600  # a date decades ahead is a wrong clock, not a wish
@@ -41,7 +44,20 @@ def robots_tags(response: Response) -> list[str]:
     return [value.decode("latin-1") for value in response.headers.getlist(b"X-Robots-Tag")]
 
 
-def outcome_of(response: Response, visit: Visit, *, read_unchanged: bool) -> Outcome:
+def location_of(response: Response) -> str | None:
+    if response.status in REDIRECTS and b"Location" in response.headers:
+        return resolve_location(header(response, b"Location"), response.url)
+    return None
+
+
+def handles_status(crawler: Crawler, request: Request, status: int) -> bool:
+    """Whether the user's code has asked to be given answers with this status."""
+    for_all_requests = getattr(crawler.spider, "handle_httpstatus_list", ())
+    wanted = request.meta.get("handle_httpstatus_list", for_all_requests)
+    return bool(request.meta.get("handle_httpstatus_all")) or status in wanted
+
+
+def outcome_of(response: Response, visit: Visit, *, read_unchanged: bool, follow_redirect: bool) -> Outcome:
     exchange = visit.exchange
     exchange.status = response.status
     exchange.size = len(response.body)
@@ -49,10 +65,8 @@ def outcome_of(response: Response, visit: Visit, *, read_unchanged: bool) -> Out
     exchange.logged_in = not was_shown_to_a_guest(response)
     known = visit.lease.validators
 
-    if response.status in REDIRECTS and b"Location" in response.headers:
-        location = resolve_location(header(response, b"Location"), response.url)
-        if location:
-            return Redirected(location, sets_cookie=b"Set-Cookie" in response.headers, exchange=exchange)
+    if follow_redirect and (location := location_of(response)):
+        return Redirected(location, sets_cookie=b"Set-Cookie" in response.headers, exchange=exchange)
     if response.status == 304 and known:
         if "noindex" in header_directives(robots_tags(response), visit.frontier.gate.scope.agent):
             return Refused(NOINDEX, exchange=exchange)
@@ -71,6 +85,8 @@ def outcome_of(response: Response, visit: Visit, *, read_unchanged: bool) -> Out
 def outcome_of_error(error: Exception, exchange: Exchange) -> Outcome | None:
     """None for an error that is a bug, in a middleware or here."""
     match error:
+        case ShortageError():
+            return Abandoned()
         case UnreachableError():
             return Unreachable(str(error), exchange=exchange)
         case ExchangeError():
@@ -84,6 +100,13 @@ def outcome_of_error(error: Exception, exchange: Exchange) -> Outcome | None:
             detail = f"a downloader middleware ignored it: {error}".rstrip(": ")
             return Refused(Refusal(Reason.DROPPED, detail), exchange=exchange)
     return None
+
+
+def will_come_again(visit: Visit, retry_times: int) -> bool:
+    """Until its last try, a request has not failed."""
+    if isinstance(visit.outcome, Abandoned | Unreachable):
+        return True
+    return is_worth_retrying(visit.outcome) and visit.lease.attempts < allowed_retries(visit.exchange, retry_times)
 
 
 def is_for_the_spider(visit: Visit, request: Request) -> bool:

@@ -12,6 +12,7 @@ from scrapy.http import Response
 from intranet_crawler.components.guests import was_shown_to_a_guest
 from intranet_crawler.components.services import services_of
 from intranet_crawler.errors import ConfigError
+from intranet_crawler.fetch.messages import FetchResponse
 from intranet_crawler.scope import urls
 
 if TYPE_CHECKING:
@@ -19,6 +20,20 @@ if TYPE_CHECKING:
     from intranet_crawler.sinks.warc import WarcFiles
 
 logger = logging.getLogger(__name__)
+
+
+class RenderedFlag(str):
+    """Among the flags of a response that a browser has built. It holds what the server sent."""
+
+    as_sent: FetchResponse
+
+    def __new__(cls, as_sent: FetchResponse) -> Self:
+        flag = super().__new__(cls, "rendered")
+        flag.as_sent = as_sent
+        return flag
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        return str, ("rendered",)
 
 
 class RawCopies:
@@ -53,14 +68,10 @@ class RawCopies:
         url = urls.normalize(response.url)
         if not url or not self._is_copied(url, response):
             return
-        headers = [
-            (name.decode("latin-1"), value.decode("latin-1"))
-            for name, all_values in response.headers.items()
-            for value in all_values
-        ]
+        headers, body = _as_sent(response)
         for sink in self._sinks:
             try:
-                sink.write(url, response.status, headers, response.body)
+                sink.write(url, response.status, headers, body)
             except OSError as error:
                 self._failed(url, sink.folder, error)
             else:
@@ -85,3 +96,15 @@ class RawCopies:
         if (folder, error.errno) not in self._errors_logged:
             self._errors_logged.add((folder, error.errno))
             logger.error("Cannot copy %s into %s: %s. The crawl goes on.", url, folder, error.strerror)
+
+
+def _as_sent(response: Response) -> tuple[list[tuple[str, str]], bytes]:
+    for flag in response.flags:
+        if isinstance(flag, RenderedFlag):
+            return [(name.title(), value) for name, value in flag.as_sent.headers], flag.as_sent.body
+    headers = [
+        (name.decode("latin-1"), value.decode("latin-1"))
+        for name, all_values in response.headers.items()
+        for value in all_values
+    ]
+    return headers, response.body

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import uuid
 from collections.abc import Callable
 from typing import Any
@@ -12,7 +13,7 @@ from scrapy.utils.request import fingerprint, request_from_dict
 
 from intranet_crawler.components.visit import PARENT, VISIT, Visit
 from intranet_crawler.credentials import is_credential, may_hold_a_secret
-from intranet_crawler.frontier.messages import AS_GET, Follow
+from intranet_crawler.frontier.messages import AS_GET, Follow, Lease
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Role
 
@@ -21,6 +22,8 @@ _NOT_KEPT = frozenset(
     {VISIT, PARENT, "verbatim_url", "link_text", "depth", "download_latency", "download_slot", "is_start_request"}
 )
 _ATTRIBUTES = ("method", "headers", "body", "cookies", "encoding", "flags", "cb_kwargs", "callback", "errback")
+_MOST_IN_MEMORY = 200_000
+_PACKED_ETAG = re.compile(r'(.*)-(?:gzip|br|deflate)"')
 
 
 class RequestCodec:
@@ -31,6 +34,7 @@ class RequestCodec:
         self._rule_request = rule_request
         self._plain = rule_request("http://localhost/")
         self._in_memory: dict[str, Request] = {}  # as in Scrapy, what cannot be stored lasts for this run
+        self._run = uuid.uuid4()
 
     def to_follow(self, request: Request, *, is_start: bool = False) -> Follow:
         url = request.url if request.meta.get("verbatim_url") else urls.normalize(request.url) or request.url
@@ -42,7 +46,7 @@ class RequestCodec:
             follow.url, follow.role = f"{url}#{fingerprint(request).hex()}", Role.REQUEST
         meta = {key: value for key, value in request.meta.items() if key not in _NOT_KEPT}
         if meta != {"rule": 0} or any(getattr(request, name) != getattr(self._plain, name) for name in _ATTRIBUTES):
-            follow.request = self._encode(request, meta)
+            follow.request = self._encode(request, meta, follow.url)
         return follow
 
     def to_request(self, visit: Visit) -> Request:
@@ -63,12 +67,17 @@ class RequestCodec:
         if lease.referrer and lease.referrer.startswith(urls.split(lease.url)[0] + "/"):
             request.headers.setdefault("Referer", lease.referrer.partition("#")[0])
         if lease.validators and lease.validators.etag:
-            request.headers["If-None-Match"] = lease.validators.etag.encode("latin-1")
+            request.headers["If-None-Match"] = _etags(lease.validators.etag).encode("latin-1")
         if lease.validators and lease.validators.last_modified:
             request.headers["If-Modified-Since"] = lease.validators.last_modified.encode("latin-1")
         return request
 
-    def _encode(self, request: Request, meta: dict[str, Any]) -> str:
+    def forget(self, lease: Lease) -> None:
+        """After its last try. A page's request is kept, since a later visit asks for the page again."""
+        if lease.role == Role.REQUEST and lease.request and isinstance(token := json.loads(lease.request), str):
+            self._in_memory.pop(token, None)
+
+    def _encode(self, request: Request, meta: dict[str, Any], url: str) -> str:
         if "link_text" in request.meta:
             meta["link_text"] = request.meta["link_text"]
         try:
@@ -81,8 +90,11 @@ class RequestCodec:
                 return encoded
         except (TypeError, ValueError):
             pass
-        token = uuid.uuid4().hex
+        token = uuid.uuid5(self._run, url).hex  # each visit's request takes the place of the last one's
+        self._in_memory.pop(token, None)
         self._in_memory[token] = request.replace(meta=meta)
+        if len(self._in_memory) > _MOST_IN_MEMORY:
+            del self._in_memory[next(iter(self._in_memory))]
         return json.dumps(token)
 
     def _decode(self, encoded: str, url: str) -> Request:
@@ -90,12 +102,7 @@ class RequestCodec:
         if isinstance(fields, str):
             first = self._in_memory[fields]
             request = first.replace(url=url, meta={**first.meta, "verbatim_url": True})
-            if not (urls.resolve(first.url) or "").startswith(urls.split(url)[0] + "/"):  # it was redirected
-                request = request.replace(cookies={})
-                for name in list(request.headers):
-                    if is_credential(name.decode("latin-1")) and not name.startswith(b"Proxy-"):
-                        del request.headers[name]
-            return request
+            return without_credentials(request, first_url=first.url)
         fields["url"], fields["body"] = url, base64.b64decode(fields["body"])
         fields["headers"] = {k: [v.encode("latin-1") for v in vs] for k, vs in fields["headers"].items()}
         fields["meta"]["verbatim_url"] = True
@@ -103,6 +110,23 @@ class RequestCodec:
             return request_from_dict(fields, spider=self._spider)
         except ValueError as error:
             raise LookupError(str(error)) from None
+
+
+def without_credentials(request: Request, first_url: str) -> Request:
+    """They stay behind where a redirect has led to another server."""
+    if (urls.resolve(first_url) or "").startswith(urls.split(request.url)[0] + "/"):
+        return request
+    request = request.replace(cookies={})
+    for name in list(request.headers):
+        if is_credential(name.decode("latin-1")) and not name.startswith(b"Proxy-"):
+            del request.headers[name]
+    return request
+
+
+def _etags(etag: str) -> str:
+    """Apache adds to the tag of what it compresses, and then knows only the plain one."""
+    plain = _PACKED_ETAG.fullmatch(etag)
+    return f'{etag}, {plain[1]}"' if plain else etag
 
 
 def _holds_a_secret(request: Request, fields: dict[str, Any]) -> bool:

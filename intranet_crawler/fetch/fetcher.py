@@ -10,7 +10,7 @@ from intranet_crawler.fetch.http.client import Client
 from intranet_crawler.fetch.http.cookies import CookieJar
 from intranet_crawler.fetch.logins.login import Login
 from intranet_crawler.fetch.logins.registry import Logins
-from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchResponse, UnreachableError
+from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchResponse, ShortageError, UnreachableError
 from intranet_crawler.fetch.render.renderer import Renderer
 from intranet_crawler.fetch.transport import Transport
 from intranet_crawler.scope import urls
@@ -54,10 +54,14 @@ class Fetcher:
             )
             shell = await self._fetch(request, login)
             response = await self._renderer.render(request, shell, partial(self._fetch_for_page, login))
+            if response.body is not shell.body:
+                response.as_sent = shell
         else:
             response = await self._fetch(request, login)
         if login:
             login.scrub(response)
+        if login and response.as_sent:
+            login.scrub(response.as_sent)
         return response
 
     async def close(self) -> None:
@@ -89,8 +93,8 @@ class Fetcher:
         except RefusedError as error:
             if error.refusal.reason != Reason.LOGIN_REQUIRED:
                 raise
-        except (UnreachableError, ExchangeError):
-            if not (login and login.site.client_cert):
+        except (UnreachableError, ExchangeError) as error:
+            if isinstance(error, ShortageError) or not (login and login.site.client_cert):
                 raise
         return FetchResponse(status=401)  # the server talks to nobody without a client certificate
 

@@ -41,6 +41,9 @@ class FetchRequest:
     proxy: str | None = None
     proxy_headers: tuple[tuple[str, str], ...] = ()  # for the proxy alone
     login_refused: bool = False  # another process has had this site's password turned down
+    route: str = ""  # such as `#/page/3`; it is not sent, and only a browser heeds it
+    cookies: tuple[tuple[str, str], ...] = ()  # from the user's code, to be kept for the host's later requests
+    takes_401: bool = False  # a guest's 401 is returned, and not raised
     agent: str = "intranet-crawler"  # for the robots.txt of a share
     claim: Claim = field(default_factory=Claim)  # a large body waits until this is granted
 
@@ -62,6 +65,7 @@ class FetchResponse:
     tls: Handshake | None = None
     logged_in: bool = False  # fetched with a site's credentials
     earlier: list[tuple[str, int]] = field(default_factory=list)  # URL and status of other requests that it took
+    as_sent: "FetchResponse | None" = None  # where a browser has built this one from it
 
     def header(self, name: str) -> str:
         """The last value of a header, or an empty string."""

@@ -27,8 +27,8 @@ class Spool:
             raise shortage(error) or RefusedError(Reason.ERROR, problem) from None
         self.size += len(data)
 
-    def peek(self, size: int, start: int = 0) -> bytes:
-        self._file.seek(start)
+    def peek(self, size: int) -> bytes:
+        self._file.seek(0)
         data = self._file.read(min(size, self.size))
         self._file.seek(self.size)
         return data

@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import secrets
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -20,6 +21,7 @@ FILE_SIZE = 1_000_000_000  # bytes; what the WARC standard's annex C advises
 
 # The body is stored whole and decompressed, so these would no longer be true.
 _ABOUT_THE_TRANSFER = ("content-length", "content-encoding", "transfer-encoding")
+_HEADER_NAME = re.compile(r"[!-9;-~]+")  # readers of WARC take no other
 _SECRET_WORDS = ("cookie", "auth", "token", "session", "secret", "api-key", "csrf", "xsrf")
 
 
@@ -81,4 +83,6 @@ class WarcFiles:
 
 
 def _is_kept(name: str) -> bool:
+    if not _HEADER_NAME.fullmatch(name):
+        return False
     return name not in _ABOUT_THE_TRANSFER and not any(word in name for word in _SECRET_WORDS)

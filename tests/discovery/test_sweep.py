@@ -165,7 +165,7 @@ def test_the_rate_is_kept(monkeypatch):
     clock.monotonic = lambda: clock.now
     times = []
 
-    def refuse(_):
+    def refuse(*_):
         times.append(clock.now)
         raise ConnectionRefusedError(errno.ECONNREFUSED, "refused")
 
@@ -184,7 +184,7 @@ def test_the_rate_is_kept(monkeypatch):
 def test_a_shortage_here_is_not_a_closed_port(monkeypatch, code):
     real, failures = sweep.new_socket, [OSError(code, "short")] * 2
 
-    def new_socket(address):
+    def new_socket(address, bind_address):
         if failures:
             raise failures.pop()
         return real(address)

@@ -3,18 +3,23 @@
 import re
 import sys
 
+from intranet_crawler.fetch.budget import SMALL
 from intranet_crawler.fetch.http.compression import decompress
 from intranet_crawler.fetch.http.connection import Connection
 from intranet_crawler.fetch.http.head import Head
 from intranet_crawler.fetch.messages import ExchangeError, FetchRequest
+from intranet_crawler.fetch.spool import Spool
 from intranet_crawler.scope.media import is_media_type
 from intranet_crawler.states import Reason, RefusedError
 
 _NO_LIMIT = sys.maxsize // 2
+_ERROR_LIMIT = SMALL  # of a redirect or an error, the status is what counts
+_GROWTH = 8
+_TAIL = 256
 _SNIFFED = 32
-_SNIFFED_PACKED = 4096  # compressed bytes to wait for, at most
+_MOST_SNIFFED = 4096  # bytes to wait for, where they are compressed or blank
 _MAX_CHUNK_LINE = 8192
-_CHUNK_SIZE = re.compile(rb"[ \t]*([0-9A-Fa-f]{1,15})[ \t]*(?:;.*)?\r?\n")
+_CHUNK_SIZE = re.compile(rb"[ \t]*0*([0-9A-Fa-f]{1,15})[ \t]*(?:;.*)?\r?\n")
 _READABLE = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<!doctype html|<html|<head|<body|<title|%PDF-)", re.I)
 _END_OF_PAGE = re.compile(rb"</html>\s*\Z", re.I)
 
@@ -26,23 +31,23 @@ class _EnoughError(Exception):
 class BodyReader:
     """Reads one body. Afterwards `reusable` says whether the connection is fit for another request."""
 
-    def __init__(self, connection: Connection, head: Head, request: FetchRequest) -> None:
+    def __init__(self, connection: Connection, head: Head, request: FetchRequest, spool: Spool) -> None:
         self.reusable = head.keep_alive
         self._connection = connection
         self._head = head
         self._ask = request
-        self._limit = request.max_size or _NO_LIMIT
         self._encoding = head.last.get("content-encoding", "")
-        self._parts: list[bytes] = []
-        self._size = 0
+        self._spool = spool
+        self._cut_short: str | None = None  # how the connection ended, if it did so early
         self._succeeded = 200 <= head.status < 300
+        self._limit = min(request.max_size or _NO_LIMIT, _NO_LIMIT if self._succeeded else _ERROR_LIMIT)
         self._suspect = request.skip_media and self._succeeded and is_media_type(head.last.get("content-type", ""))
 
-    async def read(self) -> bytes:
+    async def receive(self) -> None:
         head = self._head
         if head.status in (101, 204, 304) or self._ask.method == "HEAD":
             self.reusable &= head.status != 101
-            return b""
+            return
         try:
             if "chunked" in head.last.get("transfer-encoding", "").lower():
                 await self._read_chunks()
@@ -54,33 +59,55 @@ class BodyReader:
             self.reusable = False
         if self._suspect and self._size:
             self._sniff()
-        body = self._decoded(self._limit + 1)
-        if max(len(body), self._size) <= self._limit:
-            return body
-        if self._may_truncate:
-            return body[: self._limit]
-        raise self._too_large()
+        if self._size > self._limit and not self._may_truncate:
+            raise self._too_large()
+
+    async def load(self) -> bytes:
+        """What was received, unpacked. It may have to wait for memory."""
+        body = await self._unpack() if self._encoding else await self._spool.load(self._ask.claim, self._limit)
+        if len(body) > self._limit and not self._may_truncate:
+            raise self._too_large()
+        # A length that is too great cannot be told from a lost connection, unless the page is seen to be whole.
+        if self._cut_short and not _END_OF_PAGE.search(body[-_TAIL:]):
+            raise ExchangeError(self._cut_short)
+        return body[: self._limit]
+
+    async def _unpack(self) -> bytes:
+        """Its size shows only as it is unpacked, so room is claimed in growing steps."""
+        claim = self._ask.claim
+        most = self._limit + 1 if self._succeeded else self._limit
+        room = max(SMALL, self._size)
+        while True:
+            room = min(room, most)
+            await claim.take(room)
+            body = self._decoded(self._size, room)
+            claim.give_back(room)
+            if len(body) < room or room == most:
+                await claim.take(min(len(body), room))
+                return body
+            del body
+            room *= _GROWTH
+
+    @property
+    def _size(self) -> int:
+        return self._spool.size
 
     @property
     def _may_truncate(self) -> bool:
-        # Of a redirect or an error, the status is what counts.
         return self._ask.truncate or not self._succeeded
 
     async def _read_counted(self, least: int, most: int) -> None:
         if least > self._limit and not (self._may_truncate or self._suspect):
             raise self._too_large()
         self.reusable &= least == most
-        if await self._copy(most) or self._size >= least:
-            return
-        # A length that is too great cannot be told from a lost connection, unless the page is seen to be whole.
-        if not self._is_whole_page():
-            raise ExchangeError(f"the connection ended after {self._size:,} of {least:,} bytes")
+        if not await self._copy(most) and self._size < least:
+            self._cut_short = f"the connection ended after {self._size:,} of {least:,} bytes"
 
     async def _read_to_end(self) -> None:
         self.reusable = False
         await self._copy(_NO_LIMIT)
-        if self._connection.error and not self._is_whole_page():
-            raise ExchangeError(f"the connection was reset after {self._size:,} bytes")
+        if self._connection.error:
+            self._cut_short = f"the connection was reset after {self._size:,} bytes"
 
     async def _read_chunks(self) -> None:
         while line := await self._line():
@@ -100,8 +127,7 @@ class BodyReader:
                 return
             if not await self._copy(size):
                 raise ExchangeError(f"the connection ended in the middle of a chunk, after {self._size:,} bytes")
-        if not self._is_whole_page():  # some servers leave out the last, empty chunk
-            raise ExchangeError(f"the connection ended before the last chunk, after {self._size:,} bytes")
+        self._cut_short = f"the connection ended before the last chunk, after {self._size:,} bytes"
 
     async def _line(self) -> bytes:
         """The next line with its line break, or what there is of it."""
@@ -123,26 +149,27 @@ class BodyReader:
         return True
 
     def _add(self, data: bytes) -> None:
-        self._parts.append(data)
-        self._size += len(data)
-        if self._suspect and (self._size > _SNIFFED_PACKED or len(self._decoded(_SNIFFED)) >= _SNIFFED):
+        self._spool.write(data)
+        if self._suspect and self._has_enough_to_sniff():
             self._sniff()
         if self._size > self._limit:
             raise _EnoughError
 
+    def _has_enough_to_sniff(self) -> bool:
+        if self._size >= _MOST_SNIFFED:
+            return True
+        return not self._encoding and len(self._decoded(_MOST_SNIFFED, _MOST_SNIFFED).lstrip()) >= _SNIFFED
+
     def _sniff(self) -> None:
         """Servers mislabel pages and PDFs, so the first bytes have the last word."""
         self._suspect = False
-        if not _READABLE.match(self._decoded(1024)):
+        if not _READABLE.match(self._decoded(_MOST_SNIFFED, _MOST_SNIFFED)):
             media_type = self._head.last["content-type"].partition(";")[0]
             raise RefusedError(Reason.MEDIA, f"the server sends it as {media_type}, which holds no text to index")
 
-    def _is_whole_page(self) -> bool:
-        return bool(_END_OF_PAGE.search(self._decoded(self._limit + 1)[-256:]))
-
-    def _decoded(self, limit: int) -> bytes:
-        data = b"".join(self._parts)
-        return decompress(data, self._encoding, limit) if self._encoding else data
+    def _decoded(self, packed: int, limit: int) -> bytes:
+        """What came past the size limit is left out, so that the answer does not hang on how the bytes were split."""
+        return decompress(self._spool.peek(min(packed, self._limit + 1)), self._encoding, limit)
 
     def _too_large(self) -> RefusedError:
         return RefusedError(Reason.TOO_LARGE, f"it is larger than {self._limit:,} bytes; raise DOWNLOAD_MAXSIZE")

@@ -18,6 +18,7 @@ from intranet_crawler.fetch.http.head import read_head, write_head
 from intranet_crawler.fetch.http.pool import Pool
 from intranet_crawler.fetch.http.tls import Trust, lenient_context, tls_problem
 from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchResponse, Handshake
+from intranet_crawler.fetch.spool import Spool
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, RefusedError
 
@@ -124,33 +125,40 @@ class Line:
         connection, self._connection = self._connection, None
         if connection is None:
             raise ExchangeError("the server closed the connection in the middle of a login that needs it kept alive")
-        started = time.monotonic()
-        try:
-            async with asyncio.timeout_at(deadline):
-                connection.write(self._request(request, extra_headers))
-                if not connection.buffer and not await connection.fill():
-                    raise _unanswered(connection)
-                head = await read_head(connection)
-                latency = time.monotonic() - started
-                reader = BodyReader(connection, head, request)
-                body = await reader.read()
-        except BaseException as error:
-            connection.close()
-            if isinstance(error, TimeoutError):
-                what = "did not finish its answer" if connection.received else "did not answer"
-                raise ExchangeError(f"the server {what} within {request.timeout:g} s (DOWNLOAD_TIMEOUT)") from None
-            raise
-        if reader.reusable and not connection.buffer and not connection.ended:
-            self._connection = connection
-        else:
-            connection.close()
+        with Spool() as spool:
+            started = time.monotonic()
+            try:
+                async with asyncio.timeout_at(deadline):
+                    connection.write(self._request(request, extra_headers))
+                    if not connection.buffer and not await connection.fill():
+                        raise _unanswered(connection)
+                    head = await read_head(connection)
+                    latency = time.monotonic() - started
+                    reader = BodyReader(connection, head, request, spool)
+                    await reader.receive()
+            except BaseException as error:
+                connection.close()
+                if isinstance(error, TimeoutError):
+                    raise _timed_out(connection, request) from None
+                raise
+            if reader.reusable and not connection.buffer and not connection.ended:
+                self._connection = connection
+            else:
+                connection.close()
+            body = await reader.load()
         headers = head.headers
         if "content-encoding" in head.last:  # it no longer describes the body
             headers = [header for header in headers if header[0] != "content-encoding"]
         response = FetchResponse(status=head.status, headers=headers, body=body, latency=latency, tls=connection.tls)
         if self._jar is not None and "set-cookie" in head.last:
-            self._jar.receive(self._route.origin, urls.split(request.url)[1], response.all_headers("set-cookie"))
+            path = urls.split(request.url)[1]
+            self._jar.receive(self._route.origin, path, response.all_headers("set-cookie"), response.header("date"))
         return response
+
+
+def _timed_out(connection: Connection, request: FetchRequest) -> ExchangeError:
+    what = "did not finish its answer" if connection.received else "did not answer"
+    return ExchangeError(f"the server {what} within {request.timeout:g} s (DOWNLOAD_TIMEOUT)")
 
 
 class _UnansweredError(ExchangeError):

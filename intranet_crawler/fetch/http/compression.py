@@ -1,7 +1,10 @@
 """Content-Encoding, undone within a size limit and whether or not the header tells the truth."""
 
+import gzip
+import io
 import sys
 import zlib
+from contextlib import suppress
 
 import brotli
 
@@ -15,6 +18,7 @@ else:
 _GZIP_MAGIC = b"\x1f\x8b"
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _MAX_LAYERS = 3
+_STEP = 64 * 1024
 
 
 def decompress(data: bytes, content_encoding: str, limit: int) -> bytes:
@@ -36,17 +40,12 @@ def decompress(data: bytes, content_encoding: str, limit: int) -> bytes:
 
 
 def _gunzip(data: bytes, limit: int) -> bytes:
-    inflater = zlib.decompressobj(zlib.MAX_WBITS | 16)
-    # Like browsers, leave the checksum and length unread: some servers get them wrong.
-    plain = inflater.decompress(data[:-8], limit)
-    if len(plain) >= limit or inflater.eof:
-        return plain
-    for byte in data[-8:]:
-        try:
-            plain += inflater.decompress(bytes([byte]))
-        except zlib.error:
-            break
-    return plain
+    """It may have several members (RFC 1952, 2.2). Like browsers, overlook a wrong checksum and what follows."""
+    plain = io.BytesIO()
+    with suppress(EOFError, gzip.BadGzipFile), gzip.GzipFile(fileobj=io.BytesIO(data)) as packed:
+        while plain.tell() < limit and (part := packed.read1(min(limit - plain.tell(), _STEP))):
+            plain.write(part)
+    return plain.getvalue()
 
 
 def _inflate(data: bytes, limit: int) -> bytes:

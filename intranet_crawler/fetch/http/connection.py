@@ -5,6 +5,8 @@ from typing import cast
 
 from intranet_crawler.fetch.messages import Handshake
 
+_MOST_BUFFERED = 128 * 1024
+
 
 class Connection(asyncio.Protocol):
     """A reader takes bytes from `buffer` and calls `fill` for more."""
@@ -18,6 +20,7 @@ class Connection(asyncio.Protocol):
         self.ended = False
         self.error: Exception | None = None  # why it ended, unless the server closed it in good order
         self.idle_since: float | None = None
+        self._is_paused = False
         self._waiter: asyncio.Future[None] | None = None
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -29,6 +32,9 @@ class Connection(asyncio.Protocol):
             return
         self.buffer += data
         self.received += len(data)
+        if len(self.buffer) > _MOST_BUFFERED and not self._is_paused:
+            self._is_paused = True
+            self.transport.pause_reading()
         self._wake()
 
     def eof_received(self) -> None:
@@ -50,6 +56,7 @@ class Connection(asyncio.Protocol):
         before = self.received
         if not self.ended:
             self._waiter = asyncio.get_running_loop().create_future()
+            self._resume()
             await self._waiter
         return self.received > before
 
@@ -61,12 +68,19 @@ class Connection(asyncio.Protocol):
         else:
             data = bytes(memoryview(self.buffer)[:size])
             del self.buffer[:size]
+        if not self.buffer:
+            self._resume()
         return data
 
     def close(self) -> None:
         self.ended = True
         # An orderly TLS shutdown waits for the server, which would count the connection all that time.
         self.transport.abort()
+
+    def _resume(self) -> None:
+        if self._is_paused and not self.transport.is_closing():
+            self._is_paused = False
+            self.transport.resume_reading()
 
     def _wake(self) -> None:
         if self._waiter and not self._waiter.done():

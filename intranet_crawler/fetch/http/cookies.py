@@ -63,9 +63,12 @@ class CookieJar:
         if len(self._domains) > MAX_DOMAINS:
             del self._domains[next(iter(self._domains))]
 
-    def receive(self, origin: Origin, path: str, set_cookie_headers: Iterable[str]) -> None:
+    def receive(self, origin: Origin, path: str, set_cookie_headers: Iterable[str], date: str = "") -> None:
+        """As in Chromium, `Expires` is measured against the server's `date`, since its clock may be hours off."""
+        server_time = _moment(date)
+        lag = 0 if server_time is None else time.time() - server_time
         for header in set_cookie_headers:
-            if cookie := parse_cookie(header, origin.host, path):
+            if cookie := parse_cookie(header, origin.host, path, lag):
                 self.add(cookie)
 
     def matching(self, origin: Origin, path: str) -> list[Cookie]:
@@ -101,7 +104,7 @@ def domains_of(host: str) -> tuple[str, ...]:
     return tuple(".".join(labels[start:]) for start in range(len(labels)))
 
 
-def parse_cookie(header: str, host: str, request_path: str) -> Cookie | None:
+def parse_cookie(header: str, host: str, request_path: str, lag: float = 0) -> Cookie | None:
     """What a Set-Cookie header sets (5.2 and 5.3), or None if it is to be ignored."""
     pair, *rest = header.split(";")
     name, value = pair.split("=", 1) if "=" in pair else ("", pair)
@@ -121,15 +124,20 @@ def parse_cookie(header: str, host: str, request_path: str) -> Cookie | None:
         path=path,
         host_only=not domain,
         secure="secure" in attributes,
-        expires=_expiry(attributes),
+        expires=_expiry(attributes, lag),
     )
 
 
-def _expiry(attributes: dict[str, str]) -> float:
+def _expiry(attributes: dict[str, str], lag: float) -> float:
     if _MAX_AGE.fullmatch(attributes.get("max-age", "")):
         return time.time() + int(attributes["max-age"])
+    expires = _moment(attributes.get("expires", ""))
+    return inf if expires is None else expires + lag
+
+
+def _moment(date: str) -> float | None:
     try:
-        moment = parsedate_to_datetime(attributes["expires"])
+        moment = parsedate_to_datetime(date)
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except (KeyError, ValueError, OverflowError):
-        return inf
+    except (ValueError, OverflowError):
+        return None

@@ -9,7 +9,14 @@ from w3lib.http import basic_auth_header
 
 from intranet_crawler.fetch.http.connection import Connection
 from intranet_crawler.fetch.http.head import read_head, write_head
-from intranet_crawler.fetch.http.tls import Trust, UntrustedError, handshake_of, tls_problem
+from intranet_crawler.fetch.http.tls import (
+    OutdatedError,
+    Trust,
+    UntrustedError,
+    handshake_of,
+    lenient_context,
+    tls_problem,
+)
 from intranet_crawler.fetch.messages import ExchangeError, UnreachableError
 from intranet_crawler.fetch.sockets import CONNECT_TIMEOUT, in_words, shortage
 from intranet_crawler.scope.urls import Origin
@@ -28,7 +35,23 @@ class Route(NamedTuple):
         return {**_login_of(self.proxy or ""), **dict(self.proxy_headers)}
 
 
+class _HandshakeError(UnreachableError):
+    """The server was reached, and TLS failed."""
+
+
 async def dial(route: Route, timeout: float, bind_address: str | None) -> Connection:
+    try:
+        return await _dial(route, timeout, bind_address)
+    except _HandshakeError:
+        if route.trust.context.verify_mode == ssl.CERT_NONE:
+            raise
+    # If a guest gets in, the server is not down: it is too old for a login.
+    (await _dial(route._replace(trust=Trust(lenient_context())), timeout, bind_address)).close()
+    raise OutdatedError
+
+
+async def _dial(route: Route, timeout: float, bind_address: str | None) -> Connection:
+    failure = UnreachableError
     seconds = min(timeout, CONNECT_TIMEOUT)
     try:
         async with asyncio.timeout(seconds):
@@ -37,8 +60,11 @@ async def dial(route: Route, timeout: float, bind_address: str | None) -> Connec
         problem = f"no connection within {seconds:g} s"
     except ssl.SSLCertVerificationError as error:
         raise UntrustedError(error.verify_message.rstrip(".")) from None
-    except ssl.SSLError as error:
-        problem = f"the TLS handshake failed: {tls_problem(error)}"
+    except (ssl.SSLError, ConnectionResetError) as error:
+        problem = "the server hung up while connecting"
+        if route.origin.scheme == "https":
+            failure = _HandshakeError
+            problem = f"the TLS handshake failed: {tls_problem(error)}"
         if "ALERT_HANDSHAKE_FAILURE" in str(error):  # all that TLS 1.2 says of a missing one
             problem += "; the server may want a client certificate"
     except OSError as error:
@@ -47,7 +73,7 @@ async def dial(route: Route, timeout: float, bind_address: str | None) -> Connec
         problem = in_words(error)
     except (ExchangeError, ValueError) as error:
         problem = str(error)
-    raise UnreachableError(f"{problem}, by way of the proxy" if route.proxy else problem)
+    raise failure(f"{problem}, by way of the proxy" if route.proxy else problem)
 
 
 def _login_of(proxy: str) -> dict[str, str]:

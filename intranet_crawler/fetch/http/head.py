@@ -13,6 +13,7 @@ _MAX_JUNK = 1024
 _STATUS_LINE = re.compile(rb"HTTP(?:/(\d(?:\.\d)?))?[ \t]+(\d{3})", re.I)
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _UNSENDABLE = re.compile(r"[^\x21-\x7e]+")
+_CHARSET = re.compile(r";\s*charset=[^;]+", re.I)
 _LINE_BREAKS = re.compile(r"[\r\n\0]")
 
 
@@ -59,7 +60,7 @@ async def _read_one(connection: Connection) -> Head:
             raise ExchangeError("the server closed the connection without an answer")
     version, code, start = status[1], int(status[2]), status.end()
     searched = start
-    while not (end := _END_OF_HEAD.search(buffer, searched)):
+    while not (end := _END_OF_HEAD.search(buffer, searched, MAX_HEAD)):
         if len(buffer) > MAX_HEAD:
             raise ExchangeError(f"the server sent more than {MAX_HEAD // 1024} kB of headers")
         searched = max(start, len(buffer) - 2)
@@ -70,9 +71,29 @@ async def _read_one(connection: Connection) -> Head:
             buffer += b"\n"
     headers = parse_headers(connection.take(end.end())[start:].decode("latin-1").split("\n")[1:])
     last = dict(headers)
+    if len(last) < len(headers) and "content-type" in last:
+        last["content-type"] = _one_type([value for name, value in headers if name == "content-type"])
+        headers = [header for header in headers if header[0] != "content-type"]
+        headers.append(("content-type", last["content-type"]))
     wish = last.get("connection", "").lower()
     keep_alive = "close" not in wish if version == b"1.1" else "keep-alive" in wish
     return Head(code, headers, last, keep_alive)
+
+
+def _one_type(values: list[str]) -> str:
+    """The last that is a type. It inherits the charset of its like (Fetch Standard, "extract a MIME type")."""
+    chosen = ""
+    for value in values:
+        essence = _essence(value)
+        if "/" not in essence or essence == "*/*":
+            continue
+        inherited = _CHARSET.search(chosen) if essence == _essence(chosen) else None
+        chosen = value + inherited[0] if inherited and not _CHARSET.search(value) else value
+    return chosen or values[-1]
+
+
+def _essence(content_type: str) -> str:
+    return content_type.partition(";")[0].strip().lower()
 
 
 def parse_headers(lines: list[str]) -> list[tuple[str, str]]:

@@ -35,6 +35,9 @@ class Pool:
                 return
 
     def keep(self, route: Route, connection: Connection) -> None:
+        if connection.buffer:  # the tail of a body that was longer than announced
+            connection.close()
+            return
         connection.idle_since = time.monotonic()
         self._idle.setdefault(route.address, []).append((route, connection))
         if self._timer is None:

@@ -25,6 +25,16 @@ class UntrustedError(UnreachableError):
         )
 
 
+class OutdatedError(UntrustedError):
+    """It has only versions or ciphers that browsers have given up."""
+
+    def explain(self, server: str) -> str:
+        return (
+            f"the login is not sent, because the TLS of {server} is too old to be safe;"
+            " set fingerprint or verify = false for the site in INTRANET_SITES"
+        )
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Trust:
     """What a connection demands of a server. Connections are shared only among requests with the same Trust object."""

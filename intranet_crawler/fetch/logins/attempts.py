@@ -3,13 +3,14 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from intranet_crawler.fetch.messages import FetchRequest, LoginRefusedError
 
 logger = logging.getLogger(__name__)
 
 MAX_DOUBTS = 3
+_VERDICT_SECONDS = 10
 
 
 class Account:
@@ -19,6 +20,8 @@ class Account:
         self.lock = asyncio.Lock()
         self.has_worked = False
         self.refusal: str | None = None
+        self.was_excused = False
+        self.verdict = asyncio.Event()  # set once it has worked, or has been refused
 
 
 class Attempts:
@@ -58,7 +61,23 @@ class Attempts:
 
     def worked(self) -> None:
         self.proven = self._account.has_worked = True
+        self._account.verdict.set()
         self._doubts = 0
+
+    def excuse(self) -> bool:
+        """Whether a refusal may be put down to the path. An account that has yet to work is excused once in all."""
+        account = self._account
+        is_excused = account.has_worked or not account.was_excused
+        account.was_excused = True
+        return is_excused
+
+    async def wait_for_verdict(self) -> None:
+        """Once the excuse is spent, the site that had it is about to show whether the password is right."""
+        async with self._account.lock:
+            is_pending = self._account.was_excused
+        if is_pending:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._account.verdict.wait(), _VERDICT_SECONDS)
 
     def suspend(self) -> None:
         """The password may have been changed: it is unproven again."""
@@ -77,6 +96,7 @@ class Attempts:
             logger.warning("%s: %s", self._pattern, self._refusal)
         if not (this_site_only or self._account.has_worked):
             self._account.refusal = f"the same user and password failed at {self._pattern}: {self._refusal}"
+            self._account.verdict.set()
         self.proven = False
         return LoginRefusedError(self._refusal)
 

@@ -50,6 +50,9 @@ class HeaderLogin(Login):
         return response
 
     async def _fetch_with(self, scheme: Scheme, request: FetchRequest, trail: Trail) -> FetchResponse:
+        is_robots = urls.split(request.url)[1] == "/robots.txt"
+        if is_robots:
+            await self.attempts.wait_for_verdict()
         async with self.attempts.turn(request):
             was_proven = self.attempts.proven
             response = await self._send_with(scheme, request, trail)
@@ -58,6 +61,11 @@ class HeaderLogin(Login):
                 return response
             offers = parse_offers(response)
             if not was_proven and self._witness is None:
+                # An account for one folder gets the same 401 here as a wrong password does.
+                if is_robots and self.attempts.excuse():
+                    raise RefusedError(
+                        Reason.LOGIN_REQUIRED, f"{describe(offers)}, and refuses robots.txt to the login"
+                    )
                 raise self._refuse(offers)
             if not was_proven:
                 await self._recheck(scheme, trail)

@@ -25,18 +25,23 @@ class Digest:
         self.uses = 0
         self._given = offer.parameters
         self._hash = _HASHES[_hash_name(offer)]
+        # A session's key is made from the first cnonce (3.4.2). Some servers take the latest, so it never changes.
+        is_session = self._given.get("algorithm", "").lower().endswith("-sess")
+        self._session_cnonce = token_hex(16) if is_session else None
         # Header text stands for bytes, one character each.
         self._user = as_bytes(user).decode("latin-1")
         self._password = as_bytes(password).decode("latin-1")
 
     def authorization(self, method: str, path: str, body: bytes, cnonce: str | None = None) -> str:
         self.uses += 1
-        given, count, cnonce = self._given, f"{self.uses:08x}", cnonce or token_hex(16)
+        given = self._given
+        count = f"{self.uses:08x}"
+        cnonce = cnonce or self._session_cnonce or token_hex(16)
         realm, nonce = given.get("realm", ""), given["nonce"]
         offered = [word.strip() for word in given.get("qop", "").lower().split(",")]
         qop = next((word for word in ("auth", "auth-int") if word in offered), None)
         secret = self._digest(self._user, realm, self._password)
-        if given.get("algorithm", "").lower().endswith("-sess"):
+        if self._session_cnonce:
             secret = self._digest(secret, nonce, cnonce)
         covered = [self._digest(body.decode("latin-1"))] if qop == "auth-int" else []
         request = self._digest(method, path, *covered)

@@ -26,6 +26,7 @@ class Negotiator:
         self._user = user
         self._password = password or None
         self._kerberos = kerberos
+        self._no_ticket: HandshakeError | None = None
         self._last: tuple[Handshake | None, spnego.ContextProxy] | None = None
 
     async def send(self, line: Line, request: FetchRequest, trail: Trail) -> FetchResponse:
@@ -36,9 +37,15 @@ class Negotiator:
                 return response
             await line.open(request)
         host = urls.origin_of(request.url).host
-        if self._kerberos:
-            token = await asyncio.to_thread(self._ticket, host, line.tls)
-            return await trail.send(line, request, self._header(token))
+        if self._kerberos and not self._no_ticket:
+            try:
+                token = await asyncio.to_thread(self._ticket, host, line.tls)
+            except HandshakeError as error:
+                if error.bad_password or not self._password:
+                    raise
+                self._no_ticket = error  # as for a host with no SPN, where Windows goes on with NTLM too
+            else:
+                return await trail.send(line, request, self._header(token))
         return await self._ntlm(line, request, trail, host)
 
     async def _ntlm(self, line: Line, request: FetchRequest, trail: Trail, host: str) -> FetchResponse:
@@ -48,7 +55,7 @@ class Negotiator:
             return response
         challenge = next((o.token for o in parse_offers(response) if o.scheme == self._offer.scheme and o.token), None)
         if not challenge:
-            raise HandshakeError(
+            raise self._no_ticket or HandshakeError(
                 f"the server offers {self._offer.name} but does not take NTLM; for Kerberos, install"
                 ' intranet-crawler[kerberos] and set auth = "negotiate" with a user such as name@REALM'
             )

@@ -27,8 +27,9 @@ class Wire:
     def connect(self) -> None:
         """It is connected already."""
 
-    def send(self, message: bytes) -> None:
-        self._socket.sendall(len(message).to_bytes(_LENGTH) + message)
+    def send(self, message: Any) -> None:
+        data = message if isinstance(message, bytes) else message.pack()  # an encrypted one comes as a structure
+        self._socket.sendall(len(data).to_bytes(_LENGTH) + data)
 
     def recv(self, timeout: float) -> bytes:
         """Nothing, once the connection has ended."""
@@ -48,7 +49,7 @@ class Wire:
         self._socket.close()
 
 
-class WiredConnection(Connection):
+class WiredConnection(Connection):  # type: ignore[misc]
     def __init__(self, wire: Wire, host: str, *, require_signing: bool) -> None:
         self._wire = wire
         super().__init__(uuid.uuid4(), host, require_signing=require_signing)
