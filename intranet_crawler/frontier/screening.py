@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from intranet_crawler.config.sites import Site
 from intranet_crawler.extract.reading import Link, Reading
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.actions import rules, words
@@ -10,10 +11,13 @@ from intranet_crawler.scope.actions.tokens import HIDDEN
 from intranet_crawler.scope.gate import Gate
 
 _SHORTEST_BLANKED = 8  # characters; a shorter token could be any word of the text
+_NO_OPTIONS = Site()
 
 
-def screen(reading: Reading, page_url: str, gate: Gate, *, logged_in: bool) -> None:
+def screen(reading: Reading, page_url: str, gate: Gate, *, logged_in: bool, site: Site = _NO_OPTIONS) -> None:
     """Leaves a hazard on just the links that are not to be followed for it, and takes a user's tokens out."""
+    if site.page_directives == "ignore":
+        _set_directives_aside(reading)
     home = urls.split(page_url)[0] + "/"
     labels = Counter(link.text for link in reading.links) if logged_in else Counter()
     for link in reading.links:
@@ -28,6 +32,12 @@ def screen(reading: Reading, page_url: str, gate: Gate, *, logged_in: bool) -> N
             _hide_tokens(link, reading)
         if link.hazard:
             link.follow = False
+
+
+def _set_directives_aside(reading: Reading) -> None:
+    reading.noindex = reading.nofollow = False
+    for link in reading.links:
+        link.follow = True
 
 
 def _hazard(link: Link, gate: Gate, *, under_login: bool, is_repeated: bool) -> Hazard | None:

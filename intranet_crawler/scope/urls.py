@@ -21,7 +21,8 @@ _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid|sessionid)=[^/;]*|/\((?
 _LOOSELY_READ = re.compile(r"//|;|%2F|%5C")
 _NOISE_PARAMETER = re.compile(
     r"(?:utm_\w+|gclid|fbclid|msclkid|mc_[ce]id|_ga|pk_(?:campaign|kwd)|mtm_\w+"
-    r"|jsessionid|phpsessid|aspsessionid\w*|asp\.net_sessionid|cfid|cftoken|oscsid|zenid)=.*"
+    r"|jsessionid|phpsessid|aspsessionid\w*|asp\.net_sessionid|cfid|cftoken|oscsid|zenid"
+    r"|aspxautodetectcookiesupport)=.*"
     # These names also number sections and conference sessions, so the value has to look like a token.
     r"|(?:sid|sessid|session_?id)=(?=.*[a-z])(?=.*\d)[\w.-]{16,}",
     re.I,
@@ -117,6 +118,12 @@ def parse_origin(origin: str) -> Origin:
     if not colon or port.endswith("]"):
         return Origin(scheme, authority.strip("[]"), DEFAULT_PORTS[scheme])
     return Origin(scheme, host.strip("[]"), int(port))
+
+
+def route_of(url: str) -> str:
+    """The fragment, such as `#/page/3` or `#!page`, by which a page's script picks what to show. Else empty."""
+    _, mark, fragment = url.partition("#")
+    return mark + fragment if fragment.startswith(("/", "!")) else ""
 
 
 def scheme_of(url: str) -> Scheme:

@@ -1,0 +1,92 @@
+"""Known applications. Each is one file in `applications/`, or in the user's own folder."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from intranet_crawler.errors import ConfigError
+
+NONE = "none"  # the site option's word for no application
+_BUILT_IN = Path(__file__).parent / "applications"
+
+Kind = Literal["content", "list", "history", "tool", "action", "login"]
+
+
+class Rule(Struct, frozen=True, forbid_unknown_fields=True):
+    kind: Kind
+    what: str  # in a few words, for `why`
+    match: re.Pattern[str]  # searched for in the decoded path and query below the application's folder
+
+
+class Application(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    name: str = ""  # that of its file
+    title: str
+    generator: re.Pattern[str] | None = None  # searched for in <meta name="generator">
+    asset: re.Pattern[str] | None = None  # searched for in the paths of scripts and style sheets
+    assets_in_folder: bool = True  # what stands before the asset's match is the application's folder
+    login_page: str | None = None  # below its folder
+    noindex_after_edit: bool = False  # it marks a page noindex for some days after each edit
+    rules: tuple[Rule, ...] = ()  # the first that matches holds
+
+    def rule_for(self, path: str) -> Rule | None:
+        return next((rule for rule in self.rules if rule.match.search(path)), None)
+
+    def folders_shown(self, path: str, generator: str, assets: list[str]) -> list[str]:
+        """Where a page shows this application to be, if it is one of its pages. `assets` are paths on its server."""
+        match = next(filter(None, map(self.asset.search, assets)), None) if self.asset else None
+        if not (match or (self.generator and self.generator.search(generator))):
+            return []
+        if not (match and self.assets_in_folder):
+            return [_top_folder(path)]
+        home = match.string[: match.start()] + "/"
+        if path.startswith(home):
+            return [home]
+        # Short URLs put its pages in another folder than its scripts. A page that borrows a style sheet has no generator.
+        return [home, _top_folder(path)] if self.generator and self.generator.search(generator) else []
+
+
+class Applications:
+    """A user's file replaces the built-in one of its name."""
+
+    def __init__(self, own_folder: Path | None = None) -> None:
+        files = sorted(_BUILT_IN.glob("*.toml"))
+        if own_folder:
+            own = sorted(own_folder.glob("*.toml"))
+            if not own:
+                raise ConfigError(f"{own_folder} is not a folder with .toml files in it")
+            files += own
+        self.by_name = {path.stem: _load(path) for path in files}
+
+    def check_name(self, name: str | None, pattern: str) -> None:
+        if name not in (None, NONE, *self.by_name):
+            known = ", ".join([*sorted(self.by_name), NONE])
+            raise ConfigError(f"INTRANET_SITES: {pattern}: there is no application {name!r}; give one of {known}")
+
+
+def _load(path: Path) -> Application:
+    try:
+        fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        application = msgspec.convert({**fields, "name": path.stem}, Application, dec_hook=_compile)
+    except (OSError, ValueError, msgspec.ValidationError) as error:
+        raise ConfigError(f"{path}: {error}") from None
+    if application.name == NONE:
+        raise ConfigError(f'{path}: "{NONE}" stands for no application; give the file another name')
+    return application
+
+
+def _compile(_: type, pattern: object) -> re.Pattern[str]:
+    if not isinstance(pattern, str):
+        raise TypeError("Expected a regular expression")
+    try:
+        return re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"Not a regular expression: {error}") from None
+
+
+def _top_folder(path: str) -> str:
+    first, slash, _ = path.partition("?")[0][1:].partition("/")
+    return f"/{first}/" if slash else "/"
