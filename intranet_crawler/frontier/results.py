@@ -18,14 +18,15 @@ from intranet_crawler.frontier.messages import (
     Lease,
     Locked,
     Outcome,
+    Postponed,
     Read,
     Redirected,
     Refused,
     Unchanged,
     Unreachable,
 )
-from intranet_crawler.frontier.pace import OVERLOADED
 from intranet_crawler.frontier.redirects import PERMANENT, Redirects
+from intranet_crawler.frontier.retries import allowed_retries, is_worth_retrying
 from intranet_crawler.frontier.server import Server, Stage
 from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.scope import urls
@@ -36,8 +37,6 @@ from intranet_crawler.store.urls import UrlRow
 logger = logging.getLogger(__name__)
 
 NOINDEX = Refusal(Reason.NOINDEX, "the page asks not to be indexed, in a meta tag or X-Robots-Tag")
-_WORTH_RETRYING = OVERLOADED | {408, 500}
-_RETRIES_WHEN_ASKED_TO_WAIT = 5
 _ERRORS = (Reason.ERROR, Reason.UNREADABLE, Reason.OUTAGE)
 
 
@@ -66,7 +65,7 @@ class Results:
 
         is_entry = server.stage is Stage.FIRST_CONTACT and server.entry == row.id
         # A failure says nothing of what the server is, so first contact goes on until the retries end.
-        if is_entry and not _is_worth_retrying(outcome):
+        if is_entry and not is_worth_retrying(outcome):
             return self._take_entry(row, server, lease, outcome)
         stamp = self._conclude(row, server, lease, outcome)
         self._first_contact.aliases.compare_inner_page(server, row)
@@ -93,6 +92,10 @@ class Results:
                 stamp = self._read(row, server, lease, old, outcome)
             case Unchanged() if old:
                 self._unchanged(row, lease, old, logged_in=outcome.exchange.logged_in)
+            case Postponed():
+                row.attempts += 1  # so that no further link moves it forward again
+                row.priority = RETRY_PRIORITY
+                self._admission.queue(row)
             case Redirected():
                 self._redirected(row, server, outcome)
             case Locked(detail, login_refused):
@@ -101,7 +104,7 @@ class Results:
                 self._refused(row, old, refusal)
             case Broken(error):
                 self._retry(row, old, outcome.exchange, Refusal(Reason.ERROR, error))
-            case Answered() if _is_worth_retrying(outcome):
+            case Answered() if is_worth_retrying(outcome):
                 self._retry(row, old, outcome.exchange, _http_error(row.status))
             case Answered():
                 if outcome.follows:
@@ -113,10 +116,7 @@ class Results:
         return stamp
 
     def _retry(self, row: UrlRow, old: StoredPage | None, exchange: Exchange, failure: Refusal) -> None:
-        retries = self._context.config.retries
-        was_asked_to_wait = exchange.status == 429 or exchange.retry_after is not None
-        if retries and was_asked_to_wait:
-            retries = max(retries, _RETRIES_WHEN_ASKED_TO_WAIT)
+        retries = allowed_retries(exchange, self._context.config.retries)
         if row.attempts >= retries:
             self._fail(row, old, Refusal(failure.reason, f"{failure.detail} (tried {row.attempts + 1} times)"))
             return
@@ -205,6 +205,8 @@ class Results:
         self._context.stats.pages += 1
         if reading.script_shell and not self._context.config.sites.options(row.url, server.address).render:
             server.note_script_shell()
+        if reading.pages_by_post:
+            server.note_post_paging()
         self._weigh_case(row, server, reading)
         return self._context.catalogue.put(row, outcome.documents, outcome.validators, novel=novel, relinked=relinked)
 
@@ -247,10 +249,6 @@ class Results:
     def _count_error(self, row: UrlRow) -> None:
         if row.role == Role.PAGE:
             self._context.stats.errors += 1
-
-
-def _is_worth_retrying(outcome: Outcome) -> bool:
-    return isinstance(outcome, Broken) or outcome.exchange.status in _WORTH_RETRYING
 
 
 def _why_no_record(outcome: Read) -> Refusal:

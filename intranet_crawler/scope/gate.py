@@ -34,6 +34,7 @@ class Scope(Struct, frozen=True, kw_only=True):
     agent: str = "intranet-crawler"
     logins: tuple[str, ...] = ()  # the patterns of the sites that have one
     removed: tuple[str, ...] = ()  # the patterns given to `remove`
+    removed_matches: tuple[str, ...] = ()  # the regular expressions given to `remove --match`
     excluded_addresses: tuple[str, ...] = ()  # what the names in `exclude` and `removed` resolve to
 
 
@@ -76,6 +77,7 @@ class Gate:
         self.targets = TargetSet(scope.targets)
         self._exclude = TargetSet(scope.exclude)
         self._removed = TargetSet(scope.removed)
+        self._removed_matches = [re.compile(pattern) for pattern in scope.removed_matches]
         self._excluded_addresses = TargetSet(scope.excluded_addresses)
         self._allow, self._deny, self._always_follow = (
             [re.compile(pattern) for pattern in patterns] for patterns in (scope.allow, scope.deny, scope.always_follow)
@@ -145,6 +147,10 @@ class Gate:
         )
         if not (is_inside or is_unprompted or is_undecided):
             return Refusal(Reason.OUT_OF_SCOPE, f"the targets cover only {', '.join(rules.folders[:5])} on {origin}")
+        for pattern in self._removed_matches:
+            if pattern.search(url):
+                detail = f"taken out by `remove --match {pattern.pattern}`; --undo lets it back in"
+                return Refusal(Reason.REMOVED, detail)
         for pattern in self._deny:
             if pattern.search(url):
                 return Refusal(Reason.DENIED, f"deny matches it: {pattern.pattern}")

@@ -15,6 +15,7 @@ DEFAULT_PORTS = {name: scheme.port for name, scheme in SCHEMES.items()}
 FETCHABLE = tuple(f"{name}://" for name in SCHEMES)
 WEB = tuple(f"{name}://" for name, scheme in SCHEMES.items() if scheme.is_web)
 
+_FOREIGN_TO_BROWSERS = ("ftps://", "smb://")
 _UNRESERVED = frozenset(ascii_letters + digits + "-._~")
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
 _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid|sessionid)=[^/;]*|/\((?:[A-Z]\([\w-]{16,}\))+\)(?=/)", re.I)
@@ -57,11 +58,24 @@ def resolve(reference: str, base: str | None = None) -> str | None:
         url = join_url(base or "about:blank", reference).partition("#")[0]
     except ValueError:
         return None
+    if url.startswith(_FOREIGN_TO_BROWSERS):
+        return _with_normal_origin(url)
     if "@" in url and url.startswith(FETCHABLE):
         # A password in a link must not reach the store.
         scheme, _, authority, path = url.split("/", 3)
         url = f"{scheme}//{authority.rpartition('@')[2]}/{path}"
     return url
+
+
+def _with_normal_origin(url: str) -> str | None:
+    """The host, the port and an empty path, treated as they are in a scheme that browsers know."""
+    scheme, _, rest = url.partition("://")
+    port = re.match(r"[^/?]*:(\d+)(?:[/?]|$)", rest)
+    as_ftp = None if rest.startswith("/") else resolve(f"ftp://{rest}")
+    if as_ftp is None:
+        return None
+    origin = Origin(scheme, origin_of(as_ftp).host, int(port[1]) if port else DEFAULT_PORTS[scheme])
+    return f"{origin}{split(as_ftp)[1]}"
 
 
 def _tidy(url: str) -> str:

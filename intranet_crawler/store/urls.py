@@ -38,8 +38,16 @@ class UrlRow(Struct, gc=False):
     request: str | None = None
     rule: str | None = None
     signs_in: bool = False
+    earlier_reason: str | None = None
+    earlier_detail: str | None = None
 
     def set_state(self, pass_id: int, state: State, refusal: Refusal | None = None) -> None:
+        if state != State.QUEUED:
+            self.earlier_reason = self.earlier_detail = None
+        elif self.state != State.QUEUED and self.pass_id != pass_id:
+            # Reports go by the last verdict until there is a new one.
+            self.earlier_reason = self.reason
+            self.earlier_detail = self.detail
         self.pass_id = pass_id
         self.state = state
         self.reason, self.detail, self.rule = astuple(refusal) if refusal else (None, None, None)
