@@ -21,6 +21,7 @@ from intranet_crawler.scope import urls
 from intranet_crawler.scope.gate import Scope
 from intranet_crawler.scope.sweep_plan import SweepPlan
 from intranet_crawler.scope.targets import TargetSet
+from intranet_crawler.sites.known import Applications
 from intranet_crawler.text.wording import duration
 
 _PROXY_URL = re.compile(r"http://(?:[^/?#@\[\]\\]+@)?(?:[\w.-]+|\[[\da-fA-F:.]+\])(?::\d+)?/?")
@@ -30,6 +31,7 @@ _PROXY_URL = re.compile(r"http://(?:[^/?#@\[\]\\]+@)?(?:[\w.-]+|\[[\da-fA-F:.]+\
 class Config:
     scope: Scope
     sites: Sites
+    applications: Applications
     ports: tuple[int, ...]
     names: tuple[str, ...]
     keywords: tuple[str, ...]
@@ -93,6 +95,7 @@ def parse_config(settings: Settings, scrapy_defaults: Mapping[str, object] | Non
     config = Config(
         scope=scope,
         sites=sites,
+        applications=_parse_applications(given, sites),
         ports=ports,
         names=names,
         keywords=given.read("INTRANET_KEYWORDS", values.words),
@@ -155,6 +158,14 @@ def _parse_scope(given: Values, sites: Sites) -> Scope:
         depth_limit=given.whole_number("DEPTH_LIMIT"),
         agent=given.read("ROBOTSTXT_USER_AGENT", values.text) or given.read("USER_AGENT", _required),
     )
+
+
+def _parse_applications(given: Values, sites: Sites) -> Applications:
+    folder = given.read("INTRANET_APPLICATIONS", values.text)
+    applications = given.read("INTRANET_APPLICATIONS", lambda _: Applications(values.path(folder) if folder else None))
+    for pattern, site in sites.as_written.items():
+        applications.check_name(site.application, pattern)
+    return applications
 
 
 def _plan_sweep(targets: tuple[str, ...], names: tuple[str, ...], ports: tuple[int, ...]) -> SweepPlan:

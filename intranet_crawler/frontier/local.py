@@ -302,9 +302,9 @@ class LocalFrontier:
 
     def _heed_removals(self) -> None:
         if self._pass:
-            self.gate = self._pass.context.gate = Gate(
-                replace(self.gate.scope, removed=self._servers.removals()), self.gate.spellings
-            )
+            removed = self._servers.removals()
+            scope = replace(self.gate.scope, removed=removed, removed_matches=self._servers.removed_matches())
+            self.gate = self._pass.context.gate = Gate(scope, self.gate.spellings)
             self._passes.set_scope(self._pass.shown_pass, self.gate.scope)
 
     def _set_alarm(self, moment: float) -> None:
