@@ -15,7 +15,7 @@ from typing import IO, NamedTuple
 from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.limits import MAX_MEMBERS, MAX_UNPACKED_BYTES, MB
 from intranet_crawler.extract.reading import Attachment, Reading, Source
-from intranet_crawler.extract.sniff import archive_ending, file_name
+from intranet_crawler.extract.sniff import archive_ending, claims_to_be_document, file_name, not_text
 from intranet_crawler.scope.archives import NOT_OPENED, names_archive
 from intranet_crawler.scope.media import media_by_name
 from intranet_crawler.states import Reason, RefusedError
@@ -43,7 +43,7 @@ class _Entry(NamedTuple):
 def read_archive(source: Source) -> Reading:
     """Its own text is the list of its files."""
     if not source.archives:
-        return Reading(refusal=NOT_OPENED)
+        return Reading(refusal=not_text(source).refusal if claims_to_be_document(source) else NOT_OPENED)
     ending = archive_ending(source.body) or "zip"
     try:
         # Names and sizes come first, so that a refusal is quick.

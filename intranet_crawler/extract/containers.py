@@ -3,6 +3,7 @@
 import io
 import zipfile
 
+import anydoc
 import olefile
 
 from intranet_crawler.extract import formats
@@ -29,7 +30,10 @@ def zip_reader(data: bytes) -> formats.Reader:
     if any(name.startswith(("_rels/.rels", "[content_types].xml")) for name in names):
         if any(".fdseq" in name or ".fpage" in name for name in names):
             return formats.XPS
-        return formats.VISIO if "visio/document.xml" in names else formats.OFFICE_XML
+        if "visio/document.xml" in names:
+            return formats.VISIO
+        # Software is packaged in the same way.
+        return formats.OFFICE_XML if anydoc.format_from_bytes(data) else formats.ARCHIVE
     if "ofd.xml" in names:
         return formats.OFD
     if "meta-inf/container.xml" in names:

@@ -57,6 +57,7 @@ class Members:
             if problem := attachment.problem or self._limit_passed(nesting):
                 self._left_out.append(f"{path}: {problem}")
             elif member := self._read_one(attachment, path):
+                member.modified_at = member.modified_at or parent.modified_at
                 self._take(member)
                 self._read_attachments(member, nesting + 1)
 

@@ -25,9 +25,7 @@ _NO_SECOND_READER = " Older kinds, such as Word 95, need the extra legacy-office
 def read_office_xml(source: Source) -> Reading:
     package = Package(source.body)
     draft = Draft(source)
-    ending = anydoc.format_from_bytes(source.body)
-    if ending not in ("docx", "xlsx", "pptx"):
-        raise RefusedError(Reason.UNREADABLE, "It is a package, but not of a kind of document that can be read.")
+    ending = anydoc.format_from_bytes(source.body) or "docx"
     package.add_properties(draft)
     damage = _add_body(source.body, ending, draft)
     if damage:
