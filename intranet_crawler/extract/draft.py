@@ -31,6 +31,7 @@ class Draft:
         self.attachments: list[Attachment] = []
         self._modified_at: float | None = None
         self._texts: list[str] = []
+        self._lines: set[str] = set()
         self._size = 0
         self._known: set[int] = set()  # hashes of every one, two and three words in the texts learnt so far
         self._learnt = 0
@@ -46,11 +47,13 @@ class Draft:
     def add(self, text: str) -> None:
         if not self.is_full and (lines := tidy_lines(text[:MAX_TEXT_CHARS])):
             self._texts.append(lines)
+            self._lines.update(lines.splitlines())
             self._size += len(lines)
 
     def replace_text(self, text: str) -> None:
         """With a better reader's. The links stay, and so do the headings that it has."""
         self._texts.clear()
+        self._lines.clear()
         self._known.clear()
         self._size = self._learnt = 0
         self.add(text)
@@ -61,6 +64,8 @@ class Draft:
         for line in tidy_lines(text[:MAX_TEXT_CHARS]).splitlines():
             if self.is_full:
                 return
+            if line in self._lines:
+                continue
             self._learn()
             if not self._known.issuperset(_phrases(line)):
                 self.add(line)

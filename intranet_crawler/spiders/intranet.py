@@ -107,11 +107,14 @@ class IntranetSpider(CrawlSpider):
         source = source_of(response, visit)
         reading = await self._services.readers.read(source)
         if has_unread_scans(reading) and (languages := config.reading.ocr_for(site)):
+            if not visit.lease.may_take_long:
+                visit.outcome = Postponed(exchange=visit.exchange)
+                return None
             reading = await self._services.readers.read_with_ocr(source, languages, reading)
         if reading.refusal:
             visit.refuse(reading.refusal)
             return None
-        screen(reading, visit.url, visit.frontier.gate, logged_in=visit.exchange.logged_in)
+        screen(reading, visit.url, visit.frontier.gate, logged_in=visit.exchange.logged_in, site=site)
         visit.last_modified = last_modified(response)
         visit.outcome = Read(reading, answered.validators, answered.follows, exchange=visit.exchange)
         return reading
