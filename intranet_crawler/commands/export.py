@@ -94,6 +94,11 @@ def _changes(db: sqlite3.Connection, opts: argparse.Namespace) -> Iterator[dict[
     advice = "the store was restored or replaced since; drop what you took from it, and start again with --after 0"
     if has_mark and not followers.has_passed(db, after):
         raise StoreError(f"the change {after} is not in this store: {advice}")
+    if followers.is_too_far_behind(db, after.seq):
+        raise StoreError(
+            f"the store has forgotten removals since seq {after.seq};"
+            " drop what you took from it, and start again with --after 0"
+        )
     if after.seq > followers.last_seq(db):
         print(f"warning: the store has not reached seq {after.seq}; if it once had, {advice}", file=sys.stderr)
     changes = records.changes(db, after.seq, site=opts.site)

@@ -1,7 +1,8 @@
-"""`scrapy remove`: take a site or a folder out, at once and for good."""
+"""`scrapy remove`: take a site, a folder or matching URLs out, at once and for good."""
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from intranet_crawler.commands._base import ReadingCommand
 from intranet_crawler.config import values
@@ -10,15 +11,18 @@ from intranet_crawler.output import layouts
 from intranet_crawler.output.destination import Destination
 from intranet_crawler.text.wording import count
 
+if TYPE_CHECKING:
+    from intranet_crawler.store.removal import Removal
+
 
 class Command(ReadingCommand):
     takes_site = False
 
     def syntax(self) -> str:
-        return "PATTERN | --undo PATTERN | --list [options]"
+        return "PATTERN | --match REGEX | --undo PATTERN | --list [options]"
 
     def short_desc(self) -> str:
-        return "Delete a site's or a folder's pages, and keep them out"
+        return "Delete a site, a folder or matching pages, and keep them out"
 
     def long_desc(self) -> str:
         return (
@@ -28,26 +32,42 @@ class Command(ReadingCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
+        parser.add_argument("--match", metavar="REGEX", help="in place of PATTERN: the URLs that match, as for deny")
+        parser.add_argument("--dry-run", action="store_true", help="list the pages that would go, and change nothing")
         parser.add_argument("--list", action="store_true", help="show what has been removed")
-        parser.add_argument("--undo", action="store_true", help="let the next pass crawl PATTERN again")
-
+        parser.add_argument("--undo", action="store_true", help="let the next pass crawl PATTERN or --match again")
         parser.add_argument("--copies", action="store_true", help="delete its plain copies in INTRANET_FILES_DIR too")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         destination = self.destination(opts)
+        self._check_flags(opts)
+        if opts.list or opts.match:
+            self.no_arguments(args)
+        if opts.list:
+            self._list(destination)
+            return
+        wanted = "one pattern from `remove --list`" if opts.undo else "one address, range, host name or URL"
+        pattern = opts.match or self.one_argument(args, wanted)
+        if opts.undo:
+            self._undo(pattern, opts, destination)
+        elif opts.dry_run:
+            self._preview(pattern, opts, destination)
+        else:
+            self._remove(pattern, opts, destination)
+
+    def _check_flags(self, opts: argparse.Namespace) -> None:
         if opts.list and opts.undo:
             raise ConfigError("give --list or --undo, not both")
-        if opts.copies and (opts.list or opts.undo):
+        if opts.match is not None and (opts.list or not opts.match.strip()):
+            raise ConfigError("--match takes a regular expression to remove, or to --undo")
+        if opts.match:
+            values.patterns([opts.match])
+        if opts.dry_run and (opts.list or opts.undo):
+            raise ConfigError("--dry-run goes with a PATTERN or --match to remove")
+        if opts.copies and (opts.list or opts.undo or opts.match):
             raise ConfigError("--copies goes with a PATTERN to remove")
         if opts.copies and not self._copies_folder:
             raise ConfigError("--copies needs the folder that holds them: add -s INTRANET_FILES_DIR=FOLDER")
-        if opts.list:
-            self.no_arguments(args)
-            self._list(destination)
-        elif opts.undo:
-            self._undo(self.one_argument(args, "one pattern from `remove --list`"), destination)
-        else:
-            self._remove(self.one_argument(args, "one address, range, host name or URL"), destination, opts.copies)
 
     @property
     def _copies_folder(self) -> Path | None:
@@ -70,31 +90,48 @@ class Command(ReadingCommand):
         with self.reading() as db:
             destination.write_rows(removals(db), layouts.REMOVALS)
 
-    def _undo(self, pattern: str, destination: Destination) -> None:
+    def _undo(self, pattern: str, opts: argparse.Namespace, destination: Destination) -> None:
         from intranet_crawler.store.database import editing
-        from intranet_crawler.store.removal import undo
+        from intranet_crawler.store.removal import undo, undo_matches
 
         with editing(self.store_path) as db:
-            dropped = undo(db, pattern)
+            dropped = undo_matches(db, pattern) if opts.match else undo(db, pattern)
         destination.write_answer({"undone": dropped}, [f"The next pass can crawl {', '.join(dropped)} again."])
 
-    def _remove(self, pattern: str, destination: Destination, with_copies: bool) -> None:
+    def _preview(self, pattern: str, opts: argparse.Namespace, destination: Destination) -> None:
+        from intranet_crawler.store.removal import plan
+
+        with self.reading() as db:
+            removal = plan(db, pattern, is_regex=bool(opts.match))
+        lines = [*removal.pages, *_tally(removal, "Would delete"), "This was a dry run: nothing was changed."]
+        destination.write_answer(_answer(removal) | {"dry_run": True, "urls": removal.pages}, lines)
+
+    def _remove(self, pattern: str, opts: argparse.Namespace, destination: Destination) -> None:
         from intranet_crawler.store.database import editing
         from intranet_crawler.store.removal import remove
 
         with editing(self.store_path) as db:
-            removal = remove(db, pattern)
+            removal = remove(db, pattern, is_regex=bool(opts.match))
         self._update_index()
-        lines = [f"Deleted {count(pages, 'page')} of {origin}." for origin, pages in removal.deleted.most_common()]
-        lines = lines or ["No stored page matches."]
-        lines.append(f"Crawls keep out of {', '.join(removal.patterns)} until `remove --undo {removal.patterns[0]}`.")
-        answer = {"patterns": removal.patterns, "deleted": removal.deleted.total(), "sites": dict(removal.deleted)}
-        if self._copies_folder and with_copies:
+        lines = _tally(removal, "Deleted")
+        lines.append(f"Crawls keep out of {', '.join(removal.patterns)} until `remove --undo {removal.arguments}`.")
+        answer = _answer(removal)
+        if self._copies_folder and opts.copies:
             answer["copies"] = copies = _delete_copies(self._copies_folder, removal.places)
             lines.append(f"Deleted {count(copies, 'file')} in {self._copies_folder}.")
         elif self._copies_folder:
-            lines.append(f"Its plain copies stay in {self._copies_folder}; run this again with --copies for those.")
+            advice = "" if opts.match else "; run this again with --copies for those"
+            lines.append(f"Its plain copies stay in {self._copies_folder}{advice}.")
         destination.write_answer(answer, lines)
+
+
+def _tally(removal: "Removal", verb: str) -> list[str]:
+    lines = [f"{verb} {count(pages, 'page')} of {origin}." for origin, pages in removal.pages_by_site.most_common()]
+    return lines or ["No stored page matches."]
+
+
+def _answer(removal: "Removal") -> dict[str, Any]:
+    return {"patterns": removal.patterns, "deleted": len(removal.pages), "sites": dict(removal.pages_by_site)}
 
 
 def _delete_copies(folder: Path, places: list[str]) -> int:

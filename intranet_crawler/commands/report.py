@@ -1,13 +1,20 @@
 """`scrapy report`: lists for the people who run the sites."""
 
 import argparse
+import sqlite3
+from collections.abc import Iterator
+from typing import Any
 
 from intranet_crawler.commands._base import ReadingCommand
 from intranet_crawler.config import values
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.output.destination import Destination, Layout
+from intranet_crawler.output.layouts import DEAD_URLS
 from intranet_crawler.output.layouts import REPORTS as LAYOUTS
 from intranet_crawler.output.table import Column
+
+# The field that says whose a row is, where that is not `url`.
+_OWNED_BY = {"broken": "referrer", "families": "example"}
 
 
 class Command(ReadingCommand):
@@ -15,14 +22,15 @@ class Command(ReadingCommand):
         return f"{'|'.join(LAYOUTS)} [options]"
 
     def short_desc(self) -> str:
-        return "List broken links, changes, duplicates, certificates, requests or skipped URLs"
+        return "List broken links, changes, duplicates, certificates, requests, families or skipped URLs"
 
     def long_desc(self) -> str:
         return (
-            "broken: each link that ends at an error, with the page it is on."
-            " changes: what the last pass found new, changed or gone. duplicates: pages that copy another."
+            "broken: each URL that ends at an error, with the pages that link to it."
+            " changes: what each site's last visit found new, changed or gone. duplicates: pages that copy another."
             " certificates: when each expires, and what is wrong with it. requests: what the crawler asked for, and"
-            " when. skipped: URLs that got no record, and why."
+            " when. families: where each site's requests went, with patterns for deny."
+            " skipped: URLs that got no record, and why."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
@@ -30,29 +38,48 @@ class Command(ReadingCommand):
         parser.add_argument(
             "--split", choices=("site", "owner"), help="write a file for each (CSV by default) into the folder at -o"
         )
+        parser.add_argument(
+            "--by", choices=("url", "link"), help="broken: a row for each dead URL (in a table) or link (otherwise)"
+        )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from intranet_crawler.store.reports.lists import REPORTS
-
         name = self.one_argument(args, f"one of {', '.join(LAYOUTS)}")
         if name not in LAYOUTS:
             raise ConfigError(f"there is no report {name!r}; choose one of {', '.join(LAYOUTS)}")
+        if opts.by and name != "broken":
+            raise ConfigError("--by goes with `report broken`")
         if opts.split:
             self._split(name, opts)
             return
         destination = self.destination(opts)
         with self.reading() as db:
-            destination.write_rows(REPORTS[name](db, opts.site), LAYOUTS[name])
+            destination.write_rows(*self._report(db, name, opts, destination.format))
 
     def _split(self, name: str, opts: argparse.Namespace) -> None:
         from intranet_crawler.output.split import write_split
-        from intranet_crawler.store.reports.lists import REPORTS
 
         if opts.output in (None, "-"):
             raise ConfigError(f"--split {opts.split} needs a folder to write to: add -o FOLDER")
-        folder, layout = values.path(opts.output), LAYOUTS[name]
+        folder = values.path(opts.output)
+        kind = opts.format or "csv"
         with self.reading() as db:
-            rows = REPORTS[name](db, opts.site)
-            files = write_split(rows, layout, by=opts.split, report=name, folder=folder, kind=opts.format or "csv")
+            rows, layout = self._report(db, name, opts, kind)
+            files = write_split(rows, layout, by=opts.split, report=name, folder=folder, kind=kind)
         listing = Layout([Column(opts.split), Column("rows"), Column("file")], layout.when_empty)
         Destination("jsonl" if opts.json else "table").write_rows(files, listing)
+
+    def _report(
+        self, db: sqlite3.Connection, name: str, opts: argparse.Namespace, kind: str
+    ) -> tuple[Iterator[dict[str, Any]], Layout]:
+        from intranet_crawler.config.sites import Sites
+        from intranet_crawler.store.reports import broken, lists
+
+        by_default = "url" if kind == "table" else "link"
+        is_by_url = name == "broken" and (opts.by or by_default) == "url"
+        rows = broken.links(db, opts.site) if is_by_url else lists.REPORTS[name](db, opts.site)
+        # Settings that name no site were not meant to speak of owners, so the crawl's own hold.
+        if table := values.Values(self.settings, {}).read("INTRANET_SITES", values.table):
+            rows = lists.with_owners(db, rows, Sites(table), _OWNED_BY.get(name, "url"))
+        if is_by_url:
+            return broken.by_url(rows, apart=opts.split or "url"), DEAD_URLS
+        return rows, LAYOUTS[name]

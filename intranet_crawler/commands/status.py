@@ -1,6 +1,8 @@
 """`scrapy status`: how the crawl stands."""
 
 import argparse
+import sqlite3
+from typing import Any
 
 from intranet_crawler.commands._base import ReadingCommand
 from intranet_crawler.errors import ConfigError
@@ -22,23 +24,30 @@ class Command(ReadingCommand):
         parser.add_argument(
             "--check",
             action="store_true",
-            help="exit 1 if the crawl is stale, a login was refused or a site's page count collapsed",
+            help="exit 1 for a damaged store, a stale crawl, a failed login, an outage or a collapsed site",
         )
         parser.add_argument("--max-age", type=float, metavar="HOURS", help="when --check calls it stale (default: 48)")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from intranet_crawler.store.reports.status import DEFAULT_MAX_AGE, problems, status
+        from intranet_crawler.store.reports.status import status
 
         self.no_arguments(args)
         if opts.max_age is not None and not (opts.check and opts.max_age > 0):
             raise ConfigError(f"--max-age {opts.max_age:g}: it takes hours above 0, and goes with --check")
         destination = self.destination(opts)
         with self.reading() as db:
-            answer = status(db)
-            if opts.check:
-                answer["problems"] = problems(db, opts.max_age or DEFAULT_MAX_AGE)
-                self.exitcode = 1 if answer["problems"] else 0
+            answer = _checked_status(db, opts.max_age) if opts.check else status(db)
+        self.exitcode = 1 if answer.get("problems") else 0
         if destination.format == "csv":
             destination.write_rows(answer["problems" if opts.check else "counts"], Layout([]))
         else:
             destination.write_answer(answer, problem_lines(answer["problems"]) if opts.check else status_lines(answer))
+
+
+def _checked_status(db: sqlite3.Connection, max_age: float | None) -> dict[str, Any]:
+    from intranet_crawler.store.reports import health
+    from intranet_crawler.store.reports.status import status
+
+    if damage := health.damage(db):
+        return {"problems": [damage]}  # nothing else that it says can be trusted
+    return status(db) | {"problems": health.problems(db, max_age or health.DEFAULT_MAX_AGE)}

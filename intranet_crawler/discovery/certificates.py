@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from cryptography import x509
 
 _OLD_VERSIONS = ("SSLv2", "SSLv3", "TLSv1", "TLSv1.0", "TLSv1.1")
+_NOTICE = 30 * 86_400  # seconds before a certificate's end
 
 
 def describe(handshake: Handshake) -> dict[str, Any]:
@@ -58,6 +59,11 @@ def problems(certificate: dict[str, Any], host: str, now: float) -> list[str]:
         "old-tls": certificate.get("tls_version") in _OLD_VERSIONS,
     }
     return [problem for problem, holds in found.items() if holds]
+
+
+def expires_soon(certificate: dict[str, Any], now: float) -> bool:
+    not_after = certificate.get("not_after")
+    return not_after is not None and 0 <= datetime.fromisoformat(not_after).timestamp() - now < _NOTICE
 
 
 def _covers(certificate: dict[str, Any], host: str) -> bool:

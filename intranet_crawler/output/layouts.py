@@ -5,7 +5,7 @@ from functools import partial
 from itertools import groupby
 
 from intranet_crawler.output.destination import Layout
-from intranet_crawler.output.table import Column
+from intranet_crawler.output.table import Column, Row
 from intranet_crawler.text.wording import local_time
 
 
@@ -21,7 +21,17 @@ def hours_in_words(shares: Sequence[float | None]) -> str:
     return " ".join(spans) or "seldom"
 
 
-_URL, _TITLE, _STATUS = Column("url"), Column("title", limit=40), Column("status")
+def login_in_words(host: Row) -> str:
+    return "yes" if host["login_required"] else ", ".join(host["locked_folders"])
+
+
+def best_referrer(dead_url: Row) -> str:
+    return str(dead_url["referrer"] or "(only old revisions, forms or other views)")
+
+
+_URL = Column("url")
+_TITLE = Column("title", limit=40)
+_STATUS = Column("status")
 
 PAGES = Layout([_URL, _STATUS, Column("content_type", limit=24), Column("depth"), _TITLE], "There are no pages.")
 CHANGE_FEED = Layout([Column("seq"), _URL, Column("deleted"), _TITLE], "Nothing has changed.")
@@ -32,7 +42,10 @@ HOSTS = Layout(
         Column("address"),
         Column("state"),
         Column("kind"),
-        Column("login_required", heading="login"),
+        Column("applications", heading="application", is_optional=True),
+        Column("login_required", heading="login", limit=32, of_row=login_in_words),
+        Column("open_shares", limit=32, is_optional=True),
+        Column("tls", heading="certificate", is_optional=True),
         Column("pages"),
         Column("change"),
         Column("last_seen", show=local_time),
@@ -42,7 +55,20 @@ HOSTS = Layout(
     "No server has answered.",
     fields=["url", "address", "port", "protocol", "names", "state", "kind", "pages", "title"],
 )
-REMOVALS = Layout([Column("pattern"), Column("removed_at", show=local_time)], "Nothing has been removed.")
+REMOVALS = Layout(
+    [Column("pattern"), Column("removed_at", show=local_time), Column("regex", is_optional=True)],
+    "Nothing has been removed.",
+)
+DEAD_URLS = Layout(
+    [
+        _URL,
+        Column("reason"),
+        Column("linking_pages", heading="pages"),
+        Column("referrer", of_row=best_referrer),
+        Column("text", limit=40),
+    ],
+    "No link is broken.",
+)
 REPORTS = {
     "broken": Layout([_URL, _STATUS, Column("referrer"), Column("text", limit=40)], "No link is broken."),
     "changes": Layout([Column("change"), _URL, Column("reason"), _TITLE], "Nothing changed in the last pass."),
@@ -53,6 +79,16 @@ REPORTS = {
     ),
     "requests": Layout(
         [Column("at", show=partial(local_time, seconds=True)), _STATUS, Column("bytes"), Column("ms"), _URL],
+        "No request is on record.",
+    ),
+    "families": Layout(
+        [
+            Column("requests"),
+            Column("share", show="{:.0%}".format),
+            Column("content"),
+            Column("family"),
+            Column("deny"),
+        ],
         "No request is on record.",
     ),
     "skipped": Layout([_URL, Column("state"), Column("reason"), Column("detail", limit=90)], "No URL was skipped."),

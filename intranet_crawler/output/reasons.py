@@ -1,12 +1,15 @@
-"""Reasons in words that follow a count of URLs."""
+"""Reasons in words: to follow a count of URLs, or to head a list of them."""
+
+from http.client import responses
 
 from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.scope.schemes import SCHEMES_IN_WORDS
-from intranet_crawler.states import Reason
+from intranet_crawler.states import Problem, Reason
 
 _IN_WORDS: dict[str, str] = {
-    Reason.ACTION: "that would do something, such as log out",
+    Reason.ACTION: "left alone, as they may act",
     Reason.ALIAS: "under a site's other name",
+    Reason.APPLICATION: "of an application's history, tools or lists",
     Reason.DENIED: "refused by allow or deny",
     Reason.DEPTH: "beyond DEPTH_LIMIT",
     Reason.DEVICE: "on printers and other devices",
@@ -14,16 +17,26 @@ _IN_WORDS: dict[str, str] = {
     Reason.ERROR: "with an error",
     Reason.EXCLUDED: "excluded",
     Reason.EXPIRED: "unseen for too long",
+    Reason.GIVEN_UP: "in families that brought nothing",
+    Reason.LEFT_CONTAINER: "no longer in their archive or mail",
     Reason.LOGIN_REQUIRED: "behind a login",
+    Reason.MAX_PAGES: "beyond their site's max_pages",
     Reason.MEDIA: "of images, archives or other media",
     Reason.NOFOLLOW: "marked nofollow",
     Reason.NOINDEX: "marked noindex",
     Reason.OUT_OF_SCOPE: f"outside the targets, or not {SCHEMES_IN_WORDS}",
+    Reason.OUTAGE: "on a site that has an outage",
     Reason.REDIRECT_LOOP: "in a redirect loop",
     Reason.REMOVED: "taken out by `remove`",
     Reason.ROBOTS: "forbidden by robots.txt",
+    Reason.SITEMAP: "read as sitemaps",
+    Reason.SOFT_ERROR: "showing an error page",
     Reason.TOO_LARGE: "too large",
     Reason.TRAP: "in traps",
+    Reason.UNREACHABLE: "waiting for a server that does not answer",
+    Reason.UNREADABLE: "with no readable text",
+    Problem.BUSY: "waiting for a server that is busy",
+    Problem.DELAY: "waiting as long as their server asks",
 }
 
 
@@ -39,8 +52,18 @@ _HAZARDS: dict[str | None, str] = {
 
 
 def hazard_in_words(rule: str | None) -> str:
-    return _HAZARDS.get(rule, "named for a change")
+    application, is_application, _ = (rule or "").partition(":")
+    return f"known to act in {application}" if is_application else _HAZARDS.get(rule, "named for a change")
 
 
 def reason_in_words(reason: str) -> str:
     return f"answered {reason.removeprefix('http-')}" if reason.startswith("http-") else _IN_WORDS.get(reason, reason)
+
+
+def reason_as_heading(reason: str) -> str:
+    """Such as "Not Found (404)", or "Forbidden by robots.txt"."""
+    status = reason.removeprefix("http-")
+    if status.isdigit():
+        return f"{responses.get(int(status), 'Error')} ({status})"
+    words = reason_in_words(reason)
+    return words[0].upper() + words[1:]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from intranet_crawler.output.table import Column, Row, table_lines
+from intranet_crawler.states import State
 from intranet_crawler.text.wording import count, local_time
 
 _SHOWN_TARGETS = 5
@@ -15,6 +16,8 @@ def status_lines(status: Row) -> Iterator[str]:
         yield "No crawl has run in this store."
         return
     yield f"Pass {status['pass']} {_progress(status)}."
+    if waiting := status["states"][State.WAITING]:
+        yield f"Waiting  {count(waiting, 'URL')}, on servers that cannot be crawled just now"
     targets, servers, sweep = status["targets"], status["servers"], status["sweep"]
     more = f" and {len(targets) - _SHOWN_TARGETS:,} more" if len(targets) > _SHOWN_TARGETS else ""
     yield f"Targets  {', '.join(targets[:_SHOWN_TARGETS])}{more}"
@@ -24,6 +27,8 @@ def status_lines(status: Row) -> Iterator[str]:
     kinds = [f"{number:,} {kind.replace('_', ' ')}" for kind, number in servers.items() if number or kind == "up"]
     yield f"Servers  {', '.join(kinds)}"
     yield f"Store    {count(status['pages'], 'page')}"
+    if status["next_at"]:
+        yield f"Next     the watch visits again at {local_time(status['next_at'], seconds=True)}"
     for rows, columns in ((status["counts"], _COUNTS), (status["workers"], _WORKERS)):
         if rows:
             yield ""
@@ -32,7 +37,7 @@ def status_lines(status: Row) -> Iterator[str]:
 
 def problem_lines(problems: list[Row]) -> Iterator[str]:
     if not problems:
-        yield "OK: the crawl is fresh, no login was refused, and no site has collapsed."
+        yield "OK: the store is sound, the crawl is fresh, no login has failed, and no site has an outage or collapsed."
     for problem in problems:
         yield ": ".join(filter(None, [problem["problem"].upper(), problem["url"], problem["detail"]]))
 

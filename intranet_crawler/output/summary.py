@@ -4,13 +4,15 @@ import shlex
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from pathlib import Path
 
 from intranet_crawler.output.program import program_name
 from intranet_crawler.output.reasons import hazard_in_words, reason_in_words
 from intranet_crawler.output.table import Row
-from intranet_crawler.states import Reason, State
-from intranet_crawler.store.queries import snapshot
+from intranet_crawler.output.tuning import tuning_lines
+from intranet_crawler.states import Problem, Reason, State
+from intranet_crawler.store.queries import snapshot, store_file
 from intranet_crawler.store.reports import findings
 from intranet_crawler.store.reports.status import status
 from intranet_crawler.text.wording import count, harmless, shorten
@@ -20,6 +22,15 @@ _REASONS = 8
 _TRAPS = 10
 _LONGEST_LINE = 300
 
+_WAITING = {
+    Problem.UNREACHABLE: "{} did not answer; stored pages stay, and the next run tries again:",
+    Problem.BUSY: "{} could not take requests; stored pages stay, and the next run tries again:",
+    Problem.DELAY: "{} asked for a long wait; the next run goes on once it is over:",
+    Problem.ROBOTS: "{} held back over robots.txt:",
+}
+_SCRIPTED = "Some pages look empty without JavaScript; set render = true for their sites in INTRANET_SITES:"
+_PAGED_BY_POST = "Some lists turn their pages with a POST, which is never sent; a sitemap can name what they hide:"
+
 
 def summarize(db: sqlite3.Connection) -> list[str]:
     with snapshot(db):
@@ -27,20 +38,22 @@ def summarize(db: sqlite3.Connection) -> list[str]:
         if now["pass"] is None:
             return ["Nothing was crawled."]
         servers = findings.servers_of(db, now["pass"])
-        were_up = findings.servers_that_answered(db, now["pass"])
-        answering = [server for server in servers if server["id"] in were_up]
+        answering = [server for server in servers if server["answered"]]
+        tuning = []
         if answering and findings.only_discovered(db, now["pass"]):
             lines = [f"Found {_servers_in_words(answering)}. Leave out discover_only to crawl."]
         else:
-            traps = findings.traps_of(db, now["pass"])
             lines = [
                 *_found(db, now, servers, answering),
                 *_left_out(now),
                 *_hazards(findings.hazards_of(db, now["pass"])),
-                *_traps(traps),
+                *_cut_off(db, now["pass"]),
+                *_unread(db, now["pass"]),
             ]
-        lines += [*_server_problems(servers), *_next_steps(db, now)]
-    return [shorten(harmless(line), _LONGEST_LINE) for line in lines]
+            tuning = list(tuning_lines(db, {server["origin"] for server in answering}))
+        lines += [*_server_problems(servers), *_hidden_content(servers)]
+        to_paste = [*tuning, *_next_steps(db, now)]  # and so never cut short
+    return [*(shorten(harmless(line), _LONGEST_LINE) for line in lines), *map(harmless, to_paste)]
 
 
 def _found(db: sqlite3.Connection, now: Row, servers: Sequence[Row], answering: Sequence[Row]) -> Iterator[str]:
@@ -51,14 +64,16 @@ def _found(db: sqlite3.Connection, now: Row, servers: Sequence[Row], answering: 
         yield "No target answered, so nothing was crawled. Check the addresses, the ports and the firewall."
     elif now["sweep"]["total"]:
         tried = count(now["sweep"]["position"], "connection attempt")
-        yield f"No web or FTP server answered in {tried}. Check the addresses, the ports and the firewall."
+        yield f"No server answered in {tried}. Check the addresses, the ports and the firewall."
     else:
         yield "No server was contacted, so nothing was crawled."
     if now["pass"] > 1 and answering:
-        yield _since_last_pass(findings.page_changes(db, now["pass"]), now["pass"], answering)
+        yield _since_last_pass(findings.page_changes(db, now["pass"]), answering)
     if not pages:
         for start in findings.stopped_start_pages(db, now["pass"], _EXAMPLES):
             yield f"  {start['url']}: {start['detail'] or start['reason']}"
+    if answering and now["states"][State.WAITING]:
+        yield f"{count(now['states'][State.WAITING], 'URL')} waiting, on the servers that are named below."
     if not now["ended_at"] and (now["states"][State.QUEUED] or now["sweep"]["position"] < now["sweep"]["total"]):
         yield f"Stopped with {count(now['states'][State.QUEUED], 'URL')} in the queue; the same command resumes."
 
@@ -68,9 +83,9 @@ def _servers_in_words(servers: Sequence[Row]) -> str:
     return count(len(servers), "server") + (f" ({count(devices, 'device')} among them)" if devices else "")
 
 
-def _since_last_pass(changes: dict[str, int], pass_id: int, answering: Sequence[Row]) -> str:
+def _since_last_pass(changes: dict[str, int], answering: Sequence[Row]) -> str:
     parts = [f"{count(number, 'page')} {change}" for change, number in changes.items() if number]
-    if new_servers := sum(server["first_pass"] == pass_id for server in answering):
+    if new_servers := sum(server["is_new"] for server in answering):
         parts.append(count(new_servers, "new server"))
     return f"Since the last pass: {', '.join(parts) or 'no change'}."
 
@@ -98,33 +113,52 @@ def _hazards(hazards: Sequence[Row]) -> Iterator[str]:
     yield from _section(f"Left alone {total} that may act; INTRANET_ALWAYS_FOLLOW lets any in:", lines, len(lines))
 
 
-def _traps(traps: Sequence[Row]) -> Iterator[str]:
-    examples = [f"{trap['origin']}: {trap['detail']} ({count(trap['urls'], 'URL')})" for trap in traps]
-    yield from _section(f"Cut off {count(len(traps), 'trap')}:", examples, _TRAPS)
+def _cut_off(db: sqlite3.Connection, pass_id: int) -> Iterator[str]:
+    for reason, heading, noun, limit in (
+        (Reason.TRAP, "Cut off {}:", "trap", _TRAPS),
+        (Reason.GIVEN_UP, "Gave up {} of URL:", "kind", _EXAMPLES),
+    ):
+        found = findings.cut_off(db, pass_id, reason)
+        examples = [f"{each['origin']}: {each['detail']} ({count(each['urls'], 'URL')})" for each in found]
+        yield from _section(heading.format(count(len(found), noun)), examples, limit)
+
+
+def _unread(db: sqlite3.Connection, pass_id: int) -> Iterator[str]:
+    if archives := findings.closed_archives(db, pass_id):
+        yield f"Left {count(archives, 'archive')} unopened; -s INTRANET_ARCHIVES=1 opens archives."
+    if scans := findings.unread_scans(db, pass_id):
+        yield f"Met {count(scans, 'file')} with scanned pages; -s INTRANET_OCR=eng reads those, in that language."
 
 
 def _server_problems(servers: Sequence[Row]) -> Iterator[str]:
-    troubled = [server for server in servers if server["problem"]]
-    held = [server for server in troubled if server["state"] == "up" and "robots.txt" in server["problem"]]
-    busy = [server for server in troubled if server["state"] == "up" and "robots.txt" not in server["problem"]]
-    silent = [server for server in troubled if server["state"] != "up"]
+    for kind, heading in _WAITING.items():
+        waiting = [server for server in servers if server["problem_kind"] == kind]
+        yield from _servers_section(heading, waiting, "problem")
+    out = [server for server in servers if server["outage"]]
+    yield from _servers_section("{} had an outage; stored pages stay until later visits confirm it:", out, "outage")
     refusing = [server for server in servers if server["login_refused"]]
-    locked = [s for s in servers if s["login_problem"] and not s["login_refused"]]
-    for group, field, heading in (
-        (silent, "problem", "{} did not answer; stored pages stay, and the next run tries again:"),
-        (busy, "problem", "{} could not take requests; stored pages stay, and the next run tries again:"),
-        (held, "problem", "{} held back over robots.txt:"),
-        (refusing, "login_problem", "{} refused the login:"),
-        (locked, "login_problem", "{} asked for a login:"),
-    ):
-        examples = [f"{server['origin']}: {server[field] or 'no reason given'}" for server in group]
-        yield from _section(heading.format(count(len(group), "server")), examples, _EXAMPLES)
-    scripted = sorted((s for s in servers if s["script_shells"]), key=lambda server: -server["script_shells"])
-    yield from _section(
-        "Some pages look empty without JavaScript; set render = true for their sites in INTRANET_SITES:",
-        [f"{server['origin']}: {count(server['script_shells'], 'page')}" for server in scripted],
-        _EXAMPLES,
-    )
+    yield from _servers_section("{} refused the login:", refusing, "login_problem")
+    locked = [_with_folders(server) for server in servers if server["login_problem"] and not server["login_refused"]]
+    yield from _servers_section("{} asked for a login:", locked, "login_problem")
+
+
+def _with_folders(server: Row) -> Row:
+    if not server["locked_folders"]:
+        return server
+    folders = shorten(", ".join(server["locked_folders"]), _LONGEST_LINE // 4)
+    return {**server, "login_problem": f"only for {folders}: {server['login_problem']}"}
+
+
+def _servers_section(heading: str, servers: Sequence[Row], field: str) -> Iterator[str]:
+    examples = [f"{server['origin']}: {server[field] or 'no reason given'}" for server in servers]
+    return _section(heading.format(count(len(servers), "server")), examples, _EXAMPLES)
+
+
+def _hidden_content(servers: Sequence[Row]) -> Iterator[str]:
+    for field, noun, heading in (("script_shells", "page", _SCRIPTED), ("post_pagers", "list", _PAGED_BY_POST)):
+        hiding = sorted(filter(itemgetter(field), servers), key=itemgetter(field), reverse=True)
+        examples = [f"{server['origin']}: {count(server[field], noun)}" for server in hiding]
+        yield from _section(heading, examples, _EXAMPLES)
 
 
 def _section(heading: str, examples: Sequence[str], limit: int) -> Iterator[str]:
@@ -142,11 +176,11 @@ def _next_steps(db: sqlite3.Connection, now: Row) -> Iterator[str]:
         steps["serve"] = "search and browse in a browser"
     if now["servers"]["up"] or now["servers"]["asleep"]:
         steps["hosts"] = "list the servers"
-    if "http-404" in now["reasons"] and now["pages"]:
+    if now["reasons"].keys() & {"http-404", Reason.SOFT_ERROR} and now["pages"]:
         steps["report broken"] = "list the broken links"
     steps["why URL"] = "see what happened to a URL"
     program = program_name()
-    store = findings.store_file(db)
+    store = store_file(db)
     is_default = store == Path("crawl.db").resolve()
     yield "Next:" if is_default else f"Next, each with -s INTRANET_STORE={shlex.quote(str(store))}:"
     yield from (f"  {program} {command:<14} {purpose}" for command, purpose in steps.items())

@@ -19,9 +19,11 @@ class Column:
     limit: int | None = None  # cells after which prose is cut; a URL is never cut, so that it can be copied
     show: Callable[[Any], str] | None = None
     heading: str | None = None
+    of_row: Callable[[Row], str] | None = None  # for a cell that takes more than its field
+    is_optional: bool = False  # left out where it would be blank
 
     def cell(self, row: Row) -> str:
-        value = row.get(self.field)
+        value = self.of_row(row) if self.of_row else row.get(self.field)
         text = harmless(self.show(value) if self.show and value is not None else _in_words(value))
         return shorten(text, self.limit) if self.limit else text
 
@@ -32,6 +34,7 @@ def table_lines(rows: Iterable[Row], columns: Sequence[Column]) -> Iterator[str]
     first = list(islice(rows, _MEASURED_ROWS))
     if not first:
         return
+    columns = [each for each in columns if not each.is_optional or any(row.get(each.field) for row in first)]
     headings = [(column.heading or column.field.replace("_", " ")).upper() for column in columns]
     measured = [headings, *([column.cell(row) for column in columns] for row in first)]
     widths = [min(max(map(width, cells)), _WIDEST_PADDING) for cells in zip(*measured, strict=True)]

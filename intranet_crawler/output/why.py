@@ -12,7 +12,9 @@ def why_lines(answer: Row) -> Iterator[str]:
     facts = {
         "State": state,
         "Reason": answer["reason"],
+        "Rule": answer["rule"],
         "Detail": answer["detail"],
+        "Remark": answer["remark"],
         "Title": answer["title"],
         "Fetched": local_time(answer["fetched_at"]),
     }

@@ -3,21 +3,44 @@
 import json
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from intranet_crawler.documents.access import Access
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.targets import TargetSet, parse_target
 
+LATEST_FIRST = "run DESC, active_at DESC, id DESC"  # of passes; format 1 has only the clock to go by
+
+# Format 1 kept only the sentence.
+PROBLEM_KIND = (
+    "CASE WHEN servers.problem IS NULL THEN NULL WHEN problem_kind IS NOT NULL THEN problem_kind"
+    " WHEN servers.state != 'up' THEN 'unreachable' WHEN instr(servers.problem, 'robots.txt') THEN 'robots'"
+    " ELSE 'busy' END"
+)
+
 # For `urls` joined with `servers`: a queued URL is shown as waiting while its server has a problem.
 _WAITS = "urls.state = 'queued' AND servers.problem IS NOT NULL"
 SHOWN_STATE = f"CASE WHEN {_WAITS} THEN 'waiting' ELSE urls.state END"
-SHOWN_REASON = (
-    f"CASE WHEN {_WAITS} AND servers.state = 'up' AND instr(servers.problem, 'robots.txt') THEN 'robots'"
-    f" WHEN {_WAITS} THEN 'unreachable' ELSE urls.reason END"
-)
+SHOWN_REASON = f"CASE WHEN {_WAITS} THEN {PROBLEM_KIND} ELSE urls.reason END"
 SHOWN_DETAIL = f"CASE WHEN {_WAITS} THEN servers.problem ELSE urls.detail END"
+
+# A URL that is queued again keeps its last verdict until it has a new one.
+KNOWN_REASON = f"coalesce(urls.earlier_reason, {SHOWN_REASON})"
+KNOWN_DETAIL = f"iif(urls.earlier_reason IS NULL, {SHOWN_DETAIL}, urls.earlier_detail)"
+
+# The URL was reached in its server's last whole visit, or since.
+OF_LAST_VISIT = (
+    "urls.pass >= min(servers.pass, (SELECT coalesce(max(pass), 0) FROM server_passes"
+    " WHERE server = servers.id AND up AND pages IS NOT NULL))"
+)
+
+# A pass also stands for its command's servers that were not due in it, or whose visit began in an earlier one.
+SERVER_IN_PASS = (
+    "servers.pass IN (SELECT id FROM passes WHERE definition = (SELECT definition FROM passes WHERE id = :pass))"
+)
+URL_IN_PASS = f"(urls.pass = :pass OR urls.pass = servers.pass AND {SERVER_IN_PASS})"
 
 
 @contextmanager
@@ -36,13 +59,23 @@ def snapshot(db: sqlite3.Connection) -> Iterator[None]:
 
 def last_pass(db: sqlite3.Connection) -> sqlite3.Row | None:
     """The current pass, or else the last."""
-    row: sqlite3.Row | None = db.execute("SELECT * FROM passes ORDER BY active_at DESC, id DESC LIMIT 1").fetchone()
+    row: sqlite3.Row | None = db.execute(f"SELECT * FROM passes ORDER BY {LATEST_FIRST} LIMIT 1").fetchone()
     return row
 
 
 def last_pass_id(db: sqlite3.Connection) -> int:
     row = last_pass(db)
     return int(row["id"]) if row else 0
+
+
+def store_file(db: sqlite3.Connection) -> Path:
+    return Path(db.execute("SELECT file FROM pragma_database_list WHERE name = 'main'").fetchone()[0])
+
+
+def without_removed(db: sqlite3.Connection, servers: Iterable[sqlite3.Row]) -> list[sqlite3.Row]:
+    """Of rows with an `origin` and an `address`, those that `remove` has not taken out whole."""
+    removed = TargetSet(row[0] for row in db.execute("SELECT pattern FROM removals"))
+    return [server for server in servers if not removed.naming(server["origin"] + "/", server["address"])]
 
 
 def access_of(page: sqlite3.Row) -> Access:

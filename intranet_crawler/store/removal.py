@@ -1,7 +1,10 @@
-"""Taking a site or a folder out of the store, and keeping it out. The caller holds the transaction."""
+"""Taking a site, a folder or matching URLs out of the store, and keeping them out. The caller holds the transaction."""
 
+import re
+import shlex
 import sqlite3
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,27 +17,51 @@ from intranet_crawler.store.catalogue import Catalogue
 from intranet_crawler.store.queries import SiteFilter, iso_time, last_pass_id
 from intranet_crawler.store.urls import UrlRow, UrlTable
 
+_UNDONE = "UPDATE urls SET detail = 'its removal was undone; the next pass can crawl it' WHERE id = ? AND reason = ?"
+
 
 @dataclass
 class Removal:
+    """What a `remove` takes, or would."""
+
     patterns: list[str]  # the user's, then the same place under the site's other names
-    deleted: Counter[str] = field(default_factory=Counter)  # records, by origin
-    places: list[str] = field(default_factory=list)  # the URL of what was removed, on each known server
+    is_regex: bool
+    url_ids: list[int]
+    pages: list[str]  # the URLs among them that have a record
+    places: list[str] = field(default_factory=list)  # the URL of what is removed, on each known server
+
+    @property
+    def pages_by_site(self) -> Counter[str]:
+        return Counter(urls.split(url)[0] for url in self.pages)
+
+    @property
+    def arguments(self) -> str:
+        return f"--match {shlex.quote(self.patterns[0])}" if self.is_regex else self.patterns[0]
 
 
-def remove(db: sqlite3.Connection, pattern: str) -> Removal:
-    removal = Removal(_under_every_name(db, pattern))
-    now = clock.now()
-    db.executemany("INSERT OR IGNORE INTO removals VALUES (?, ?)", [(text, now) for text in removal.patterns])
-    table, pages, pass_id = UrlTable(db), Catalogue(db), last_pass_id(db)
-    detail = f"taken out by `remove {removal.patterns[0]}`; --undo lets it back in"
+def plan(db: sqlite3.Connection, pattern: str, *, is_regex: bool = False) -> Removal:
+    if is_regex:
+        rows = _urls_matching(db, pattern)
+        return Removal([pattern], is_regex, _ids(rows), _with_records(rows))
     chosen = SiteFilter(db, pattern)
     path = urls.split(chosen.target.url)[1] if chosen.target and chosen.target.url else "/"
-    removal.places = [origin + path for origin in sorted(chosen.origins)]
-    for url_id in _ids_in(db, chosen):
+    places = [origin + path for origin in sorted(chosen.origins)]
+    rows = _urls_in(db, chosen)
+    return Removal(_under_every_name(db, pattern), is_regex, _ids(rows), _with_records(rows), places)
+
+
+def remove(db: sqlite3.Connection, pattern: str, *, is_regex: bool = False) -> Removal:
+    removal = plan(db, pattern, is_regex=is_regex)
+    now = clock.now()
+    kept_in = "removed_matches" if removal.is_regex else "removals"
+    db.executemany(f"INSERT OR IGNORE INTO {kept_in} VALUES (?, ?)", [(text, now) for text in removal.patterns])
+    table = UrlTable(db)
+    pages = Catalogue(db)
+    pass_id = last_pass_id(db)
+    detail = f"taken out by `remove {removal.arguments}`; --undo lets it back in"
+    for url_id in removal.url_ids:
         row = table.get(url_id)
-        if pages.delete(row, pass_id, Reason.REMOVED):
-            removal.deleted[urls.split(row.url)[0]] += 1
+        pages.delete(row, pass_id, Reason.REMOVED)
         table.delete_links(row.id)
         _skip(table, row, detail)
     return removal
@@ -44,22 +71,39 @@ def undo(db: sqlite3.Connection, pattern: str) -> list[str]:
     """Lets the next pass in again, and returns the patterns that were dropped."""
     stored = db.execute("SELECT at FROM removals WHERE pattern = ?", (_spelling(pattern),)).fetchone()
     if stored is None:
-        raise ConfigError(f"{pattern!r} has not been removed in that spelling; `remove --list` shows the patterns")
+        raise _never_removed(pattern)
     # The patterns of one removal share its time.
     dropped = [row[0] for row in db.execute("SELECT pattern FROM removals WHERE at = ?", (stored["at"],))]
     db.execute("DELETE FROM removals WHERE at = ?", (stored["at"],))
-    still_out = {url_id for row in removals(db) for url_id in _ids_in(db, SiteFilter(db, row["pattern"]))}
-    let_in = {url_id for text in dropped for url_id in _ids_in(db, SiteFilter(db, text))} - still_out
-    db.executemany(
-        "UPDATE urls SET detail = 'its removal was undone; the next pass can crawl it' WHERE id = ? AND reason = ?",
-        [(url_id, Reason.REMOVED) for url_id in let_in],
-    )
+    _let_in(db, [row for text in dropped for row in _urls_in(db, SiteFilter(db, text))])
     return dropped
 
 
+def undo_matches(db: sqlite3.Connection, regex: str) -> list[str]:
+    if not db.execute("DELETE FROM removed_matches WHERE pattern = ?", (regex,)).rowcount:
+        raise _never_removed(regex)
+    _let_in(db, _urls_matching(db, regex))
+    return [regex]
+
+
 def removals(db: sqlite3.Connection) -> list[dict[str, Any]]:
-    rows = db.execute("SELECT pattern, at FROM removals ORDER BY at, pattern")
-    return [{"pattern": pattern, "removed_at": iso_time(at)} for pattern, at in rows]
+    sql = "SELECT pattern, at, 0 FROM removals UNION ALL SELECT pattern, at, 1 FROM removed_matches ORDER BY 2, 1"
+    return [
+        {"pattern": pattern, "removed_at": iso_time(at), "regex": bool(is_regex)}
+        for pattern, at, is_regex in db.execute(sql)
+    ]
+
+
+def _never_removed(pattern: str) -> ConfigError:
+    return ConfigError(f"'{pattern}' has not been removed in that spelling; `remove --list` shows the patterns")
+
+
+def _let_in(db: sqlite3.Connection, rows: list[sqlite3.Row]) -> None:
+    url_ids = set(_ids(rows))
+    for other in removals(db):
+        still_out = plan(db, other["pattern"], is_regex=other["regex"])
+        url_ids.difference_update(still_out.url_ids)
+    db.executemany(_UNDONE, [(url_id, Reason.REMOVED) for url_id in url_ids])
 
 
 def _spelling(pattern: str) -> str:
@@ -83,13 +127,30 @@ def _under_every_name(db: sqlite3.Connection, pattern: str) -> list[str]:
     return [_spelling(pattern), *sorted(others)]
 
 
-def _ids_in(db: sqlite3.Connection, chosen: SiteFilter) -> list[int]:
+def _urls_in(db: sqlite3.Connection, chosen: SiteFilter) -> list[sqlite3.Row]:
+    return _urls(db, chosen.on_servers("urls.server"), chosen.takes_path)
+
+
+def _urls_matching(db: sqlite3.Connection, regex: str) -> list[sqlite3.Row]:
+    # A member goes with its archive or mail, which would bring it back when it is next read.
+    return _urls(db, "urls.server IS NOT NULL AND role != 'member'", re.compile(regex).search)
+
+
+def _urls(db: sqlite3.Connection, condition: str, takes: Callable[[str], object]) -> list[sqlite3.Row]:
     # Copies first: each would otherwise be filed anew when its original goes, only to be deleted as well.
     sql = (
-        "SELECT id, url FROM urls LEFT JOIN pages USING (id)"
-        f" WHERE {chosen.on_servers('urls.server')} AND role != ? ORDER BY duplicate_of IS NULL, id"
+        "SELECT id, url, seq IS NOT NULL AS has_record FROM urls LEFT JOIN pages USING (id)"
+        f" WHERE {condition} AND role != ? ORDER BY duplicate_of IS NULL, id"
     )
-    return [url_id for url_id, url in db.execute(sql, (Role.ROBOTS,)) if chosen.takes_path(url)]
+    return [row for row in db.execute(sql, (Role.ROBOTS,)) if takes(row["url"])]
+
+
+def _ids(rows: list[sqlite3.Row]) -> list[int]:
+    return [row["id"] for row in rows]
+
+
+def _with_records(rows: list[sqlite3.Row]) -> list[str]:
+    return sorted(row["url"] for row in rows if row["has_record"])
 
 
 def _skip(table: UrlTable, row: UrlRow, detail: str) -> None:

@@ -2,16 +2,21 @@
 
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from http import HTTPStatus
 
+from intranet_crawler import clock
 from intranet_crawler.errors import ConfigError
+from intranet_crawler.output.reasons import reason_as_heading
 from intranet_crawler.scope import urls
-from intranet_crawler.scope.targets import parse_target
+from intranet_crawler.scope.targets import TargetSet, parse_target
 from intranet_crawler.store.reports import published
+from intranet_crawler.store.reports.health import problems
 from intranet_crawler.store.reports.published import Row
-from intranet_crawler.store.reports.status import problems, status
+from intranet_crawler.store.reports.status import status
+from intranet_crawler.text.wording import duration
 from intranet_crawler.web import pictures
 from intranet_crawler.web.paging import Paging, whole_number
 from intranet_crawler.web.rendering import Answer, problem
@@ -19,6 +24,15 @@ from intranet_crawler.web.rendering import Answer, problem
 _SERVERS_A_PAGE = 100
 _BLOCKS_DRAWN = 24
 _ROWS_LISTED = 200  # of broken links, and of each reason; the reports have them all
+
+# What the list can be narrowed to besides a look, each with its label.
+_MARKS: dict[str, tuple[str, Callable[[Row], object]]] = {
+    "new": ("New", lambda host: host["change"] == "new"),
+    "missing": ("Missing", lambda host: host["change"] == "missing"),
+    "certificate": ("Certificate warning", lambda host: host["tls"]),
+    "outage": ("Outage", lambda host: host["outage"]),
+    "shares": ("Shares open to guests", lambda host: host["open_shares"]),
+}
 
 
 @dataclass
@@ -36,8 +50,8 @@ class Sample:
 
 def servers_page(db: sqlite3.Connection, parameters: Mapping[str, str]) -> Answer:
     asked = {name: parameters.get(name, "").strip() for name in ("q", "show")}
-    matching = [host | {"look": pictures.look_of(host)} for host in _matching(published.hosts(db), asked["q"])]
-    hosts = [host for host in matching if asked["show"] in ("", host["look"])]
+    matching = [_for_show(host) for host in _matching(published.hosts(db), asked["q"])]
+    hosts = [host for host in matching if not asked["show"] or asked["show"] in host["filters"]]
     paging = Paging(whole_number(parameters, "page", 1), _SERVERS_A_PAGE, len(hosts))
     blocks = pictures.address_blocks(hosts)
     values = {
@@ -45,7 +59,9 @@ def servers_page(db: sqlite3.Connection, parameters: Mapping[str, str]) -> Answe
         "hosts": hosts[paging.offset : paging.offset + paging.size],
         "paging": paging,
         "looks": pictures.LOOKS,
-        "counts": Counter(host["look"] for host in matching),
+        "marks": {name: label for name, (label, _) in _MARKS.items()},
+        "total": len(matching),
+        "counts": Counter(name for host in matching for name in host["filters"]),
         "blocks": blocks[:_BLOCKS_DRAWN],
         "further_blocks": blocks[_BLOCKS_DRAWN:],
         "hours": pictures.servers_up_by_hour(hosts),
@@ -62,9 +78,9 @@ def site_page(db: sqlite3.Connection, parameters: Mapping[str, str]) -> Answer:
         broken.add(row)
     skipped: dict[str, Sample] = defaultdict(Sample)
     for row in published.skipped(db, host["url"]):
-        skipped[row["reason"]].add(row)
+        skipped[reason_as_heading(row["reason"])].add(row)
     values = {
-        "host": host | {"look": pictures.look_of(host)},
+        "host": _for_show(host),
         "looks": pictures.LOOKS,
         "broken": broken,
         "skipped": sorted(skipped.items(), key=lambda item: -item[1].total),
@@ -87,6 +103,19 @@ def status_page(db: sqlite3.Connection, _: Mapping[str, str]) -> Answer:
     return Answer("status.html", {"status": status(db), "problems": problems(db)})
 
 
+def _for_show(host: Row) -> Row:
+    look = pictures.look_of(host)
+    marks = [name for name, (_, applies) in _MARKS.items() if applies(host)]
+    return host | {"look": look, "filters": [look, *marks], "gone_for": _gone_for(host)}
+
+
+def _gone_for(host: Row) -> str | None:
+    if host["state"] != "asleep":
+        return None
+    seconds = clock.now() - datetime.fromisoformat(host["last_seen"]).timestamp()
+    return duration(seconds) if seconds >= 0 else None  # the clock has been set back since
+
+
 def _host_at(db: sqlite3.Connection, text: str) -> Row | None:
     url = urls.normalize(text)
     if not (url and url.startswith(urls.FETCHABLE)):
@@ -99,17 +128,35 @@ def _host_at(db: sqlite3.Connection, text: str) -> Row | None:
     return next((host for host in hosts if origin in (host["url"], *host["aliases"])), None)
 
 
-def _matching(hosts: Iterable[Row], text: str) -> list[Row]:
-    """An address or a range is matched as such, and anything else as a piece of text."""
+def _matching(hosts: list[Row], text: str) -> list[Row]:
+    """An address, a range or a URL is matched as such, and anything else as a piece of text."""
     try:
         target = parse_target(text)
     except ConfigError:
         target = None
     if target and target.first and target.port is None:
         return [host for host in hosts if target.spans(urls.parse_address(host["address"] or ""))]
-    return [host for host in hosts if text.casefold() in _description(host).casefold()]
+    if target and target.url:
+        targets = TargetSet([text])
+        at_url = [host for host in hosts if _answers_at(host, targets)]
+        if at_url:
+            return at_url
+    return [host for host in hosts if _is_described_by(host, text)]
 
 
-def _description(host: Row) -> str:
-    facts = [host[name] for name in ("url", "address", "title", "server", "owner")]
-    return "\n".join(filter(None, [*facts, *host["aliases"]]))
+def _answers_at(host: Row, targets: TargetSet) -> bool:
+    origins = map(urls.parse_origin, (host["url"], *host["aliases"]))
+    return any(targets.matching(origin) for origin in origins)
+
+
+def _is_described_by(host: Row, text: str) -> bool:
+    certificate = host["certificate"] or {}
+    facts = [
+        *(host[name] for name in ("url", "address", "title", "server", "owner")),
+        *(fact for name in ("aliases", "applications", "open_shares", "tls") for fact in host[name]),
+        certificate.get("subject"),
+        certificate.get("issuer"),
+        *certificate.get("names", []),
+    ]
+    wanted = text.casefold().removesuffix("/")
+    return any(wanted in fact.casefold() for fact in facts if fact)

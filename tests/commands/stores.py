@@ -8,6 +8,7 @@ from intranet_crawler.documents.access import Access
 from intranet_crawler.documents.document import Validators
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.gate import Scope
+from intranet_crawler.states import State
 from intranet_crawler.store.catalogue import Catalogue
 from intranet_crawler.store.database import CrawlDatabase
 from intranet_crawler.store.urls import UrlRow, UrlTable
@@ -33,8 +34,8 @@ class Store:
     def start_pass(self, targets=("192.0.2.0/24", "*.corp.example"), **scope):
         rules = msgspec.json.encode(Scope(targets=targets, **scope)).decode()
         self.pass_id = self.db.execute(
-            "INSERT INTO passes (definition, scope, keywords, started_at, active_at, ended_at)"
-            " VALUES (?1, ?1, '', ?2, ?2, ?2)",
+            "INSERT INTO passes (definition, scope, keywords, started_at, active_at, ended_at, run)"
+            " VALUES (?1, ?1, '', ?2, ?2, ?2, (SELECT count(*) + 1 FROM passes))",
             (rules, time.time()),
         ).lastrowid
 
@@ -72,6 +73,28 @@ class Store:
         text = text or f"the text of {url}"
         given = document(text, title, extra=extra, access=Access(access, published=access == "public"))
         self._pages.put(row, [given], Validators())
+
+    def set_page(self, url, **columns):
+        self._update("pages", self._urls.find(url).id, columns)
+
+    def queue_again(self, url):
+        row = self._urls.find(url)
+        row.set_state(self.pass_id, State.QUEUED)
+        self._urls.save(row)
+        self.server(urls.split(url)[0])
+
+    def request(self, url, status=200, at=None):
+        values = int(at or time.time()), self.url(url).id, status
+        self.db.execute("INSERT INTO requests VALUES (?, ?, ?, 10, 5)", values)
+
+    def damage(self, table):
+        """Closes the store, and blanks the first block of a table."""
+        (block,) = self.db.execute("SELECT rootpage FROM sqlite_master WHERE name = ?", (table,)).fetchone()
+        (size,) = self.db.execute("PRAGMA page_size").fetchone()
+        self.close()
+        with self.path.open("r+b") as file:
+            file.seek((block - 1) * size)
+            file.write(bytes(size))
 
     def fail(self, url, status):
         row = self.url(url, reason=f"http-{status}", status=status)

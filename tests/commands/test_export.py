@@ -93,3 +93,13 @@ def test_a_site_pattern_that_matches_nothing_is_remarked_on(scrapy, store):
     result = scrapy("export", "pages", "--site", "elsewhere")
     assert (result.status, result.out) == (0, "")
     assert "No known site matches 'elsewhere'" in result.err
+
+
+def test_a_consumer_that_has_missed_forgotten_removals_is_told(scrapy, store):
+    for number in range(5):
+        store.page(f"{WIKI}/{number}")
+    store.db.execute("INSERT OR REPLACE INTO counters VALUES ('forgotten_seq', 3)")
+    behind = scrapy("export", "pages", "--after", 2)
+    assert (behind.status, behind.out) == (1, "")
+    assert "--after 0" in behind.err
+    assert [len(scrapy("export", "pages", "--after", seq).rows) for seq in (0, 3)] == [5, 2]

@@ -1,4 +1,8 @@
+import json
 import time
+from datetime import UTC, datetime, timedelta
+
+import pytest
 
 from tests.commands.stores import LAB, WIKI
 
@@ -24,6 +28,50 @@ def test_new_and_missing_compare_with_the_pass_before(rows, store):
     for origin in (steady, missing, long_gone, new):
         store.tally(origin, 1, up=origin in (steady, new))
     assert [row["change"] for row in rows("hosts")] == [None, "missing", None, "new"]
+    store.start_pass(targets=("http://elsewhere/",))
+    assert [row["change"] for row in rows("hosts")] == [None, "missing", None, "new"]
+
+
+@pytest.mark.parametrize(("days", "warnings"), [(-1, ["expired"]), (10, ["expires-soon"]), (90, [])])
+def test_a_site_crawled_over_http_shows_the_certificate_of_its_https_port(rows, scrapy, store, days, warnings):
+    end = (datetime.now(UTC) + timedelta(days)).isoformat()
+    certificate = json.dumps({"not_after": end, "names": ["wiki.corp.example"]})
+    wiki = store.server(WIKI)
+    for alias in ("https://192.0.2.7", "https://wiki.corp.example"):
+        store.server(alias, alias_of=wiki, certificate=certificate)
+    (host,) = rows("hosts")
+    assert (host["certificate_url"], host["tls"]) == ("https://wiki.corp.example", warnings)
+    assert rows("report", "certificates")[0]["problems"] == warnings
+    assert ("CERTIFICATE" in scrapy("hosts").out) == bool(warnings)
+
+
+@pytest.mark.parametrize(
+    ("locked", "whole_site", "folders"),
+    [
+        (["/docs/hr/pay/2025", "/docs/hr/leave?id=3", "/docs/admin.php"], False, ["/docs/admin.php", "/docs/hr/"]),
+        (["/", "/staff/"], True, []),
+        ([], True, []),
+    ],
+)
+def test_a_login_is_for_the_whole_site_or_for_named_folders(rows, store, locked, whole_site, folders):
+    store.page(WIKI + "/docs/welcome")
+    for path in locked:
+        store.url(WIKI + path, state="skipped", reason="login-required")
+    store.server(WIKI, login_required=1)
+    (host,) = rows("hosts")
+    assert (host["login_required"], host["locked_folders"]) == (whole_site, folders)
+    assert ("login" in rows("why", WIKI + "/unlinked")[0]["detail"]) == whole_site
+    assert "login" in rows("why", WIKI + "/docs/hr/unlinked")[0]["detail"]
+
+
+def test_applications_and_open_shares_are_named(rows, store):
+    folders = [{"name": "mediawiki", "title": "MediaWiki", "folder": folder} for folder in ("/w/", "/wiki/")]
+    store.server(WIKI, applications=json.dumps([*folders, {"name": "cgit", "folder": "/git/"}]))
+    store.page(WIKI + "/docs/")
+    for path, access in (("/", "public"), ("/Scan%20box/", "public"), ("/hr/", "login")):
+        store.page("smb://192.0.2.5" + path, access=access)
+    found = [(host["applications"], host["open_shares"]) for host in rows("hosts")]
+    assert found == [([], ["Scan box"]), (["MediaWiki", "cgit"], [])]
 
 
 def test_up_hours_are_shares_by_local_hour(rows, scrapy, store):

@@ -1,5 +1,7 @@
 import threading
 
+import pytest
+
 from tests.commands.stores import LAB, WIKI
 from tests.support.product import wait_for
 from tests.support.site import html
@@ -69,3 +71,27 @@ def test_a_running_crawl_keeps_out_and_a_later_one_returns_after_undo(product, s
     product.command("remove", "--undo", site.url + "/hr/").finish()
     product.crawl(site)
     assert set(product.pages()) == site.urls()
+
+
+def test_matching_urls_go_from_every_site_and_stay_out_until_undone(rows, store):
+    junk = [LAB + "/a?view=print", WIKI + "/a?view=print"]
+    for url in (*junk, WIKI + "/a"):
+        store.page(url)
+    assert rows("remove", "--match", r"\?view=", "--dry-run")[0]["urls"] == junk
+    assert (len(rows("export", "pages")), rows("remove", "--list")) == (3, [])
+    assert rows("remove", "--match", r"\?view=")[0]["deleted"] == 2
+    assert [row["url"] for row in rows("export", "pages")] == [WIKI + "/a"]
+    assert [(row["pattern"], row["regex"]) for row in rows("remove", "--list")] == [(r"\?view=", True)]
+    assert rows("why", WIKI + "/new?view=x")[0]["reason"] == "removed"
+    rows("remove", "--undo", "--match", r"\?view=")
+    assert rows("why", WIKI + "/new?view=x")[0]["reason"] is None
+    assert "undone" in rows("why", junk[0])[0]["detail"]
+
+
+@pytest.mark.parametrize(
+    "words", [("--match", "("), ("--match", ""), ("--match", "a", "b"), ("--undo", "--match", "a")]
+)
+def test_a_mistaken_match_removes_nothing(rows, scrapy, store, words):
+    store.page(WIKI + "/a")
+    assert scrapy("remove", *words).status == 2
+    assert len(rows("export", "pages")) == 1

@@ -1,4 +1,5 @@
 import json
+import re
 import time
 from datetime import UTC, datetime, timedelta
 
@@ -67,7 +68,7 @@ def test_certificates_come_in_the_order_of_their_end(rows, store):
 
 def test_requests_show_what_one_site_was_asked(rows, store):
     for url, status in ((WIKI + "/", 200), (LAB + "/", 200), (WIKI + "/slow", None)):
-        store.db.execute("INSERT INTO requests VALUES (?, ?, ?, 10, 5)", (int(time.time()), store.url(url).id, status))
+        store.request(url, status)
     found = [(row["url"], row["status"]) for row in rows("report", "requests", "--site", WIKI)]
     assert found == [(WIKI + "/", 200), (WIKI + "/slow", None)]
 
@@ -91,3 +92,71 @@ def test_split_gives_each_owner_a_file_of_their_own(rows, store, tmp_path):
     files = {file.name: file.read_text() for file in (tmp_path / "mail").iterdir()}
     assert set(files) == {f"broken-{stem}.csv" for stem in ("人事_Office", "IT_ops", "it_ops-2", "no-owner")}
     assert [f"site{number}" in files["broken-it_ops-2.csv"] for number in range(5)] == [False, True, False, False, True]
+
+
+def test_split_goes_by_the_owners_of_todays_settings(rows, store, tmp_path):
+    store.server(WIKI, owner="Former")
+    for folder in ("/hr/", "/it/"):
+        store.page(WIKI + folder, WIKI + "/lost")
+    store.fail(WIKI + "/lost", 404)
+    sites = json.dumps({"wiki.corp.example": {"owner": "IT"}, WIKI + "/hr/": {"owner": "HR"}})
+    for by in ("link", "url"):
+        flags = "--by", by, "--split", "owner", "-o", tmp_path / "mail", "-s", f"INTRANET_SITES={sites}"
+        assert {row["owner"]: row["rows"] for row in rows("report", "broken", *flags)} == {"HR": 1, "IT": 1}
+
+
+def test_a_dead_url_is_named_once_with_the_pages_where_it_can_be_mended(rows, scrapy, store):
+    lost, forgotten = WIKI + "/lost", WIKI + "/forgotten"
+    for path, standing in (("/a?oldid=1", "history"), ("/tags", "list"), ("/article", "content")):
+        store.page(WIKI + path, lost, lost, *([forgotten] if standing == "history" else []))
+        store.set_page(WIKI + path, standing=standing)
+    store.page(WIKI + "/a?edit", lost, forgotten)
+    store.db.execute("DELETE FROM pages WHERE id = ?", (store.url(WIKI + "/a?edit", reason="noindex").id,))
+    store.fail(lost, 404)
+    store.url(forgotten, state="failed", reason="soft-error", status=200)
+    found = [(row["url"], row["referrers"]) for row in rows("report", "broken", "--by", "url")]
+    assert found == [(lost, [WIKI + "/article"]), (forgotten, [])]
+    assert len(scrapy("report", "broken").out.splitlines()) == 3
+    assert len(rows("report", "broken")) == 9
+
+
+def test_what_is_broken_or_skipped_stays_until_a_visit_says_otherwise(rows, store):
+    store.page(WIKI + "/", WIKI + "/moved")
+    redirect(store, WIKI + "/moved", WIKI + "/lost")
+    store.fail(WIKI + "/lost", 404)
+    store.url(WIKI + "/film", state="skipped", reason="media")
+    store.tally(WIKI, 1)
+    store.start_pass()
+    for path in ("/moved", "/lost"):
+        store.queue_again(WIKI + path)
+    assert [(row["url"], row["reason"]) for row in rows("report", "broken")] == [(WIKI + "/moved", "http-404")]
+    assert [row["reason"] for row in rows("report", "skipped")] == ["http-404", "media"]
+    store.page(WIKI + "/lost", earlier_reason=None)
+    store.tally(WIKI, 2)
+    assert rows("report", "broken") == rows("report", "skipped") == []
+
+
+def test_changes_go_by_each_servers_own_last_visit(rows, store):
+    store.page(WIKI + "/lost")
+    store.start_pass()
+    store.page(WIKI + "/fresh")
+    store.fail(WIKI + "/lost", 404)
+    store.start_pass()
+    store.server(LAB)
+    assert [row["change"] for row in rows("report", "changes")] == ["new", "gone"]
+    store.server(WIKI)
+    assert rows("report", "changes") == []
+
+
+def test_families_count_the_last_visits_requests_and_give_a_pattern_for_just_those(rows, store):
+    edits = [f"{WIKI}/index.php?title=P{number}&action=edit" for number in range(3)]
+    articles = [f"{WIKI}/wiki/{name}" for name in ("Leave", "Travel")]
+    for url in articles:
+        store.page(url)
+    for url in (*edits, edits[0], *articles):
+        store.request(url)
+    for offset in (-3600, 3600):
+        store.request(articles[0], at=time.time() + offset)
+    junk, content = rows("report", "families")
+    assert [(row["requests"], row["content"]) for row in (junk, content)] == [(4, 0), (2, 2)]
+    assert [url for url in edits + articles if re.search(junk["deny"], url)] == edits

@@ -36,8 +36,76 @@ def test_a_killed_crawl_is_not_shown_as_running(scrapy, store):
     store.set_pass(running=1, ended_at=None, sweep_position=50, sweep_total=200, workers=json.dumps(workers))
     shown = scrapy("status").out
     assert all(words in shown for words in ("is running", "25%", "node-b", "1,200"))
-    store.set_pass(active_at=time.time() - 600)
-    assert "resumes" in scrapy("status").out
+    store.close()
+    shown = scrapy("status").out
+    assert "resumes" in shown
+    assert "node-b" not in shown
+
+
+def test_only_a_living_watch_has_a_next_visit(rows, store):
+    store.set_pass(next_at=4_102_444_800)
+    store.server(WIKI, due_at=4_102_444_800)
+    assert rows("status")[0]["next_at"] == rows("hosts")[0]["next_visit"] == "2100-01-01T00:00:00Z"
+    store.close()
+    assert rows("status")[0]["next_at"] is rows("hosts")[0]["next_visit"] is None
+
+
+def test_a_pass_counts_its_commands_servers_that_were_not_due_but_no_others(rows, scrapy, store):
+    store.page(WIKI + "/", WIKI + "/next")
+    store.server("http://removed.corp.example")
+    scrapy("remove", "removed.corp.example")
+    store.start_pass(targets=("http://elsewhere/",))
+    store.page("http://elsewhere/")
+    store.start_pass()
+    store.page(LAB + "/")
+    (status,) = rows("status")
+    assert (status["states"]["fetched"], status["states"]["queued"], status["servers"]["up"]) == (2, 1, 2)
+
+
+def test_a_clock_that_ran_ahead_neither_hides_later_passes_nor_vouches_for_them(rows, scrapy, store):
+    ahead = time.time() + 30 * DAY
+    store.set_pass(started_at=ahead, active_at=ahead, ended_at=ahead)
+    store.server(LAB, last_seen=ahead)
+    assert "check the clock" in scrapy("status", "--check").out
+    store.start_pass()
+    store.server(WIKI)
+    assert (rows("status")[0]["pass"], problems(scrapy)) == (2, [])
+    store.set_pass(ended_at=time.time() - 3 * DAY)
+    assert problems(scrapy) == [("stale", None)]
+
+
+def test_check_fails_on_an_outage(scrapy, store):
+    store.server(WIKI, outage="every page answers 404")
+    assert problems(scrapy) == [("outage", WIKI)]
+
+
+@pytest.mark.parametrize(
+    ("access", "standing", "login_required", "fails"),
+    [
+        (None, None, False, True),
+        ("login", "login-form", False, True),
+        ("public", "content", True, True),
+        ("login", "content", False, False),
+        ("public", "content", False, False),
+    ],
+)
+def test_check_fails_on_a_login_that_opens_nothing(scrapy, store, access, standing, login_required, fails):
+    store.start_pass(logins=(WIKI + "/",))
+    if access:
+        store.page(WIKI + "/", access=access)
+        store.set_page(WIKI + "/", standing=standing)
+    store.server(WIKI, login_required=login_required)
+    for origin in (WIKI, LAB):
+        store.tally(origin, 0)
+    assert problems(scrapy) == ([("login-fruitless", WIKI)] if fails else [])
+
+
+def test_check_finds_damage_that_no_count_runs_into(scrapy, store):
+    store.page(WIKI + "/")
+    store.damage("contents")
+    assert scrapy("status").status == 0
+    assert problems(scrapy) == [("damaged", None)]
+    assert len(scrapy("status", "--check").out.splitlines()) == 1
 
 
 def test_check_fails_when_no_pass_has_ended_lately(scrapy, store):

@@ -77,3 +77,50 @@ def test_an_unseen_url_gets_the_rule_that_would_apply(why, scrapy, store, url, r
     answer = why(url)
     assert (answer["state"], answer["reason"], answer["path"]) == ("unknown", reason, [])
     assert words in answer["detail"]
+
+
+def test_a_url_is_judged_by_the_command_that_crawls_its_site(why, store):
+    store.start_pass(deny=("drafts",))
+    store.server(WIKI)
+    store.start_pass(targets=("http://elsewhere/",))
+    assert why(WIKI + "/drafts/a")["reason"] == "denied"
+    assert why("http://198.51.100.1/")["reason"] == "out-of-scope"
+
+
+@pytest.mark.parametrize(
+    ("port", "position", "words"), [(9999, 10, "add 9999 to ports"), (8080, 10, "was swept"), (8080, 5, "not ended")]
+)
+def test_only_a_port_that_the_sweep_lacks_is_advised(why, store, port, position, words):
+    store.set_pass(ports="[80, 8080]", sweep_position=position, sweep_total=10)
+    assert words in why(f"http://192.0.2.77:{port}/")["detail"]
+
+
+def test_a_waiting_url_takes_its_reason_from_the_stored_kind_and_not_the_words(why, store):
+    store.url(LAB + "/a")
+    store.server(LAB, problem="its robots.txt asks for a long wait", problem_kind="delay")
+    assert why(LAB + "/a")["reason"] == why(LAB + "/unseen")["reason"] == "delay"
+
+
+def test_it_names_the_rule(scrapy, store):
+    store.url(WIKI + "/a?action=history", state="skipped", reason="application", rule="mediawiki:history")
+    assert "Rule     mediawiki:history" in scrapy("why", WIKI + "/a?action=history").out
+
+
+@pytest.mark.parametrize(
+    ("asked", "url"),
+    [
+        (WIKI + "/all.zip#plans/year 1.txt", WIKI + "/all.zip#plans/year%201.txt"),
+        (WIKI + "/app#/page/3", WIKI + "/app#/page/3"),
+        (r"\\files\docs\plan.txt", "smb://files/docs/plan.txt"),
+    ],
+)
+def test_members_routes_and_windows_paths_are_found(why, store, asked, url):
+    store.page(url.partition("#")[0])
+    store.page(url)
+    store.set_page(url, remark="2 pages are scans")
+    assert (why(asked)["url"], why(asked)["remark"]) == (url, "2 pages are scans")
+
+
+@pytest.mark.parametrize("text", ["-1", '"', "²", "\0", "#", "smb://", "ftps://x", "\\\\"])
+def test_nonsense_is_explained_or_refused_in_a_line(scrapy, text):
+    assert scrapy("why", "--", text).status in (0, 2)

@@ -41,7 +41,7 @@ def test_targets_that_all_fail_are_said_plainly(store):
 
 def test_an_empty_sweep_is_said_plainly(store):
     store.set_pass(sweep_position=2048, sweep_total=2048)
-    assert summary(store).startswith("No web or FTP server answered in 2,048 connection attempts.")
+    assert summary(store).startswith("No server answered in 2,048 connection attempts.")
 
 
 def test_a_start_page_that_was_refused_is_explained(store):
@@ -79,3 +79,27 @@ def test_it_stays_short_with_a_thousand_troubled_servers(store):
     lines = summarize(store.db)
     assert len(lines) < 40
     assert max(map(len, lines)) <= 300
+
+
+def test_it_shows_where_requests_went_and_how_to_be_rid_of_what_is_denied(store):
+    store.start_pass(deny=("oldid=",))
+    for number in range(20):
+        store.request(f"{WIKI}/log?from={number}")
+    store.page(WIKI + "/a?oldid=1")
+    store.tally(WIKI, 1)
+    text = summary(store)
+    assert "20 to /log?from=*, for 0 pages of content" in text
+    assert r"-a deny='^http://wiki\.corp\.example/log\?" in text
+    assert "deny matches 1 stored page" in text
+    assert "remove --match=oldid=" in text
+
+
+def test_it_counts_what_a_setting_would_read_and_paging_that_it_left(store):
+    store.url(WIKI + "/all.zip", state="skipped", reason="media", rule="archive")
+    for name, reader in (("mail.eml", "mail 1 archives=off"), ("scan.pdf", "pdf 1 ocr=off")):
+        store.page(f"{WIKI}/{name}")
+        store.set_page(f"{WIKI}/{name}", reader=reader)
+    store.server(WIKI, post_pagers=3)
+    text = summary(store)
+    for words in ("2 archives unopened", "INTRANET_ARCHIVES=1", "1 file with scanned pages", "INTRANET_OCR", "3 lists"):
+        assert words in text

@@ -1,20 +1,32 @@
 """What a pass ran into, for the summary at its end."""
 
+import re
 import sqlite3
-from pathlib import Path
+from collections.abc import Iterable
 from typing import Any
+
+from intranet_crawler.extract.formats import ARCHIVES_OFF, OCR_OFF
+from intranet_crawler.store.queries import PROBLEM_KIND, SERVER_IN_PASS, URL_IN_PASS, without_removed
+from intranet_crawler.store.reports import lists
+from intranet_crawler.store.reports.locks import locks_of
 
 Rows = list[dict[str, Any]]
 
+_URLS = f"urls JOIN servers ON servers.id = urls.server WHERE {URL_IN_PASS}"
+_PAGES = f"pages JOIN servers ON servers.id = pages.server WHERE {SERVER_IN_PASS}"
+
 
 def servers_of(db: sqlite3.Connection, pass_id: int) -> Rows:
-    """Every server that the pass tried, whether it answered or not."""
+    """Every server that the pass tried. One that `answered` in its last visit may be asleep by now."""
     sql = (
-        "SELECT id, origin, state, problem, kind, first_pass, login_required, login_problem, login_refused,"
-        " script_shells, (SELECT count(*) FROM pages WHERE server = servers.id) AS pages"
-        " FROM servers WHERE pass = ? AND alias_of IS NULL ORDER BY pages DESC, origin"
+        f"SELECT id, origin, address, problem, {PROBLEM_KIND} AS problem_kind, outage, kind, login_required,"
+        " login_problem, login_refused, script_shells, post_pagers, first_pass = pass AS is_new,"
+        " (SELECT up FROM server_passes WHERE server = servers.id AND pass = servers.pass) AS answered,"
+        " (SELECT count(*) FROM pages WHERE server = servers.id) AS pages"
+        f" FROM servers WHERE {SERVER_IN_PASS} AND alias_of IS NULL ORDER BY pages DESC, origin"
     )
-    return list(map(dict, db.execute(sql, (pass_id,))))
+    servers = without_removed(db, db.execute(sql, {"pass": pass_id}))
+    return [dict(server) | {"locked_folders": locks_of(db, server).folders} for server in servers]
 
 
 def only_discovered(db: sqlite3.Connection, pass_id: int) -> bool:
@@ -26,22 +38,22 @@ def only_discovered(db: sqlite3.Connection, pass_id: int) -> bool:
     return bool(db.execute(sql, (pass_id,)).fetchone()[0])
 
 
-def traps_of(db: sqlite3.Connection, pass_id: int) -> Rows:
-    """Each family of URLs that was cut off, largest first."""
+def cut_off(db: sqlite3.Connection, pass_id: int, reason: str) -> Rows:
+    """Each family of URLs that was left for this reason, largest first."""
     sql = (
-        "SELECT origin, detail, count(*) AS urls FROM urls JOIN servers ON servers.id = urls.server"
-        " WHERE urls.pass = ? AND reason = 'trap' GROUP BY server, detail ORDER BY 3 DESC, origin"
+        f"SELECT origin, detail, count(*) AS urls FROM {_URLS} AND reason = :reason"
+        " GROUP BY server, detail ORDER BY 3 DESC, origin"
     )
-    return list(map(dict, db.execute(sql, (pass_id,))))
+    return list(map(dict, db.execute(sql, {"pass": pass_id, "reason": reason})))
 
 
 def hazards_of(db: sqlite3.Connection, pass_id: int) -> Rows:
     """For each kind of link that was left alone: how many, and one of them."""
     sql = (
-        "SELECT rule, count(*) AS urls, min(url) AS example FROM urls"
-        " WHERE pass = ? AND reason = 'action' GROUP BY rule ORDER BY 2 DESC, rule"
+        f"SELECT rule, count(*) AS urls, min(url) AS example FROM {_URLS} AND reason = 'action'"
+        " GROUP BY rule ORDER BY 2 DESC, rule"
     )
-    return list(map(dict, db.execute(sql, (pass_id,))))
+    return list(map(dict, db.execute(sql, {"pass": pass_id})))
 
 
 def stopped_start_pages(db: sqlite3.Connection, pass_id: int, limit: int) -> Rows:
@@ -54,18 +66,42 @@ def stopped_start_pages(db: sqlite3.Connection, pass_id: int, limit: int) -> Row
 
 
 def page_changes(db: sqlite3.Connection, pass_id: int) -> dict[str, int]:
+    """Since each server's visit before."""
     sql = (
-        "SELECT count(*) FILTER (WHERE first_pass = ?1) AS new,"
-        " count(*) FILTER (WHERE changed_pass = ?1 AND first_pass != ?1) AS changed,"
-        " (SELECT count(*) FROM tombstones WHERE pass = ?1) AS gone FROM pages"
+        "SELECT count(*) FILTER (WHERE pages.first_pass >= servers.pass) AS new,"
+        " count(*) FILTER (WHERE pages.first_pass < servers.pass) AS changed"
+        f" FROM {_PAGES} AND changed_pass >= servers.pass"
     )
-    return dict(db.execute(sql, (pass_id,)).fetchone())
+    counts = dict(db.execute(sql, {"pass": pass_id}).fetchone())
+    origins = {row[0] for row in db.execute(f"SELECT origin FROM servers WHERE {SERVER_IN_PASS}", {"pass": pass_id})}
+    return counts | {"gone": sum(row["site"] in origins for row in lists.gone(db))}
 
 
-def store_file(db: sqlite3.Connection) -> Path:
-    return Path(db.execute("SELECT file FROM pragma_database_list WHERE name = 'main'").fetchone()[0])
+def closed_archives(db: sqlite3.Connection, pass_id: int) -> int:
+    """Those that were linked, and mails that have one attached."""
+    sql = f"SELECT count(*) FROM {_URLS} AND reason = 'media' AND rule = 'archive'"
+    (linked,) = db.execute(sql, {"pass": pass_id}).fetchone()
+    return int(linked) + _files_read_with(db, pass_id, ARCHIVES_OFF)
 
 
-def servers_that_answered(db: sqlite3.Connection, pass_id: int) -> set[int]:
-    """At any time in the pass, though they may be asleep by now."""
-    return {row[0] for row in db.execute("SELECT server FROM server_passes WHERE pass = ? AND up", (pass_id,))}
+def unread_scans(db: sqlite3.Connection, pass_id: int) -> int:
+    return _files_read_with(db, pass_id, OCR_OFF)
+
+
+def has_more_requests(db: sqlite3.Connection, than: int) -> bool:
+    return db.execute("SELECT 1 FROM requests LIMIT 1 OFFSET ?", (than,)).fetchone() is not None
+
+
+def pages_matching(db: sqlite3.Connection, patterns: Iterable[str]) -> dict[str, int]:
+    """How many stored pages each regular expression matches. Those that match none are left out."""
+    sql = "SELECT url FROM pages CROSS JOIN urls USING (id) WHERE container IS NULL"
+    counts = {}
+    for pattern in map(re.compile, patterns):
+        if matches := sum(1 for (url,) in db.execute(sql) if pattern.search(url)):
+            counts[pattern.pattern] = matches
+    return counts
+
+
+def _files_read_with(db: sqlite3.Connection, pass_id: int, switch: str) -> int:
+    sql = f"SELECT count(*) FROM {_PAGES} AND container IS NULL AND instr(reader, :switch)"
+    return int(db.execute(sql, {"pass": pass_id, "switch": switch}).fetchone()[0])

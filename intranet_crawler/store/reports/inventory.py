@@ -5,96 +5,147 @@ import sqlite3
 import time
 from collections import defaultdict
 from typing import Any
+from urllib.parse import unquote
 
+from intranet_crawler import clock
+from intranet_crawler.discovery import certificates
 from intranet_crawler.scope import urls
-from intranet_crawler.scope.targets import TargetSet
-from intranet_crawler.store.queries import SiteFilter, iso_time, last_pass_id, snapshot
-from intranet_crawler.store.records import tls_problems
-from intranet_crawler.store.servers import ServerTable
+from intranet_crawler.store.database import is_being_crawled
+from intranet_crawler.store.queries import PROBLEM_KIND, SiteFilter, iso_time, snapshot, store_file, without_removed
+from intranet_crawler.store.reports.locks import locks_of
 
 _SECONDS_AN_HOUR = 3600
 
+Row = dict[str, Any]
 
-def hosts(db: sqlite3.Connection, site: str | None = None) -> list[dict[str, Any]]:
-    """One row for each site, in the order of their addresses. Aliases only add their names."""
+
+def hosts(db: sqlite3.Connection, site: str | None = None, *, with_private: bool = True) -> list[Row]:
+    """One row for each site, in the order of their addresses. Aliases only add their names and certificates.
+
+    `with_private` names also those locked folders that only an unpublished page has led to.
+    """
     with snapshot(db):
         chosen = SiteFilter(db, site)
-        removed = TargetSet(ServerTable(db).removals())
-        sql = f"SELECT * FROM servers WHERE first_seen IS NOT NULL AND alias_of IS NULL AND {chosen.on_servers('id')}"
-        servers = [row for row in db.execute(sql) if not removed.naming(row["origin"] + "/", row["address"])]
+        sql = (
+            f"SELECT {PROBLEM_KIND} AS waits_for, * FROM servers"
+            f" WHERE first_seen IS NOT NULL AND alias_of IS NULL AND {chosen.on_servers('id')}"
+        )
+        servers = without_removed(db, db.execute(sql))
         pages = dict(map(tuple, db.execute("SELECT server, count(*) FROM pages GROUP BY server")))
         aliases = _aliases(db)
         up_hours = _up_hours(db, chosen)
-        current = last_pass_id(db)
-        return [
-            _describe(row, aliases[row["id"]])
-            | {
-                "pages": pages.get(row["id"], 0),
-                "change": _change(db, row, current),
-                "up_hours": up_hours.get(row["id"]) or [None] * 24,
+        is_watched = is_being_crawled(store_file(db))
+        rows = []
+        for server in sorted(servers, key=_by_address):
+            locks = locks_of(db, server, with_private=with_private)
+            counted = {
+                "login_required": locks.whole_site,
+                "locked_folders": locks.folders,
+                "open_shares": _open_shares(db, server),
+                "pages": pages.get(server["id"], 0),
+                "change": _change(db, server),
+                "next_visit": iso_time(server["due_at"]) if is_watched else None,
+                "up_hours": up_hours[server["id"]],
             }
-            for row in sorted(servers, key=_by_address)
-        ]
+            own_aliases = aliases[server["id"]]
+            rows.append(_describe(server, own_aliases) | counted | _certificate(server, own_aliases))
+        return rows
 
 
-def _describe(server: sqlite3.Row, aliases: list[str]) -> dict[str, Any]:
+def _describe(server: sqlite3.Row, aliases: list[sqlite3.Row]) -> Row:
     origin = urls.parse_origin(server["origin"])
-    known_as = [origin.host, *(urls.parse_origin(alias).host for alias in aliases)]
+    known_as = map(_host_of, (server, *aliases))
+    applications = (each.get("title") or each["name"] for each in json.loads(server["applications"]))
     return {
         "url": server["origin"],
         "address": server["address"],
         "port": origin.port,
         "protocol": origin.scheme,
         "names": [host for host in dict.fromkeys(known_as) if urls.parse_address(host) is None],
-        "aliases": aliases,
+        "aliases": [alias["origin"] for alias in aliases],
         "state": "asleep" if server["state"] == "asleep" else "up",
         "problem": server["problem"],
+        "problem_kind": server["waits_for"],
+        "outage": server["outage"],
         "kind": server["kind"],
-        "login_required": bool(server["login_required"]),
         "login_problem": server["login_problem"],
         "found_by": server["found_by"],
         "server": server["software"],
+        "applications": list(dict.fromkeys(applications)),
         "title": server["title"],
         "owner": server["owner"],
         "first_seen": iso_time(server["first_seen"]),
         "last_seen": iso_time(server["last_seen"]),
-        "certificate": json.loads(server["certificate"] or "null"),
-        "tls": tls_problems(server["certificate"], server["origin"]),
     }
 
 
-def _aliases(db: sqlite3.Connection) -> dict[int, list[str]]:
+def _certificate(server: sqlite3.Row, aliases: list[sqlite3.Row]) -> Row:
+    """A site that is crawled over http may show one on its https port. Visitors meet it under the site's own name."""
+
+    def remoteness(other: sqlite3.Row) -> tuple[bool, ...]:
+        host = _host_of(other)
+        return other["state"] == "asleep", host != _host_of(server), urls.parse_address(host) is not None
+
+    shown_by = min((each for each in (server, *aliases) if each["certificate"]), key=remoteness, default=None)
+    if shown_by is None:
+        return {"certificate": None, "certificate_url": None, "tls": []}
+    certificate = json.loads(shown_by["certificate"])
+    now = clock.now()
+    warnings = certificates.problems(certificate, _host_of(shown_by), now)
+    if certificates.expires_soon(certificate, now):
+        warnings.append("expires-soon")
+    return {"certificate": certificate, "certificate_url": shown_by["origin"], "tls": warnings}
+
+
+def _aliases(db: sqlite3.Connection) -> dict[int, list[sqlite3.Row]]:
     aliases = defaultdict(list)
-    for site, origin in db.execute("SELECT alias_of, origin FROM servers WHERE alias_of IS NOT NULL ORDER BY origin"):
-        aliases[site].append(origin)
+    sql = "SELECT alias_of, origin, state, certificate FROM servers WHERE alias_of IS NOT NULL ORDER BY origin"
+    for alias in db.execute(sql):
+        aliases[alias["alias_of"]].append(alias)
     return aliases
 
 
-def _change(db: sqlite3.Connection, server: sqlite3.Row, current: int) -> str | None:
-    if server["first_pass"] == current:
-        return "new"
-    sql = "SELECT pass, up FROM server_passes WHERE server = ? AND pass <= ? ORDER BY pass DESC LIMIT 2"
-    match [tuple(row) for row in db.execute(sql, (server["id"], current))]:
-        case [(latest, 0), (_, 1)] if latest == current:
+def _open_shares(db: sqlite3.Connection, server: sqlite3.Row) -> list[str]:
+    """Those that a guest has read something of."""
+    if not urls.scheme_of(server["origin"]).has_shares:
+        return []
+    sql = (
+        "SELECT DISTINCT substr(path, 1, instr(path, '/') - 1) FROM (SELECT substr(url, length(?) + 2) AS path"
+        " FROM pages CROSS JOIN urls USING (id) WHERE pages.server = ? AND access = 'public') ORDER BY 1"
+    )
+    return [unquote(name) for (name,) in db.execute(sql, (server["origin"], server["id"])) if name]
+
+
+def _change(db: sqlite3.Connection, server: sqlite3.Row) -> str | None:
+    """By its own last two visits, whatever has been crawled since."""
+    sql = "SELECT pass, up FROM server_passes WHERE server = ? ORDER BY pass DESC LIMIT 2"
+    match [tuple(row) for row in db.execute(sql, (server["id"],))]:
+        case [(_, 0), (_, 1)]:
             return "missing"
-    return None
+    return "new" if server["first_pass"] == server["pass"] else None
 
 
 def _up_hours(db: sqlite3.Connection, chosen: SiteFilter) -> dict[int, list[float | None]]:
     """For each local hour of the day, the share of tries that were answered."""
     shares: dict[int, list[float | None]] = defaultdict(lambda: [None] * 24)
-    first, last = db.execute("SELECT min(hour), max(hour) FROM sightings").fetchone()
-    if first is None:
+    hours = [row[0] for row in db.execute("SELECT DISTINCT hour FROM sightings ORDER BY hour")]
+    if not hours:
         return shares
     # One byte an hour lets SQLite follow summer time without asking the C library about each row.
-    clock = bytes(time.localtime(hour * _SECONDS_AN_HOUR).tm_hour for hour in range(first, last + 1))
+    of_day = bytearray(hours[-1] - hours[0] + 1)
+    for hour in hours:
+        of_day[hour - hours[0]] = time.localtime(hour * _SECONDS_AN_HOUR).tm_hour
     sql = (
         "SELECT server, substr(?, hour - ? + 1, 1) AS of_day, avg(up) FROM sightings"
         f" WHERE {chosen.on_servers('server')} GROUP BY server, of_day"
     )
-    for server, of_day, share in db.execute(sql, (clock, first)):
-        shares[server][of_day[0]] = round(share, 2)
+    for server, (hour,), share in db.execute(sql, (of_day, hours[0])):
+        shares[server][hour] = round(share, 2)
     return shares
+
+
+def _host_of(server: sqlite3.Row) -> str:
+    return urls.parse_origin(server["origin"]).host
 
 
 def _by_address(server: sqlite3.Row) -> tuple[int, int, int, str]:

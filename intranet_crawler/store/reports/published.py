@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from intranet_crawler.store.reports import broken as broken_links
 from intranet_crawler.store.reports import inventory
 from intranet_crawler.store.reports import lists as reports
 from intranet_crawler.store.reports import why as explanations
@@ -30,22 +31,22 @@ def hosts(db: sqlite3.Connection, site: str | None = None) -> list[Row]:
         " AND EXISTS (SELECT 1 FROM urls WHERE server = servers.id AND reason IN ('noindex', 'dropped')))"
     )
     withheld = {row[0] for row in db.execute(sql)}
-    return [host | {"title": None} if host["url"] in withheld else host for host in inventory.hosts(db, site)]
+    found = inventory.hosts(db, site, with_private=False)
+    return [host | {"title": None} if host["url"] in withheld else host for host in found]
 
 
 def why(db: sqlite3.Connection, url: str) -> Row:
     answer = explanations.why(db, url)
     sql = "SELECT 1 FROM urls JOIN pages USING (id) WHERE key = ? AND url = ? AND published"
     is_published = db.execute(sql, (key_of(answer["url"]), answer["url"])).fetchone()
-    return answer if is_published else answer | {"title": None}
+    return answer if is_published else answer | {"title": None, "remark": None}
 
 
 def broken(db: sqlite3.Connection, origin: str) -> Iterator[Row]:
-    sql = "SELECT url FROM pages JOIN urls USING (id) JOIN servers ON servers.id = pages.server"
-    published = {row[0] for row in db.execute(f"{sql} WHERE origin = ? AND published", (origin,))}
-    for row in _of_site(db, reports.broken(db, origin + "/"), origin):
-        # A page without a record, such as one marked noindex, may be behind a login too.
-        yield row if row["referrer"] in published else row | {"text": ""}
+    """A row for each dead URL."""
+    links = _of_site(db, broken_links.links(db, origin + "/"), origin)
+    # A page without a record, such as one marked noindex, may be behind a login too.
+    return broken_links.by_url(link if link["published"] else link | {"text": ""} for link in links)
 
 
 def skipped(db: sqlite3.Connection, origin: str) -> Iterator[Row]:

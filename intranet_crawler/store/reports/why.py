@@ -3,38 +3,52 @@
 import re
 import sqlite3
 from typing import Any
+from urllib.parse import quote, unquote
 
-import msgspec
-
+from intranet_crawler.documents.document import Standing
 from intranet_crawler.errors import ConfigError
-from intranet_crawler.scope import urls
-from intranet_crawler.scope.gate import Gate, Scope
+from intranet_crawler.scope import shares, urls
+from intranet_crawler.scope.gate import Gate
 from intranet_crawler.scope.robots import RobotsPolicy
-from intranet_crawler.states import Reason, Refusal, State
-from intranet_crawler.store.queries import SHOWN_DETAIL, SHOWN_REASON, SHOWN_STATE, iso_time, last_pass, snapshot
-from intranet_crawler.store.servers import ServerTable
+from intranet_crawler.states import Reason, Refusal, Role, State
+from intranet_crawler.store.queries import PROBLEM_KIND, SHOWN_DETAIL, SHOWN_REASON, SHOWN_STATE, iso_time, snapshot
+from intranet_crawler.store.reports.locks import locks_of
+from intranet_crawler.store.reports.scopes import Rules, rules_for
 from intranet_crawler.store.urls import UrlRow, UrlTable
 
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))|tel:", re.I)  # "wiki:8080/" has none
-_NOTHING_KNOWN = dict.fromkeys(["status", "depth", "pass", "target", "title", "fetched_at", "duplicate_of"])
+_NOTHING_KNOWN = dict.fromkeys(["status", "depth", "pass", "target", "title", "fetched_at", "duplicate_of", "remark"])
+_STANDINGS = {
+    Standing.LIST: "a list of other pages",
+    Standing.HISTORY: "an old revision or another view of a page",
+    Standing.LOGIN_FORM: "a login form",
+}
 
 
 def why(db: sqlite3.Connection, url: str) -> dict[str, Any]:
+    fragment = url.strip().partition("#")[2]
     candidates = _readings(url.strip())
     with snapshot(db):
-        gate = _last_gate(db)
         candidates = [_under_its_site(db, candidate) for candidate in candidates]
         for candidate in candidates:
-            if row := _find(db, candidate) or _find(db, gate.as_kept(candidate)):
+            if row := _find_part(db, candidate, fragment) or _find(db, candidate):
                 return _explain_seen(db, row)
         on_known_servers = [candidate for candidate in candidates if _server_of(db, candidate)]
-        return _explain_unseen(db, gate, (on_known_servers or candidates)[0])
+        unseen = (on_known_servers or candidates)[0]
+        server = _server_of(db, unseen)
+        rules = rules_for(db, unseen, server["address"] if server else None)
+        for candidate in candidates:
+            if row := _find(db, rules.gate.as_kept(candidate)):
+                return _explain_seen(db, row)
+        return _explain_unseen(db, rules, unseen, server)
 
 
 def _readings(text: str) -> list[str]:
     """The URLs that the user may mean."""
+    if on_a_share := shares.url_of(text):
+        return [on_a_share]
     spellings = [text] if _HAS_SCHEME.match(text) else [f"{scheme}://{text}" for scheme in urls.DEFAULT_PORTS]
-    found = [url for url in map(urls.normalize, spellings) if url]
+    found = [url.partition("#")[0] for url in map(urls.normalize, spellings) if url]
     if not found or text.startswith("/"):
         raise ConfigError(f"{text!r} is not a URL")
     return found
@@ -43,7 +57,8 @@ def _readings(text: str) -> list[str]:
 def _server_of(db: sqlite3.Connection, url: str) -> sqlite3.Row | None:
     if not url.startswith(urls.FETCHABLE):
         return None
-    row: sqlite3.Row | None = db.execute("SELECT * FROM servers WHERE origin = ?", (urls.split(url)[0],)).fetchone()
+    sql = f"SELECT {PROBLEM_KIND} AS waits_for, * FROM servers WHERE origin = ?"
+    row: sqlite3.Row | None = db.execute(sql, (urls.split(url)[0],)).fetchone()
     return row
 
 
@@ -62,10 +77,18 @@ def _find(db: sqlite3.Connection, url: str) -> UrlRow | None:
     return UrlTable(db).find(url, ignore_case=bool(server and server["ignores_case"]))
 
 
+def _find_part(db: sqlite3.Connection, url: str, fragment: str) -> UrlRow | None:
+    """A hash route, or a member of an archive or a mail."""
+    if not fragment:
+        return None
+    return _find(db, f"{url}#{fragment}") or _find(db, f"{url}#{quote(unquote(fragment))}")
+
+
 def _explain_seen(db: sqlite3.Connection, row: UrlRow) -> dict[str, Any]:
     shown = db.execute(
         f"SELECT {SHOWN_STATE} AS state, {SHOWN_REASON} AS reason, {SHOWN_DETAIL} AS detail,"
-        " pages.title, fetched_at, access, published, (SELECT url FROM urls WHERE id = duplicate_of) AS original"
+        " pages.title, fetched_at, access, published, readers, standing, remark, earlier_reason,"
+        " (SELECT url FROM urls WHERE id = duplicate_of) AS original"
         " FROM urls LEFT JOIN servers ON servers.id = urls.server LEFT JOIN pages ON pages.id = urls.id"
         " WHERE urls.id = ?",
         (row.id,),
@@ -76,7 +99,8 @@ def _explain_seen(db: sqlite3.Connection, row: UrlRow) -> dict[str, Any]:
         "url": row.url,
         "state": shown["state"],
         "reason": shown["reason"],
-        "detail": shown["detail"] or _plain_detail(shown, target),
+        "rule": row.rule,
+        "detail": shown["detail"] or _plain_detail(shown, row.role, target),
         "path": _path_to(table, row),
         "status": row.status,
         "depth": row.depth,
@@ -85,23 +109,38 @@ def _explain_seen(db: sqlite3.Connection, row: UrlRow) -> dict[str, Any]:
         "title": shown["title"],
         "fetched_at": iso_time(shown["fetched_at"]),
         "duplicate_of": shown["original"],
+        "remark": shown["remark"] or None,
     }
 
 
-def _plain_detail(shown: sqlite3.Row, target: str | None) -> str:
+def _plain_detail(shown: sqlite3.Row, role: str, target: str | None) -> str:
     """For the ordinary outcomes, which the frontier stores with no sentence."""
     if shown["reason"] == Reason.REDIRECT and target:
         return f"it redirects to {target}"
     if shown["state"] == State.QUEUED:
-        return "it is in the queue; the running crawl or the next one fetches it"
+        before = f" (last time: {shown['earlier_reason']})" if shown["earlier_reason"] else ""
+        return f"it is in the queue; the running crawl or the next one fetches it{before}"
     if shown["reason"]:
         status = shown["reason"].removeprefix("http-")
         return f"the server answered {status}" if status.isdigit() else ""
-    if shown["original"]:
-        return f"it has a record, as a copy of {shown['original']}"
-    if shown["access"] and not shown["published"]:
-        return "it has a record, kept from the web pages and OpenSearch because it needs a login; see `publish`"
-    return "it has a record" if shown["access"] else "it was read, and has no record of its own"
+    if shown["access"]:
+        return _record_in_words(shown)
+    if role == Role.MEMBER:
+        return "it has no record any more: it has left its archive or mail, or that has none"
+    return "it was read, and has no record of its own"
+
+
+def _record_in_words(page: sqlite3.Row) -> str:
+    if page["original"]:
+        return f"it has a record, as a copy of {page['original']}"
+    if page["readers"] != "[]":
+        return "it has a record, which only its site's `readers` can find in the web pages"
+    if not page["published"]:
+        cause = "it needs a login" if page["access"] == "login" else "it is on a share"
+        return f"it has a record, kept from the web pages and OpenSearch because {cause}; see `publish`"
+    if page["standing"] != Standing.CONTENT:
+        return f"it has a record, which ranks below content as {_STANDINGS[page['standing']]}"
+    return "it has a record"
 
 
 def _path_to(table: UrlTable, row: UrlRow) -> list[str]:
@@ -113,39 +152,55 @@ def _path_to(table: UrlTable, row: UrlRow) -> list[str]:
     return list(reversed(path.values()))
 
 
-def _last_gate(db: sqlite3.Connection) -> Gate:
-    this = last_pass(db)
-    scope = msgspec.json.decode(this["scope"], type=Scope) if this else Scope()
-    return Gate(msgspec.structs.replace(scope, removed=ServerTable(db).removals()), ServerTable(db).spellings())
-
-
-def _explain_unseen(db: sqlite3.Connection, gate: Gate, url: str) -> dict[str, Any]:
-    server = _server_of(db, url)
-    refusal = gate.refuse(url, server["address"] if server else None, depth=1)
+def _explain_unseen(db: sqlite3.Connection, rules: Rules, url: str, server: sqlite3.Row | None) -> dict[str, Any]:
+    refusal = rules.gate.refuse(url, server["address"] if server else None, depth=1)
     if server and not refusal:
-        refusal = _refusal_by_server(server, url, gate)
-    detail = refusal.detail if refusal else _no_rule_detail(gate, url, server)
-    reason = refusal.reason if refusal else None
-    return {"url": url, "state": State.UNKNOWN, "reason": reason, "detail": detail, "path": [], **_NOTHING_KNOWN}
+        refusal = _refusal_by_server(server, url, rules.gate)
+    if refusal:
+        verdict = {"reason": refusal.reason, "rule": refusal.rule, "detail": refusal.detail}
+    elif server and server["first_seen"]:
+        verdict = {"reason": None, "rule": None, "detail": _unlinked_detail(db, url, server)}
+    else:
+        verdict = {"reason": None, "rule": None, "detail": _no_server_detail(rules, url, server)}
+    return {"url": url, "state": State.UNKNOWN, **verdict, "path": [], **_NOTHING_KNOWN}
 
 
 def _refusal_by_server(server: sqlite3.Row, url: str, gate: Gate) -> Refusal | None:
     if refusal := gate.refuse_by_robots(url, RobotsPolicy(server["robots"] or b"", gate.scope.agent)):
         return refusal
-    if problem := server["problem"]:
-        is_held = server["state"] == "up" and "robots.txt" in problem
-        return Refusal(Reason.ROBOTS if is_held else Reason.UNREACHABLE, problem)
+    if server["problem"]:
+        return Refusal(server["waits_for"], server["problem"])
     if server["kind"] == "device":
         return Refusal(Reason.DEVICE, "only a device's front page is fetched; give its URL as a target for more")
     return None
 
 
-def _no_rule_detail(gate: Gate, url: str, server: sqlite3.Row | None) -> str:
-    origin = urls.split(url)[0]
-    if not (server and server["address"]) and not gate.server_scope(origin, None).folders:
-        return "nothing has led to this name; it is in scope only if it resolves into a target range: add it to names"
-    if not (server and server["first_seen"]):
-        return f"no server has been found at {origin}; add its port to ports, or this URL to targets"
-    if server["login_required"]:
+def _unlinked_detail(db: sqlite3.Connection, url: str, server: sqlite3.Row) -> str:
+    locks = locks_of(db, server)
+    if locks.whole_site:
         return "no page that was read links to it, but its site asks for a login; see INTRANET_SITES"
+    path = urls.split(url)[1]
+    for folder in locks.folders:
+        if folder.endswith("/") and path.startswith(folder):
+            return f"no page that was read links to it, but {folder} asks for a login; see INTRANET_SITES"
     return "no rule forbids it, but no crawled page or sitemap links to it; add it to targets to crawl it"
+
+
+def _no_server_detail(rules: Rules, url: str, server: sqlite3.Row | None) -> str:
+    origin = urls.split(url)[0]
+    address = server["address"] if server else None
+    targets = rules.gate.server_scope(origin, address).targets
+    if not (targets or address):
+        return "nothing has led to this name; it is in scope only if it resolves into a target range: add it to names"
+    port = urls.parse_origin(origin).port
+    swept = [target for target in targets if target.is_swept]
+    nothing_found = f"no server has been found at {origin}"
+    if not swept or rules.ports == []:
+        return f"{nothing_found}, where no sweep looks; add this URL to targets"
+    if rules.ports is None:  # format 1 did not keep them
+        return f"{nothing_found}; see that it is on, and that ports has {port}"
+    if port not in rules.ports and not any(target.port for target in swept):
+        return f"{nothing_found}; add {port} to ports, or this URL to targets"
+    if not rules.has_swept:
+        return f"{nothing_found} so far; the sweep tries port {port}, and has not ended"
+    return f"{nothing_found}, though port {port} was swept; it may have been off, or behind a firewall"

@@ -2,12 +2,24 @@
 const PAUSE_MS = 2000;
 const follow = document.getElementById("follow");
 
+// Replaces only the nodes that differ, so that a link keeps the focus while the figures around it change.
+function update(shown, fresh) {
+  if (shown.isEqualNode(fresh)) return;
+  if (!shown.cloneNode().isEqualNode(fresh.cloneNode())) {
+    shown.replaceWith(fresh);
+    return;
+  }
+  const before = [...shown.childNodes];
+  const after = [...fresh.childNodes];
+  before.forEach((child, at) => (at < after.length ? update(child, after[at]) : child.remove()));
+  shown.append(...after.slice(before.length));
+}
+
 async function refresh() {
-  const live = document.getElementById("live");
   const response = await fetch(location.href, { cache: "no-store" });
   if (!response.ok) throw new Error(response.statusText);
-  const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("live");
-  if (!fresh.isEqualNode(live) && !live.contains(document.activeElement)) live.replaceWith(fresh);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  update(document.getElementById("live"), page.getElementById("live"));
 }
 
 async function tick() {

@@ -1,0 +1,124 @@
+"""Whether someone should look at a crawl: what `status --check` fails on."""
+
+import sqlite3
+from collections.abc import Iterator
+from typing import Any
+
+from intranet_crawler import clock
+from intranet_crawler.scope import urls
+from intranet_crawler.scope.targets import TargetSet
+from intranet_crawler.store.queries import LATEST_FIRST, snapshot, without_removed
+from intranet_crawler.store.reports.locks import locks_of, readable_pages
+from intranet_crawler.store.reports.scopes import scopes
+
+DEFAULT_MAX_AGE = 48.0  # hours: a nightly crawl may miss one night
+_SECONDS_AN_HOUR = 3600
+_SMALLEST_COLLAPSE = 10  # pages; a tiny site can halve in the ordinary way
+_COMPARED_PASSES = 7  # so that a check once a week still sees a collapse of a nightly crawl
+
+Problem = dict[str, Any]
+
+
+def problems(db: sqlite3.Connection, max_age: float = DEFAULT_MAX_AGE) -> list[Problem]:
+    """`max_age` is in hours."""
+    with snapshot(db):
+        found = [_problem("stale", None, detail) for detail in _staleness(db, max_age)]
+        sql = "SELECT * FROM servers WHERE first_seen IS NOT NULL AND alias_of IS NULL ORDER BY origin"
+        logins = _logins(db)
+        for server in without_removed(db, db.execute(sql)):
+            found += [_problem(kind, server["origin"], detail) for kind, detail in _of_server(db, server, logins)]
+        return found
+
+
+def damage(db: sqlite3.Connection) -> Problem | None:
+    """This reads the whole file."""
+    try:
+        verdict = db.execute("PRAGMA main.quick_check(1)").fetchone()[0]
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_CORRUPT:
+            raise
+        verdict = str(error)
+    if verdict == "ok":
+        return None
+    fault = verdict.splitlines()[-1]
+    return _problem("damaged", None, f"the store has a fault ({fault}); restore a backup")
+
+
+def _problem(kind: str, url: str | None, detail: str) -> Problem:
+    return {"problem": kind, "url": url, "detail": detail}
+
+
+def _staleness(db: sqlite3.Connection, max_age: float) -> Iterator[str]:
+    """A crawl that starts every night and never gets to its end, or reaches nobody, is as stale as none."""
+    first = db.execute("SELECT started_at FROM passes ORDER BY id LIMIT 1").fetchone()
+    if first is None:
+        yield "no crawl has run"
+        return
+    # The greatest time would not do, since a clock that once ran ahead would vouch for the crawl until then.
+    ended = db.execute(f"SELECT ended_at FROM passes WHERE ended_at ORDER BY {LATEST_FIRST} LIMIT 1").fetchone()
+    now = clock.now()
+    horizon = now + max_age * _SECONDS_AN_HOUR
+    answered = db.execute("SELECT max(last_seen) FROM servers WHERE last_seen < ?", (horizon,)).fetchone()[0]
+    age = (now - (ended or first)[0]) / _SECONDS_AN_HOUR
+    allowed = f"--max-age allows {max_age:g}"
+    if age < -max_age:
+        yield f"the last pass is dated {-age:.1f} hours from now, so its age is unknown; check the clock"
+    elif age > max_age:
+        yield f"no pass has ended for {age:.1f} hours; {allowed}"
+    elif answered is None and ended:
+        yield "no server has ever answered"
+    elif answered and (silence := (now - answered) / _SECONDS_AN_HOUR) > max_age:
+        yield f"no server has answered for {silence:.1f} hours; {allowed}"
+
+
+def _logins(db: sqlite3.Connection) -> dict[int, TargetSet]:
+    """For each pass, the patterns that its command has logins for."""
+    by_command = {row["definition"]: TargetSet(scope.logins) for row, scope in scopes(db) if scope.logins}
+    passes = db.execute("SELECT id, definition FROM passes WHERE id IN (SELECT pass FROM servers)")
+    return {pass_id: by_command[definition] for pass_id, definition in passes if definition in by_command}
+
+
+def _of_server(db: sqlite3.Connection, server: sqlite3.Row, logins: dict[int, TargetSet]) -> Iterator[tuple[str, str]]:
+    if server["login_refused"]:
+        yield "login-refused", server["login_problem"] or "it refused the login"
+    elif server["pass"] in logins and _login_yields_nothing(db, server, logins[server["pass"]]):
+        yield "login-fruitless", ": ".join(filter(None, ["its login opened no page", server["login_problem"]]))
+    if server["outage"]:
+        yield "outage", server["outage"]
+    elif server["state"] == "up" and (fall := _collapse(db, server)):
+        yield "collapsed", fall
+
+
+def _login_yields_nothing(db: sqlite3.Connection, server: sqlite3.Row, logins: TargetSet) -> bool:
+    if not logins.matching(urls.parse_origin(server["origin"])):
+        return False
+    sql = "SELECT 1 FROM server_passes WHERE server = ? AND pass = ? AND up AND pages IS NOT NULL"
+    was_crawled = db.execute(sql, (server["id"], server["pass"])).fetchone()
+    if server["problem"] or not was_crawled:
+        return False
+    accesses = {page["access"] for page in readable_pages(db, server["id"])}
+    # A site that shows guests everything needs no login, and has not failed.
+    shows_guests = "public" in accesses and not locks_of(db, server).whole_site
+    return "login" not in accesses and not shows_guests
+
+
+def _collapse(db: sqlite3.Connection, server: sqlite3.Row) -> str | None:
+    """Its last count is under half of the best of its recent ones, in passes that asked for the same."""
+    counts = (
+        "SELECT pages, definition, started_at FROM server_passes JOIN passes ON passes.id = pass"
+        " WHERE server = ? AND up AND pages IS NOT NULL ORDER BY pass DESC LIMIT ?"
+    )
+    history = db.execute(counts, (server["id"], _COMPARED_PASSES + 1)).fetchall()
+    if not history:
+        return None
+    (now, definition, _), *earlier = history
+    # What the user took out of a site is no collapse.
+    last_removal = (
+        "SELECT coalesce(max(at), 0) FROM"
+        " (SELECT at FROM removals WHERE instr(pattern, ?) = 1 UNION ALL SELECT at FROM removed_matches)"
+    )
+    (since,) = db.execute(last_removal, (server["origin"] + "/",)).fetchone()
+    best = max((pages for pages, same, started in earlier if same == definition and started > since), default=0)
+    if best >= _SMALLEST_COLLAPSE and now < best / 2:
+        return f"its page count fell from {best:,} to {now:,}"
+    return None
