@@ -22,6 +22,7 @@ class SearchSettings:
     index: str
     authorization: str | None = field(default=None, repr=False)
     trust: ssl.SSLContext | None = None  # None trusts the system's authorities
+    sends_readers: bool = False  # also the pages that only some groups may find, each with those groups
 
     @classmethod
     def read(cls, settings: Settings) -> Self | None:
@@ -39,6 +40,7 @@ class SearchSettings:
             given.read("INTRANET_OPENSEARCH_INDEX", _index_name),
             basic_auth_header(user, password or "", "utf-8").decode() if user else None,
             given.read("INTRANET_OPENSEARCH_CA_FILE", _trust),
+            given.read("INTRANET_OPENSEARCH_READERS", values.flag),
         )
 
 
@@ -71,7 +73,12 @@ def _password(value: Any) -> str | None:
 
 def _trust(value: Any) -> ssl.SSLContext | None:
     path = values.text(value)
+    if path is None:
+        return None
     try:
-        return ssl.create_default_context(cafile=path) if path else None
+        context = ssl.create_default_context(cafile=path)
     except OSError as error:
         raise ValueError(f"is not a readable PEM file ({error.strerror})") from None
+    # The authority that Elasticsearch makes for itself has no key usage, which Python demands from 3.13 on.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context

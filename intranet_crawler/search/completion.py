@@ -35,7 +35,7 @@ def _complete(db: sqlite3.Connection, view: View, typed: str, viewer: Viewer) ->
     hits = view.searcher.search(allowed, _LOOKED_AT, count=False, order_by_field="title_length", order=Order.Asc).hits
     offered: dict[str, str] = {}
     for page in column(view.searcher, "page", [address for _, address in hits]):
-        title, access = searchable.title_of(db, page) or ("", None)
+        title, access = searchable.title_and_access(db, page) or ("", None)
         if access and viewer.may_see(access) and 0 < len(title) <= _LONGEST_TITLE:
             offered.setdefault(title.casefold(), title)
     return list(offered.values())[:_OFFERED]

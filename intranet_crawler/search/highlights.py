@@ -12,6 +12,7 @@ from intranet_crawler.search.query import Words
 from intranet_crawler.search.terms import (
     CJK_RUN,
     GAP,
+    JOINERS,
     LETTER,
     PLAIN_SPELLINGS,
     RADICALS,
@@ -53,9 +54,11 @@ class Highlighter:
 
     def _joined(self, text: str) -> Iterator[Match]:
         """Where "wifi" is spelt "Wi-Fi"."""
-        for start, end, word in joined_words(text):
-            if word[:1] in self._initials and stem(word) in self._single_stems:
-                yield Match(start, end, self._single_stems[stem(word)])
+        for head, tail in {(head, tail) for head, tail in joined_words(text) if head[0] in self._initials}:
+            number = self._single_stems.get(stem(head + tail))
+            if number is not None:
+                places = re.finditer(f"{head}[{JOINERS}]\n?{tail}", text)
+                yield from (Match(*each.span(), number) for each in places if not _inside_word(text, each.start()))
 
 
 def _pattern(words: Words) -> tuple[re.Pattern[str], list[str]]:

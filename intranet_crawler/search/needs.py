@@ -9,9 +9,8 @@ from itertools import groupby, pairwise
 from intranet_crawler.search import stop_words
 from intranet_crawler.search.query import Phrase, Words
 from intranet_crawler.search.synonyms import Thesaurus
-from intranet_crawler.search.terms import CJK_RUN, JOINER, pairs_of, words_of
+from intranet_crawler.search.terms import CJK_RUN, JOINERS, pairs_of, words_of
 
-_JOINER = re.compile(JOINER)
 _SIGNS_AT_ENDS = "?!.:()[]<>'*"
 _LONGEST_WORD = 3  # CJK characters; a longer run is taken for several words
 
@@ -74,7 +73,7 @@ def _needs(phrases: list[Phrase], thesaurus: Thesaurus) -> list[Need]:
 
 
 def _has_joined_form(phrase: Phrase) -> bool:
-    joiners = len(_JOINER.findall(phrase.typed.strip("-'")))
+    joiners = sum(map(phrase.typed.strip(JOINERS).count, JOINERS))
     return not phrase.quoted and 0 < joiners == len(phrase.words) - 1 and not CJK_RUN.search(phrase.typed)
 
 

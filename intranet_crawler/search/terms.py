@@ -8,8 +8,9 @@ A change here needs a new index/schema.py VERSION.
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
+from itertools import groupby
 from operator import add
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
@@ -37,16 +38,16 @@ RADICALS = str.maketrans(
     "厂几卜小小兀尢巳幺月歺民牛王目示竹羊臼虎衣西西见角贝足车長长门雨青青韦页风飞食首马骨鬼鱼鸟卤麦黄黾斉齐歯齿竜龙龜亀",
 )
 # What may stand inside a Chinese or Japanese word: padding, and a line end. Tabs part the cells of a table.
-GAP = "[ \xa0\u2002\u2003\u3000]*+\n?[ \xa0\u2002\u2003\u3000]*+"
-# What may stand inside "Wi-Fi" and "O'Brien", and in a word that is hyphenated at a line end.
-JOINER = "(?:[-\u2010\u2011]\n?|['’])"
+_PADDING = " \xa0\u2002\u2003\u3000"
+GAP = f"[{_PADDING}]*+\n?[{_PADDING}]*+"
+# What may stand inside "Wi-Fi" and "O'Brien".
+JOINERS = "-\u2010\u2011'’"
 
-_GAP_IN_WORD = re.compile(f"(?=\\s)(?<=[{_UNSPACED}]){GAP}(?=[{_UNSPACED}])")
-# It starts with the joiner, as a search for that is many times faster than one that tries every word.
-_JOINED_TAIL = re.compile(f"[-\u2010\u2011'’](?<={LETTER}.)\n?{LETTER}++(?:{JOINER}{LETTER}++)*+")
-_JOINERS = re.compile(JOINER)
-_LETTERS = re.compile(f"^{LETTER}*")
-_LONGEST_PART = 30
+_GAP_IN_WORD = re.compile(
+    f"[{_PADDING}\n](?<=[{_UNSPACED}].)(?:(?<=\n)[{_PADDING}]*+|{GAP})(?=[{_UNSPACED}])", re.DOTALL
+)
+_ALPHABETS = "[0-9A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u052f]"  # Latin, Greek and Cyrillic
+_AFTER_HYPHEN = re.compile(f"-(?<={_ALPHABETS}-)({_ALPHABETS}+)")
 POSSESSIVE = re.compile(f"(?<={LETTER})['’]s\\b", re.IGNORECASE)
 _RADICAL = re.compile("[\u2e80-\u2fdf]")
 # Jamo, CJK, ligatures and full-width forms: all that NFKC is applied to.
@@ -73,10 +74,14 @@ def has_cjk(text: str) -> bool:
 def fold(text: str, variants: Variants) -> str:
     """One spelling for the forms that the analyzer would tell apart."""
     if has_wide_characters(text):
-        text = _RADICAL.sub(lambda radical: radical[0].translate(RADICALS), text)
-        text = _substitute(_WIDE_RUN, lambda run: unicodedata.normalize("NFKC", run[0]).translate(variants), text)
-        text = _GAP_IN_WORD.sub("", text)
+        text = _beyond_ascii(text, lambda lines: _fold_wide(lines, variants))
     return _respell(text)
+
+
+def _fold_wide(text: str, variants: Variants) -> str:
+    text = _RADICAL.sub(lambda radical: radical[0].translate(RADICALS), text)
+    text = _WIDE_RUN.sub(lambda run: unicodedata.normalize("NFKC", run[0]).translate(variants), text)
+    return _GAP_IN_WORD.sub("", text)
 
 
 def _respell(text: str) -> str:
@@ -96,18 +101,22 @@ def pairs_of(run: str) -> list[str]:
 
 
 def index_terms(text: str, variants: Variants) -> str:
-    if not has_wide_characters(text):
-        return _respell(text)
-    return _substitute(CJK_RUN, _spelt_out, fold(text, variants))
+    if has_wide_characters(text):
+        text = _beyond_ascii(text, lambda lines: CJK_RUN.sub(_spelt_out, _fold_wide(lines, variants)))
+    return _respell(text)
 
 
-def joined_words(text: str) -> Iterator[tuple[int, int, str]]:
-    """The start and end of each word that has a hyphen or an apostrophe, and the word without it."""
-    for tail in _JOINED_TAIL.finditer(text):
-        if tail[0] not in ("'s", "’s"):
-            backwards = text[max(tail.start() - _LONGEST_PART, 0) : tail.start()][::-1]
-            start = tail.start() - len(_LETTERS.findall(backwards)[0])
-            yield start, tail.end(), _JOINERS.sub("", text[start : tail.end()])
+def joined_words(text: str) -> list[tuple[str, str]]:
+    """What stands before and after each hyphen or apostrophe inside a word, also at a line end."""
+    for joiner in JOINERS[1:]:
+        text = text.replace(joiner, "-")
+    if "-" not in text:
+        return []
+    # A search that starts with the hyphen is many times faster than one that tries every word, so read both ways.
+    text = text.replace("-\n", "-")
+    tails = _AFTER_HYPHEN.findall(text)
+    heads = " ".join(_AFTER_HYPHEN.findall(text[::-1]))[::-1].split()
+    return [(head, tail) for head, tail in zip(heads, tails, strict=True) if tail != "s"]
 
 
 def _spelt_out(run: re.Match[str]) -> str:
@@ -167,6 +176,7 @@ def short_title_key(title: str, variants: Variants) -> str | None:
     return title_key(short, variants) if tail else None
 
 
-def _substitute(wide: re.Pattern[str], replacement: Callable[[re.Match[str]], str], text: str) -> str:
+def _beyond_ascii(text: str, change: Callable[[str], str]) -> str:
     """Many a page has CJK in a few lines only, and the others need no scan."""
-    return "\n".join(line if line.isascii() else wide.sub(replacement, line) for line in text.split("\n"))
+    stretches = ((is_ascii, "\n".join(lines)) for is_ascii, lines in groupby(text.split("\n"), str.isascii))
+    return "\n".join(lines if is_ascii else change(lines) for is_ascii, lines in stretches)

@@ -122,7 +122,7 @@ def origins(db: sqlite3.Connection, servers: Iterable[int]) -> dict[int, str]:
     return dict(db.execute(f"SELECT id, origin FROM servers WHERE id IN ({', '.join(map(str, servers))})").fetchall())
 
 
-def title_of(db: sqlite3.Connection, page_id: int) -> tuple[str, Access] | None:
+def title_and_access(db: sqlite3.Connection, page_id: int) -> tuple[str, Access] | None:
     row = db.execute("SELECT title, access, published, readers FROM pages WHERE id = ?", (page_id,)).fetchone()
     return (row["title"], access_of(row)) if row else None
 
@@ -137,7 +137,7 @@ def page_at(db: sqlite3.Connection, url: str) -> int | None:
     rows = db.execute(sql, (key_of(url), url))
     found = next((row["id"] for row in rows if identity(row["url"]) == identity(url)), None)
     for _ in range(_REDIRECTS_FOLLOWED):
-        if found is None or title_of(db, found):
+        if found is None or title_and_access(db, found):
             return found
         (found,) = db.execute("SELECT max(target) FROM urls WHERE id = ?", (found,)).fetchone()
     return None

@@ -19,6 +19,12 @@ MATCHES = [
     ("C++", "C and C++", ["C++"]),
     ("c#", "C, C# and C++", ["C#"]),
     ("e-mail", "Send an e-mail or mail", ["e-mail"]),
+    ("wifi", "Wi-Fi, or WiFi", ["Wi-Fi", "WiFi"]),
+    ("e-mail", "An email", ["email"]),
+    ("obrien", "O’Brien's room", ["O’Brien"]),
+    ("employee's", "An employee", ["employee"]),
+    ("李四", "李\u3000四", ["李\u3000四"]),
+    ("长江", "\u2ed3江", ["\u2ed3江"]),
     ("max_size", "Set max_size first", ["max_size"]),
     ("--force", "Add --force", ["force"]),
     ('"running club"', "A club, the running club", ["running club"]),
@@ -50,6 +56,7 @@ MISSES = [
     ("报销", "销售报告和报纸"),
     ("报销", "周报，销售"),
     ("差旅费", "差旅，旅费"),
+    ("报销", "周报\t销售"),
     ('"差旅费报销"', "差旅费的报销"),
     ('"club running"', "The running club"),
     ("club chess", "The running club"),
@@ -76,6 +83,15 @@ def test_match(shelf, query, text, highlighted):
 def test_miss(shelf, query, text):
     shelf.add("/", text)
     assert shelf.found(query) == []
+
+
+@pytest.mark.parametrize(
+    ("query", "text"), [("助学金", "申请助学\n金"), ('"助 学金"', "助学 \n 金"), ("refunds", "A re-\nfund")]
+)
+def test_a_word_is_found_across_a_line_end(shelf, query, text):
+    shelf.add("/", text)
+    (hit,) = shelf.search(query).hits
+    assert [end for _, end in hit.highlights] == [len(text)]
 
 
 def test_words_stand_apart_only_if_no_page_has_them_together(shelf):

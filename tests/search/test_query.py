@@ -15,6 +15,9 @@ SYNTAX = [
     *"\"-*^(){}:+,'\\%/[]\x00 ",
     "site:",
     "type:",
+    "after:2020",
+    "怎么",
+    "clubb",
     "http://",
     "AND",
     "NOT",
@@ -49,7 +52,7 @@ def test_only_a_minus_at_the_start_of_a_word_excludes(text):
 @example("\u0301")
 def test_no_query_is_an_error(shelf, query):
     shelf.add("/", "The club 销售报告", title="Club")
-    for hit in shelf.search(query, site=query[-4:]).hits + shelf.search(query).hits:
+    for hit in shelf.search(query, site=query[-4:]).hits + shelf.search(query, match="best").hits:
         assert all(0 <= start < end <= len(hit.snippet) for start, end in hit.highlights)
 
 

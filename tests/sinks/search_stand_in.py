@@ -4,6 +4,11 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+_ITEM_ERRORS = {  # for a batch's first item
+    "first is busy": {"status": 429, "error": {"type": "rejected", "reason": "queue is full"}},
+    "no write index": {"status": 400, "error": {"type": "illegal_argument_exception", "reason": "no write index"}},
+}
+
 
 class StandIn(ThreadingHTTPServer):
     def __init__(self):
@@ -11,7 +16,7 @@ class StandIn(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.documents, self.positions, self.logins = {}, {}, set()
         self.bulk_sizes = []
-        self.bulk_troubles = []  # one for each coming bulk call: a status, "hang up", "first is busy", or None
+        self.bulk_troubles = []  # one for each coming bulk call: a status, "hang up", a key of _ITEM_ERRORS, or None
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def urls(self):
@@ -19,7 +24,7 @@ class StandIn(ThreadingHTTPServer):
 
     def bulk(self, body):
         trouble = self.bulk_troubles.pop(0) if self.bulk_troubles else None
-        if trouble not in (None, "first is busy"):
+        if trouble not in (None, *_ITEM_ERRORS):
             return trouble, {}
         items = []
         lines = map(json.loads, body.splitlines())
@@ -27,7 +32,7 @@ class StandIn(ThreadingHTTPServer):
             ((action, address),) = line.items()
             document = next(lines) if action == "index" else None
             if trouble and not items:
-                items.append({action: {"status": 429, "error": {"type": "rejected", "reason": "queue is full"}}})
+                items.append({action: _ITEM_ERRORS[trouble]})
                 continue
             self.documents.pop(address["_id"], None)
             self.documents |= {address["_id"]: document} if document else {}

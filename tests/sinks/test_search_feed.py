@@ -34,7 +34,9 @@ def export(scrapy, search_server):
     return run
 
 
-@pytest.mark.parametrize("outage", [[503], ["hang up"], [302], [429] * 3, ["first is busy"] * 3])
+@pytest.mark.parametrize(
+    "outage", [[503], ["hang up"], [302], [429] * 3, ["first is busy"] * 3, ["no write index"] * 3]
+)
 def test_an_outage_loses_nothing_and_finished_batches_are_not_sent_again(export, search_server, outage):
     search_server.bulk_troubles = [None, *outage]
     failed = export()
@@ -47,6 +49,17 @@ def test_a_busy_server_gets_only_the_turned_back_documents_again(export, search_
     search_server.bulk_troubles = [429, "first is busy"]
     assert "5 pages indexed" in export().out
     assert search_server.bulk_sizes == [2, 1, 2, 1]
+
+
+def test_pages_with_readers_are_sent_only_while_the_user_asks(export, search_server, store):
+    store.page(WIKI + "/private", access="login")
+    store.page(WIKI + "/pay", access="login")
+    store.db.execute("""UPDATE pages SET readers = '["hr"]' WHERE seq = (SELECT max(seq) FROM pages)""")
+    store.db.commit()
+    public = {url: ["*"] for url in PAGES}
+    for asked, expected in [(0, public), (1, public | {WIKI + "/pay": ["hr"]}), (0, public)]:
+        assert export(READERS=asked).status == 0
+        assert {each["url"]: each["readers"] for each in search_server.documents.values()} == expected
 
 
 def test_the_password_comes_from_the_environment(export, search_server, monkeypatch):

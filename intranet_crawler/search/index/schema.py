@@ -104,9 +104,11 @@ def _add_words(entry: tantivy.Document, page: Page, link_texts: Sequence[LinkTex
         "title": names,
         "link_text": [link.text for link in link_texts],
     }
+    for field in ("text", "title", "link_text"):
+        # "Wi-Fi" is found as "wifi" too.
+        texts[field].append(" ".join(map("".join, joined_words(" ".join(texts[field])))))
     for field, values in texts.items():
-        joined = " ".join(word for _, _, word in joined_words(" ".join(values)))
-        for value in filter(None, [*values, joined]):
+        for value in filter(None, values):
             entry.add_text(field, index_terms(value, variants))
 
 

@@ -25,7 +25,7 @@ from intranet_crawler.store.queries import snapshot
 logger = logging.getLogger(__name__)
 
 _HEAP_BYTES = 48_000_000
-_COMMIT_SECONDS = 5  # while it is far behind
+_COMMIT_SECONDS = 20  # while it is far behind; each commit makes a segment that must be merged later
 _PAGES_AT_ONCE = 500
 
 # The key of a URL, and its new entry unless it has left.

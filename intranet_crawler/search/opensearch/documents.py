@@ -14,14 +14,16 @@ _TEXT = {"type": "text", "analyzer": "intranet", "search_analyzer": "intranet_qu
 _KEYWORD = {"type": "keyword", "ignore_above": 8191}  # a term holds 32,766 bytes at most
 _KEYWORD_FIELDS = ("url", "site", "host", "store", "content_type", "language", "referrer", "access", "tls")
 _FIELDS = {
-    **dict.fromkeys([*_KEYWORD_FIELDS, "content_hash", "duplicate_of"], _KEYWORD),
+    **dict.fromkeys([*_KEYWORD_FIELDS, "content_hash", "duplicate_of", "container", "readers"], _KEYWORD),
     **dict.fromkeys(["title", "text", "main_text"], _TEXT),
     "status": {"type": "short"},
     "depth": {"type": "integer"},
     "score": {"type": "float"},
     "seq": {"type": "long"},
     "fetched_at": {"type": "date"},
+    "modified_at": {"type": "date"},
 }
+READERS_MAPPING = {"properties": {"readers": _KEYWORD}}
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,15 +59,15 @@ def document_id(url: str) -> str:
     return hashlib.sha256(url.encode()).hexdigest()
 
 
-def operation_for(change: dict[str, Any], store: str) -> Operation:
-    """A page that is not published is a deletion: it may have been public before."""
+def operation_for(change: dict[str, Any], store: str, readers: tuple[str, ...]) -> Operation:
+    """A page that nobody may find there is a deletion: it may have been public before."""
     url = change["url"]
     address = {"_id": document_id(url)}
-    if change.get("deleted") or not change["published"]:
+    if not readers:
         return Operation(url, change["seq"], _line({"delete": address}))
     document = {name: value for name, value in change.items() if name not in ("links", "published")}
     document |= {name: change[name][:_LONGEST_TEXT] for name in ("text", "main_text")}
-    document |= {"site": urls.split(url)[0], "host": urls.origin_of(url).host, "store": store}
+    document |= {"site": urls.split(url)[0], "host": urls.origin_of(url).host, "store": store, "readers": readers}
     return Operation(url, change["seq"], _line({"index": address}) + _line(document))
 
 

@@ -5,14 +5,17 @@ it. The position is kept in the server, under the index's UUID, so a new or dele
 """
 
 import asyncio
+import re
 import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from intranet_crawler.config.search_server import SearchSettings
 from intranet_crawler.search.following import catch_up
-from intranet_crawler.search.opensearch.documents import Operation, index_definition, operation_for
+from intranet_crawler.search.opensearch.documents import READERS_MAPPING, Operation, index_definition, operation_for
 from intranet_crawler.search.opensearch.server import SearchServer, reason_of
+from intranet_crawler.store import searchable
 from intranet_crawler.store.feed import Change, Cursor, has_passed, store_identity
 from intranet_crawler.store.records import RecordReader
 from intranet_crawler.text.wording import count
@@ -22,6 +25,7 @@ _BATCH_BYTES = 5 * 1024 * 1024
 _PAUSES_WHEN_BUSY = (0.25, 0.5, 1, 2, 4)  # seconds; after the last, it counts as an outage
 _REFUSALS_KEPT = 20
 _TOO_LARGE, _BUSY = 413, 429
+_ABOUT_A_DOCUMENT = re.compile("pars(e|ing)|mapp(er|ing)|field|immense term|offset", re.IGNORECASE)
 
 
 @dataclass
@@ -42,13 +46,15 @@ class Tally:
 
 
 class OpenSearchFollower:
-    def __init__(self, db: sqlite3.Connection, server: SearchServer, index: str, tally: Tally) -> None:
+    def __init__(self, db: sqlite3.Connection, server: SearchServer, settings: SearchSettings, tally: Tally) -> None:
+        index = settings.index
         self.name = f"The index {index}"
         self.batch_size = _BATCH_RECORDS
         self._db = db
         self._server = server
         self._index = index
         self._positions = f"{index}-positions"
+        self._sends_readers = settings.sends_readers
         self._tally = tally
         self._place = ""  # the path of the document that holds the position
         self._position = Cursor()
@@ -79,7 +85,7 @@ class OpenSearchFollower:
         batch: list[Operation] = []
         size = 0
         for change in changes:
-            batch.append(operation_for(reader.of_change(change), store))
+            batch.append(operation_for(reader.of_change(change), store, self._readers_of(change)))
             size += len(batch[-1].lines)
             if size >= _BATCH_BYTES:
                 break
@@ -89,8 +95,15 @@ class OpenSearchFollower:
         await self._send(batch)
         await self._keep_position(position)
 
+    def _readers_of(self, change: Change) -> tuple[str, ...]:
+        page = searchable.title_and_access(self._db, change.page) if change.page else None
+        if page is None:
+            return ()
+        _, access = page
+        return access.audience if access.published or self._sends_readers else ()
+
     async def _keep_position(self, position: Cursor) -> None:
-        await self._server.call("PUT", self._place, position._asdict())
+        await self._server.call("PUT", self._place, position._asdict() | {"readers": self._sends_readers})
         self._position = position
 
     async def _ensure_index(self) -> str:
@@ -116,7 +129,13 @@ class OpenSearchFollower:
         if "index_not_found" in reason_of(reply.body):
             await self._create(self._positions, {"settings": {"auto_expand_replicas": "0-1"}})
         saved = reply.body.get("_source", {})
-        return Cursor(int(saved.get("seq", 0)), str(saved.get("mark", "")))
+        position = Cursor(int(saved.get("seq", 0)), str(saved.get("mark", "")))
+        if saved.get("readers", False) == self._sends_readers:
+            return position
+        if self._sends_readers:  # an index from an earlier release lacks the field
+            await self._server.call("PUT", f"/{self._index}/_mapping", READERS_MAPPING)
+        # Every record is sent again, so that the pages with readers come or go. A restore must still be noticed.
+        return Cursor() if has_passed(self._db, position) else position
 
     async def _send(self, batch: Sequence[Operation]) -> None:
         pauses = iter(_PAUSES_WHEN_BUSY)
@@ -148,17 +167,22 @@ class OpenSearchFollower:
             if "error" not in result:
                 self._tally.indexed += action == "index"
                 self._tally.deleted += result.get("result") == "deleted"
-            elif result["status"] == 400 and "index_closed" not in reason_of(result):
-                self._tally.refuse(operation.url, reason_of(result))  # the document's own fault, which no retry mends
+            elif _is_the_documents_fault(result):
+                self._tally.refuse(operation.url, reason_of(result))
             else:
                 turned_back.append((operation, reason_of(result)))
         return turned_back
 
 
+def _is_the_documents_fault(result: dict[str, Any]) -> bool:
+    """No retry mends that. A closed index, or an alias with no write index, answers 400 too, for every document."""
+    return bool(result["status"] == 400 and _ABOUT_A_DOCUMENT.search(reason_of(result)))
+
+
 async def export(db: sqlite3.Connection, settings: SearchSettings, *, rebuild: bool = False) -> Tally:
     tally = Tally()
     async with SearchServer(settings) as server:
-        follower = OpenSearchFollower(db, server, settings.index, tally)
+        follower = OpenSearchFollower(db, server, settings, tally)
         if rebuild:
             await follower.rewind()
         await catch_up(db, follower)

@@ -68,7 +68,7 @@ class LiveFeed:
         try:
             with closing(open_to_read(self._store)) as db, reporting_errors(self._store):
                 async with SearchServer(self._settings) as server:
-                    await catch_up(db, OpenSearchFollower(db, server, self._settings.index, self.tally))
+                    await catch_up(db, OpenSearchFollower(db, server, self._settings, self.tally))
         except FatalError as error:
             return harmless(str(error))
         finally:

@@ -1,0 +1,98 @@
+"""What is shown of pages that are alike, dated, or no content."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from intranet_crawler.documents.document import Standing
+from intranet_crawler.documents.similarity import sketch
+from tests.search.conftest import WIKI
+
+RULES = " ".join(f"rule{n}" for n in range(200))
+
+
+def year(number):
+    return datetime(number, 6, 1, tzinfo=UTC).timestamp()
+
+
+def add_edition(shelf, url, title, fee, **fields):
+    text = f"{RULES} The fee is {fee}."
+    shelf.add(url, text, title=title, sketch=sketch(text), **fields)
+
+
+def test_editions_with_different_titles_are_each_a_result(shelf):
+    add_edition(shelf, "/old", "Fees 2030", 10)
+    add_edition(shelf, "/new", "Fees 2031", 12)
+    add_edition(shelf, "/mirror", "Fees 2031", 12)
+    results = shelf.search("fee")
+    assert (sorted((hit.title, hit.copies) for hit in results.hits), results.total) == (
+        [("Fees 2030", 0), ("Fees 2031", 1)],
+        2,
+    )
+
+
+def test_the_newest_that_differs_is_shown_and_the_rest_can_be_opened(shelf):
+    add_edition(shelf, "/old", "Fees", 10, modified_at=year(2020))
+    add_edition(shelf, "/mirror", "Fees", 10, modified_at=year(2021))
+    assert shelf.found("fee") == ["/old"]
+    add_edition(shelf, "/new", "Fees", 12, modified_at=year(2022))
+    shelf.add("/other", "Another fee")
+    assert shelf.found("fee") == ["/new", "/other"]
+    assert sorted(shelf.found("fee", similar_to=WIKI + "/new")) == ["/mirror", "/new", "/old"]
+
+
+@pytest.mark.parametrize("query", ["fee", "fee rule1 extra", "feees"])
+def test_a_filter_gives_as_many_results_as_it_promised(shelf, query):
+    for n in range(13):
+        add_edition(shelf, f"http://site{n}.example/fees", "Fees", 10, content_type=("text/html", "text/plain")[n % 2])
+        shelf.add(f"http://site{n // 2}.example/{n}", f"A fee of {n}")
+    results = shelf.search(query, match="best")
+    assert (results.total, len(results.sites)) == (14, 13)
+    assert results.sites == {site: shelf.search(query, match="best", site=site).total for site in results.sites}
+    assert results.types == {kind: shelf.search(query, match="best", kind=kind).total for kind in ("html", "text")}
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ("agenda", ["/2024", "/2019", "/undated"]),
+        ("agenda after:2019-06-02", ["/2024"]),
+        ("agenda before:2024", ["/2019"]),
+        ("after:2019 before:2020", ["/2019"]),
+        ("agenda after:2019-13", []),
+        ("agenda budget", ["/2019"]),
+    ],
+)
+def test_dates(shelf, query, found):
+    shelf.add("/undated", "Agenda")
+    shelf.add("/2019", "Agenda and budget", modified_at=year(2019))
+    shelf.add("/2024", "Agenda for June", modified_at=year(2024))
+    assert shelf.found(query, sort="date", match="best") == found
+
+
+def test_lists_and_histories_never_outrank_content(shelf):
+    shelf.add("/tag", "Printers, printers", title="Printers", standing=Standing.LIST)
+    shelf.add("/revision", "Printers", title="Printers", standing=Standing.HISTORY)
+    shelf.add("/page", "A long page about toner. " * 20 + "Printers")
+    hits = shelf.search("printers").hits
+    assert (hits[0].url, len(hits)) == (WIKI + "/page", 3)
+    assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "total"),
+    [
+        ("Sign in", "Welcome to the staff portal of the school.\nPassword", 0),
+        ("Portal", "Please enter your user name and password.\nRemember me\nPassword", 0),
+        ("Canteen", "The canteen is closed on Friday.\nUser name\nPassword", 1),
+        ("通知", "本周五食堂停业一天。\nPassword", 1),
+    ],
+)
+def test_a_login_form_is_no_result_but_a_short_page_with_a_login_box_is(shelf, title, text, total):
+    shelf.add("/page", text, title=title, standing=Standing.LOGIN_FORM)
+    assert shelf.search("password").total == total
+
+
+def test_a_snippet_is_never_the_menu(shelf):
+    shelf.add("/", "Share\nPrint\nThe gym opens at seven.", menu="Home\nCanteen\nLibrary")
+    assert shelf.search("canteen").hits[0].snippet == "The gym opens at seven."
