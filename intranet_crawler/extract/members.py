@@ -5,6 +5,8 @@ from collections.abc import Callable
 from itertools import count
 from urllib.parse import quote
 
+from msgspec.structs import replace
+
 from intranet_crawler.extract import formats
 from intranet_crawler.extract.draft import is_likely_date
 from intranet_crawler.extract.limits import (
@@ -95,8 +97,7 @@ class Members:
         for link in member.links:
             if not link.url.startswith(_NOWHERE) and link.url not in self._links:
                 self._links.add(link.url)
-                link.follow = link.follow and not container.nofollow
-                container.links.append(link)
+                container.links.append(replace(link, follow=link.follow and not container.nofollow))
         member.links = []
 
     def _new_path(self, folder: str, name: str) -> str:

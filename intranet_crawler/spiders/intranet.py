@@ -106,7 +106,8 @@ class IntranetSpider(CrawlSpider):
         site = config.sites.options(visit.url, visit.lease.address)
         source = source_of(response, visit)
         reading = await self._services.readers.read(source)
-        if has_unread_scans(reading) and (languages := config.reading.ocr_for(site)):
+        makes_a_record = visit.lease.role != Role.REQUEST and not reading.noindex
+        if makes_a_record and has_unread_scans(reading) and (languages := config.reading.ocr_for(site)):
             if not visit.lease.may_take_long:
                 visit.outcome = Postponed(exchange=visit.exchange)
                 return None

@@ -74,6 +74,21 @@ def test_odt_has_headers_and_comments_but_no_deleted_text():
     assert lines_of(with_parts(samples.odt("x"), parts)) == ["Body", "Check this", "Top"]
 
 
+def test_ods_has_no_hidden_sheet():
+    def sheet(style, text):
+        cell = f'<b:table-cell o:value-type="string"><t:p>{text}</t:p></b:table-cell>'
+        return f'<b:table b:style-name="{style}"><b:table-row>{cell}</b:table-row></b:table>'
+
+    spaces = f'xmlns:o="{ODF}:office:1.0" xmlns:t="{ODF}:text:1.0" xmlns:b="{ODF}:table:1.0"'
+    styles = '<o:automatic-styles><style name="h"><table-properties b:display="false"/></style></o:automatic-styles>'
+    body = f"<o:body><o:spreadsheet>{sheet('v', 'Cell')}{sheet('h', 'salaries')}</o:spreadsheet></o:body>"
+    parts = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "content.xml": f"<o:document-content {spaces}>{styles}{body}</o:document-content>",
+    }
+    assert lines_of(zipped(parts)) == ["Cell"]
+
+
 def test_rtf_has_headers_comments_and_boxes_but_no_deleted_text():
     document = (
         rb"{\rtf1\ansi\ansicpg1252{\fonttbl{\f0 Arial;}{\f1\fcharset134 SimSun;}}{\header\f1 \'cd\'a8\'d6\'aa\par}"

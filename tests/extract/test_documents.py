@@ -62,6 +62,7 @@ def test_docx_gives_links():
         (samples.odt("x", title="HostQueue"), "HostQueue"),
         (samples.doc("x", title="通知"), "通知"),
         (samples.rtf("x", title=r"Caf\'e9 \u36890?"), "Café 通"),
+        (rb"{\rtf1{\info{\upr{\title ? 2}{\*\ud{\title \u36890? 2}}}}x}", "通 2"),
         (samples.pdf("x", title="Microsoft Word - draft.doc"), "年报 2.bin"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

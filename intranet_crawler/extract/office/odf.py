@@ -1,7 +1,9 @@
 """What stands around the body of an OpenDocument file: headers, comments, shapes, charts and master pages."""
 
-import re
 from collections.abc import Iterator
+from copy import deepcopy
+
+from lxml import etree
 
 from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.office.package import Package, resolve
@@ -15,7 +17,6 @@ _UNSEEN = frozenset(
 _PARAGRAPHS = frozenset({"p", "h"})
 _INSETS = frozenset({"annotation", "note"})  # like shapes, they have paragraphs of their own
 _CHARACTERS = {"s": " ", "tab": " ", "line-break": "\n"}
-_COMMENT = re.compile(rb"<(\w+:annotation)(?:\s[^<>]*+)?(?<!/)>.{0,100000}?</\1>", re.S)
 _PROMPTS = ("title", "outline", "subtitle", "notes", "page-number", "date-time")
 
 
@@ -28,14 +29,25 @@ def add_properties(package: Package, draft: Draft) -> None:
     draft.date(find_text(properties, "creation-date"))
 
 
-def without_comments(package: Package) -> bytes | None:
-    """A copy for anydoc, which would run a comment into the word before it. None if there are no comments."""
-    content, count = _COMMENT.subn(b"", package.read("content.xml"))
-    return package.zipped_with("content.xml", content) if count else None
-
-
-def add_parts(package: Package, draft: Draft) -> None:
+def content_of(package: Package) -> Element:
+    """Less its hidden sheets."""
     content = package.xml("content.xml")
+    styles = content.iterfind("{*}automatic-styles/{*}style/{*}table-properties")
+    hidden = {attribute(each.getparent(), "name") for each in styles if attribute(each, "display") == "false"}
+    for sheet in content.findall("{*}body/{*}spreadsheet/{*}table"):
+        if attribute(sheet, "style-name") in hidden:
+            sheet.getparent().remove(sheet)
+    return content
+
+
+def body_alone(package: Package, content: Element) -> bytes:
+    """A copy for anydoc, which would read hidden sheets, and run a comment into the word before it."""
+    body = deepcopy(content)
+    etree.strip_elements(body, "{*}annotation", with_tail=False)
+    return package.zipped_with("content.xml", etree.tostring(body, encoding="utf-8"))
+
+
+def add_parts(package: Package, content: Element, draft: Draft) -> None:
     # A sheet's cells are many, and have been read.
     skips_cells = not draft.is_empty and content.find("{*}body/{*}spreadsheet") is not None
     for body in find_all(content, "body"):

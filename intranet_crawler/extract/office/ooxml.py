@@ -74,9 +74,8 @@ def _pieces(element: Element, *, is_template: bool) -> Iterator[str]:
 
 
 def _is_prompt(element: Element, name: str) -> bool:
-    """Such as "Click to add a title". A footer's placeholder holds real text."""
-    placeholder = element.find("{*}nvSpPr/{*}nvPr/{*}ph") if name == "sp" else None
-    return placeholder is not None and placeholder.get("type") != "ftr"
+    """Such as "Click to add a title". No slide shows it."""
+    return name == "sp" and element.find("{*}nvSpPr/{*}nvPr/{*}ph") is not None
 
 
 def _chosen_entry(drop_down: Element) -> str:

@@ -41,8 +41,12 @@ def read_open_document(source: Source) -> Reading:
     named = (ending for ending, words in _OPEN_KINDS.items() if any(word in media_type for word in words))
     ending = str(anydoc.format_from_bytes(source.body) or "") or next(named, "odg")
     odf.add_properties(package, draft)
-    damage = _add_body(odf.without_comments(package) or source.body, ending, draft) if ending != "odg" else None
-    odf.add_parts(package, draft)
+    content = odf.content_of(package)
+    damage = None
+    if ending != "odg":
+        is_parsed = len(content) > 0  # a very large one is not
+        damage = _add_body(odf.body_alone(package, content) if is_parsed else source.body, ending, draft)
+    odf.add_parts(package, content, draft)
     return _finish(draft, ending, damage)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
+from itertools import islice
 
 import anydoc
 
@@ -49,7 +50,8 @@ def as_shown(data: bytes) -> bytes:
 def add_parts(data: bytes, draft: Draft) -> None:
     """The groups that anydoc passes over are given to it again, as the body of a file with the same fonts."""
     head = b"{\\rtf1" + b"".join(_CHARSET.findall(data, 0, 1024))
-    draft.titles.insert(0, _converted(head, list(_groups(_TITLE, data))[:1], draft))
+    titles = list(islice(_groups(_TITLE, data), 2))  # a second one is in Unicode
+    draft.titles.append(_converted(head, titles[-1:], draft))
     fonts = b"{\\fonttbl" + next(_groups(_TABLES, data), b"") + b"}"
     draft.add_missing(_converted(head + fonts, list(_groups(_ASIDE, data)), draft))
     for found in filter(None, (pattern.search(data) for pattern in _DATES)):
