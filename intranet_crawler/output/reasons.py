@@ -9,7 +9,7 @@ from intranet_crawler.states import Problem, Reason
 _IN_WORDS: dict[str, str] = {
     Reason.ACTION: "left alone, as they may act",
     Reason.ALIAS: "under a site's other name",
-    Reason.APPLICATION: "of an application's history, tools or lists",
+    Reason.APPLICATION: "in an application's history, tools or lists",
     Reason.DENIED: "refused by allow or deny",
     Reason.DEPTH: "beyond DEPTH_LIMIT",
     Reason.DEVICE: "on printers and other devices",
@@ -21,7 +21,7 @@ _IN_WORDS: dict[str, str] = {
     Reason.LEFT_CONTAINER: "no longer in their archive or mail",
     Reason.LOGIN_REQUIRED: "behind a login",
     Reason.MAX_PAGES: "beyond their site's max_pages",
-    Reason.MEDIA: "of images, archives or other media",
+    Reason.MEDIA: "leading to images, archives or other media",
     Reason.NOFOLLOW: "marked nofollow",
     Reason.NOINDEX: "marked noindex",
     Reason.OUT_OF_SCOPE: f"outside the targets, or not {SCHEMES_IN_WORDS}",

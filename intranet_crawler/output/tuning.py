@@ -44,7 +44,9 @@ def _busiest_sites(db: sqlite3.Connection, origins: Container[str]) -> Iterator[
 def _family_lines(family: Row) -> Iterator[str]:
     shape = family["family"].removeprefix(family["site"])
     yield f"    {family['requests']:,} to {shape}, for {count(family['content'], 'page')} of content"
-    yield f"      to leave out: -a deny={shlex.quote(family['deny'])}"
+    is_plain_content = "?" not in shape and family["content"] >= family["requests"] / 2
+    if not is_plain_content:
+        yield f"      to leave out: -a deny={shlex.quote(family['deny'])}"
 
 
 def _requests(site: Sequence[Row]) -> int:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from intranet_crawler.errors import ConfigError, StoreError
 from intranet_crawler.store.database import is_being_crawled, open_to_read, reporting_errors
+from intranet_crawler.store.reports.health import damage
 from intranet_crawler.store.schema import APPLICATION_ID
 
 _APPLICATION_ID_AT = 68  # in the header of an SQLite file
@@ -24,7 +25,7 @@ def back_up(store: Path, copy: Path) -> int:
             _check_place(store, copy)
             with _scratch_file(partial):
                 _copy(db, store, partial)
-                pages = _count_pages(partial)
+                pages = _check_copy(partial, store)
                 _put_in_place(partial, copy, like=copy if copy.exists() else store)
         except OSError as error:
             raise StoreError(f"cannot write {copy}: {error.strerror or error}") from None
@@ -73,8 +74,11 @@ def _copy(db: sqlite3.Connection, store: Path, partial: Path) -> None:
             raise StoreError(f"cannot copy {store} into {partial.parent}: {error}") from None
 
 
-def _count_pages(copy: Path) -> int:
-    with closing(open_to_read(copy)) as db, reporting_errors(copy):
+def _check_copy(copy: Path, store: Path) -> int:
+    """Returns how many pages it holds."""
+    with closing(open_to_read(copy)) as db, reporting_errors(store):
+        if problem := damage(db):
+            raise StoreError(f"{store} was not copied: {problem['detail']}")
         return int(db.execute("SELECT count(*) FROM pages").fetchone()[0])
 
 

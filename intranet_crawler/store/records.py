@@ -2,12 +2,13 @@
 
 import json
 import sqlite3
-import time
 from collections.abc import Iterator
 from typing import Any
 
+from intranet_crawler import clock
 from intranet_crawler.discovery.certificates import problems
-from intranet_crawler.documents.content import unpack
+from intranet_crawler.documents.content import Content, unpack
+from intranet_crawler.errors import StoreError
 from intranet_crawler.scope import urls
 from intranet_crawler.store.feed import Change, changes_after
 from intranet_crawler.store.queries import SiteFilter, iso_time, snapshot
@@ -60,11 +61,19 @@ def links(db: sqlite3.Connection, site: str | None = None) -> Iterator[Record]:
                 yield {"source": source, "url": url, "kind": kind, "text": text, "follow": bool(follow)}
 
 
+def content_of(page: sqlite3.Row) -> Content:
+    """Of a row with `url` and `packed`."""
+    try:
+        return unpack(page["packed"])
+    except Exception as error:  # either decoder may fail on damaged bytes, and in many ways
+        raise StoreError(f"the stored text of {page['url']} is damaged; restore a backup") from error
+
+
 def tls_problems(certificate: str | None, origin: str) -> list[str]:
     """What is wrong today with a server's stored certificate."""
     if not certificate:
         return []
-    return problems(json.loads(certificate), urls.parse_origin(origin).host, time.time())
+    return problems(json.loads(certificate), urls.parse_origin(origin).host, clock.now())
 
 
 class RecordReader:
@@ -78,7 +87,7 @@ class RecordReader:
         return self.record(self._db.execute(f"{_RECORD} WHERE pages.id = ?", (change.page,)).fetchone())
 
     def record(self, row: sqlite3.Row) -> Record:
-        content = unpack(row["packed"])
+        content = content_of(row)
         origin = row["origin"]
         if origin not in self._tls:
             self._tls[origin] = tls_problems(row["certificate"], origin)

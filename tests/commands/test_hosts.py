@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from intranet_crawler import clock
 from tests.commands.stores import LAB, WIKI
 
 
@@ -83,6 +84,24 @@ def test_up_hours_are_shares_by_local_hour(rows, scrapy, store):
     assert len(shares) == 24
     assert {hour: share for hour, share in enumerate(shares) if share is not None} == {9: 1, 10: 0.5, 23: 0}
     assert "09-11" in scrapy("hosts").out
+
+
+@pytest.fixture(params=["IST-5:30", "NST+3:30", "NPT-5:45", "UTC0"])
+def time_zone(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", request.param)
+        time.tzset()
+        yield
+    time.tzset()
+
+
+@pytest.mark.usefixtures("time_zone")
+def test_both_ends_of_a_local_hour_count_for_that_hour_in_any_zone(rows, store):
+    server = store.server(LAB)
+    for day, minute in ((5, 1), (6, 59)):
+        moment = time.mktime((2026, 1, day, 9, minute, 0, 0, 0, -1))
+        store.db.execute("INSERT INTO sightings VALUES (?, ?, 1)", (server, clock.hour_of(moment)))
+    assert [hour for hour, share in enumerate(rows("hosts")[0]["up_hours"]) if share] == [9]
 
 
 def test_a_title_cannot_drive_the_terminal(scrapy, store):

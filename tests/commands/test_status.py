@@ -149,3 +149,11 @@ def test_an_explained_fall_is_no_collapse(scrapy, store, cause):
     store.start_pass(**({"targets": (WIKI + "/hr/",)} if cause == "narrower targets" else {}))
     store.tally(WIKI, 0, up=cause != "asleep")
     assert problems(scrapy) == []
+
+
+def test_a_damaged_text_ends_an_export_and_a_backup_with_one_line_and_fails_the_check(scrapy, store, tmp_path):
+    store.page(WIKI + "/")
+    store.db.execute("UPDATE contents SET packed = zeroblob(length(packed))")
+    for result in (scrapy("export", "pages"), scrapy("backup", tmp_path / "copy.db")):
+        assert (result.status, len(result.err.splitlines())) == (1, 1)
+    assert problems(scrapy) == [("damaged", None)]

@@ -17,7 +17,7 @@ SELECT urls.url, origin AS site, owner, count(*) AS requests,
        EXISTS (SELECT 1 FROM pages WHERE id = urls.id AND standing = 'content' AND duplicate_of IS NULL) AS is_content
 FROM (SELECT at, url FROM requests ORDER BY rowid DESC LIMIT :latest) AS asked
 CROSS JOIN urls ON urls.id = asked.url JOIN servers ON servers.id = urls.server JOIN passes ON passes.id = servers.pass
-WHERE role = 'page' AND urls.pass = servers.pass AND {chosen}
+WHERE role = 'page' AND urls.pass = servers.pass AND alias_of IS NULL AND {chosen}
     AND at BETWEEN CAST(coalesce(visited_at, started_at) AS INTEGER) AND max(:now, active_at)
 GROUP BY urls.id
 """

@@ -20,7 +20,7 @@ def servers_of(db: sqlite3.Connection, pass_id: int) -> Rows:
     """Every server that the pass tried. One that `answered` in its last visit may be asleep by now."""
     sql = (
         f"SELECT id, origin, address, problem, {PROBLEM_KIND} AS problem_kind, outage, kind, login_required,"
-        " login_problem, login_refused, script_shells, post_pagers, first_pass = pass AS is_new,"
+        " login_problem, login_refused, script_shells, post_pagers, visit_ended_at, first_pass = pass AS is_new,"
         " (SELECT up FROM server_passes WHERE server = servers.id AND pass = servers.pass) AS answered,"
         " (SELECT count(*) FROM pages WHERE server = servers.id) AS pages"
         f" FROM servers WHERE {SERVER_IN_PASS} AND alias_of IS NULL ORDER BY pages DESC, origin"

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from intranet_crawler import clock
+from intranet_crawler.errors import StoreError
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.targets import TargetSet
 from intranet_crawler.store.queries import LATEST_FIRST, snapshot, without_removed
+from intranet_crawler.store.records import content_of
 from intranet_crawler.store.reports.locks import locks_of, readable_pages
 from intranet_crawler.store.reports.scopes import scopes
 
@@ -33,14 +35,21 @@ def problems(db: sqlite3.Connection, max_age: float = DEFAULT_MAX_AGE) -> list[P
 def damage(db: sqlite3.Connection) -> Problem | None:
     """This reads the whole file."""
     try:
-        verdict = db.execute("PRAGMA main.quick_check(1)").fetchone()[0]
+        (verdict,) = db.execute("PRAGMA main.quick_check(1)").fetchone()
+        if verdict != "ok":
+            return _damaged(verdict.splitlines()[-1])
+        for page in db.execute("SELECT url, packed FROM contents CROSS JOIN urls USING (id)"):
+            content_of(page)
+    except StoreError as error:
+        return _problem("damaged", None, str(error))
     except sqlite3.DatabaseError as error:
-        if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_CORRUPT:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF != sqlite3.SQLITE_CORRUPT:
             raise
-        verdict = str(error)
-    if verdict == "ok":
-        return None
-    fault = verdict.splitlines()[-1]
+        return _damaged(str(error))
+    return None
+
+
+def _damaged(fault: str) -> Problem:
     return _problem("damaged", None, f"the store has a fault ({fault}); restore a backup")
 
 

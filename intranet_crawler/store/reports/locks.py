@@ -29,9 +29,11 @@ class Locks(NamedTuple):
 
 def locks_of(db: sqlite3.Connection, server: sqlite3.Row, *, with_private: bool = True) -> Locks:
     """`with_private` names also those folders that only an unpublished page has led to."""
-    if not server["login_required"]:
+    # A visit that is under way may not have come to the locked pages again.
+    may_have_locks = server["login_required"] or server["visit_ended_at"] is None
+    locked = db.execute(_LOCKED, (server["id"],)).fetchall() if may_have_locks else []
+    if not (locked or server["login_required"]):
         return Locks(whole_site=False, folders=[])
-    locked = db.execute(_LOCKED, (server["id"],)).fetchall()
     readable = [_path_of(page["url"]) for page in readable_pages(db, server["id"])]
     is_front_locked = any(urls.split(row["url"])[1] == "/" for row in locked)
     has_form_at_the_front = db.execute(_FORM_AT_THE_FRONT, (server["id"],)).fetchone()
