@@ -6,16 +6,16 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from intranet_crawler.scope.schemes import SCHEMES
 
-DOCUMENT_EXTENSIONS = "pdf|docx?|xlsx?|pptx?|rtf|od[tsp]|ofd|wps"
+_DOCUMENT_EXTENSIONS = "pdf|docx?|xlsx?|pptx?|rtf|od[tsp]|ofd|wps"
 _STATIC_EXTENSIONS = "[sx]?html?|txt"
 _PROGRAM_EXTENSIONS = "aspx?|php|jspx?|cfm|cgi|pl|do|action|nsf"
-_EXTENSIONS = f"{DOCUMENT_EXTENSIONS}|{_STATIC_EXTENSIONS}|{_PROGRAM_EXTENSIONS}"
+_EXTENSIONS = f"{_DOCUMENT_EXTENSIONS}|{_STATIC_EXTENSIONS}|{_PROGRAM_EXTENSIONS}"
 _SCHEME = f"(?:{'|'.join(SCHEMES)})://"
 
 _PAGE_NAME = re.compile(rf"[^\s<>?#]*[^\s<>?#/]\.(?:{_EXTENSIONS})(?:[?#].*)?", re.I)
 _STATIC_PAGE = re.compile(rf"[^?#]*\.(?:{_STATIC_EXTENSIONS})(?:[?#].*)?", re.I)
-_DOCUMENT = re.compile(rf"[^<>?#(){{}}\n]*[^<>?#/*]\.(?:{DOCUMENT_EXTENSIONS})(?:[?#].*)?", re.I)
-_DOCUMENT_ANYWHERE = re.compile(rf"\.(?:{DOCUMENT_EXTENSIONS})\b", re.I)
+_DOCUMENT = re.compile(rf"[^<>?#(){{}}\n]*[^<>?#/*]\.(?:{_DOCUMENT_EXTENSIONS})(?:[?#].*)?", re.I)
+_DOCUMENT_ANYWHERE = re.compile(rf"\.(?:{_DOCUMENT_EXTENSIONS})\b", re.I)
 _ROOTED = re.compile(rf"{_SCHEME}|\.{{0,2}}/", re.I)
 _ADDRESS = re.compile(rf"(?:{_SCHEME}|\.{{0,2}}/|\?\w+=)[^\s<>{{}}]*", re.I)
 _VIEWER = re.compile(r"view|pdf|embed|reader|wopi", re.I)

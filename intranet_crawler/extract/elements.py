@@ -6,8 +6,6 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from intranet_crawler.extract.addresses import DOCUMENT_EXTENSIONS
-
 LINK_ATTRIBUTE = re.compile(r"data-(?:[a-z]+-)?href|data-(?:link|url|(?:link|target|detail|page)-url)")
 
 _GROUPS = {
@@ -18,7 +16,8 @@ _GROUPS = {
     "breaks": "br hr option th",
     "headings": "h1 h2 h3 h4 h5 h6",
     "preformatted": "listing plaintext pre xmp",
-    "unseen": "audio canvas datalist desc noembed rp style template video",
+    "unseen": "audio canvas datalist desc noembed rp style video",
+    "templates": "template",
     "anchors": "a area",
     "frames": "embed frame iframe object",
     "frame_substitutes": "noframes",
@@ -39,18 +38,16 @@ _GROUP_OF_TAG = {_document.create_node(tag).tag_id: group for group, tags in _GR
 _GROUP_OF_TAG |= {node.tag_id: "comments" for node in _document.css("body")[0].traverse() if node.is_comment_node}
 
 _SCRIPT_TYPES = frozenset({"", "module", "text/javascript", "application/javascript"})
-_SELECTORS = (
-    (b"hidden", "[hidden],[style*=hidden i]"),
-    (b"display", "[style*=none i]"),
-    (b"onclick", "[onclick]"),
-    (b"javascript:", "[href*='javascript:' i]"),
-)
-_LINK_ATTRIBUTE_IN_MARKUP = re.compile(f"(?:{LINK_ATTRIBUTE.pattern})".encode())
-_DOCUMENT_IN_MARKUP = re.compile(rf"""\.(?:{DOCUMENT_EXTENSIONS})["'\s>?#]""".encode())
-_NAME_AT_END = re.compile(rb"\s([a-z][a-z0-9_-]*+)\s*+\Z")
+_LINK_ATTRIBUTE_IN_MARKUP = re.compile(LINK_ATTRIBUTE.pattern.encode())
+# Far quicker than a pattern that ignores case, which is tried in full at every dot of the page.
+_DOCUMENT_IN_MARKUP = re.compile(rb"\.(?:pdf|PDF|doc|DOC|xls|XLS|ppt|PPT|rtf|od[tsp]|ofd|wps)")
+_NAME_AT_END = re.compile(rb"\s([a-z][a-z0-9_-]*+)\s*+\Z", re.I)
 _VALUE_REACH = 500
 _NAME_REACH = 50
 _MAX_NAMES = 20
+
+
+Anchor = tuple[LexborNode, str, dict[str, str | None]]  # with its href and all its attributes
 
 
 class Elements:
@@ -63,7 +60,8 @@ class Elements:
     headings: list[LexborNode]
     preformatted: list[LexborNode]
     unseen: list[LexborNode]  # by their tag alone
-    anchors: list[LexborNode]
+    templates: list[LexborNode]  # the parser keeps their content out of the tree
+    anchors: list[Anchor]
     frames: list[LexborNode]
     frame_substitutes: list[LexborNode]
     script_substitutes: list[LexborNode]
@@ -81,7 +79,9 @@ class Elements:
     with_addresses: list[LexborNode]  # some attribute may hold one
     handlers: list[tuple[LexborNode, str]]  # an element, and the script that a click on it runs
 
-    def __init__(self, root: LexborNode, markup: bytes) -> None:
+    def __init__(self, document: LexborHTMLParser, markup: bytes) -> None:
+        root = document.root
+        assert root is not None  # the parser supplies <html>
         # A walk in Python is faster than lexbor's CSS engine with this many selectors.
         groups: dict[str, list[LexborNode]] = {name: [] for name in _GROUPS}
         group_of_tag = {tag: groups[name] for tag, name in _GROUP_OF_TAG.items()}
@@ -90,22 +90,27 @@ class Elements:
                 group_of_tag[tag].append(node)
         vars(self).update(groups)
         self.root = root
+        self.body = document.body  # a frameset has none
         self.unseen += self.scripts + self.frame_substitutes + self.ruby_readings
         self.unseen += (node for node in self.head + self.frames if node.tag in ("title", "iframe"))
 
         runnable = (node for node in self.scripts if (node.attributes.get("type") or "").lower() in _SCRIPT_TYPES)
         self.programs = [node.text() for node in runnable]  # empty for a script that is in a file
-        self._sort_by_attributes(markup.lower())
+        self.anchors = anchors_among(groups["anchors"])
+        self.handlers = [
+            (node, unquote(reference.partition(":")[2]))
+            for node, reference, _ in self.anchors
+            if ":" in reference and reference.lstrip()[:11].lower() == "javascript:"
+        ]
+        self._sort_by_attributes(markup)
 
     def _sort_by_attributes(self, markup: bytes) -> None:
-        """A query tries each selector on each element, so it gets only those that the markup shows a sign of."""
         address_names = _address_names(markup)
-        selectors = [selector for sign, selector in _SELECTORS if sign in markup]
+        selectors = ["[hidden],[style],[onclick]"]
         selectors += (":not(a)[href]" if name == "href" else f"[{name}]" for name in address_names)
-        found = self.root.css(",".join(selectors)) if selectors else []
+        found = self.root.css(",".join(selectors))
         self.may_be_hidden = []
         self.with_addresses = []
-        self.handlers = []
         # A node is listed once for each selector that it matches.
         for node in {node.mem_id: node for node in found}.values():
             attributes = node.attributes
@@ -113,11 +118,12 @@ class Elements:
                 self.may_be_hidden.append(node)
             if not address_names.isdisjoint(attributes):
                 self.with_addresses.append(node)
-            scheme, _, script = (attributes.get("href") or "").partition(":")
-            if scheme.strip().lower() == "javascript":
-                self.handlers.append((node, unquote(script)))
             if handler := attributes.get("onclick"):
                 self.handlers.append((node, handler))
+
+
+def anchors_among(nodes: list[LexborNode]) -> list[Anchor]:
+    return [(node, attributes["href"] or "", attributes) for node in nodes if "href" in (attributes := node.attributes)]
 
 
 def ancestors(node: LexborNode) -> Iterator[LexborNode]:
@@ -142,9 +148,11 @@ def label_of(node: LexborNode) -> str:
 
 def _address_names(markup: bytes) -> set[str]:
     """The attributes that are named as links, and those that hold a document's name somewhere in the page."""
-    names = dict.fromkeys(_LINK_ATTRIBUTE_IN_MARKUP.findall(markup))
+    names = dict.fromkeys(_LINK_ATTRIBUTE_IN_MARKUP.findall(markup)) if b"data-" in markup else {}
     for match in _DOCUMENT_IN_MARKUP.finditer(markup):
-        equals = markup.rfind(b"=", max(match.start() - _VALUE_REACH, 0), match.start())
-        if name := _NAME_AT_END.search(markup, max(equals - _NAME_REACH, 0), max(equals, 0)):
+        position = match.start()
+        equals = markup.rfind(b"=", max(position - _VALUE_REACH, 0), position)
+        is_in_text = equals < 0 or b">" in markup[equals:position]
+        if not is_in_text and (name := _NAME_AT_END.search(markup, max(equals - _NAME_REACH, 0), equals)):
             names[name[1]] = None
-    return {name.decode() for name in list(names)[:_MAX_NAMES]}
+    return {name.decode().lower() for name in list(names)[:_MAX_NAMES]}

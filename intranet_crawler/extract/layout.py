@@ -12,13 +12,14 @@ from intranet_crawler.extract.elements import Elements, ancestors
 from intranet_crawler.extract.limits import MAX_HEADINGS
 from intranet_crawler.extract.main_text import Region, Stretch, main_text
 from intranet_crawler.extract.regions import Kind, kind_of
-from intranet_crawler.extract.text import join_marked_lines, short_line, squeeze
+from intranet_crawler.extract.text import marked_lines, short_line
 from intranet_crawler.extract.visibility import hidden_elements, needless_substitutes
 
 # Marks are put into the tree as text, and the whole text is then taken in one call.
 # The parser lets no NUL through and no page knows the token, so a page cannot forge one.
 _BREAK = b"\0"
-_MARK = "\0" + secrets.token_hex(4)
+_TOKEN = secrets.token_hex(6)
+_MARK = "\0" + _TOKEN
 _END, _SWITCH_OFF, _SWITCH_ON = "end", "off", "on"
 # Comments that keep a stretch out of the index of a Google Search Appliance, of Yandex, or of ht://Dig.
 _SWITCH = re.compile(r"<!--\s*(?:(googleoff:\s*(?:all|index|snippet)|(?:htdig_)?noindex)|googleon:|/\w*noindex)", re.I)
@@ -57,11 +58,24 @@ def lay_out(body: LexborNode, elements: Elements, labels: Iterable[str]) -> Page
             node.decompose(recursive=False)
 
     heading_lines = [lines for node in elements.headings[:MAX_HEADINGS] if (lines := _lines_of(node))]
-    text, stretches, regions = _split(squeeze(body.text()), kinds)
+    text, stretches, regions = _split(marked_lines(body.text()), kinds)
     all_heading_lines = {line for lines in heading_lines for line in lines}
     main = main_text(stretches, list(regions.values()), all_heading_lines, labels) or text
-    in_main = all_heading_lines.intersection(main.split("\n")) if heading_lines else ()
-    return PageText(text, main, [" ".join(lines) for lines in heading_lines if lines[0] in in_main], regions)
+    return PageText(text, main, _headings_in(main, heading_lines), regions)
+
+
+def _headings_in(text: str, heading_lines: list[list[str]]) -> list[str]:
+    padded = f"\n{text}\n"
+    headings = []
+    position = 0
+    for lines in heading_lines:
+        # They come in order, so each search goes on from the last.
+        line = f"\n{lines[0]}\n"
+        found = padded.find(line, position)
+        if found >= 0 or line in padded:
+            headings.append(" ".join(lines))
+            position = max(found, 0)
+    return headings
 
 
 def _insert_marks(elements: Elements) -> dict[str, Kind]:
@@ -87,8 +101,7 @@ def _insert_marks(elements: Elements) -> dict[str, Kind]:
             node.insert_after(_BREAK)
     for node in elements.cells:
         attributes = node.attributes
-        # A word in a cell's name is that of its column, as "related" or "share".
-        if attributes and (kind := kind_of("td", attributes)) in (Kind.MENU, Kind.CONTENT):
+        if attributes and (kind := kind_of("td", attributes)):
             mark_region(node, kind)
     for node in elements.headings:
         if node.tag == "h1":
@@ -122,15 +135,15 @@ def _split(marked: str, kinds: dict[str, Kind]) -> tuple[str, list[Stretch], dic
     everything = []
     stretches = []
     is_switched_off = False
-    for part in f"\0 {marked}".split(_MARK):
-        name, _, rest = part.partition("\0")
+    for part in f"\n{marked}".split(_TOKEN):
+        name, _, rest = part.partition("\n")
         if name == _END:
             region = region.parent or region
         elif name in kinds:
             region = regions[name] = Region(kinds[name], region)
         elif name:
             is_switched_off = name == _SWITCH_OFF
-        if lines := join_marked_lines(rest):
+        if lines := rest.removesuffix("\n"):
             everything.append(lines)
             if not is_switched_off:
                 stretches.append(Stretch(lines, region))

@@ -17,6 +17,8 @@ from intranet_crawler.text.charsets import codec_of
 _NOT_PLACES = ("javascript:", "vbscript:", "data:", "about:", "blob:")
 _URL_PADDING = "".join(map(chr, range(33)))
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+# Most references are like this, and the URL Standard has nothing to change in them.
+_PLAIN_PATH = re.compile(r"/?+(?:[\w-][\w.-]*+/?+)++", re.ASCII)
 _CACHED_CHARS = 300
 
 
@@ -29,7 +31,10 @@ class LinkList:
             self._base = page_url
         self.base_is_elsewhere = self._base != page_url
         path = self._base.partition("?")[0]
-        self._folder = path[: path.rfind("/") + 1] if path.startswith(urls.FETCHABLE) and path.count("/") > 2 else None
+        has_folder = path.startswith(urls.FETCHABLE) and path.count("/") > 2
+        self._folder = path[: path.rfind("/") + 1] if has_folder else ""
+        is_on_web = self._folder.startswith(urls.WEB)
+        self._is_plain_base = is_on_web and _resolve_in_folder("./", self._folder) == self._folder
         self._root = "/".join(path.split("/", 3)[:3]) + "/"
         self._query_codec = codec_of(charset) if charset and not charset.startswith("utf-") else None
         self._by_reference: dict[str, Link | None] = {}
@@ -92,6 +97,8 @@ class LinkList:
             self.add(url)
 
     def resolve(self, reference: str) -> str | None:
+        if self._is_plain_base and _PLAIN_PATH.fullmatch(reference):
+            return self._root + reference[1:] if reference[0] == "/" else self._folder + reference
         if self._query_codec and "?" in reference and not reference.isascii():
             reference = _encode_query(reference, self._query_codec)
         # Without a path of its own ("?a=1", "http:"), a reference needs the whole base and not just its folder.

@@ -1,6 +1,5 @@
 """An HTML page, parsed once by the browser's rules."""
 
-import re
 from codecs import BOM_UTF8
 from collections.abc import Callable
 
@@ -25,7 +24,6 @@ from intranet_crawler.text.decode import decode
 _PROMPT_CHARS = 600  # a sign-in page says little besides its prompt
 _SHELL_CHARS = 60  # room for "Loading..." and a product's name
 _REDIRECT_SCRIPT_CHARS = 2000
-_ROUTE_SIGN = re.compile(b"#[/!]")
 _MENU_LINKS = 300  # the first so many may be a menu above the title
 _GENERATOR_CHARS = 300
 _MAX_ASSETS = 10  # of each kind
@@ -40,11 +38,11 @@ def read_html(source: Source) -> Reading:
 
 def read_page(source: Source) -> tuple[Reading, LinkList]:
     markup, charset = _markup_of(source)
-    document = _parse(markup)
-    root = document.root
-    body = document.body
-    assert root is not None  # the parser supplies <html>
-    elements = Elements(root, markup)
+    elements = _parse(markup)
+    if any(name.startswith("shadowroot") for node in elements.templates for name in node.attributes):
+        elements = _parse(flatten(with_shadow_roots_opened(markup.decode())).encode())
+    root = elements.root
+    body = elements.body
     head = read_head(elements.head, source.agent.lower())
     links = LinkList(source.url, head.base, charset)
     links.canonical_reference = head.canonical
@@ -52,7 +50,7 @@ def read_page(source: Source) -> tuple[Reading, LinkList]:
     for reference in head.references:
         links.add(reference)
     unmarked = list(candidates(elements))
-    routes = hash_routes(elements) if _ROUTE_SIGN.search(markup) else []
+    routes = hash_routes(elements)
     has_post_paging = pages_by_post(elements)
 
     labels = (link.text for link in links.links[:_MENU_LINKS])
@@ -66,7 +64,7 @@ def read_page(source: Source) -> tuple[Reading, LinkList]:
     reading = Reading(
         content_type="text/html",
         charset=charset,
-        title=best_title(head.title or "", *page.headings[:1]) or head.title or "",
+        title=best_title(head.title or "", *page.headings[:1], text=page.text) or head.title or "",
         text=page.text,
         main_text=page.main_text,
         headings=page.headings,
@@ -100,7 +98,7 @@ def _markup_of(source: Source) -> tuple[bytes, str]:
     """The page as plain HTML in UTF-8, which the parser reads, and the charset that it came in."""
     original, charset = decode(source.body, source.content_type, markup=True)
     markup = from_xhtml(original) if _is_xhtml(source, original) else original
-    markup = flatten(with_shadow_roots_opened(markup))
+    markup = flatten(markup)
     # Most pages can go in as they came, and need not be encoded again.
     is_unchanged = markup is original and charset == "utf-8" and "\ufffd" not in markup
     if is_unchanged and not source.body.startswith(BOM_UTF8):
@@ -114,9 +112,9 @@ def _is_xhtml(source: Source, markup: str) -> bool:
     return "xml" in content_type or ("text/html" not in content_type and markup.startswith("<?xml"))
 
 
-def _parse(markup: bytes) -> LexborHTMLParser:
+def _parse(markup: bytes) -> Elements:
     try:
-        return LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
+        return Elements(LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS), markup)
     except SelectolaxError as error:  # any input is valid to an HTML parser, so it fails only to allocate
         raise MemoryError from error
 

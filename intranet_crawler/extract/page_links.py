@@ -3,7 +3,7 @@
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from intranet_crawler.extract.addresses import is_address, is_page_name, viewed_documents
-from intranet_crawler.extract.elements import Elements, label_of
+from intranet_crawler.extract.elements import Anchor, Elements, anchors_among, label_of
 from intranet_crawler.extract.limits import MAX_LINKS
 from intranet_crawler.extract.links import LinkList
 from intranet_crawler.extract.marks import mark_of, mark_of_script, may_follow
@@ -36,27 +36,24 @@ def collect_links(elements: Elements, links: LinkList) -> None:
         _collect_jump_menu(menu, links)
     # The parser leaves this as raw text. In a frameset it may hold the only plain links.
     for node in elements.frame_substitutes:
-        _collect_anchors(LexborHTMLParser(flatten(node.text())).css("a[href]"), links)
+        _collect_anchors(anchors_among(LexborHTMLParser(flatten(node.text())).css("a")), links)
 
 
 def hash_routes(elements: Elements) -> list[tuple[str, str]]:
     """The anchors that lead to another view of a single-page application, as they are spelt, with their labels."""
     routes: dict[str, str] = {}
-    for node in elements.anchors[:MAX_LINKS]:
-        attributes = node.attributes
-        reference = attributes.get("href") or ""
-        is_route = "#/" in reference or "#!" in reference
+    for node, reference, attributes in elements.anchors[:MAX_LINKS]:
+        if "#/" not in reference and "#!" not in reference:
+            continue
         # A route is opened in a browser, with the page's own scripts, so one that is marked as acting is left out.
-        if is_route and may_follow(attributes) and not mark_of(attributes) and not routes.get(reference):
+        if may_follow(attributes) and not mark_of(attributes) and not routes.get(reference):
             routes[reference] = short_line(label_of(node))
     return list(routes.items())
 
 
-def _collect_anchors(anchors: list[LexborNode], links: LinkList) -> None:
-    for node in anchors:
-        attributes = node.attributes
-        reference = attributes.get("href")
-        if reference is None or (reference[:1] == "#" and not links.base_is_elsewhere):
+def _collect_anchors(anchors: list[Anchor], links: LinkList) -> None:
+    for node, reference, attributes in anchors:
+        if reference[:1] == "#" and not links.base_is_elsewhere:
             continue
         if len(attributes) == 1:
             link = links.add(reference)

@@ -50,30 +50,45 @@ _NOTICE_WORD = re.compile(r"(?<![a-z])(?:cookie(?:s|bot)?|consent|gdpr|modal|pop
 _DESCRIBING_NAME = re.compile(r"(?:has|with|without|no|is|tag|category|topic|type|language|highlight|module)[-_]")
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SECTION_CLASS = re.compile(r"\b(?:ref)?sect(?:ion|\d)\b|\b(?:chapter|appendix|refentry)\b")
-_NAME_CHARS = 200
+_SUREST_FIRST = (Kind.MENU, Kind.BANNER, Kind.CONTENT, Kind.NOTICE, Kind.ACCESSORY)
+_MAX_NAMES = 20
+_NAME_CHARS = 60
 
 
 def kind_of(tag: str | None, attributes: dict[str, str | None]) -> Kind | None:
-    kind = _KIND_OF_TAG.get(tag or "")
-    if "role" in attributes:
-        kind = _KIND_OF_ROLE.get(attributes["role"] or "", kind)
-    if kind:
-        return kind
-    classes = (attributes.get("class") or "")[:_NAME_CHARS]
+    if "id" not in attributes and "role" not in attributes:
+        return _kind_by_class(tag, attributes.get("class"))
+    kind = _KIND_OF_ROLE.get(attributes.get("role") or "") or _KIND_OF_TAG.get(tag or "")
+    classes = attributes.get("class") or ""
     # A section's id is made from its heading, which may well be "Navigation" or "Cookies".
-    if "id" in attributes and tag != "section" and not _SECTION_CLASS.search(classes):
-        classes += " " + (attributes["id"] or "")[:_NAME_CHARS]
-    return _kind_named(classes) or (Kind.ACCESSORY if tag == "form" else None)
+    if kind or tag == "section" or _SECTION_CLASS.search(classes):
+        return kind or _kind_by_class(tag, classes)
+    return _kind_by_class(tag, f"{attributes.get('id') or ''} {classes}")
 
 
 @lru_cache(maxsize=4096)
-def _kind_named(class_and_id: str) -> Kind | None:
-    names = class_and_id.lower().split()
+def _kind_by_class(tag: str | None, classes: str | None) -> Kind | None:
+    if tag in _KIND_OF_TAG:
+        return _KIND_OF_TAG[tag]
+    kinds = set(map(_kind_named, (classes or "").split()[:_MAX_NAMES]))
+    if tag == "form":
+        kinds.add(Kind.ACCESSORY)
+    elif tag in ("table", "td"):
+        # A word in a table's name is that of its subject, as "related" or "share".
+        kinds -= {Kind.ACCESSORY, Kind.NOTICE}
+    return next((kind for kind in _SUREST_FIRST if kind in kinds), None)
+
+
+@lru_cache(maxsize=4096)
+def _kind_named(name: str) -> Kind | None:
+    if len(name) > _NAME_CHARS:
+        return None
     for pattern, kind in ((_MENU_NAME, Kind.MENU), (_BANNER_NAME, Kind.BANNER), (_CONTENT_NAME, Kind.CONTENT)):
-        if any(map(pattern.fullmatch, names)):
+        if pattern.fullmatch(name.lower()):
             return kind
-    spelt_out = _WORD_START.sub("-", class_and_id).lower().split()
-    words = " ".join(name for name in spelt_out if not _DESCRIBING_NAME.match(name))
+    words = _WORD_START.sub("-", name).lower()
+    if _DESCRIBING_NAME.match(words):
+        return None
     if _NOTICE_WORD.search(words):
         return Kind.NOTICE
     return Kind.ACCESSORY if _ACCESSORY_WORD.search(words) else None

@@ -22,15 +22,13 @@ def from_xhtml(markup: str) -> str:
 
 def with_shadow_roots_opened(markup: str) -> str:
     """A <template shadowrootmode> is shown as part of its parent, unlike any other template."""
-    if "shadowroot" not in markup:
-        return markup
     open_templates: list[bool] = []  # whether each is a shadow root
 
     def rewrite(tag: re.Match[str]) -> str:
         if tag[1]:
             is_root = bool(open_templates) and open_templates.pop()
         else:
-            is_root = "shadowroot" in tag[2]
+            is_root = "shadowroot" in tag[2].lower()
             open_templates.append(is_root)
         return "" if is_root else tag[0]
 

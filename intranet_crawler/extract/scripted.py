@@ -17,7 +17,7 @@ _LEADS_SOMEWHERE = re.compile(
 )
 _SENDS = re.compile(r"""ajax|\bfetch\b|xmlhttp|axios|beacon|\.send\b|submit|\bpost|postback|\.action\b""", re.I)
 _LISTED_STRING = re.compile(r"""(?P<lead>[(\[,:=])\s*+(["'])(?P<url>[^"'\n<>]{5,500}+)\2(?=\s*+[,)\]};])""")
-_WRITTEN_TAG = re.compile(r"<(?:a|area|i?frame)\s[^<>]{6,2000}+>", re.I)
+_WRITTEN_TAG = re.compile(r"""<(?:a|area|i?frame)\s[^<>]{6,2000}+>(?:[^<>'"`{]{1,200}+(?=<\\?/a))?""", re.I)
 _WRITTEN_TARGET = re.compile(r"""\s(?:href|src)\s*=\s*(?:"([^"']+)"|'([^"']+)'|([^\s"'>]+))(?=[\s>/])""", re.I)
 _COMPUTED = re.compile(r"""[{}`\\]|<%|%s|^\s*\+|\+\s*$|\s\+\s|\$\d""")
 _COMMENTED_LINE = re.compile(r"\n[ \t]*+//.*")
@@ -48,7 +48,10 @@ def passed_addresses(handler: str) -> Iterator[str]:
 
 
 def written_tags(script: str) -> Iterator[str]:
-    """The opening tags of the anchors and frames that a script writes, where their URLs are plain."""
+    """The opening tags of the anchors and frames that a script writes, where their URLs are plain.
+
+    An anchor's text comes along, if that is plain too.
+    """
     for tag in _WRITTEN_TAG.findall(_without_comments(script)) if "<" in script else ():
         plain = _unescape(tag)
         target = _WRITTEN_TARGET.search(plain)

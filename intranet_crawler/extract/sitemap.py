@@ -11,7 +11,7 @@ from itertools import islice
 from intranet_crawler.extract.limits import MAX_SITEMAP_BYTES, MAX_SITEMAP_URLS, MB
 from intranet_crawler.extract.markup import unescape, without_comments
 from intranet_crawler.extract.reading import Link, Reading, Source
-from intranet_crawler.extract.sniff import GZIP_SIGNATURE, not_text
+from intranet_crawler.extract.sniff import GZIP_SIGNATURE
 from intranet_crawler.extract.written_dates import parse_date
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, RefusedError
@@ -44,13 +44,6 @@ def read_sitemap(source: Source) -> Reading:
         reading.links = [Link(url) for url in listed]
         reading.lastmods = _lastmods(text, root[1], source.url) if root and "lastmod" in text else {}
     return reading
-
-
-def read_packed_sitemap(source: Source) -> Reading:
-    """Of gzip files, only these are read."""
-    if not is_packed_sitemap(source.body):
-        raise not_text(source, "an archive")
-    return read_sitemap(source)
 
 
 def is_packed_sitemap(body: bytes) -> bool:

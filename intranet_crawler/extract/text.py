@@ -27,24 +27,24 @@ _REPLACEMENTS = [
 _MAY_COMPOSE = re.compile(b"[\xcc-\xe1\xe3-\xf4]|\xe2[\x83-\xbf]")
 
 
-def squeeze(text: str) -> str:
-    """White space collapsed and invisible characters removed. NUL is left, for callers to mark line breaks with."""
+def marked_lines(text: str) -> str:
+    """The lines of a text in which NUL marks the breaks, and any other white space is a space."""
     data = text.encode(errors="ignore").translate(_ASCII_SPACES, _ASCII_CONTROLS)
-    if text.isascii():
-        return _SPACE_RUN.sub(b" ", data).decode()
     # Most pages have few other characters, and those tell which walks over the whole text can be spared.
-    others = data.translate(None, _ASCII)
-    for pattern, replacement in _REPLACEMENTS:
+    others = b"" if text.isascii() else data.translate(None, _ASCII)
+    for pattern, replacement in _REPLACEMENTS if others else ():
         if pattern.search(others):
             data = pattern.sub(replacement, data)
-    squeezed = _SPACE_RUN.sub(b" ", data).decode()
-    return normalize("NFC", squeezed) if _MAY_COMPOSE.search(others) else squeezed
+    data = b"\n".join(filter(None, map(bytes.strip, data.split(b"\0"))))
+    if b"  " in data:
+        data = _SPACE_RUN.sub(b" ", data)
+    return normalize("NFC", data.decode()) if _MAY_COMPOSE.search(others) else data.decode()
 
 
 def one_line(text: str, limit: int) -> str:
     line = " ".join(text.lstrip()[: limit * 8].split())
     if not line.isprintable():
-        line = squeeze(line.replace("\0", " ")).strip()
+        line = marked_lines(line.replace("\0", " "))
     return normalize("NFC", line)[:limit].rstrip()
 
 
@@ -58,9 +58,5 @@ def _remembered_line(text: str) -> str:
     return one_line(text, MAX_LINK_TEXT_CHARS)
 
 
-def join_marked_lines(squeezed: str) -> str:
-    return "\n".join(filter(None, map(str.strip, squeezed.split("\0"))))
-
-
 def tidy_lines(text: str) -> str:
-    return join_marked_lines(squeeze("\0".join(text.replace("\0", "").splitlines())))
+    return marked_lines("\0".join(text.replace("\0", "").splitlines()))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
@@ -18,6 +19,7 @@ _NOT_CLICKED = frozenset(["form", "input", "select", "textarea", "script", "link
 _ROWS = frozenset(["tr", "td", "li", "article"])
 _CARD = re.compile(r"click|card|tile|link", re.I)
 _NOT_A_PAGE = re.compile(r"[^?#]*\.(?:m?js|css|json)(?:[?#]|$)", re.I)
+_CACHED_SCRIPT_CHARS = 20_000
 
 
 class Candidate(NamedTuple):
@@ -38,7 +40,7 @@ def candidates(elements: Elements) -> Iterator[Candidate]:
         for reference in _in_attributes(node.tag or "", attributes):
             yield Candidate(reference, mark_of(attributes) or Hazard.BUTTON, label_of(node), may_follow(attributes))
     for script in elements.programs:
-        yield from _in_script(script)
+        yield from _in_short_script(script) if len(script) <= _CACHED_SCRIPT_CHARS else _in_script(script)
 
 
 def _in_attributes(tag: str, attributes: Mapping[str, str | None]) -> Iterator[str]:
@@ -64,13 +66,19 @@ def _is_opened_by_click(tag: str, name: str, attributes: Mapping[str, str | None
     return not is_control and (tag in _ROWS or bool(_CARD.search(looks)))
 
 
+@lru_cache(maxsize=256)
+def _in_short_script(script: str) -> tuple[Candidate, ...]:
+    """A site has the same scripts on most of its pages."""
+    return tuple(_in_script(script))
+
+
 def _in_script(script: str) -> Iterator[Candidate]:
     # Closed, so that a frame does not take the tags after it for its text.
     if markup := "</a></iframe>".join(written_tags(script)).replace("<frame", "<iframe"):
         for node in LexborHTMLParser(markup).css("[href],[src]"):
             attributes = node.attributes
             reference = attributes.get("href") or attributes.get("src") or ""
-            yield Candidate(reference, mark_of(attributes) or Hazard.BUTTON, follow=may_follow(attributes))
+            yield Candidate(reference, mark_of(attributes) or Hazard.BUTTON, node.text(), may_follow(attributes))
     asks_first = "confirm(" in script
     for reference in named_files(script):
         needs_consent = asks_first and not is_document(reference)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from selectolax.lexbor import LexborNode
 
@@ -66,7 +66,12 @@ def _is_hidden(node: LexborNode) -> bool:
     attributes = node.attributes
     if "hidden" in attributes:
         return attributes["hidden"] != "until-found"
-    style = ";" + "".join((attributes.get("style") or "").lower().split())
+    return _hides(attributes.get("style") or "")
+
+
+@lru_cache(maxsize=1024)
+def _hides(style: str) -> bool:
+    style = ";" + "".join(style.lower().split())
     return ";display:none" in style or ";visibility:hidden" in style
 
 

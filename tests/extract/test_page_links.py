@@ -1,7 +1,11 @@
+import random
+
 import pytest
 
+from intranet_crawler.extract.links import LinkList
 from intranet_crawler.extract.read import read
 from intranet_crawler.extract.reading import Link, Source
+from intranet_crawler.scope import urls
 
 SITE = "http://wiki.test"
 
@@ -102,3 +106,11 @@ def test_rel_nofollow():
 
 def test_a_hundred_thousand_links():
     assert len(read_html("".join(f"<a href={n}>{n}</a>" for n in range(100_000))).links) == 100_000
+
+
+@pytest.mark.parametrize("base", [f"{SITE}/a/b.htm?c=d/e", f"{SITE}/a;jsessionid=1/b", f"{SITE}:81/", "ftp://f/a/b"])
+def test_shortcuts_resolve_as_the_url_standard_does(base):
+    chance = random.Random(1)
+    for _ in range(2000):
+        reference = "".join(chance.choices([*"//..aB_-?: é", "..", "index.html"], k=4))
+        assert LinkList(base).resolve(reference) == urls.normalize(reference, base), reference

@@ -4,7 +4,7 @@ import pytest
 
 from intranet_crawler.extract.read import read
 from intranet_crawler.extract.reading import Source
-from intranet_crawler.extract.text import squeeze
+from intranet_crawler.extract.text import marked_lines
 
 PROSE = "The canteen opens at noon and closes at two." * 4
 
@@ -61,6 +61,7 @@ def test_text_is_what_a_reader_sees(markup, text):
         (f"<p>Hotline<div id=content><h1>Head</h1>{PROSE}</div><p>Imprint", f"Head\n{PROSE}"),
         ("<a href=/a>Home</a> | <a href=/b>Staff</a><p>No. 12<h1>Head</h1><a href=/c>Part</a>", "No. 12\nHead\nPart"),
         ("<table><tr><td class=leftmenu>menu<td>body<td class=related>too</table>", "body\ntoo"),
+        (f"<p>{PROSE}<table class=related><td>mod_so</table>", f"{PROSE}\nmod_so"),
         ("<p>body<p>© 2020 The Library", "body"),
         (f"<p>{PROSE}<section id=cookies>Cookies</section>", f"{PROSE}\nCookies"),
         (f"<p>{PROSE}<div class=tag-cookies>Recipe</div>", f"{PROSE}\nRecipe"),
@@ -176,4 +177,4 @@ def test_one_late_broken_character_leaves_the_page_in_utf8():
 
 def test_text_is_composed_whatever_its_characters():
     for code in range(0x80, 0x3100):
-        assert is_normalized("NFC", squeeze(f"e{chr(code)}é{chr(code)}")), hex(code)
+        assert is_normalized("NFC", marked_lines(f"e{chr(code)}é{chr(code)}")), hex(code)

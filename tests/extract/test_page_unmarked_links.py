@@ -61,6 +61,11 @@ def test_endpoints_labels_and_templates_are_not_links(markup):
     assert hazards(markup) == {}
 
 
+def test_a_written_anchor_has_its_text_if_that_is_plain():
+    script = """<script>document.write('<a href="/a">Leave<\\/a><a href="/b">' + name + '</a>')</script>"""
+    assert [link.text for link in read_html(script).links] == ["Leave", ""]
+
+
 def test_a_guess_neither_adds_nor_lifts_a_hazard():
     markup = "<a href=/a>a</a><a href=/b data-method=post>b</a><p data-href=/a><p data-href=/b>"
     markup += "<p data-href=/c data-confirm=Sure><p data-href=/c>"
