@@ -89,6 +89,7 @@ class IntranetDownloadHandler(BaseDownloadHandler):
         lease = visit.lease
         fetch_request.pause = lease.pause
         fetch_request.login_refused = lease.login_refused
+        fetch_request.route = urls.route_of(lease.url)
         fetch_request.skip_media = lease.role == Role.PAGE and not self._is_wanted_archive(lease)
         if lease.role == Role.ROBOTS:
             fetch_request.max_size = robots.MAX_BYTES

@@ -177,3 +177,7 @@ OTHER_SERVICES = {
 @pytest.mark.parametrize("handle", OTHER_SERVICES.values(), ids=OTHER_SERVICES)
 def test_other_services_yield_nothing(handle):
     assert identify(handle) is None
+
+
+def test_ftp_that_starts_with_tls():
+    assert scheme_of(over_tls(greeting(b"220 (vsFTPd 3.0.3)\r\n"))) == "ftps"

@@ -7,16 +7,18 @@ import socket
 import subprocess
 import tempfile
 import time
+from base64 import b64decode, b64encode
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import spnego
 
 from intranet_crawler.fetch.logins.secrets import has_kerberos
 from intranet_crawler.fetch.messages import LoginRefusedError
 from intranet_crawler.states import RefusedError
-from tests.fetch.lab import CA, WIKI, example
+from tests.fetch.lab import CA, WIKI, example, reply
 from tests.support.programs import lacking, require
 
 PASSWORD = "s3cret-passw0rd"
@@ -255,3 +257,20 @@ def test_client_certificate(lab, apache):
     identity.private_key_pem.write_to_path("indexer.key")
     lab.configure(example("Client certificate", wiki=apache.mutual))
     assert_all_open(lab, apache.mutual + "/open")
+
+
+def test_negotiate_goes_on_with_ntlm_for_a_host_with_no_spn(lab, apache, monkeypatch):
+    """The KDC is real. Apache's NTLM takes no name@REALM, as Windows does, so pyspnego stands in for the server."""
+    require_kerberos()
+    Path("users.txt").write_text(f":indexer@CORP.EXAMPLE:{PASSWORD}\n")
+    monkeypatch.setenv("NTLM_USER_FILE", "users.txt")
+    acceptor = spnego.server(protocol="ntlm", options=spnego.NegotiateOptions.use_ntlm)
+
+    def answer(hit):
+        token = b64decode(hit.headers.get("authorization", "").removeprefix("Negotiate "))
+        challenge = b64encode(token and (acceptor.step(token) or b"")).decode()
+        return "inside" if acceptor.complete else reply(status=401, www_authenticate=f"Negotiate {challenge}")
+
+    site = lab.serve(answer, host="alias.corp.example")
+    lab.configure(example("Kerberos", wiki=site.url))
+    assert lab.get(site.url + "/").body == b"inside"

@@ -67,3 +67,11 @@ def test_browser_exports(export):
 def test_other_files_are_rejected(export):
     with pytest.raises(ValueError):
         parse_cookie_file(export)
+
+
+@pytest.mark.parametrize(("expires", "expected"), [("12:30:00", "sid=1"), ("11:30:00", "")])
+def test_expiry_goes_by_the_servers_clock(expires, expected):
+    jar = CookieJar()
+    day = "Mon, 01 Jan 2001"
+    jar.receive(urls.origin_of("http://wiki/"), "/", [f"sid=1; Expires={day} {expires} GMT"], f"{day} 12:00:00 GMT")
+    assert sent(jar, "http://wiki/") == expected

@@ -328,6 +328,17 @@ def test_data_goes_to_the_checked_address_whatever_pasv_says():
     assert Scripted(EPSV="502 No").get().body == b"text"
 
 
+def test_both_connections_come_from_the_bind_address(lab, pyftpdlib):
+    """This server refuses a data connection from another address than that of the control connection."""
+    peers = []
+    port = lab.listen(lambda _, writer: (peers.append(writer.get_extra_info("peername")[0]), writer.close()))
+    lab.configure({}, bind_address="127.0.0.9")
+    assert lab.get(pyftpdlib + "/").status == 200
+    with pytest.raises(ExchangeError):
+        lab.get(f"ftp://127.0.0.1:{port}/")
+    assert peers == ["127.0.0.9"]
+
+
 def test_ipv6():
     try:
         socket.create_server(("::1", 0), family=socket.AF_INET6).close()

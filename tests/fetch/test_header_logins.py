@@ -1,16 +1,19 @@
 import hashlib
+import ssl
 from base64 import b64encode
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 import trustme
 
 from intranet_crawler.errors import ConfigError
+from intranet_crawler.fetch.logins import attempts
 from intranet_crawler.fetch.logins.digest import Digest, best_digest
 from intranet_crawler.fetch.logins.offers import Offer, parse_offers
 from intranet_crawler.fetch.messages import FetchResponse, LoginRefusedError
 from intranet_crawler.states import RefusedError
-from tests.fetch.lab import PASSWORD, WIKI, example, reply, server_context
+from tests.fetch.lab import CA, PASSWORD, WIKI, example, reply, server_context
 
 TOKEN = b64encode(f"indexer:{PASSWORD}".encode()).decode()
 CHALLENGE = reply(status=401, www_authenticate='Basic realm="wiki"')
@@ -231,3 +234,36 @@ def test_a_password_that_a_page_escapes_is_blanked(lab, monkeypatch):
     site = lab.serve(lambda hit: "Tr0ub4dor&amp;3x" if "authorization" in hit.headers else CHALLENGE)
     lab.configure({site.url: LOGIN})
     assert lab.get(site.url + "/").body == b"********"
+
+
+def test_an_account_that_may_not_read_robots_txt_is_not_given_up(lab):
+    site = lab.serve({"/robots.txt": CHALLENGE, "*": guarded})
+    lab.configure({site.url: LOGIN})
+    assert [lab.get(site.url + path).status for path in ("/robots.txt", "/hr/")] == [401, 200]
+
+
+def test_robots_txt_costs_a_wrong_password_one_more_try_in_all(lab, monkeypatch):
+    monkeypatch.setattr(attempts, "_VERDICT_SECONDS", 0.01)
+    monkeypatch.setenv("WIKI_PASSWORD", "wrong")
+    sites = [lab.serve(guarded) for _ in range(4)]
+    lab.configure({site.url: LOGIN for site in sites})
+    for path in ("/robots.txt", "/hr/"):
+        lab.get_all(site.url + path for site in sites)
+    assert tries(*sites) == 2
+
+
+@pytest.mark.parametrize(("ciphers", "is_safe"), [("AES128-GCM-SHA256", True), ("CAMELLIA128-SHA", False)])
+def test_old_ciphers_cost_the_login_at_most(lab, ciphers, is_safe):
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    CA.issue_cert(WIKI, key_type=trustme.KeyType.RSA).configure_cert(tls)
+    tls.maximum_version = ssl.TLSVersion.TLSv1_2
+    tls.set_ciphers(ciphers)
+    site = lab.serve(guarded, tls=tls)
+    lab.configure({site.url: LOGIN})
+    with nullcontext() if is_safe else pytest.raises(RefusedError, match="too old"):
+        assert lab.get(site.url + "/in").body == b"inside"
+
+
+def test_a_digest_session_keeps_its_cnonce():
+    digest = Digest(Offer("digest", "", {"nonce": "n", "qop": "auth", "algorithm": "MD5-sess"}), "ann", "secret")
+    assert len({digest.authorization("GET", "/", b"").partition("cnonce=")[2] for _ in range(2)}) == 1

@@ -1,5 +1,6 @@
 """Against Samba. Making its accounts takes root."""
 
+import asyncio
 import contextlib
 import html
 import os
@@ -13,7 +14,9 @@ from pathlib import Path
 
 import pytest
 
+from intranet_crawler.discovery.probe import Probe
 from intranet_crawler.fetch.messages import ExchangeError, LoginRefusedError, UnreachableError
+from intranet_crawler.scope import urls
 from intranet_crawler.states import RefusedError
 from tests.support.product import wait_for
 from tests.support.programs import require
@@ -219,6 +222,14 @@ def test_an_editor_and_the_crawl_do_not_hold_each_other_up(samba, lab, monkeypat
         assert lab.get(url).body == b"minutes and more"
     finally:
         smbclient.reset_connection_cache(connection_cache=editor["connection_cache"])
+
+
+def test_the_probe_knows_a_share_server(samba, monkeypatch):
+    port = int(samba.rpartition(":")[2])
+    monkeypatch.setitem(urls.DEFAULT_PORTS, "smb", port)
+    connected = socket.create_connection(("127.0.0.1", port))
+    connected.setblocking(False)
+    assert asyncio.run(Probe("127.0.0.1", "127.0.0.1", port, "agent", None).identify(connected)).origin.scheme == "smb"
 
 
 def test_a_port_with_something_else_is_unreachable(lab):

@@ -103,3 +103,10 @@ def test_links_in_the_folder_lead_nothing_out(tmp_path):
         files.write(SITE + "/hr/b.htm", 200, HTML, b"b")
     assert (site / "a.htm").read_bytes() == b"a"
     assert list(outside.iterdir()) == []
+
+
+def test_a_header_with_an_odd_name_costs_no_record(tmp_path):
+    warc = WarcFiles(tmp_path)
+    warc.write(SITE + "/", 200, [*HTML, ("X-N\xe4me", "1"), ("Two words", "1")], b"kept")
+    warc.close()
+    assert [body for _, body in read_warcs(tmp_path)] == [b"kept"]

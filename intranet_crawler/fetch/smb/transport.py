@@ -1,5 +1,6 @@
 """Shares, with the site's login and each share's own rules."""
 
+import asyncio
 from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
@@ -35,6 +36,7 @@ class SmbTransport(FileTransport):
         response = await super().fetch(request, login)
         if response.logged_in and response.status == 200 and len(_path_of(request)) == 1:
             # So that the inventory can tell which shares are open to guests.
+            await asyncio.sleep(request.pause)
             with suppress(TurnedAwayError, ExchangeError, UnreachableError):
                 response.logged_in = (await self._get(None, request)).body != response.body
         return response
