@@ -5,6 +5,7 @@ from msgspec import Struct
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.server import Server
 from intranet_crawler.frontier.servers import Servers
+from intranet_crawler.frontier.site_models import SiteModels
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.scope.recent import Recent
@@ -13,6 +14,7 @@ from intranet_crawler.states import Reason, Refusal, Role, State
 from intranet_crawler.store.urls import UrlRow
 
 RETRY_PRIORITY = 1_000_000  # for each attempt made, so that a retry waits behind everything fresh
+VIEW_PRIORITY = 500_000  # so that a view waits for the page that it may repeat
 # These are said of one link to a URL, and another link may still lead to it.
 _PROVISIONAL = (Reason.NOFOLLOW, Reason.TRAP)
 _PROVISIONAL_RULES = (Hazard.METHOD, Hazard.BUTTON)
@@ -52,6 +54,12 @@ def _is_provisional(row: UrlRow) -> bool:
     return row.reason in _PROVISIONAL or row.rule in _PROVISIONAL_RULES
 
 
+def _best_priority(row: UrlRow, provenance: Provenance) -> int:
+    """A shorter way to a view leaves it a view."""
+    stays_behind = row.priority >= VIEW_PRIORITY and provenance.depth > 0 and provenance.priority >= 0
+    return min(row.priority, provenance.priority + (VIEW_PRIORITY if stays_behind else 0))
+
+
 class Admission:
     def __init__(self, context: Context, servers: Servers) -> None:
         self._context = context
@@ -59,6 +67,7 @@ class Admission:
         self._servers = servers
         self._known: Recent[str, _Known] = Recent(25_000)
         self.traps = TrapDetector(context.config.trap_patience)
+        self.sites = SiteModels(context)
 
     def has_seen(self, url: str) -> bool:
         known = self._known.get(url)
@@ -77,6 +86,10 @@ class Admission:
         """A server is visited anew while others are still at their last visit. Its pages are news again."""
         self._known.clear()
         self.traps.forget(server.origin)
+        self.sites.end_visit(server)
+
+    def end_visit(self, server: Server) -> None:
+        self.sites.end_visit(server)
 
     def offer(self, url: str, provenance: Provenance) -> int:
         """Queues a URL, or notes why not, or notes a shorter way to it. Returns its id."""
@@ -129,8 +142,16 @@ class Admission:
         self._table.delete_links(row.id)
         self.finish(row, State.GONE if had_record and state == State.FAILED else state, refusal)
 
-    def refuse(self, row: UrlRow, server: Server | None) -> Refusal | None:
-        """The verdict as far as it can be given before robots.txt is known."""
+    def refuse(self, row: UrlRow, server: Server) -> Refusal | None:
+        """The verdict, robots.txt aside, on a URL whose turn has come."""
+        referrer = self._table.url_of(row.referrer) if row.referrer else None
+        return self._refuse_early(row, server) or self.sites.of(server).refuse_by_family(row, referrer)
+
+    def take_up_again(self, server: Server, family: str) -> None:
+        for row in self._table.passed_over(server.row.id, self._context.visit_of(server.row.id), family):
+            self.queue(row)
+
+    def _refuse_early(self, row: UrlRow, server: Server | None) -> Refusal | None:
         if server and server.refusal:
             return server.refusal
         url = row.url.partition("#")[0]
@@ -138,6 +159,11 @@ class Admission:
             return refusal
         if server and row.depth and self._is_shielded(url, server):
             return _DEVICE
+        is_link = server is not None and row.depth > 0 and row.role == Role.PAGE
+        if server and is_link and (refusal := self.sites.of(server).refuse_by_application(url)):
+            # Its record, if any, is from before the application was known.
+            self._context.catalogue.delete(row, self._context.visit_of(row.server), refusal.reason)
+            return refusal
         if row.barren and row.referrer and not self._context.gate.is_always_followed(url):
             return self.traps.refuse(url, self._table.url_of(row.referrer), row.barren)
         return None
@@ -175,18 +201,19 @@ class Admission:
         row.attempts = 0
         row.due = 0
         row.fetch_as = None
-        if refusal := self.refuse(row, server) or provenance.barred:
+        if refusal := self._refuse_early(row, server) or provenance.barred:
             self.finish(row, State.SKIPPED, refusal)
-        else:
-            self.queue(row, provenance.found_by)
+            return
+        referrer = provenance.referrer.url if provenance.referrer else None
+        if server and self.sites.of(server).kinship(row, referrer).likely and row.priority >= 0:
+            row.priority = min(row.priority + VIEW_PRIORITY, RETRY_PRIORITY - 1)
+        self.queue(row, provenance.found_by)
 
     def _improve(self, row: UrlRow, server: Server | None, provenance: Provenance) -> None:
-        if (
-            row.state == State.QUEUED
-            and not row.attempts
-            and (provenance.priority < row.priority or provenance.barren < row.barren)
-        ):
-            row.priority, row.barren = min(row.priority, provenance.priority), min(row.barren, provenance.barren)
+        is_waiting = row.state == State.QUEUED and not row.attempts
+        if is_waiting and (_best_priority(row, provenance) < row.priority or provenance.barren < row.barren):
+            row.priority = _best_priority(row, provenance)
+            row.barren = min(row.barren, provenance.barren)
             self._table.save(row)
         # Concurrent fetches and links between servers can find the short way second.
         shorter = [(row, server, provenance)]
@@ -198,7 +225,7 @@ class Admission:
                 continue
             row.depth, row.referrer = provenance.depth, provenance.referrer.id if provenance.referrer else None
             if row.state == State.QUEUED and not row.attempts:
-                row.priority = min(row.priority, provenance.priority)
+                row.priority = _best_priority(row, provenance)
             self._table.save(row)
             shorter += self._successors(row)
 

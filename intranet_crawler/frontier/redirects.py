@@ -8,6 +8,7 @@ from intranet_crawler.frontier.login_walls import ADD_A_LOGIN, LoginWalls, may_b
 from intranet_crawler.frontier.messages import AS_GET, Redirected
 from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.scope import urls
+from intranet_crawler.sites.soft_errors import names_an_error
 from intranet_crawler.states import Reason, Refusal, Role, State
 from intranet_crawler.store.urls import UrlRow
 
@@ -34,7 +35,7 @@ class Redirects:
         provenance.verbatim = url.startswith(urls.split(row.url)[0] + "/") or self._leads_back(url, row)
         row.target = self._admission.offer(url + _fragment_after(row, outcome), provenance)
         refusal = Refusal(Reason.REDIRECT, f"HTTP {outcome.exchange.status} to {self._context.gate.as_kept(url)}")
-        if outcome.exchange.status in PERMANENT and row.target != row.id:
+        if outcome.exchange.status in PERMANENT and row.target != row.id and not names_an_error(url):
             self._admission.withdraw(row, State.FETCHED, refusal)
         else:  # its record stays until the pass shows whether this was a move or an outage
             self._admission.finish(row, State.FETCHED, refusal)

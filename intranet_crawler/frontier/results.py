@@ -3,6 +3,7 @@
 import logging
 
 from intranet_crawler import clock
+from intranet_crawler.documents.document import Standing
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.frontier.admission import RETRY_PRIORITY, Admission, Provenance
 from intranet_crawler.frontier.aliases import alias_refusal
@@ -29,7 +30,11 @@ from intranet_crawler.frontier.redirects import PERMANENT, Redirects
 from intranet_crawler.frontier.retries import allowed_retries, is_worth_retrying
 from intranet_crawler.frontier.server import Server, Stage
 from intranet_crawler.frontier.servers import Servers
+from intranet_crawler.frontier.site_models import DEAD, given_up
 from intranet_crawler.scope import urls
+from intranet_crawler.sites import soft_errors
+from intranet_crawler.sites.families import Miss
+from intranet_crawler.sites.views import Kinship, Likely
 from intranet_crawler.states import Reason, Refusal, Role, State
 from intranet_crawler.store.catalogue import Stamp, StoredPage
 from intranet_crawler.store.urls import UrlRow
@@ -37,6 +42,10 @@ from intranet_crawler.store.urls import UrlRow
 logger = logging.getLogger(__name__)
 
 NOINDEX = Refusal(Reason.NOINDEX, "the page asks not to be indexed, in a meta tag or X-Robots-Tag")
+_HELD_BACK = Refusal(
+    Reason.NOINDEX, "its application says noindex for some days after an edit, so it keeps its earlier record"
+)
+_NOTHING_NEW = "it shows nothing that its site has not shown"
 _ERRORS = (Reason.ERROR, Reason.UNREADABLE, Reason.OUTAGE)
 
 
@@ -87,10 +96,12 @@ class Results:
     def _conclude(self, row: UrlRow, server: Server, lease: Lease, outcome: Outcome) -> Stamp | None:
         old = self._context.catalogue.get(row.id)
         stamp = None
+        site = self._admission.sites.of(server)
         match outcome:
             case Read():
                 stamp = self._read(row, server, lease, old, outcome)
             case Unchanged() if old:
+                site.note_unchanged(row, old)
                 self._unchanged(row, lease, old, logged_in=outcome.exchange.logged_in)
             case Postponed():
                 row.attempts += 1  # so that no further link moves it forward again
@@ -113,7 +124,19 @@ class Results:
             case _:  # unchanged, but its record went while it was out
                 self._admission.queue(row)
         self._walls.notice(row)
+        kinship = site.kinship(row, lease.referrer)
+        if miss := _miss_of(row, kinship):
+            self._learn(row, server, kinship, miss, old)
+        elif isinstance(outcome, Unchanged) and old and old.standing != Standing.HISTORY:
+            self._learn(row, server, kinship, None, old)
         return stamp
+
+    def _learn(self, row: UrlRow, server: Server, kinship: Kinship, miss: Miss | None, old: StoredPage | None) -> None:
+        lesson = self._admission.sites.of(server).learn(row, kinship, miss, had_record=old is not None)
+        for family in lesson.reopened:
+            self._admission.take_up_again(server, family)
+        for sample in map(self._context.urls.get, lesson.needless):
+            self._finish_without_record(sample, Refusal(Reason.GIVEN_UP, _NOTHING_NEW))
 
     def _retry(self, row: UrlRow, old: StoredPage | None, exchange: Exchange, failure: Refusal) -> None:
         retries = allowed_retries(exchange, self._context.config.retries)
@@ -139,12 +162,17 @@ class Results:
 
     def _redirected(self, row: UrlRow, server: Server, outcome: Redirected) -> None:
         is_for_now = outcome.exchange.status not in PERMANENT
-        if not (is_for_now and is_sign_on(outcome.location) and not is_sign_on(row.url)):
+        is_to_login = self._is_login_page(outcome.location, server) and not self._is_login_page(row.url, server)
+        if not (is_for_now and is_to_login):
             self.redirects.follow(row, outcome)
             return
         sign_on = outcome.location.partition("?")[0]
         row.target = self._admission.offer(urls.normalize(sign_on) or sign_on, Provenance(row.depth + 1, row))
         self._locked(row, server, f"it redirects to the sign-on page {sign_on}; {ADD_A_LOGIN}")
+
+    def _is_login_page(self, url: str, server: Server) -> bool:
+        rule = self._admission.sites.of(server).rule_for(url) if url.startswith(server.origin + "/") else None
+        return is_sign_on(url) or (rule is not None and rule.kind == "login")
 
     def _refused(self, row: UrlRow, old: StoredPage | None, refusal: Refusal) -> None:
         if refusal.reason in _ERRORS:
@@ -185,21 +213,36 @@ class Results:
 
     def _read(self, row: UrlRow, server: Server, lease: Lease, old: StoredPage | None, outcome: Read) -> Stamp | None:
         reading = outcome.reading
+        site = self._admission.sites.of(server)
+        site.recognise(row.url, reading)
         row.signs_in = may_sign_in(reading)
+        if _is_closed_front_door(row, outcome):
+            server.note_locked_page(f"its front page asks for a login; {ADD_A_LOGIN}", login_refused=False)
         stands_in_for_a_page = old is not None and old.title != reading.title and not is_sign_on(row.url)
         if reading.login_form and stands_in_for_a_page:
             self._locked(row, server, f"a login form now stands in its place; {ADD_A_LOGIN}")
+            return None
+        if refusal := _soft_error(row, reading):
+            self._fail(row, old, refusal)
+            if not old:  # it may be all that leads on from the front page
+                self._links.take(row, reading, outcome.follows, novel=False, score=0)
+            return None
+        if old and reading.noindex and self._is_held_back(row, server, reading):
+            self._admission.finish(row, State.FETCHED, _HELD_BACK)
+            self._links.take_stored(row, novel=old.novel, score=old.score or 0)
             return None
 
         novel = self._judge_novelty(row, lease, outcome)
         row.target = self._canonical(row, reading)
         if row.role == Role.SITEMAP and not reading.is_sitemap:
             row.role = Role.PAGE
-        if not outcome.documents:
-            self._finish_without_record(row, _why_no_record(outcome))
+        if refusal := self._weigh(row, server, lease, old, outcome) if outcome.documents else _why_no_record(outcome):
+            self._finish_without_record(row, refusal)
             self._links.take(row, reading, outcome.follows, novel=novel, score=0)
             return None
 
+        if old:
+            site.note_reread(row, old, outcome.documents[0], reading)
         self._admission.finish(row, State.FETCHED)
         relinked = self._links.take(row, reading, outcome.follows, novel=novel, score=outcome.documents[0].score or 0)
         self._context.stats.pages += 1
@@ -209,6 +252,27 @@ class Results:
             server.note_post_paging()
         self._weigh_case(row, server, reading)
         return self._context.catalogue.put(row, outcome.documents, outcome.validators, novel=novel, relinked=relinked)
+
+    def _weigh(self, row: UrlRow, server: Server, lease: Lease, old: StoredPage | None, read: Read) -> Refusal | None:
+        """Gives a document its standing, and tells its family. Returns why it is to have no record, if so."""
+        site = self._admission.sites.of(server)
+        kinship = site.kinship(row, lease.referrer)
+        standing, miss = site.judge(row, kinship, read.reading)
+        read.documents[0].standing = standing
+        self._learn(row, server, kinship, miss, old)
+        if miss is not Miss.REPEAT or old:
+            return None
+        if verdict := site.is_given_up(kinship):
+            return given_up(*verdict)
+        return Refusal(Reason.GIVEN_UP, _NOTHING_NEW) if row.earlier_reason == Reason.GIVEN_UP else None
+
+    def _is_held_back(self, row: UrlRow, server: Server, reading: Reading) -> bool:
+        """Whether a noindex is only its application's wait after an edit. A page that is gone says `follow`."""
+        installation = self._admission.sites.of(server).installed.at(row.url)
+        if not (installation and installation.application.noindex_after_edit and reading.nofollow):
+            return False
+        is_edited = self._context.catalogue.content(row.id).main_text != reading.main_text
+        return is_edited and not row.signs_in
 
     def _judge_novelty(self, row: UrlRow, lease: Lease, outcome: Read) -> bool:
         # Most pages lead nowhere new and were reached from a real page, and then no verdict hangs on them.
@@ -249,6 +313,35 @@ class Results:
     def _count_error(self, row: UrlRow) -> None:
         if row.role == Role.PAGE:
             self._context.stats.errors += 1
+
+
+def _miss_of(row: UrlRow, kinship: Kinship) -> Miss | None:
+    """For a URL that has ended without a document."""
+    if row.reason in DEAD:
+        return Miss.MISSING
+    if row.reason in (Reason.LOGIN_REQUIRED, "http-401", "http-403"):
+        return Miss.LOGIN
+    if row.reason == Reason.NOINDEX:
+        return Miss.NOINDEX
+    is_fruitless = row.reason == Reason.REDIRECT or row.state == State.FAILED
+    return Miss.REPEAT if is_fruitless and kinship.likely is not Likely.PAGE and row.reason != Reason.OUTAGE else None
+
+
+def _soft_error(row: UrlRow, reading: Reading) -> Refusal | None:
+    if reading.content_type != "text/html" or row.role != Role.PAGE:
+        return None
+    if row.hops and soft_errors.is_error_page(row.url, reading.main_text):
+        return Refusal(Reason.SOFT_ERROR, "it answers 200, but is the error page that a redirect led to")
+    if (row.depth or row.hops) and soft_errors.says_not_found(reading.title, reading.headings, reading.main_text):
+        return Refusal(Reason.SOFT_ERROR, "it answers 200, but says that there is no such page")
+    return None
+
+
+def _is_closed_front_door(row: UrlRow, outcome: Read) -> bool:
+    """A private wiki answers 200, with an invitation to log in that it keeps out of indexes."""
+    reading = outcome.reading
+    invites = row.signs_in and reading.noindex and not reading.script_shell
+    return invites and row.depth == 0 and not outcome.exchange.logged_in
 
 
 def _why_no_record(outcome: Read) -> Refusal:

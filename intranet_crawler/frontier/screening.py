@@ -1,6 +1,9 @@
 """Which of a page's links are left alone, decided before the spider's rules, the record or the store see any."""
 
 from collections import Counter
+from collections.abc import Iterable
+from string import punctuation
+from urllib.parse import quote
 
 from intranet_crawler.config.sites import Site
 from intranet_crawler.extract.reading import Link, Reading
@@ -18,6 +21,8 @@ def screen(reading: Reading, page_url: str, gate: Gate, *, logged_in: bool, site
     """Leaves a hazard on just the links that are not to be followed for it, and takes a user's tokens out."""
     if site.page_directives == "ignore":
         _set_directives_aside(reading)
+    if site.render:
+        reading.links += _routes(reading, page_url, gate, logged_in=logged_in)
     home = urls.split(page_url)[0] + "/"
     labels = Counter(link.text for link in reading.links) if logged_in else Counter()
     for link in reading.links:
@@ -38,6 +43,21 @@ def _set_directives_aside(reading: Reading) -> None:
     reading.noindex = reading.nofollow = False
     for link in reading.links:
         link.follow = True
+
+
+def _routes(reading: Reading, page_url: str, gate: Gate, *, logged_in: bool) -> Iterable[Link]:
+    """The hash routes that a page links to on its own server. A route may act just as a path may."""
+    origin = urls.split(page_url)[0]
+    links: dict[str, Link] = {}
+    for reference, text in reading.routes:
+        page = urls.normalize(reference, page_url)
+        path = urls.normalize("/" + urls.route_of(reference).lstrip("#!/"), origin)
+        if not (page and path and page.startswith(origin + "/")) or path == origin + "/":
+            continue
+        link = Link(page + quote(urls.route_of(reference), punctuation), text, not reading.nofollow)
+        if not gate.refuse_action(path, under_login=logged_in) or gate.is_always_followed(link.url):
+            links.setdefault(link.url, link)
+    return links.values()
 
 
 def _hazard(link: Link, gate: Gate, *, under_login: bool, is_repeated: bool) -> Hazard | None:

@@ -26,8 +26,7 @@ class Application(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     name: str = ""  # that of its file
     title: str
     generator: re.Pattern[str] | None = None  # searched for in <meta name="generator">
-    asset: re.Pattern[str] | None = None  # searched for in the paths of scripts and style sheets
-    assets_in_folder: bool = True  # what stands before the asset's match is the application's folder
+    asset: re.Pattern[str] | None = None  # in the path of a script or a style sheet; what stands before is its folder
     login_page: str | None = None  # below its folder
     noindex_after_edit: bool = False  # it marks a page noindex for some days after each edit
     rules: tuple[Rule, ...] = ()  # the first that matches holds
@@ -38,15 +37,16 @@ class Application(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     def folders_shown(self, path: str, generator: str, assets: list[str]) -> list[str]:
         """Where a page shows this application to be, if it is one of its pages. `assets` are paths on its server."""
         match = next(filter(None, map(self.asset.search, assets)), None) if self.asset else None
-        if not (match or (self.generator and self.generator.search(generator))):
+        is_named = bool(self.generator and self.generator.search(generator))
+        if not (match or is_named):
             return []
-        if not (match and self.assets_in_folder):
+        if not match:
             return [_top_folder(path)]
         home = match.string[: match.start()] + "/"
         if path.startswith(home):
             return [home]
-        # Short URLs put its pages in another folder than its scripts. A page that borrows a style sheet has no generator.
-        return [home, _top_folder(path)] if self.generator and self.generator.search(generator) else []
+        # Short URLs put its pages in another folder than its scripts, but any page may borrow a style sheet.
+        return [home, _top_folder(path)] if is_named else []
 
 
 class Applications:
@@ -89,4 +89,4 @@ def _compile(_: type, pattern: object) -> re.Pattern[str]:
 
 def _top_folder(path: str) -> str:
     first, slash, _ = path.partition("?")[0][1:].partition("/")
-    return f"/{first}/" if slash else "/"
+    return f"/{first}/" if slash and not first.endswith((".php", ".aspx")) else "/"

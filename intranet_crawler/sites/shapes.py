@@ -62,7 +62,7 @@ def pattern_of(family: str) -> str:
     if not query:
         return pattern if place.endswith(REST) else pattern + "$"
     # Parameters come in any order.
-    wanted = (_escape(parameter.removesuffix(ANY)) for parameter in query.split("&"))
+    wanted = (_escape(parameter.removesuffix(ANY)).replace(HASH, _WILDCARDS[HASH]) for parameter in query.split("&"))
     return pattern + r"\?" + "".join(f"(?=(?:.*[&;])?{parameter})" for parameter in wanted)
 
 

@@ -179,6 +179,10 @@ class UrlTable:
     def redirecting_to(self, target: int) -> list[UrlRow]:
         return self._rows("WHERE target = ? AND reason = 'redirect'", target)
 
+    def passed_over(self, server: int, pass_id: int, family: str) -> list[UrlRow]:
+        """The URLs that were not asked for because their family was given up."""
+        return self._rows("WHERE server = ? AND pass = ? AND rule = ? AND state = 'skipped'", server, pass_id, family)
+
     def links_from(self, source: int) -> list[StoredLink]:
         sql = "SELECT target, text, follow, hazard FROM links WHERE source = ? ORDER BY position"
         return list(map(StoredLink._make, self._cursor.execute(sql, (source,))))

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from playwright.async_api import Browser, BrowserContext, Error, Page, Request, Route
@@ -10,13 +11,14 @@ from playwright.async_api import Browser, BrowserContext, Error, Page, Request, 
 from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchResponse
 from intranet_crawler.fetch.render.subrequests import Subrequests
 from intranet_crawler.scope import urls
+from intranet_crawler.text.decode import decode
 
 QUIET_SECONDS = 0.5  # with no request and no change, a page counts as built
 SCRIPT_SECONDS = 5  # for clocks and tickers, which never fall quiet; time spent on requests is not counted
 _TICK = 0.1
 _GRACE_SECONDS = 10
 
-_FETCHED = ("script", "xhr", "fetch", "other")  # "other" includes a worker's script
+_FETCHED = ("script", "stylesheet", "xhr", "fetch", "other")  # "other" includes a worker's script
 _METHODS = ("GET", "HEAD", "POST")  # applications query with POST; the remaining methods only change things
 _NOT_SENT = re.compile(r":|sec-|(?:host|connection|content-length|accept-encoding|cookie|purpose|upgrade.*)$")
 _NOT_SHOWN = ("content-length", "transfer-encoding", "connection", "refresh", "link", "content-disposition", "alt-svc")
@@ -52,6 +54,7 @@ class Tab:
         self._requests = requests
         self._page: Page | None = None
         self._loaded = False
+        self._checks_sheets = b"integrity" in shell.body  # an empty sheet would fail the check
         self._pending: set[asyncio.Task[Any]] = set()
         self._started = 0
         self._server_cookies: set[str] = set()
@@ -66,7 +69,7 @@ class Tab:
             await context.add_init_script(_WATCH)
             await context.route("**/*", self._intercept)
             self._page = page = await context.new_page()
-            await page.goto(self._ask.url, wait_until="commit")
+            await page.goto(self._ask.url + self._ask.route, wait_until="commit")
             await self._settle(page)
             if self.moved_to:
                 return None
@@ -117,7 +120,7 @@ class Tab:
         with suppress(Error):  # the tab may close at any moment
             if request.is_navigation_request():
                 await self._navigate(route, request)
-            elif request.resource_type == "stylesheet":
+            elif request.resource_type == "stylesheet" and not self._checks_sheets:
                 await route.fulfill(content_type="text/css", body="")  # loaders give up on a page if this fails
             elif self._page and request.resource_type in _FETCHED and request.method in _METHODS:
                 await self._relay(route, request)
@@ -127,7 +130,7 @@ class Tab:
     async def _navigate(self, route: Route, request: Request) -> None:
         if not self._loaded:
             self._loaded = True
-            await self._show(route, self._shell)
+            await self._show(route, _with_true_charset(self._shell))
             return
         is_ours = self._page is not None and request.method == "GET" and request.frame == self._page.main_frame
         if is_ours and (target := urls.resolve(request.url)) != self._ask.url:
@@ -155,7 +158,7 @@ class Tab:
         pairs = [pair.strip() for pair in given.get("cookie", "").split(";")]
         if made := [pair for pair in pairs if pair and pair.partition("=")[0] not in self._server_cookies]:
             headers["Cookie"] = "; ".join(made)
-        is_script = request.resource_type == "script"
+        is_script = request.resource_type in ("script", "stylesheet")
         return await self._requests.get(url, request.method, headers, request.post_data_buffer or b"", script=is_script)
 
     async def _show(self, route: Route, answer: FetchResponse) -> None:
@@ -168,3 +171,11 @@ class Tab:
         headers.setdefault("access-control-allow-origin", "null")
         self._server_cookies.update(value.partition("=")[0].strip() for value in answer.all_headers("set-cookie"))
         await route.fulfill(status=answer.status, headers=headers, body=answer.body)
+
+
+def _with_true_charset(shell: FetchResponse) -> FetchResponse:
+    """Chromium believes a declaration that the bytes belie. A header overrules it."""
+    content_type = shell.header("content-type")
+    charset = decode(shell.body, content_type, markup=True).charset
+    headers = [header for header in shell.headers if header[0] != "content-type"]
+    return replace(shell, headers=[*headers, ("content-type", f"{content_type.partition(';')[0]}; charset={charset}")])

@@ -1,0 +1,218 @@
+"""What is known and learnt of each site, put to use: which URLs to ask for, and what each page is to its site."""
+
+import json
+from dataclasses import dataclass
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from intranet_crawler.documents.document import Document, Standing
+from intranet_crawler.extract.reading import Reading
+from intranet_crawler.frontier.context import Context
+from intranet_crawler.frontier.server import Server
+from intranet_crawler.scope import urls
+from intranet_crawler.scope.actions.rules import is_static
+from intranet_crawler.scope.recent import Recent
+from intranet_crawler.sites.changes import Changes
+from intranet_crawler.sites.families import Families, Miss
+from intranet_crawler.sites.installed import Installed
+from intranet_crawler.sites.known import Rule
+from intranet_crawler.sites.lists import is_list
+from intranet_crawler.sites.shapes import parts_of
+from intranet_crawler.sites.shown import Memory, Shown
+from intranet_crawler.sites.views import Kinship, Likely, Views
+from intranet_crawler.states import Reason, Refusal, Role
+from intranet_crawler.store.catalogue import StoredPage
+from intranet_crawler.store.urls import UrlRow
+
+DEAD = ("http-404", "http-410", Reason.SOFT_ERROR)
+_HTML = "text/html"
+_ANSWERS = {
+    Miss.REPEAT: "kept giving text that the site had already shown",
+    Miss.NOINDEX: "kept asking not to be indexed",
+    Miss.MISSING: "kept answering that there is no such page",
+    Miss.LOGIN: "kept asking for a login",
+}
+
+
+class Verdict(NamedTuple):
+    standing: Standing
+    miss: Miss | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """What else must change, now that one more URL has been judged."""
+
+    reopened: list[str]  # families
+    needless: list[int]  # records
+
+
+def given_up(family: str, miss: Miss, reason: str = Reason.GIVEN_UP) -> Refusal:
+    detail = (
+        f"URLs like {family} {_ANSWERS[miss]}, so they are only sampled;"
+        " INTRANET_ALWAYS_FOLLOW or INTRANET_TRAP_PATIENCE overrides this"
+    )
+    return Refusal(reason, detail, family)
+
+
+class SiteModel:
+    """One web server, in one visit. Its applications, and the families that were of no use, outlast the visit."""
+
+    def __init__(self, context: Context, server: Server, memory: Memory) -> None:
+        self._context = context
+        self._server = server
+        row = server.row
+        self.installed = Installed(context.config.applications, json.loads(row.applications), self._chosen)
+        self._families = Families(json.loads(row.given_up), context.config.trap_patience, context.visit_of(row.id))
+        self._views = Views(lambda url: context.urls.find(url) is not None)
+        self._shown = Shown(memory)
+        self._changes = Changes()
+        self._missed: Recent[int, Kinship] = Recent(2000)  # pages that may yet lead to content
+        server.note_applications(self.installed.as_stored())
+
+    def rule_for(self, url: str) -> Rule | None:
+        installation = self.installed.at(url)
+        return installation.rule_for(url) if installation else None
+
+    def refuse_by_application(self, url: str) -> Refusal | None:
+        installation = self.installed.at(url)
+        rule = installation.rule_for(url) if installation else None
+        if not (installation and rule) or self._context.gate.is_always_followed(url):
+            return None
+        return installation.refusal(rule)
+
+    def kinship(self, row: UrlRow, referrer: str | None) -> Kinship:
+        """A start page, and what the user or an application's file vouches for, belong to no family."""
+        is_vouched_for = self.rule_for(row.url) or self._context.gate.is_always_followed(row.url)
+        if is_vouched_for or row.role != Role.PAGE or not row.depth or not row.url.startswith(urls.WEB):
+            return Kinship(Likely.PAGE, ())
+        return self._views.kinship(row.url, referrer)
+
+    def refuse_by_family(self, row: UrlRow, referrer: str | None) -> Refusal | None:
+        """For a URL whose turn has come. One with a record is always asked for, as is a redirect's target."""
+        kinship = self.kinship(row, referrer)
+        verdict = self._families.given_up(kinship)
+        if verdict is None or row.hops or row.attempts or self._context.catalogue.get(row.id):
+            return None
+        family, miss = verdict
+        if self._families.takes_sample(family, kinship.likely):
+            return None
+        if row.earlier_reason in DEAD:  # it stays a broken link
+            return given_up(family, miss, row.earlier_reason)
+        return given_up(family, miss, Reason.LOGIN_REQUIRED if miss is Miss.LOGIN else Reason.GIVEN_UP)
+
+    def is_given_up(self, kinship: Kinship) -> tuple[str, Miss] | None:
+        return self._families.given_up(kinship)
+
+    def recognise(self, url: str, reading: Reading) -> None:
+        if reading.content_type == _HTML and self.installed.observe(url, reading.generator, reading.assets):
+            self._server.note_applications(self.installed.as_stored())
+
+    def judge(self, row: UrlRow, kinship: Kinship, reading: Reading) -> Verdict:
+        """For a page that may have a record."""
+        if rule := self.rule_for(row.url):
+            return Verdict(Standing.LIST if rule.kind == "list" else Standing.CONTENT)
+        if reading.login_form:
+            return Verdict(Standing.LOGIN_FORM, Miss.LOGIN)
+        is_fixed = is_static(urls.split(row.url)[1]) or not row.url.startswith(urls.WEB)
+        lists = reading.content_type == _HTML and self._is_list(row.url, reading, is_fixed=is_fixed)
+        standing = Standing.LIST if lists else Standing.CONTENT
+        if is_fixed and kinship.likely is Likely.PAGE and not kinship.base:
+            return Verdict(standing)
+
+        base = self._text_of(kinship.base)
+        if base and kinship.likely is not Likely.PAGE:
+            self._shown.add(base, is_list=False)
+        repeats_base = base is not None and self._shown.repeats(reading.main_text, base)
+        adds = kinship.likely is Likely.PAGE or (not repeats_base and self._adds(row, kinship, reading, lists=lists))
+        self._shown.add(reading.main_text, is_list=lists)
+        if not adds:
+            return Verdict(Standing.HISTORY, Miss.REPEAT)
+        is_old = kinship.likely is Likely.REVISION and base is not None
+        return Verdict(Standing.HISTORY if repeats_base or is_old else standing)
+
+    def note_unchanged(self, row: UrlRow, old: StoredPage) -> None:
+        if old.content_type == _HTML:
+            self._changes.note_revisit(parts_of(row.url).section)
+        if row.url.startswith(urls.WEB) and not is_static(urls.split(row.url)[1]) and not self.rule_for(row.url):
+            self._shown.add(self._context.catalogue.content(row.id).main_text, is_list=old.standing == Standing.LIST)
+
+    def note_reread(self, row: UrlRow, old: StoredPage, document: Document, reading: Reading) -> None:
+        """Before the new document and its links are stored."""
+        if old.content_type != _HTML:
+            return
+        section = parts_of(row.url).section
+        self._changes.note_revisit(section)
+        if old.content_hash == document.content_hash or old.title != document.title:
+            return
+        links = [f"{link.url} {link.text}" for link in reading.links]
+        links += [f"{url} {text}" for url, text, *_ in self._context.urls.links_with_urls(row.id)]
+        linked = unquote(" ".join([row.url, document.title, *links]))
+        before = self._context.catalogue.content(row.id)
+        self._changes.note_change(section, (row.id, old.changed_pass), before, document.content, linked)
+
+    def learn(self, row: UrlRow, kinship: Kinship, miss: Miss | None, *, had_record: bool) -> Lesson:
+        """A page that had a record says little of its family: that is asked for whatever the family does."""
+        families = self._families
+        remembered = len(families.remembered)
+        lesson = Lesson([], [])
+        if miss is None:
+            if not (had_record and families.given_up(kinship)):
+                lesson.reopened.extend(families.note_yield(kinship))
+            # A list that is itself of no use earns its keep by what it leads to.
+            if row.referrer and (leading := self._missed.get(row.referrer)):
+                self._missed.put(row.referrer, Kinship(Likely.PAGE, ()))
+                lesson.reopened.extend(families.note_yield(leading))
+        elif not had_record:
+            self._missed.put(row.id, kinship)
+            lesson.needless.extend(families.note_miss(kinship, miss, row.id if miss is Miss.REPEAT else None))
+        if len(families.remembered) != remembered:
+            self._server.note_given_up(families.remembered)
+        return lesson
+
+    def take_back_false_changes(self) -> None:
+        for page_id, changed_pass in self._changes.only_recurring():
+            self._context.catalogue.take_back_change(page_id, changed_pass)
+
+    def _chosen(self, url: str) -> str | None:
+        return self._context.config.sites.options(url, self._server.address or self._server.row.address).application
+
+    def _adds(self, row: UrlRow, kinship: Kinship, reading: Reading, *, lists: bool) -> bool:
+        if not reading.main_text:  # a scan or a frameset cannot be compared
+            return reading.content_type != _HTML
+        news = self._shown.news(row.url, reading.main_text, is_list=lists)
+        was_of_no_use = any(family in self._families.remembered for family in kinship.families)
+        if kinship.likely is Likely.VIEW and not was_of_no_use:
+            return news.has_new_words or news.is_mostly_new
+        return news.has_new_words and news.is_mostly_new_wording
+
+    def _is_list(self, url: str, reading: Reading, *, is_fixed: bool) -> bool:
+        home = urls.split(url)[0] + "/"
+        itself = (url, reading.canonical)
+        labels = {link.text for link in reading.links if link.url.startswith(home) and link.url not in itself}
+        is_generated = not is_fixed and bool(parts_of(url).parameters or reading.generator)
+        return is_list(reading.main_text, reading.headings, labels, is_generated=is_generated)
+
+    def _text_of(self, url: str | None) -> str | None:
+        """Of a page of content."""
+        row = self._context.urls.find(url) if url else None
+        page = self._context.catalogue.get(row.id) if row else None
+        if not (row and page and page.standing == Standing.CONTENT):
+            return None
+        return self._context.catalogue.content(row.id).main_text
+
+
+class SiteModels:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._memory = Memory()
+        self._models: dict[Server, SiteModel] = {}
+
+    def of(self, server: Server) -> SiteModel:
+        if server not in self._models:
+            self._models[server] = SiteModel(self._context, server, self._memory)
+        return self._models[server]
+
+    def end_visit(self, server: Server) -> None:
+        if model := self._models.pop(server, None):
+            model.take_back_false_changes()
