@@ -10,7 +10,6 @@ from intranet_crawler.extract.reading import Reading
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.server import Server
 from intranet_crawler.scope import urls
-from intranet_crawler.scope.actions.rules import is_static
 from intranet_crawler.scope.recent import Recent
 from intranet_crawler.sites.changes import Changes
 from intranet_crawler.sites.families import Families, Miss
@@ -114,27 +113,22 @@ class SiteModel:
             return Verdict(Standing.LIST if rule.kind == "list" else Standing.CONTENT)
         if reading.login_form:
             return Verdict(Standing.LOGIN_FORM, Miss.LOGIN)
-        is_fixed = is_static(urls.split(row.url)[1]) or not row.url.startswith(urls.WEB)
-        lists = reading.content_type == _HTML and self._is_list(row.url, reading, is_fixed=is_fixed)
+        lists = reading.content_type == _HTML and _is_list(row.url, reading)
         standing = Standing.LIST if lists else Standing.CONTENT
-        if is_fixed and kinship.likely is Likely.PAGE and not kinship.base:
+        if kinship.likely is Likely.PAGE and not kinship.base and _is_a_file(row.url, reading.content_type):
             return Verdict(standing)
 
-        base = self._text_of(kinship.base)
-        if base and kinship.likely is not Likely.PAGE:
-            self._shown.add(base, is_list=False)
-        repeats_base = base is not None and self._shown.repeats(reading.main_text, base)
-        adds = kinship.likely is Likely.PAGE or (not repeats_base and self._adds(row, kinship, reading, lists=lists))
+        is_history = self._is_view_of_base(row, kinship, reading)
+        adds = kinship.likely is Likely.PAGE or (not is_history and self._adds(row, kinship, reading, lists=lists))
         self._shown.add(reading.main_text, is_list=lists)
         if not adds:
             return Verdict(Standing.HISTORY, Miss.REPEAT)
-        is_old = kinship.likely is Likely.REVISION and base is not None
-        return Verdict(Standing.HISTORY if repeats_base or is_old else standing)
+        return Verdict(Standing.HISTORY if is_history else standing)
 
     def note_unchanged(self, row: UrlRow, old: StoredPage) -> None:
         if old.content_type == _HTML:
             self._changes.note_revisit(parts_of(row.url).section)
-        if row.url.startswith(urls.WEB) and not is_static(urls.split(row.url)[1]) and not self.rule_for(row.url):
+        if not (_is_a_file(row.url, old.content_type) or self.rule_for(row.url)):
             self._shown.add(self._context.catalogue.content(row.id).main_text, is_list=old.standing == Standing.LIST)
 
     def note_reread(self, row: UrlRow, old: StoredPage, document: Document, reading: Reading) -> None:
@@ -164,7 +158,8 @@ class SiteModel:
                 self._missed.put(row.referrer, Kinship(Likely.PAGE, ()))
                 lesson.reopened.extend(families.note_yield(leading))
         elif not had_record:
-            self._missed.put(row.id, kinship)
+            if kinship.likely is not Likely.REVISION:
+                self._missed.put(row.id, kinship)
             lesson.needless.extend(families.note_miss(kinship, miss, row.id if miss is Miss.REPEAT else None))
         if len(families.remembered) != remembered:
             self._server.note_given_up(families.remembered)
@@ -186,20 +181,18 @@ class SiteModel:
             return news.has_new_words or news.is_mostly_new
         return news.has_new_words and news.is_mostly_new_wording
 
-    def _is_list(self, url: str, reading: Reading, *, is_fixed: bool) -> bool:
-        home = urls.split(url)[0] + "/"
-        itself = (url, reading.canonical)
-        labels = {link.text for link in reading.links if link.url.startswith(home) and link.url not in itself}
-        is_generated = not is_fixed and bool(parts_of(url).parameters or reading.generator)
-        return is_list(reading.main_text, reading.headings, labels, is_generated=is_generated)
-
-    def _text_of(self, url: str | None) -> str | None:
-        """Of a page of content."""
-        row = self._context.urls.find(url) if url else None
-        page = self._context.catalogue.get(row.id) if row else None
-        if not (row and page and page.standing == Standing.CONTENT):
-            return None
-        return self._context.catalogue.content(row.id).main_text
+    def _is_view_of_base(self, row: UrlRow, kinship: Kinship, reading: Reading) -> bool:
+        base = self._context.urls.find(kinship.base) if kinship.base else None
+        page = self._context.catalogue.get(base.id) if base else None
+        if not (base and page and page.standing == Standing.CONTENT):
+            return False
+        content = self._context.catalogue.content(base.id)
+        self._shown.add(content.main_text, is_list=False)
+        # A revision may have been rewritten from end to end, but for its name.
+        has_its_name = page.title == reading.title and any(heading in page.title for heading in reading.headings[:1])
+        is_revised = kinship.likely is Likely.REVISION and has_its_name
+        # Two departments may each keep a form of one name, much alike. A query picks among views of one page.
+        return is_revised or self._shown.repeats(reading.main_text, content.main_text, whole="?" not in row.url)
 
 
 class SiteModels:
@@ -216,3 +209,18 @@ class SiteModels:
     def end_visit(self, server: Server) -> None:
         if model := self._models.pop(server, None):
             model.take_back_false_changes()
+
+
+def _is_a_file(url: str, content_type: str) -> bool:
+    """Files are most of what is crawled and seldom have views, so their text is not learnt until one does."""
+    if not url.startswith(urls.WEB):
+        return True
+    return "?" not in url and (url.endswith((".html", ".htm")) or not content_type.startswith("text/"))
+
+
+def _is_list(url: str, reading: Reading) -> bool:
+    home = urls.split(url)[0] + "/"
+    itself = (url, reading.canonical)
+    labels = {link.text for link in reading.links if link.url.startswith(home) and link.url not in itself}
+    is_generated = not _is_a_file(url, _HTML) and bool("?" in url or reading.generator)
+    return is_list(reading.main_text, reading.headings, labels, is_generated=is_generated)

@@ -80,8 +80,8 @@ class Families:
         for family in kinship.families if self._patience else ():
             tally = self._tally(family)
             tally.misses += 1
-            # A family's first page brings the wording of its template, which is no sign of more.
-            earned = _MISSES_PER_YIELD * max(tally.yields - 1, 0)
+            # A family's first page brings the wording of its template, which is no sign of more. Nor is a revision.
+            earned = 0 if kinship.likely is Likely.REVISION else _MISSES_PER_YIELD * max(tally.yields - 1, 0)
             if tally.given_up:
                 continue
             if tally.misses >= allowed + earned:

@@ -13,9 +13,12 @@ _COMMIT = re.compile(r"[0-9a-f]{40}")
 _REVISION = re.compile(r"(?:old|page|from|to)?_?(?:rev(?:ision)?|version|diff|commit)_?(?:id|from|to|\d)?|oldid", re.I)
 _ORDER = re.compile(r"(?:\w+_)?(?:sort|order|filter)\w*", re.I)
 _HISTORY_FOLDER = re.compile(r"rev(?:ision)?s?|commits?|changesets?|diff|history")
+_ADDED_WORD = re.compile(r"[/.][a-z_]+")
+_WORD = re.compile(r"[^\W\d_]")
 _PLAIN_ENDINGS = ("/", ".html", ".htm")
 _PAGES_TO_BE_A_VIEW = 3  # what is added to so many different pages is a way to look at them
 _MOST_PARAMETERS = 12
+_DEEPEST_VERB = 5  # parts of a path
 
 
 class Likely(IntEnum):
@@ -39,12 +42,18 @@ class Views:
     def __init__(self, is_known: Callable[[str], bool]) -> None:
         self._is_known = is_known
         self._bases: Recent[str, set[str]] = Recent(2000)  # by family
+        self._namesakes: Recent[int, str] = Recent(5000)
 
     def kinship(self, url: str, referrer: str | None) -> Kinship:
         if url.endswith(_PLAIN_ENDINGS) and "?" not in url and not _COMMIT.search(url):
             return Kinship(Likely.PAGE, (family_of(url),))
         parts = parts_of(url)
-        signs = [*_revision_in_path(parts), *self._in_query(parts), *self._in_path(parts, referrer)]
+        signs = [
+            *_revision_in_path(parts),
+            *self._in_query(parts),
+            *self._below_referrer(parts, referrer),
+            *self._beside_namesake(parts),
+        ]
         likely = max((sign.likely for sign in signs), default=Likely.PAGE)
         if len(parts.parameters) > 1:
             likely = max(likely, Likely.VIEW)
@@ -78,20 +87,29 @@ class Views:
                 else:
                     yield self._once_common(family, base)
 
-    def _in_path(self, parts: Parts, referrer: str | None) -> Iterator[Kinship]:
-        """`/wiki/Leave/history` and `/issues/7.pdf` add to their page's path, and `/blame/a.c` ends as it does."""
-        if parts.parameters or not referrer or not referrer.startswith(parts.origin + "/"):
+    def _below_referrer(self, parts: Parts, referrer: str | None) -> Iterator[Kinship]:
+        """`/wiki/Leave/history` and `/issues/7.pdf` add a word to their page's path."""
+        page = parts.origin + parts.path
+        if not parts.parameters and referrer and page.startswith(referrer):
+            added = page.removeprefix(referrer)
+            if _ADDED_WORD.fullmatch(added):
+                yield self._once_common(parts.origin + parts.section + REST + added, referrer)
+
+    def _beside_namesake(self, parts: Parts) -> Iterator[Kinship]:
+        """`/docs/blame/a.c` has one word for another of `/docs/tree/a.c`. The one that is met first is the page."""
+        segments = parts.segments
+        if parts.parameters or not _WORD.search(segments[-1]):
             return
-        page = parts_of(referrer)
-        if page.parameters or not page.segments[-1]:
-            return
-        if parts.path.startswith(page.path):
-            if re.fullmatch(r"[/.][a-z_]+", added := parts.path.removeprefix(page.path)):
-                yield self._once_common(parts.origin + page.section + REST + added, referrer)
-        elif shared := _shared_ending(parts.segments, page.segments):
-            folder = "/".join(["", *parts.segments[:-shared], ""])
-            if not page.path.startswith(folder):
-                yield self._once_common(parts.origin + folder + REST, referrer)
+        url = parts.origin + parts.path
+        for at in range(1, min(len(segments) - 1, _DEEPEST_VERB)):
+            if not (segments[at].isalpha() and segments[at].islower()):
+                continue
+            key = hash((segments[:at], segments[at + 1 :]))
+            first = self._namesakes.get(key)
+            if first is None:
+                self._namesakes.put(key, url)
+            elif first != url:
+                yield self._once_common("/".join([parts.origin, *segments[: at + 1], REST]), first)
 
     def _once_common(self, family: str, base: str) -> Kinship:
         bases = self._bases.get(family) or set()
@@ -109,11 +127,3 @@ def _revision_in_path(parts: Parts) -> Iterator[Kinship]:
         if is_numbered or _COMMIT.fullmatch(name):
             yield Kinship(Likely.REVISION, (parts.origin + "/".join(["", *parts.segments[:at], REST]),))
             return
-
-
-def _shared_ending(segments: tuple[str, ...], others: tuple[str, ...]) -> int:
-    """How many last parts two paths share, if those name something. A number may be anything's."""
-    shared = 0
-    while shared < min(len(segments), len(others)) - 1 and segments[-1 - shared] == others[-1 - shared]:
-        shared += 1
-    return 0 if segments[-1].isdigit() else shared
