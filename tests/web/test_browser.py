@@ -45,6 +45,25 @@ def test_search_by_keyboard_alone(campus, tab):
     expect(tab).to_have_url(campus.wiki.url + "/expenses")
 
 
+def test_a_title_is_completed_and_back_restores_the_earlier_query(campus, tab):
+    tab.goto(campus.pages.url + "search?q=notice")
+    box = tab.get_by_role("combobox")
+    box.fill("expe")
+    expect(tab.get_by_role("option")).to_have_text(["Expenses"])
+    box.press("ArrowDown")
+    box.press("Enter")
+    expect(tab).to_have_url(campus.pages.url + "search?q=Expenses")
+    tab.go_back()
+    expect(box).to_have_value("notice")
+
+
+def test_a_correction_has_a_way_back(campus, tab):
+    tab.goto(campus.pages.url + "search?q=expneses")
+    expect(tab.locator(".corrected strong")).to_have_text("expenses")
+    tab.get_by_role("link", name="expneses").click()
+    expect(tab.locator("h1")).to_have_text("No page matches")
+
+
 def test_filters_and_paging_keep_each_other(campus, tab):
     tab.goto(campus.pages.url + "search?q=notice")
     tab.locator("summary", has_text="Any site").click()

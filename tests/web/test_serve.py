@@ -1,11 +1,15 @@
 """The pages over plain HTTP."""
 
 import json
+import re
 import signal
 import socket
+from importlib import resources
 
 import pytest
 
+from intranet_crawler.web.rendering import address_to_copy
+from intranet_crawler.web.translations import IN_CHINESE
 from tests.support.site import Reply, html
 from tests.web.campus import LOGIN, MARKUP, NOTICES, Pages
 
@@ -44,11 +48,56 @@ def test_nothing_shows_what_a_page_behind_a_login_says(campus):
 @pytest.mark.parametrize("value", ["", MARKUP, '"', "\x00", "-1", "9" * 5000, "²", "http://[", "http://*/", "a@b:c"])
 def test_no_parameter_is_a_server_error_or_markup(campus, value):
     for path in ["/search", *INVENTORY]:
-        for name in ("q", "site", "type", "page", "show", "url"):
+        for name in ("q", "site", "type", "after", "similar", "page", "show", "url"):
             response = campus.pages.request(path, **{"q": "notice", name: value})
             assert response.status in (200, 400, 404), campus.pages.run.log
             assert "<script>alert" not in response.text
     assert campus.pages.request("/api/search", q=value[:500], limit=value[:50], offset=value[:50]).status == 200
+
+
+@pytest.mark.parametrize(
+    ("accepted", "tally"),
+    [("zh-CN,zh;q=0.9,en;q=0.8", "1 条结果"), ("de, en;q=0.7, zh;q=0.3", "1 result"), ("fr, zh;q=0", "1 result")],
+)
+def test_the_page_speaks_the_browsers_language(campus, accepted, tally):
+    assert tally in campus.pages.get("/search", headers={"Accept-Language": accepted}, q="expenses")
+
+
+def test_every_text_of_the_search_pages_has_its_chinese():
+    templates = "".join(path.read_text() for path in (resources.files("intranet_crawler.web") / "templates").iterdir())
+    texts = {text for _, text in re.findall(r"""\bt\((["'])(.+?)\1""", templates)}
+    assert len(texts) > 30
+    assert texts <= IN_CHINESE.keys()
+
+
+@pytest.mark.parametrize("query", ["???", "-travel"])
+def test_a_query_without_a_word_is_not_told_to_check_its_spelling(campus, query):
+    assert "Type a word" in campus.pages.get("/search", q=query)
+
+
+def test_a_pasted_page_is_searched_and_no_query_is_logged(campus):
+    assert json.loads(campus.pages.get("/api/search", q="报销" * 2000))["shortened"] == "报销" * 250
+    with socket.create_connection(("127.0.0.1", int(campus.pages.authority.rpartition(":")[2]))) as connection:
+        connection.sendall(b"GET /search?q=my secret HTTP/1.1\r\n\r\n")
+        assert b" 400 " in connection.recv(100)
+    assert "secret" not in campus.pages.run.log
+
+
+def test_the_api_names_a_wrong_choice(campus):
+    response = campus.pages.request("/api/search", q="notice", match="any")
+    assert (response.status, json.loads(response.text)) == (400, {"error": "match takes all or best"})
+
+
+@pytest.mark.parametrize(
+    ("url", "address"),
+    [
+        ("smb://files/hr/a%20b.zip#c.txt", r"\\files\hr\a b.zip"),
+        ("ftp://files/a%20b.txt", "ftp://files/a%20b.txt"),
+        ("https://wiki/", None),
+    ],
+)
+def test_what_a_browser_does_not_open_has_an_address_to_copy(url, address):
+    assert address_to_copy(url) == address
 
 
 def test_a_page_past_the_end_is_the_last(campus):
