@@ -34,13 +34,13 @@ def locks_of(db: sqlite3.Connection, server: sqlite3.Row, *, with_private: bool 
     locked = db.execute(_LOCKED, (server["id"],)).fetchall() if may_have_locks else []
     if not (locked or server["login_required"]):
         return Locks(whole_site=False, folders=[])
-    readable = [_path_of(page["url"]) for page in readable_pages(db, server["id"])]
+    readable = {_folder_of(page["url"]) for page in readable_pages(db, server["id"])}
     is_front_locked = any(urls.split(row["url"])[1] == "/" for row in locked)
     has_form_at_the_front = db.execute(_FORM_AT_THE_FRONT, (server["id"],)).fetchone()
     if is_front_locked or has_form_at_the_front or not (locked and readable):
         return Locks(whole_site=True, folders=[])
     named = [_path_of(row["url"]) for row in locked if with_private or not row["is_private"]]
-    return Locks(whole_site=False, folders=_widest_folders(named, readable))
+    return Locks(whole_site=False, folders=_widest_folders(named, map(_path_of, readable)))
 
 
 def readable_pages(db: sqlite3.Connection, server: int) -> Iterator[sqlite3.Row]:
@@ -60,6 +60,10 @@ def _widest_folders(locked: Iterable[str], readable: Iterable[str]) -> list[str]
 def _folders_above(path: str) -> list[str]:
     """From the root down."""
     return [path[: at + 1] for at, character in enumerate(path) if character == "/"]
+
+
+def _folder_of(url: str) -> str:
+    return url.partition("?")[0].rpartition("/")[0] + "/"
 
 
 def _path_of(url: str) -> str:
