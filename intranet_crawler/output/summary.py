@@ -48,7 +48,7 @@ def summarize(db: sqlite3.Connection) -> list[str]:
                 *_left_out(now),
                 *_hazards(findings.hazards_of(db, now["pass"])),
                 *_cut_off(db, now["pass"]),
-                *_unread(db, now["pass"]),
+                *_awaiting_a_setting(db, now["pass"]),
             ]
             tuning = list(tuning_lines(db, {server["origin"] for server in answering}))
         lines += [*_server_problems(servers), *_hidden_content(servers)]
@@ -123,11 +123,14 @@ def _cut_off(db: sqlite3.Connection, pass_id: int) -> Iterator[str]:
         yield from _section(heading.format(count(len(found), noun)), examples, limit)
 
 
-def _unread(db: sqlite3.Connection, pass_id: int) -> Iterator[str]:
+def _awaiting_a_setting(db: sqlite3.Connection, pass_id: int) -> Iterator[str]:
     if archives := findings.closed_archives(db, pass_id):
         yield f"Left {count(archives, 'archive')} unopened; -s INTRANET_ARCHIVES=1 opens archives."
     if scans := findings.unread_scans(db, pass_id):
         yield f"Met {count(scans, 'file')} with scanned pages; -s INTRANET_OCR=eng reads those, in that language."
+    if unpublished := findings.unpublished_on_shares(db, pass_id):
+        records = count(unpublished, "record")
+        yield f"Kept {records} of shares from the search pages; `publish` or `readers` in INTRANET_SITES shows them."
 
 
 def _server_problems(servers: Sequence[Row]) -> Iterator[str]:

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.commands.stores import LAB, WIKI
@@ -99,6 +101,12 @@ def test_a_waiting_url_takes_its_reason_from_the_stored_kind_and_not_the_words(w
     store.url(LAB + "/a")
     store.server(LAB, problem="its robots.txt asks for a long wait", problem_kind="delay")
     assert why(LAB + "/a")["reason"] == why(LAB + "/unseen")["reason"] == "delay"
+
+
+def test_an_unseen_url_gets_the_rule_of_its_sites_application(why, store):
+    store.server(WIKI, applications=json.dumps([{"name": "mediawiki", "folder": "/", "page": WIKI + "/"}]))
+    assert why(WIKI + "/index.php?title=New&action=history")["rule"] == "mediawiki:history"
+    assert why(WIKI + "/index.php?title=New")["reason"] is None
 
 
 def test_it_names_the_rule(scrapy, store):

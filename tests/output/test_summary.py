@@ -100,6 +100,8 @@ def test_it_counts_what_a_setting_would_read_and_paging_that_it_left(store):
         store.page(f"{WIKI}/{name}")
         store.set_page(f"{WIKI}/{name}", reader=reader)
     store.server(WIKI, post_pagers=3)
+    store.page("smb://files/docs/plan.txt", access="login")
     text = summary(store)
+    assert "Kept 1 record of shares from the search pages" in text
     for words in ("2 archives unopened", "INTRANET_ARCHIVES=1", "1 file with scanned pages", "INTRANET_OCR", "3 lists"):
         assert words in text

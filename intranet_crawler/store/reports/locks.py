@@ -17,8 +17,10 @@ _LOCKED = (
     " FROM urls JOIN servers ON servers.id = urls.server"
     f" WHERE urls.server = ? AND role = 'page' AND {KNOWN_REASON} = 'login-required' AND {OF_LAST_VISIT}"
 )
+# A private wiki's front page only invites its visitor to log in, and has no record.
 _FORM_AT_THE_FRONT = (
-    "SELECT 1 FROM pages CROSS JOIN urls USING (id) WHERE pages.server = ? AND depth = 0 AND standing = 'login-form'"
+    "SELECT 1 FROM urls LEFT JOIN pages USING (id) WHERE urls.server = ? AND depth = 0"
+    " AND (standing = 'login-form' OR signs_in AND coalesce(reason, earlier_reason) = 'noindex')"
 )
 
 

@@ -1,5 +1,6 @@
 """What happened to one URL, or what would. It reads the store alone, and never the network."""
 
+import json
 import re
 import sqlite3
 from typing import Any
@@ -10,6 +11,8 @@ from intranet_crawler.errors import ConfigError
 from intranet_crawler.scope import shares, urls
 from intranet_crawler.scope.gate import Gate
 from intranet_crawler.scope.robots import RobotsPolicy
+from intranet_crawler.sites.installed import Installed
+from intranet_crawler.sites.known import Applications
 from intranet_crawler.states import Reason, Refusal, Role, State
 from intranet_crawler.store.queries import PROBLEM_KIND, SHOWN_DETAIL, SHOWN_REASON, SHOWN_STATE, iso_time, snapshot
 from intranet_crawler.store.reports.locks import locks_of
@@ -172,7 +175,17 @@ def _refusal_by_server(server: sqlite3.Row, url: str, gate: Gate) -> Refusal | N
         return Refusal(server["waits_for"], server["problem"])
     if server["kind"] == "device":
         return Refusal(Reason.DEVICE, "only a device's front page is fetched; give its URL as a target for more")
-    return None
+    return None if gate.is_always_followed(url) else _refusal_by_application(server, url)
+
+
+def _refusal_by_application(server: sqlite3.Row, url: str) -> Refusal | None:
+    """By the built-in files. The store does not keep a user's own."""
+    stored = json.loads(server["applications"])
+    installation = Installed(Applications(), stored, lambda _: None).at(url) if stored else None
+    if installation is None:
+        return None
+    rule = installation.rule_for(url)
+    return installation.refusal(rule) if rule else None
 
 
 def _unlinked_detail(db: sqlite3.Connection, url: str, server: sqlite3.Row) -> str:
