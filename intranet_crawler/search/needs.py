@@ -22,6 +22,7 @@ class Need:
     other_forms: tuple[Words, ...] = ()  # synonyms, and "email" for "e-mail"
     is_required: bool = True
     is_divisible: bool = False  # a CJK run whose words may stand apart on the page
+    is_mistyped: bool = False  # a CJK word that no page has, as when an input method chose a wrong character
 
     @property
     def pieces(self) -> list[Words]:
@@ -46,15 +47,21 @@ def any_word(phrases: list[Phrase], thesaurus: Thesaurus, is_found: Callable[[Wo
     pieces = [piece for phrase in phrases for piece in _loosened(phrase, thesaurus, is_found)]
     capitals_count = not all(piece.typed.isupper() for piece in pieces)
     needs = []
-    telling = []
     for piece, need in zip(pieces, _needs(pieces, thesaurus), strict=True):
+        if not piece.quoted and stop_words.is_stop_word(piece.words, capitals_count=capitals_count):
+            continue
         length = _run_length(piece)
-        is_divisible = length > _LONGEST_WORD or (length == _LONGEST_WORD and not is_found(piece.words))
-        needs.append(replace(need, is_required=piece.quoted, is_divisible=is_divisible))
-        if piece.quoted or not stop_words.is_stop_word(piece.words, capitals_count=capitals_count):
-            telling.append(needs[-1])
-    # Whoever asks for "to be or not to be" means those words.
-    return telling or every_word(phrases, thesaurus)
+        is_unknown = 1 < length <= _LONGEST_WORD and not any(map(is_found, (need.words, *need.other_forms)))
+        needs.append(
+            replace(
+                need,
+                is_required=piece.quoted,
+                is_divisible=length > _LONGEST_WORD or is_unknown,
+                is_mistyped=is_unknown and len(pieces) > 1,  # alone, its characters would find anything
+            )
+        )
+    # Whoever asks for "where is it" means those words.
+    return needs or every_word(phrases, thesaurus)
 
 
 def _needs(phrases: list[Phrase], thesaurus: Thesaurus) -> list[Need]:

@@ -76,7 +76,8 @@ class Ranking:
         for first, second in pairwise(self._needs):
             if not (first.is_divisible or second.is_divisible):
                 clues.append(Query.boost_query(in_field("text", first.words + second.words, slop=_NEAR), _NEIGHBOURS))
-        runs = [need.words[0] for need in self._needs if not need.is_required and CJK_RUN.match(need.words[0])]
+        optional = [need for need in self._needs if not (need.is_required or need.is_mistyped)]
+        runs = [need.words[0] for need in optional if CJK_RUN.match(need.words[0])]
         for character in dict.fromkeys("".join(runs)):
             if character not in stop_words.CHINESE_PARTICLES:
                 clues.append(Query.boost_query(in_field("text", [character]), _CHARACTER))
