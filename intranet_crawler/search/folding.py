@@ -7,13 +7,23 @@ from typing import NamedTuple
 from tantivy import Query, Searcher
 
 from intranet_crawler.search.filters import kind_of
-from intranet_crawler.search.index.queries import column, first_matches, having, marked, narrowed, without
+from intranet_crawler.search.index.queries import (
+    Entry,
+    Scores,
+    column,
+    first_matches,
+    having,
+    marked,
+    narrowed,
+    without,
+)
 from intranet_crawler.search.index.schema import Mark, key_of
 
-_MOST_COPIES_COUNTED = 3000
+_COUNTED_EXACTLY = 10_000  # results; beyond that, a copy whose original does not match is not worth finding
+_MOST_COPIES_COUNTED = 10_000
 _MOST_BUCKETS = 30_000
 
-Ranked = Callable[[int], dict[int, float]]  # at least so many pages if there are, with their scores, the best first
+Ranked = Callable[[int], Scores]  # at least so many pages if there are, the best first
 
 
 class Member(NamedTuple):
@@ -35,38 +45,45 @@ class Counts(NamedTuple):
     total: int
     servers: Counter[int]
     kinds: Counter[str]
-    is_partial: bool  # too many copies match for each to be looked at
+    is_partial: bool  # too many pages match for each copy to be looked at
 
 
-def leaders(searcher: Searcher, tiers: Iterable[Ranked], limit: int, *, fold: bool) -> dict[int, float]:
-    """The best page of each result, with its score. A tier is ranked only if those before it leave room."""
-    found: dict[int, tuple[int, float]] = {}
+def leaders(searcher: Searcher, tiers: Iterable[Ranked], limit: int, *, fold: bool) -> Scores:
+    """The best page of each result. A tier is ranked only if those before it leave room."""
+    found: dict[int, tuple[Entry, float]] = {}
     ceiling = float("inf")
     for ranked in tiers:
         wanted = 2 * limit
         while len(found) < limit:
-            by_page = ranked(min(wanted, searcher.num_docs + 1))
-            groups = {member.page: member.group for member in _members(searcher, having("page", by_page))}
-            for page, score in by_page.items():
-                found.setdefault(groups[page] if fold else page, (page, min(score, ceiling)))
-            if len(by_page) < wanted:
+            scored = ranked(min(wanted, searcher.num_docs + 1))
+            for entry, score in scored.items():
+                found.setdefault(entry.group if fold else entry.page, (entry, min(score, ceiling)))
+            if len(scored) < wanted:
                 break
             wanted *= 4
         ceiling = min((score for _, score in found.values()), default=ceiling)
     return dict(list(found.values())[:limit])
 
 
-def folded(searcher: Searcher, matches: Query, scores: dict[int, float]) -> list[Folded]:
-    group_of = {member.page: member.group for member in _members(searcher, having("page", scores))}
+def alone(entry: Entry, score: float) -> Folded:
+    return Folded(score, entry.page, entry.page, entry.page, copies=0)
+
+
+def folded(searcher: Searcher, matches: Query, scores: Scores) -> list[Folded]:
+    sizes = {entry.group: searcher.doc_freq("group", entry.group) for entry in scores}
+    with_copies = having("group", (group for group, size in sizes.items() if size > 1))
+    addresses = first_matches(searcher, narrowed(matches, with_copies), sum(sizes.values()))
     groups = defaultdict(list)
-    for member in _members(searcher, narrowed(matches, having("group", group_of.values()))):
+    for member in map(Member, *(column(searcher, field, addresses) for field in Member._fields)):
         groups[member.group].append(member)
     results = []
     for best, score in scores.items():
-        members = groups[group_of[best]]
-        original = max(members, key=lambda each: (each.is_original, each.page == best))
-        newest = max(members, key=lambda each: (each.modified, each == original))
-        results.append(Folded(score, best, original.page, newest.page, len(members) - 1))
+        if members := groups[best.group]:
+            original = max(members, key=lambda each: (each.is_original, each.page == best.page))
+            newest = max(members, key=lambda each: (each.modified, each == original))
+            results.append(Folded(score, best.page, original.page, newest.page, len(members) - 1))
+        else:
+            results.append(alone(best, score))
     return results
 
 
@@ -79,16 +96,16 @@ def count_results(searcher: Searcher, matches: Query, *, fold: bool) -> Counts:
     servers, types = _tallies(searcher, originals)
     total = servers.total()
     kinds = _by_kind(types)
-    matching_copies = narrowed(matches, marked(Mark.COPY))
-    copies = _whereabouts(searcher, matching_copies, _MOST_COPIES_COUNTED)
+    if total > _COUNTED_EXACTLY:
+        return Counts(total, servers, kinds, is_partial=bool(searcher.doc_freq("marks", Mark.COPY.value)))
+    copies = _whereabouts(searcher, narrowed(matches, marked(Mark.COPY)), _MOST_COPIES_COUNTED)
     if copies:
         groups = {each.group for each in copies}
         counted = _whereabouts(searcher, narrowed(originals, having("group", groups)), len(groups))
         total += len(groups) - len(counted)
         on_servers = {(each.group, each.server) for each in copies} - {(each.group, each.server) for each in counted}
         servers.update(server for _, server in on_servers)
-        known_types = [*types, *_tallies(searcher, matching_copies)[1]]
-        kind = {key_of(content_type): kind_of(content_type) for content_type in known_types}
+        kind = {key_of(name): kind_of(name) for name, _ in searcher.terms_with_prefix("content_type", "")}
         of_kinds = {(each.group, kind[each.type_key]) for each in copies}
         of_kinds -= {(each.group, kind[each.type_key]) for each in counted}
         kinds.update(name for _, name in of_kinds)
@@ -105,11 +122,6 @@ def _whereabouts(searcher: Searcher, query: Query, limit: int) -> list[_Whereabo
     addresses = first_matches(searcher, query, limit)
     columns = [column(searcher, field, addresses) for field in _Whereabouts._fields]
     return list(map(_Whereabouts, *columns))
-
-
-def _members(searcher: Searcher, query: Query) -> list[Member]:
-    addresses = first_matches(searcher, query)
-    return list(map(Member, *(column(searcher, field, addresses) for field in Member._fields)))
 
 
 def _tallies(searcher: Searcher, query: Query) -> tuple[Counter[int], Counter[str]]:

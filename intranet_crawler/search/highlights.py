@@ -11,7 +11,6 @@ from typing import NamedTuple
 from intranet_crawler.search.query import Words
 from intranet_crawler.search.terms import (
     CJK_RUN,
-    GAP,
     JOINERS,
     LETTER,
     PLAIN_SPELLINGS,
@@ -26,8 +25,9 @@ from intranet_crawler.search.variants import Variants
 _ENOUGH = 40  # matches of one phrase to choose a snippet from
 _TRIED = 400  # places that begin like it
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
-# As LETTER, less all that comes after the alphabets in Unicode. That one takes milliseconds to compile.
-_REST_OF_WORD = r"(?:(?=[\x00-\u1fff])[^\W_])*+"
+# A pattern is compiled for each word of each query, and one with LETTER would take milliseconds.
+_REST_OF_ASCII_WORD = "[a-z0-9]*+"
+_GAP = r"[^\S\t]*+"
 _IS_LETTER = re.compile(LETTER)
 
 
@@ -68,12 +68,13 @@ def _pattern(words: Words) -> tuple[re.Pattern[str], list[str]]:
         if word in SIGNS:
             parts.append(re.escape(SIGNS[word]))
         elif CJK_RUN.match(word):
-            parts.append(GAP.join(word))
+            parts.append(_GAP.join(word))
         else:
             stems.append(root := stem(without_accents(word.lower())))
             # A stem's last letter may not be the word's: "happy" gives "happi".
             beginning = root[:-1] if len(root) > 2 and root[-1] in "eil" else root
-            parts.append(f"({re.escape(beginning)}{_REST_OF_WORD})")
+            rest = _REST_OF_ASCII_WORD if root.isascii() else f"{LETTER}*+"
+            parts.append(f"({re.escape(beginning)}{rest})")
     return re.compile(r"[\W_]{0,20}?".join(parts)), stems
 
 

@@ -13,7 +13,7 @@ from intranet_crawler.search.index.queries import (
     having,
     in_field,
     narrowed,
-    scores,
+    pages_of,
     without,
 )
 from intranet_crawler.search.needs import Need
@@ -57,7 +57,7 @@ class Matcher:
         among = having("page", pages)
 
         def having_words(words: Words) -> set[int]:
-            return set(scores(self.searcher, narrowed(self.with_words(words), among), len(pages)))
+            return set(pages_of(self.searcher, narrowed(self.with_words(words), among), len(pages)))
 
         lacking: dict[int, list[str]] = {page: [] for page in pages}
         for need in (need for need in needs if not need.is_required):

@@ -7,7 +7,7 @@ from operator import itemgetter
 from tantivy import Query
 
 from intranet_crawler.search import stop_words
-from intranet_crawler.search.index.queries import any_of, having, in_field, narrowed, scores
+from intranet_crawler.search.index.queries import Entry, Scores, any_of, having, in_field, narrowed, scores
 from intranet_crawler.search.index.schema import as_typed, key_of
 from intranet_crawler.search.matching import Matcher
 from intranet_crawler.search.needs import Need
@@ -54,20 +54,21 @@ class Ranking:
         self._needs = needs
         self._titles = titles
 
-    def best(self, matches: Query, limit: int) -> dict[int, float]:
-        """Scores by page, the best first. A higher `limit` only adds pages at the end."""
+    def best(self, matches: Query, limit: int) -> Scores:
+        """The best first. A higher `limit` only adds pages at the end."""
         by_words = scores(self._searcher, matches, max(limit, _REORDERED))
         named = scores(self._searcher, narrowed(matches, self._titles), _REORDERED) if by_words else {}
         best = dict(islice(by_words.items(), _REORDERED)) | named
-        among = having("page", best)
+        among = having("page", (entry.page for entry in best))
 
-        def evidence(query: Query) -> dict[int, float]:
+        def evidence(query: Query) -> Scores:
             return scores(self._searcher, narrowed(query, among), len(best)) if best else {}
 
         by_words = _scaled(_sum([by_words | named, *map(evidence, self._clues())]), 1)
         gains = [evidence(self._titles)]
         if self._needs:
             gains.append(_scaled(evidence(self._matcher.meeting_all(self._needs, _NAME_WEIGHTS)), NAMES))
+        if len(self._needs) > 1 or any(need.is_divisible for need in self._needs):
             gains.append(dict.fromkeys(evidence(self._matcher.meeting_all(self._needs, {"text": 1})), EVERY_WORD))
         return dict(sorted(_sum([by_words, *gains]).items(), key=itemgetter(1), reverse=True))
 
@@ -84,15 +85,15 @@ class Ranking:
         return clues[:_MOST_CLUES]
 
 
-def _sum(evidence: list[dict[int, float]]) -> dict[int, float]:
-    totals: defaultdict[int, float] = defaultdict(float)
-    for by_page in evidence:
-        for page, score in by_page.items():
-            totals[page] += score
+def _sum(evidence: list[Scores]) -> Scores:
+    totals: defaultdict[Entry, float] = defaultdict(float)
+    for scored in evidence:
+        for entry, score in scored.items():
+            totals[entry] += score
     return totals
 
 
-def _scaled(by_page: dict[int, float], gain: float) -> dict[int, float]:
+def _scaled(scored: Scores, gain: float) -> Scores:
     """BM25 has no fixed scale, so each kind of evidence is scaled to its best."""
-    best = max(by_page.values(), default=0) or 1
-    return {page: gain * score / best for page, score in by_page.items()}
+    best = max(scored.values(), default=0) or 1
+    return {entry: gain * score / best for entry, score in scored.items()}

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from tantivy import Query, Searcher
@@ -10,7 +11,7 @@ from intranet_crawler.documents.document import Standing
 from intranet_crawler.search import folding
 from intranet_crawler.search.folding import Folded, Ranked
 from intranet_crawler.search.highlights import Highlighter
-from intranet_crawler.search.index.queries import column, having, marked, narrowed, scores, without
+from intranet_crawler.search.index.queries import Scores, entries, having, marked, narrowed, scores, without
 from intranet_crawler.search.index.reader import IndexReader, View
 from intranet_crawler.search.index.schema import Mark
 from intranet_crawler.search.interpretation import Interpretation
@@ -31,17 +32,15 @@ def search(db: sqlite3.Connection, index: IndexReader, request: SearchRequest) -
 def _search(db: sqlite3.Connection, view: View, request: SearchRequest) -> Results:
     meant = Interpretation(db, view, request)
     fold = not request.similar_to
-    counts = folding.count_results(view.searcher, meant.matches, fold=fold)
-    leaders = folding.leaders(view.searcher, _tiers(meant, request), request.offset + request.limit, fold=fold)
-    shown = dict(list(leaders.items())[request.offset :])
-    if fold:
-        results = folding.folded(view.searcher, meant.matches, shown)
-    else:
-        results = [Folded(score, page, page, page, copies=0) for page, score in shown.items()]
+    # tantivy lets other threads run, and counting takes about as long as all the rest.
+    with ThreadPoolExecutor(1) as pool:
+        counting = pool.submit(folding.count_results, view.searcher, meant.matches, fold=fold)
+        hits = list(_hits(db, meant, request, _page_of_results(meant, request, fold=fold)))
+        counts = counting.result()
     origins = searchable.origins(db, counts.servers)
     counted = shortened(request.query)
     return Results(
-        hits=list(_hits(db, meant, request, results)),
+        hits=hits,
         total=counts.total,
         more=counts.is_partial,
         sites={origins[server]: number for server, number in counts.servers.most_common() if server in origins},
@@ -52,24 +51,33 @@ def _search(db: sqlite3.Connection, view: View, request: SearchRequest) -> Resul
     )
 
 
+def _page_of_results(meant: Interpretation, request: SearchRequest, *, fold: bool) -> list[Folded]:
+    searcher = meant.matcher.searcher
+    leaders = folding.leaders(searcher, _tiers(meant, request), request.offset + request.limit, fold=fold)
+    shown = dict(list(leaders.items())[request.offset :])
+    if fold:
+        return folding.folded(searcher, meant.matches, shown)
+    return [folding.alone(entry, score) for entry, score in shown.items()]
+
+
 def _tiers(meant: Interpretation, request: SearchRequest) -> Iterator[Ranked]:
     """No page comes before one of an earlier tier: pinned pages, then content, then lists and histories."""
     searcher = meant.matcher.searcher
-    order: Callable[[Query, int], dict[int, float]]
+    order: Callable[[Query, int], Scores]
     if request.sort == "date":
         order = partial(_newest, searcher)
     else:
         order = Ranking(meant.matcher, meant.needs, meant.titles).best
         if chosen := meant.addressed + meant.pinned:
             allowed = scores(searcher, narrowed(meant.matches, having("page", chosen)), len(chosen))
-            yield lambda _: {page: _ABOVE_ALL for page in chosen if page in allowed}
+            yield lambda _: dict.fromkeys(sorted(allowed, key=lambda entry: chosen.index(entry.page)), _ABOVE_ALL)
     yield partial(order, without(meant.matches, marked(Mark.LESSER)))
     yield partial(order, narrowed(meant.matches, marked(Mark.LESSER)))
 
 
-def _newest(searcher: Searcher, matches: Query, limit: int) -> dict[int, float]:
+def _newest(searcher: Searcher, matches: Query, limit: int) -> Scores:
     hits = searcher.search(matches, limit, count=False, order_by_field="modified").hits
-    return dict.fromkeys(column(searcher, "page", [address for _, address in hits]), 0.0)
+    return dict.fromkeys(entries(searcher, [address for _, address in hits]), 0.0)
 
 
 def _hits(

@@ -10,7 +10,7 @@ from string import ascii_lowercase
 from tantivy import Query
 
 from intranet_crawler.search.highlights import Highlighter
-from intranet_crawler.search.index.queries import all_of, in_field, scores
+from intranet_crawler.search.index.queries import all_of, in_field, pages_of
 from intranet_crawler.search.matching import Matcher
 from intranet_crawler.search.needs import Need
 from intranet_crawler.search.terms import CJK_RUN, analyzer, without_accents
@@ -87,7 +87,7 @@ def _as_pages_spell_it(db: sqlite3.Connection, matcher: Matcher, spellings: list
     """Slips that are no words can have a word's stem."""
     highlighter = Highlighter([(spellings[0],)], {})
     seen: list[str] = []
-    for page_id in scores(matcher.searcher, matcher.visible.around(in_field("text", spellings[:1])), _PAGES_READ):
+    for page_id in pages_of(matcher.searcher, matcher.visible.around(in_field("text", spellings[:1])), _PAGES_READ):
         if page := searchable.page(db, page_id):
             text = f"{page.title}\n{page.content.text}\n{page.content.hints}"
             seen += (text[match.start : match.end].lower() for match in highlighter.matches(text))

@@ -39,12 +39,12 @@ RADICALS = str.maketrans(
 )
 # What may stand inside a Chinese or Japanese word: padding, and a line end. Tabs part the cells of a table.
 _PADDING = " \xa0\u2002\u2003\u3000"
-GAP = f"[{_PADDING}]*+\n?[{_PADDING}]*+"
+_GAP = f"[{_PADDING}]*+\n?[{_PADDING}]*+"
 # What may stand inside "Wi-Fi" and "O'Brien".
 JOINERS = "-\u2010\u2011'’"
 
 _GAP_IN_WORD = re.compile(
-    f"[{_PADDING}\n](?<=[{_UNSPACED}].)(?:(?<=\n)[{_PADDING}]*+|{GAP})(?=[{_UNSPACED}])", re.DOTALL
+    f"[{_PADDING}\n](?<=[{_UNSPACED}].)(?:(?<=\n)[{_PADDING}]*+|{_GAP})(?=[{_UNSPACED}])", re.DOTALL
 )
 _ALPHABETS = "[0-9A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u052f]"  # Latin, Greek and Cyrillic
 _AFTER_HYPHEN = re.compile(f"-(?<={_ALPHABETS}-)({_ALPHABETS}+)")

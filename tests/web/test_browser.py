@@ -1,10 +1,12 @@
 """The pages in Chromium."""
 
+from contextlib import closing
 from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.commands.stores import WIKI, Store
 from tests.support.programs import require
 from tests.support.site import binary_tree
 from tests.web.campus import MARKUP, NOTICES, Pages
@@ -124,3 +126,15 @@ def test_status_follows_a_crawl_and_says_when_it_has_lost_touch(product, serve, 
     expect(stored).to_have_text("7", timeout=60_000)
     pages.run.kill_group()
     expect(tab.get_by_role("status")).to_be_visible(timeout=60_000)
+
+
+def test_status_shows_a_kill_while_a_link_keeps_the_focus(product, tab):
+    with closing(Store(product.store)) as store:
+        store.server(WIKI, login_refused=1)
+        store.set_pass(running=1, ended_at=None)
+        tab.goto(Pages(product).url + "status")
+        link = tab.locator("#live a").first
+        link.focus()
+        expect(tab.locator("h2 .tag")).to_have_text("running")
+    expect(tab.locator("h2 .tag")).to_have_text("stopped early", timeout=60_000)
+    expect(link).to_be_focused()

@@ -2,12 +2,22 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 from tantivy import DocAddress, Occur, Order, Query, Searcher
 
 from intranet_crawler.search.index.schema import Mark, schema
 from intranet_crawler.search.terms import phrase_terms
+
+_FEW_VALUES = 200
+
+
+class Entry(NamedTuple):
+    page: int
+    group: int  # shared by the pages that fold into one result
+
+
+Scores = dict[Entry, float]
 
 
 @dataclass(frozen=True)
@@ -44,7 +54,10 @@ def narrowed(query: Query, *conditions: Query) -> Query:
 
 
 def having(field: str, values: Iterable[int | str]) -> Query:
-    return Query.term_set_query(schema(), field, list(values))
+    listed = list(values)
+    if len(listed) > _FEW_VALUES:
+        return Query.term_set_query(schema(), field, listed)  # which takes a millisecond to set up
+    return any_of(Query.term_query(schema(), field, value, index_option="basic") for value in listed)
 
 
 def marked(mark: Mark) -> Query:
@@ -62,13 +75,11 @@ def in_field(field: str, words: Iterable[str], *, slop: int = 0) -> Query:
 
 
 def count(searcher: Searcher, query: Query) -> int:
-    # Any order but by score spares the scoring.
-    return int(searcher.search(query, 1, order_by_field="page", order=Order.Asc).count)  # type: ignore[attr-defined]
+    return int(searcher.search(query, 1).count)  # type: ignore[attr-defined]
 
 
-def first_matches(searcher: Searcher, query: Query, limit: int | None = None) -> list[DocAddress]:
-    """The pages that were crawled first; without a limit, all."""
-    limit = count(searcher, query) if limit is None else limit
+def first_matches(searcher: Searcher, query: Query, limit: int) -> list[DocAddress]:
+    """The pages that were crawled first."""
     hits = searcher.search(query, max(limit, 1), count=False, order_by_field="page", order=Order.Asc).hits
     return [address for _, address in hits]
 
@@ -77,8 +88,16 @@ def column(searcher: Searcher, field: str, addresses: list[DocAddress]) -> list[
     return searcher.fast_field_values(field, addresses)  # type: ignore[return-value]
 
 
-def scores(searcher: Searcher, query: Query, limit: int) -> dict[int, float]:
-    """By page, the best first."""
+def entries(searcher: Searcher, addresses: list[DocAddress]) -> list[Entry]:
+    return list(map(Entry, *(column(searcher, field, addresses) for field in Entry._fields)))
+
+
+def scores(searcher: Searcher, query: Query, limit: int) -> Scores:
+    """The best first."""
     hits = searcher.search(query, max(limit, 1), count=False).hits
-    pages = column(searcher, "page", [address for _, address in hits])
-    return {page: score for page, (score, _) in zip(pages, hits, strict=True)}
+    found = entries(searcher, [address for _, address in hits])
+    return {entry: score for entry, (score, _) in zip(found, hits, strict=True)}
+
+
+def pages_of(searcher: Searcher, query: Query, limit: int) -> list[int]:
+    return column(searcher, "page", first_matches(searcher, query, limit))
