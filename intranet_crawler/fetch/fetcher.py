@@ -101,4 +101,5 @@ class Fetcher:
     async def _fetch_for_page(self, page_login: Login | None, request: FetchRequest) -> FetchResponse:
         """A page's scripts have its own login and no other, or any page could read any site."""
         login = self._logins.find(request.url, request.address)
+        request = replace(request, cookies=(), takes_401=False)  # these were meant for the page itself
         return await self._fetch(request, login if login is page_login else None)

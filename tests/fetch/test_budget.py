@@ -8,7 +8,7 @@ import pytest
 from intranet_crawler.fetch.budget import SMALL, Budget, Claim
 from intranet_crawler.fetch.messages import FetchRequest, ShortageError
 from intranet_crawler.states import RefusedError
-from tests.fetch.lab import reply
+from tests.fetch.lab import Last, reply
 
 LARGE = bytes(2 * SMALL)
 
@@ -67,3 +67,9 @@ def test_our_own_lack_of_open_files_is_not_the_servers_fault(lab, scheme):
 
     with pytest.raises(ShortageError):
         lab.run(with_no_files())
+
+
+def test_a_large_body_that_ends_with_its_tls_connection_comes_whole(lab):
+    body = bytes(12 * SMALL + 1)
+    server = lab.serve(Last(b"HTTP/1.0 200 OK\r\n\r\n" + body), tls=True)
+    assert [len(lab.get(server.url + "/").body) for _ in range(5)] == [len(body)] * 5

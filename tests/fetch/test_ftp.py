@@ -12,6 +12,7 @@ import pytest
 import trustme
 import uvloop
 
+from intranet_crawler.fetch import sockets
 from intranet_crawler.fetch.files import pool
 from intranet_crawler.fetch.files.transport import TurnedAwayError, WrongPasswordError
 from intranet_crawler.fetch.ftp.client import FtpClient
@@ -108,7 +109,18 @@ def pyftpdlib(root):
         yield origin
 
 
-@pytest.fixture(params=["vsftpd", "explicit", "implicit", "pyftpdlib"])
+@pytest.fixture(scope="module")
+def pyftpdlib_with_tls(root, tmp_path_factory):
+    port, pem = free_port(), tmp_path_factory.mktemp("pyftpdlib") / "pem"
+    CA.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
+    tls = ["--tls", "--tls-control-required", "--tls-data-required", "--certfile", pem, "--keyfile", pem]
+    with running(
+        [sys.executable, "-m", "pyftpdlib", "-i", "127.0.0.1", "-p", str(port), "-d", root, *tls], port
+    ) as url:
+        yield url
+
+
+@pytest.fixture(params=["vsftpd", "explicit", "implicit", "pyftpdlib", "pyftpdlib_with_tls"])
 def origin(request):
     return request.getfixturevalue(request.param)
 
@@ -375,6 +387,16 @@ def test_a_refusal_before_the_password_is_quoted_and_is_no_wrong_password(step):
     with pytest.raises(TurnedAwayError, match="530 Sessions must use encryption") as error:
         Scripted(**{step: "530 Sessions must use encryption"}).get("/a", ("ann", "secret"))
     assert not isinstance(error.value, WrongPasswordError)
+
+
+def test_a_device_that_does_not_answer_auth_tls_is_asked_without(monkeypatch):
+    async def twice(get):
+        return [(await get()).body for _ in range(2)]
+
+    monkeypatch.setattr(sockets, "CONNECT_TIMEOUT", 0.5)
+    server = Scripted(AUTH="")
+    assert server.run(twice) == [b"text"] * 2
+    assert server.commands.count("AUTH TLS") == 1
 
 
 def test_a_limit_on_sessions_is_known_in_any_words():

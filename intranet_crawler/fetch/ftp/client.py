@@ -122,7 +122,7 @@ class FtpClient:
             raise sockets.shortage(error) or ExchangeError(problem) from error
         finally:
             self._pool.put(account, session)
-        if used and response.status == 503 and not session.is_open:
+        if used and response.status == 503 and not (session.is_open or spool.size):
             raise _TryAgainError  # or said goodbye on it
         response.latency = (visit.first_byte_at or time.monotonic()) - began
         response.tls = session.tls
@@ -169,7 +169,7 @@ class FtpClient:
         await session.read_greeting()
         if not use_tls:
             return
-        reply = await session.command(b"AUTH", b"TLS")
+        reply = await session.ask_for_tls()
         if reply.is_done:
             await session.start_tls(trust, account.origin.host)
         elif account.trust:

@@ -10,14 +10,13 @@ from typing import Any
 
 from intranet_crawler.fetch import sockets
 from intranet_crawler.fetch.ftp.replies import DeclinedError, PasswordDeclinedError, Reply
+from intranet_crawler.fetch.http.connection import Connection
 from intranet_crawler.fetch.http.tls import Trust, UntrustedError, handshake_of, tls_problem
 from intranet_crawler.fetch.logins.login import as_bytes
 from intranet_crawler.fetch.messages import ExchangeError, Handshake, UnreachableError
 
 _ANONYMOUS = ("anonymous", "intranet-crawler@")
 _MAX_REPLY_LINES = 2000
-
-_Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
 class TlsFailedError(Exception):
@@ -57,6 +56,13 @@ class Session:
         reply = await self._final_reply()
         if not reply.is_done:
             raise DeclinedError(reply)
+
+    async def ask_for_tls(self) -> Reply:
+        try:
+            async with asyncio.timeout(sockets.CONNECT_TIMEOUT):
+                return await self.command(b"AUTH", b"TLS")
+        except OSError:  # some devices hang up on a command that they do not know
+            raise TlsFailedError("the server does not answer AUTH TLS") from None
 
     async def start_tls(self, trust: Trust, host: str) -> None:
         try:
@@ -102,25 +108,23 @@ class Session:
         return await self._final_reply()
 
     @contextlib.asynccontextmanager
-    async def transfer(self, verb: bytes, argument: bytes | None = None) -> AsyncIterator[asyncio.StreamReader]:
+    async def transfer(self, verb: bytes, argument: bytes | None = None) -> AsyncIterator[Connection]:
         """Leaving before the data ends closes the session: servers do not agree on what follows ABOR."""
-        connected = await self._open_data()
+        _, data = await asyncio.get_running_loop().create_connection(Connection, sock=await self._open_data())
         try:
             self._send(verb, argument)
             reply = await self._reply()
             if reply.code >= 300:
                 raise DeclinedError(reply)
-        except BaseException:
-            connected.close()
-            raise
-        reader, writer = await self._data_streams(connected)
-        try:
-            yield reader
-            if not reader.at_eof():
+            await self._secure(data)
+            yield data
+            if data.buffer or not data.ended:
                 self.close()
                 return
+            if data.error:
+                raise ExchangeError("the transfer broke off: its connection was reset")
         finally:
-            writer.transport.abort()
+            data.close()
         if not reply.is_done:
             reply = await self._final_reply()
         if not reply.is_done:
@@ -134,15 +138,14 @@ class Session:
         self._is_closed = True
         self._writer.transport.abort()
 
-    async def _data_streams(self, connected: socket.socket) -> _Streams:
+    async def _secure(self, data: Connection) -> None:
         """Servers begin the handshake only once they have accepted the command."""
-        if self._data_context is None:
-            return await asyncio.open_connection(sock=connected)
-        try:
-            async with asyncio.timeout(sockets.CONNECT_TIMEOUT):
-                return await asyncio.open_connection(sock=connected, ssl=self._data_context, server_hostname="")
-        except OSError as error:
-            raise TlsFailedError(f"the data connection's TLS handshake failed: {tls_problem(error)}") from None
+        if self._data_context:
+            try:
+                async with asyncio.timeout(sockets.CONNECT_TIMEOUT):
+                    await data.start_tls(self._data_context, "")
+            except OSError as error:
+                raise TlsFailedError(f"the data connection's TLS handshake failed: {tls_problem(error)}") from None
 
     async def _open_data(self) -> socket.socket:
         """The address in a PASV reply is ignored: it may be out of scope, or wrong behind NAT."""

@@ -11,12 +11,11 @@ from intranet_crawler.fetch.files.download import Download, is_unchanged, valida
 from intranet_crawler.fetch.files.folders import Entry, folder_response, is_plain_name, redirect, segments_of
 from intranet_crawler.fetch.ftp.listing import parse_list, parse_mlsd, parse_names
 from intranet_crawler.fetch.ftp.replies import DeclinedError
-from intranet_crawler.fetch.ftp.session import Session
+from intranet_crawler.fetch.ftp.session import Session, TlsFailedError
 from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchResponse
 from intranet_crawler.fetch.spool import Spool
 from intranet_crawler.states import Reason, RefusedError
 
-_CHUNK = 256 * 1024
 _LARGEST_LISTING = 32 * 1024 * 1024
 _LOOP_TURNS = 4  # no real tree repeats the same names this often
 _UNKNOWN_COMMAND = (500, 501, 502, 504)
@@ -39,7 +38,8 @@ class Visit:
             return await (self._folder() if self._is_folder else self._file())
         except DeclinedError as error:
             if error.reply.code in _NO_DATA_CONNECTION:
-                raise ExchangeError(f"the data connection failed: {error}") from None
+                failure = TlsFailedError if self._session.tls or error.reply.is_about_tls else ExchangeError
+                raise failure(f"the data connection failed: {error}") from None
             return FetchResponse(status=error.reply.status or await self._unexplained())
 
     async def _unexplained(self) -> int:
@@ -62,7 +62,7 @@ class Visit:
         try:
             async with self._session.transfer(b"RETR", path) as data:
                 self.first_byte_at = time.monotonic()
-                while chunk := await data.read(_CHUNK):
+                while chunk := await data.read():
                     if not self._download.add(chunk):
                         break
         except DeclinedError as error:
@@ -153,7 +153,7 @@ class Visit:
         listing = bytearray()
         async with self._session.transfer(verb) as data:
             self.first_byte_at = self.first_byte_at or time.monotonic()
-            while chunk := await data.read(_CHUNK):
+            while chunk := await data.read():
                 listing += chunk
                 if len(listing) > _LARGEST_LISTING:
                     raise RefusedError(Reason.TOO_LARGE, f"the folder's listing is over {_LARGEST_LISTING:,} bytes")

@@ -1,6 +1,7 @@
 """One connection to a server, and the bytes that have come over it."""
 
 import asyncio
+import ssl
 from typing import cast
 
 from intranet_crawler.fetch.messages import Handshake
@@ -12,6 +13,8 @@ class Connection(asyncio.Protocol):
     """A reader takes bytes from `buffer` and calls `fill` for more."""
 
     transport: asyncio.Transport
+    # Reading is paused here, below any TLS: a paused TLS transport drops what it holds when the server hangs up.
+    _tcp: asyncio.Transport
 
     def __init__(self) -> None:
         self.buffer = bytearray()
@@ -24,7 +27,7 @@ class Connection(asyncio.Protocol):
         self._waiter: asyncio.Future[None] | None = None
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self.transport = cast(asyncio.Transport, transport)
+        self.transport = self._tcp = cast(asyncio.Transport, transport)
 
     def data_received(self, data: bytes) -> None:
         if self.idle_since is not None:  # nobody asked: the tail of a body that was longer than announced
@@ -32,9 +35,9 @@ class Connection(asyncio.Protocol):
             return
         self.buffer += data
         self.received += len(data)
-        if len(self.buffer) > _MOST_BUFFERED and not self._is_paused:
+        if len(self.buffer) > _MOST_BUFFERED and not (self._is_paused or self._tcp.is_closing()):
             self._is_paused = True
-            self.transport.pause_reading()
+            self._tcp.pause_reading()
         self._wake()
 
     def eof_received(self) -> None:
@@ -60,6 +63,18 @@ class Connection(asyncio.Protocol):
             await self._waiter
         return self.received > before
 
+    async def read(self) -> bytes:
+        """Whatever comes next; nothing at the end."""
+        if not self.buffer:
+            await self.fill()
+        return self.take(len(self.buffer))
+
+    async def start_tls(self, context: ssl.SSLContext, host: str) -> None:
+        secured = await asyncio.get_running_loop().start_tls(self.transport, self, context, server_hostname=host)
+        if secured is None:
+            raise ConnectionResetError
+        self.transport = secured
+
     def take(self, size: int) -> bytes:
         """Removes up to `size` bytes from the buffer."""
         if size >= len(self.buffer):
@@ -78,9 +93,9 @@ class Connection(asyncio.Protocol):
         self.transport.abort()
 
     def _resume(self) -> None:
-        if self._is_paused and not self.transport.is_closing():
+        if self._is_paused and not self._tcp.is_closing():
             self._is_paused = False
-            self.transport.resume_reading()
+            self._tcp.resume_reading()
 
     def _wake(self) -> None:
         if self._waiter and not self._waiter.done():

@@ -94,12 +94,8 @@ async def _open(route: Route, bind_address: str | None) -> Connection:
     try:
         if route.proxy:
             await _tunnel(connection, route)
-        name = route.origin.host.rstrip(".")
-        secured = await loop.start_tls(connection.transport, connection, route.trust.context, server_hostname=name)
-        if secured is None:
-            raise ConnectionResetError
-        connection.transport = secured
-        connection.tls = handshake_of(secured.get_extra_info("ssl_object"))
+        await connection.start_tls(route.trust.context, route.origin.host.rstrip("."))
+        connection.tls = handshake_of(connection.transport.get_extra_info("ssl_object"))
         route.trust.check(connection.tls)
     except BaseException:
         connection.close()

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
-from smbclient._pool import dfs_request  # type: ignore[import-untyped]
+from smbclient._pool import dfs_request
 from smbprotocol import exceptions as smb
 from smbprotocol.create_contexts import CreateContextName, SMB2CreateContextRequest, SMB2CreateQueryOnDiskIDResponse
 from smbprotocol.file_info import FileAttributes, FileInformationClass
