@@ -4,7 +4,7 @@ import argparse
 
 from scrapy.commands import parse
 
-from intranet_crawler.components.plain_commands import refuse_our_spiders
+from intranet_crawler.commands._one_url import refuse_our_spiders
 
 
 class Command(parse.Command):

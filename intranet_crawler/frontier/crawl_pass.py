@@ -142,6 +142,12 @@ class CrawlPass:
         for task in self.context.tasks:
             task.cancel()
 
+    def keep_lessons(self) -> None:
+        """Stores what the unfinished visits have learnt about their sites, for the run that takes them up."""
+        for server in self.servers:
+            if server.is_being_visited:
+                self.admission.end_visit(server)
+
     def next_due(self) -> float:
         """For a `watch` whose pass has ended."""
         schedule = self.context.schedule

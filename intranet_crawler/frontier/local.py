@@ -250,6 +250,8 @@ class LocalFrontier:
     @_unless_failed
     def _sign_off(self) -> None:
         """Commits, and leaves the store free."""
+        if self._pass:
+            self._pass.keep_lessons()
         self._report(running=False)
         self._database.commit()
         self._pass = None

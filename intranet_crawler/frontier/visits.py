@@ -74,6 +74,7 @@ class Visits:
             self._outages.end_visit(server)
             server.save(self._context.servers)
             self._context.servers.count_pages(server.row)
+        self._admission.end_visit(server)
         server.end_visit()
         server.expect_visit(self._context.schedule.due_at(server.row) if self._context.config.watch else None)
 

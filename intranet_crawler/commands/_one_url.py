@@ -3,13 +3,13 @@
 import argparse
 import sys
 
-from scrapy.commands import ScrapyCommand
+from scrapy import commands
 from scrapy.spiderloader import get_spider_loader
 
 from intranet_crawler.errors import ConfigError
 
 
-def refuse_our_spiders(command: ScrapyCommand, opts: argparse.Namespace) -> None:
+def refuse_our_spiders(command: commands.ScrapyCommand, opts: argparse.Namespace) -> None:
     if not opts.spider:
         return
     from intranet_crawler.spiders.intranet import IntranetSpider
