@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from intranet_crawler import clock
 from intranet_crawler.documents.document import Validators
 from intranet_crawler.extract import formats
-from intranet_crawler.frontier.admission import RETRY_PRIORITY, Admission
+from intranet_crawler.frontier.admission import RETRY_PRIORITY, VIEW_PRIORITY, Admission
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.first_contact import FirstContact
 from intranet_crawler.frontier.host_queue import Machine
@@ -43,6 +43,7 @@ class Loan:
     robots_fetch: RobotsFetch | None = None
     released: bool = False
     size: int = 0
+    priority: int = 0
 
 
 class Leases:
@@ -144,7 +145,8 @@ class Leases:
             if not self._pass_over(row, server, lease) and self._fits_budget(row, server):
                 self._lent_urls.add(row.id)
                 server.reopen_visit()
-                return Loan(lease, server, machine, row.id, not row.attempts, now + self._lifetime_of(lease))
+                overdue_at = now + self._lifetime_of(lease)
+                return Loan(lease, server, machine, row.id, not row.attempts, overdue_at, priority=row.priority)
         self._context.hosts.set_alarm(machine, clock.monotonic() + 0.001)  # let the event loop breathe
         return None
 
@@ -172,7 +174,12 @@ class Leases:
             server.run_dry()
         elif row.priority >= 0 and row.depth > min(server.load.depths_being_read, default=math.inf) + 1:
             return None  # a page that is still being read may yet give links that come first
+        elif VIEW_PRIORITY <= row.priority < RETRY_PRIORITY and self._has_a_page_out(server):
+            return None  # it may lead to the page that this view repeats
         return row
+
+    def _has_a_page_out(self, server: Server) -> bool:
+        return any(loan.server is server and loan.priority < VIEW_PRIORITY for loan in self.loans.values())
 
     def _is_turned_away(self, row: UrlRow, server: Server) -> bool:
         assert server.robots
