@@ -159,7 +159,7 @@ class Admission:
             return refusal
         if server and row.depth and self._is_shielded(url, server):
             return _DEVICE
-        is_link = server is not None and row.depth > 0 and row.role == Role.PAGE
+        is_link = row.depth > 0 and row.role == Role.PAGE
         if server and is_link and (refusal := self.sites.of(server).refuse_by_application(url)):
             # Its record, if any, is from before the application was known.
             self._context.catalogue.delete(row, self._context.visit_of(row.server), refusal.reason)
