@@ -15,6 +15,7 @@ _MAX_PAGE = 2 * 1024 * 1024
 _USER_FIELD = re.compile(r"user|login|logon|mail|account|uid|identifier", re.I)
 _NOT_LOGIN_BUTTON = re.compile(r"cancel|reset|forgot|regist|sign.?up|back", re.I)
 _REFRESH = re.compile(r"""\s*[0-5](?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
+_SIGN_OUT = re.compile(r"(?:log|sign)[-_]?(?:out|off)", re.I)
 _NOT_TYPED = ("hidden", "password", "checkbox", "radio", "submit", "image", "button", "reset", "file")
 
 
@@ -71,6 +72,10 @@ class Page:
         # On a page with more to it, a script that sends a form may be the one behind "Log out".
         scripted = any(".submit()" in script.text() for script in self._tree.css("script"))
         return form if scripted and not self._tree.css_first("a[href]") else None
+
+    def offers_to_sign_out(self) -> bool:
+        references = [_attribute(link, "href") for link in self._tree.css("a[href]")]
+        return any(map(_SIGN_OUT.search, [*references, *(form.action for form in self.forms)]))
 
     def refresh(self) -> str | None:
         for meta in self._tree.css("meta[http-equiv=refresh i]"):

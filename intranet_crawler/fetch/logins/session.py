@@ -6,12 +6,19 @@ from dataclasses import replace
 
 from intranet_crawler.fetch.http.cookies import CookieJar
 from intranet_crawler.fetch.http.location import redirect_target
+from intranet_crawler.fetch.logins.forms import Page
 from intranet_crawler.fetch.logins.login import UNLINKED, Login, Setup
 from intranet_crawler.fetch.logins.offers import parse_offers, unanswered
 from intranet_crawler.fetch.logins.sign_on import ObstacleError, Outcome, SignOn, no_form
 from intranet_crawler.fetch.logins.trail import Trail
 from intranet_crawler.fetch.logins.walls import Walls, same_site, sounds_like_login
-from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchResponse, LoginRefusedError
+from intranet_crawler.fetch.messages import (
+    ExchangeError,
+    FetchRequest,
+    FetchResponse,
+    LoginRefusedError,
+    UnreachableError,
+)
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, RefusedError
 
@@ -175,9 +182,38 @@ class FormLogin(_SessionLogin):
                 self.attempts.suspend()
                 self.attempts.doubt(f"the form login keeps failing ({error}); {self.what_to_check}")
             raise
-        if outcome is Outcome.REFUSED:
+        if outcome is Outcome.FORM_AGAIN and await self._opens_the_site(sign_on, request, trail):
+            self.attempts.worked()
+            return Outcome.SENT
+        if outcome in (Outcome.REFUSED, Outcome.FORM_AGAIN):
             raise self.attempts.refuse(self._problem("the site's login form refused"))
         return outcome
+
+    async def _opens_the_site(self, sign_on: SignOn, request: FetchRequest, trail: Trail) -> bool:
+        """Whether the new session gets what a guest does not: the page that is wanted, or else the front page."""
+        is_a_page = request.method == "GET" and not _is_unlinked(request.url)
+        url = request.url if is_a_page else urls.split(request.url)[0] + "/"
+        headers = {name: value for name, value in request.headers.items() if not name.startswith("If-")}
+        with suppress(ExchangeError, UnreachableError, ObstacleError):  # or the password would be tried again
+            for _ in range(_MAX_ROUNDS):
+                if not (url == request.url or await sign_on.may_open(url)):
+                    return False
+                probe = replace(request, url=url, method="GET", body=b"", headers=headers, truncate=True)
+                response = await self.send(probe, trail)
+                if response.status >= 400 or self._is_walled(probe, response):
+                    return False
+                target = redirect_target(url, response)
+                if target is None:
+                    return self._is_more_than(probe, response, await self.send_as_guest(probe, trail))
+                if not target.startswith(urls.split(url)[0] + "/"):
+                    return False
+                url = target
+        return False
+
+    def _is_more_than(self, probe: FetchRequest, response: FetchResponse, for_guests: FetchResponse) -> bool:
+        if for_guests.status in _HIDING or self._is_walled(probe, for_guests):
+            return True
+        return Page(probe.url, response).offers_to_sign_out() and not Page(probe.url, for_guests).offers_to_sign_out()
 
     async def _session_works(self, trail: Trail) -> bool:
         """Whether the session opens a page that a guest does not get."""

@@ -23,6 +23,7 @@ _KEPT_HEADERS = ("User-Agent", "Accept", "Accept-Language", "From")
 class Outcome(Enum):
     SENT = auto()  # the password went in, and the form did not come back
     REFUSED = auto()
+    FORM_AGAIN = auto()  # mostly a refusal, but some login pages show their form to anyone
     NO_FORM = auto()  # the walk ended on the site without meeting one, as it does while a session lasts
 
 
@@ -71,7 +72,9 @@ class SignOn:
             return self._go(target)
         page = Page(step.url, response)
         if form := page.login_form(site):
-            return self._log_in(step.url, form) if self._use_password and not self.password_sent else Outcome.REFUSED
+            if self.password_sent:
+                return Outcome.FORM_AGAIN
+            return self._log_in(step.url, form) if self._use_password else Outcome.REFUSED
         # A 403 further on is the landing page's own; only the form's counts against the password.
         if self.password_sent and (response.status == 401 or (response.status >= 400 and step.method == "POST")):
             return Outcome.REFUSED
@@ -93,7 +96,11 @@ class SignOn:
         brings_ticket = not same_site(self._home.url, step.url) or _TICKET.search(following.url)
         if brings_ticket or sounds_like_login(following.url) or self._walls.is_login_page(following.url):
             return False
-        return await self._setup.guard.permit(following.url, fetch=self._fetch_robots) is None
+        return not await self.may_open(following.url)
+
+    async def may_open(self, url: str) -> bool:
+        """Whether a page of the site may be crawled, while its login is under way."""
+        return await self._setup.guard.permit(url, fetch=self._fetch_robots) is not None
 
     async def _fetch_robots(self, request: FetchRequest) -> FetchResponse:
         if not self._may_visit(request.url):

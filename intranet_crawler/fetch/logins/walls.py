@@ -72,7 +72,8 @@ class Walls:
             return False
         # Where one script serves every page, the login's query tells it from the others.
         if self.login_url and "?" in self.login_url and _page(target) == _page(self.login_url):
-            wanted = self.login_url.partition("?")[2].split("&")[0]
+            parameters = self.login_url.partition("?")[2].split("&")
+            wanted = next(filter(_LOGIN_PATH.search, parameters), parameters[0])  # the others may say where to return
             return urls.identity(wanted) in urls.identity(target) or bool(_LOGIN_PATH.search(urls.split(target)[1]))
         return True
 

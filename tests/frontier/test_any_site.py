@@ -1,0 +1,175 @@
+"""Sites that no file describes, judged by what they do."""
+
+import hashlib
+import random
+import sqlite3
+from contextlib import closing
+from string import ascii_lowercase
+
+import pytest
+
+from intranet_crawler.frontier.messages import Exchange, Redirected
+
+SITE = "http://10.0.0.1"
+NOINDEX = '<meta name="robots" content="noindex">'
+
+
+def words(seed, count=50):
+    dice = random.Random(str(seed))
+    return " ".join("".join(dice.choices(ascii_lowercase, k=7)) for _ in range(count))
+
+
+def html(text, *links, title="Page"):
+    return f"<title>{title}</title><p>{text}</p>" + "".join(f'<a href="{link}">more</a> ' for link in links)
+
+
+def serve(simulation, routes, *, listed=True):
+    front = {"/": html(words("front"), *routes)} if listed else {}
+    simulation.routes.update({SITE + path: route for path, route in (front | routes).items()})
+
+
+def select(simulation, columns, condition="1"):
+    with closing(sqlite3.connect(simulation.store)) as db:
+        rows = db.execute(f"SELECT url, {columns} FROM pages JOIN urls USING (id) WHERE {condition}")
+        return {url.removeprefix(SITE): value for url, value in rows}
+
+
+def changed(simulation):
+    return set(select(simulation, "1", "changed_pass = (SELECT max(id) FROM passes)"))
+
+
+def commit(seed):
+    return hashlib.sha1(str(seed).encode()).hexdigest()
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda page, n: f"/wiki/{page}?rev={n}",
+        lambda page, n: f"/wiki/{page}?stand=alt{n}",
+        lambda page, n: f"/at/{commit(n)}/{page}",
+    ],
+)
+def test_old_revisions_are_sampled_and_given_up(simulation, spell):
+    pages = [f"topic{n}" for n in range(12)]
+    routes = {"/": html(words("front"), *(f"/wiki/{page}" for page in pages))}
+    for page in pages:
+        old = {spell(page, n): html(f"{words(page)} draft {words((page, n), 2)}") for n in range(20)}
+        routes |= {f"/wiki/{page}": html(words(page), *old), **old}
+    serve(simulation, routes, listed=False)
+    for most_requests in (25, 18):
+        simulation.crawl(SITE + "/")
+        assert len(simulation.asked) <= most_requests
+        assert len(simulation.pages()) == 13
+    assert not changed(simulation)
+    assert simulation.why(SITE + spell("topic11", 19))["reason"] == "given-up"
+
+
+def test_a_few_revisions_are_kept_as_history(simulation):
+    serve(simulation, {"/a?rev=1": html(words("a") + " once"), "/a": html(words("a"))})
+    simulation.crawl(SITE + "/")
+    assert select(simulation, "standing") == {"/": "content", "/a": "content", "/a?rev=1": "history"}
+
+
+@pytest.mark.parametrize(
+    ("spell", "text"),
+    [
+        (lambda n: f"/show.php?id={n}", lambda n: f"Item {n}"),
+        (lambda n: f"/show.php?dept=3&id={n}", lambda n: f"{words('template')} {words(n, 2)}"),
+        (lambda n: f"/notes/{commit(n)}", words),
+        (lambda n: f"/show?doc={n}&version=1", words),
+    ],
+)
+def test_an_archive_is_crawled_whole_whatever_its_urls_look_like(simulation, spell, text):
+    serve(simulation, {spell(n): html(text(n)) for n in range(60)})
+    simulation.crawl(SITE + "/")
+    assert list(select(simulation, "standing").values()) == ["content"] * 61
+
+
+def test_an_archive_that_starts_with_a_gap_is_taken_up_again(simulation):
+    serve(simulation, {f"/minutes/{n}": html(words(n)) if n >= 60 else 404 for n in range(90)})
+    simulation.crawl(SITE + "/")
+    assert len(simulation.pages()) == 31
+
+
+@pytest.mark.parametrize("answer", [404, NOINDEX + html("A form")])
+def test_a_dead_family_is_remembered_and_sampled_until_it_lives(simulation, answer):
+    paths = [f"/old/{n}" for n in range(100)]
+    serve(simulation, dict.fromkeys(paths, answer))
+    for most_requests in (35, 12):
+        simulation.crawl(SITE + "/")
+        assert 1 < len(simulation.asked) <= most_requests
+    serve(simulation, {path: html(words(path)) for path in paths})
+    simulation.crawl(SITE + "/")
+    assert len(simulation.pages()) == 101
+
+
+def test_paging_that_is_noindex_is_followed_for_what_it_lists(simulation):
+    routes = {"/": html("News", "/news?order=date&from=0")}
+    for n in range(30):
+        routes[f"/news?order=date&from={n}"] = NOINDEX + html("", f"/item/{n}", f"/news?order=date&from={n + 1}")
+        routes[f"/item/{n}"] = html(words(n))
+    serve(simulation, routes, listed=False)
+    simulation.crawl(SITE + "/")
+    assert len(simulation.pages()) == 31
+
+
+def test_a_list_that_quotes_a_post_stands_below_it(simulation):
+    tag = f'<title>Tag</title><h1>Tag: pay</h1><h2><a href="/pay/">Pay day</a></h2><p>{words("pay")}'
+    post = f'<title>Pay day</title><h1><a href="/pay/">Pay day</a></h1><p>{words("pay")}'
+    serve(simulation, {"/": html("Blog", "/tag/pay/"), "/tag/pay/": tag, "/pay/": post}, listed=False)
+    simulation.crawl(SITE + "/")
+    assert select(simulation, "standing") == {"/": "content", "/tag/pay/": "list", "/pay/": "content"}
+
+
+@pytest.mark.parametrize(
+    "recurring",
+    [
+        lambda visit, n: f"<div>Served on {('Mon 31 May', 'Tue 1 June')[visit]} in 0.{n}{visit} s</div>",
+        lambda visit, n: f'<div>Last seen: <a href="/p{(n + visit) % 10}">{words((n + visit) % 10, 2)}</a></div>',
+    ],
+)
+def test_text_that_moves_on_every_page_is_no_change_but_a_price_is(simulation, recurring):
+    for visit in (0, 1):
+        price = lambda n: 10 + (visit if n < 4 else 0)  # noqa: B023, E731
+        pages = {f"/p{n}": html(f"{words(n)}<p>Price: {price(n)}") + recurring(visit, n) for n in range(10)}
+        serve(simulation, pages)
+        simulation.crawl(SITE + "/")
+    assert changed(simulation) == {"/p0", "/p1", "/p2", "/p3"}
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [html("Try the search.", title="Not Found"), Redirected(f"{SITE}/error.html", exchange=Exchange(status=301))],
+)
+def test_a_soft_error_makes_no_record_and_costs_none(simulation, failure):
+    pages = {f"/p{n}": html(words(n)) for n in range(5)}
+    serve(simulation, pages | {"/dead": failure})
+    simulation.routes[f"{SITE}/error.html"] = html("Something went wrong.")
+    simulation.crawl(SITE + "/")
+    simulation.routes[f"{SITE}/p3"] = failure
+    simulation.crawl(SITE + "/")
+    records = simulation.pages()
+    assert set(records) == {SITE + path for path in ["/", *pages]}
+    assert words(3) in records[f"{SITE}/p3"]["text"]
+
+
+def test_a_users_own_application_is_recognised_and_why_names_its_rule(simulation, tmp_path):
+    rule = "[[rules]]\nkind = 'history'\nwhat = 'an earlier edition'\nmatch = '^was/'"
+    (tmp_path / "ledger.toml").write_text(f"title = 'Ledger'\ngenerator = '^Ledger'\n{rule}")
+    front = '<meta name="generator" content="Ledger 2">' + html("Accounts", "/was/1")
+    serve(simulation, {"/": front, "/was/1": html(words(1))}, listed=False)
+    simulation.crawl(SITE + "/", INTRANET_APPLICATIONS=str(tmp_path))
+    assert "in Ledger this is an earlier edition" in simulation.why(f"{SITE}/was/1")["detail"]
+    simulation.crawl(SITE + "/", INTRANET_APPLICATIONS=str(tmp_path), INTRANET_SITES={SITE: {"application": "none"}})
+    assert f"{SITE}/was/1" in simulation.pages()
+
+
+@pytest.mark.parametrize(("text", "stays"), [(words("a") + " edited", True), (words("a"), False)])
+def test_a_page_outlasts_the_noindex_that_follows_an_edit(simulation, text, stays):
+    head = '<meta name="generator" content="DokuWiki">'
+    serve(simulation, {"/doku.php?id=a": head + html(words("a"))})
+    simulation.crawl(SITE + "/")
+    simulation.routes[f"{SITE}/doku.php?id=a"] = head + '<meta name="robots" content="noindex,nofollow">' + html(text)
+    simulation.crawl(SITE + "/")
+    assert (f"{SITE}/doku.php?id=a" in simulation.pages()) is stays
