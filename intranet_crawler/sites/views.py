@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from enum import IntEnum
+from os.path import commonprefix
 from typing import NamedTuple
 
 from intranet_crawler.scope.actions.tokens import looks_random
@@ -15,10 +16,10 @@ _ORDER = re.compile(r"(?:\w+_)?(?:sort|order|filter)\w*", re.I)
 _HISTORY_FOLDER = re.compile(r"rev(?:ision)?s?|commits?|changesets?|diff|history")
 _ADDED_WORD = re.compile(r"[/.][a-z_]+")
 _WORD = re.compile(r"[^\W\d_]")
+_DIGIT = re.compile(r"\d")
 _PLAIN_ENDINGS = ("/", ".html", ".htm")
 _PAGES_TO_BE_A_VIEW = 3  # what is added to so many different pages is a way to look at them
 _MOST_PARAMETERS = 12
-_DEEPEST_VERB = 5  # parts of a path
 
 
 class Likely(IntEnum):
@@ -42,7 +43,7 @@ class Views:
     def __init__(self, is_known: Callable[[str], bool]) -> None:
         self._is_known = is_known
         self._bases: Recent[str, set[str]] = Recent(2000)  # by family
-        self._namesakes: Recent[int, str] = Recent(5000)
+        self._namesakes: Recent[tuple[str, str], Parts] = Recent(2000)
 
     def kinship(self, url: str, referrer: str | None) -> Kinship:
         if url.endswith(_PLAIN_ENDINGS) and "?" not in url and not _COMMIT.search(url):
@@ -96,20 +97,20 @@ class Views:
                 yield self._once_common(parts.origin + parts.section + REST + added, referrer)
 
     def _beside_namesake(self, parts: Parts) -> Iterator[Kinship]:
-        """`/docs/blame/a.c` has one word for another of `/docs/tree/a.c`. The one that is met first is the page."""
+        """`/docs/blame/lib/a.c` starts and ends as `/docs/tree/lib/a.c` does. The one that is met first is the page."""
         segments = parts.segments
-        if parts.parameters or not _WORD.search(segments[-1]):
+        if parts.parameters or len(segments) < 3 or not _WORD.search(segments[-1]):
             return
-        url = parts.origin + parts.path
-        for at in range(1, min(len(segments) - 1, _DEEPEST_VERB)):
-            if not (segments[at].isalpha() and segments[at].islower()):
-                continue
-            key = hash((segments[:at], segments[at + 1 :]))
-            first = self._namesakes.get(key)
-            if first is None:
-                self._namesakes.put(key, url)
-            elif first != url:
-                yield self._once_common("/".join([parts.origin, *segments[: at + 1], REST]), first)
+        first = self._namesakes.get((segments[0], segments[-1]))
+        if first is None:
+            self._namesakes.put((segments[0], segments[-1]), parts)
+            return
+        # Numbers tell things apart, such as the years of a report, where words may tell views.
+        differing = set(segments) ^ set(first.segments)
+        if differing and not any(map(_DIGIT.search, differing)):
+            fork = len(commonprefix([segments, first.segments]))
+            family = "/".join([parts.origin, *segments[: fork + 1], REST])
+            yield self._once_common(family, first.origin + first.path)
 
     def _once_common(self, family: str, base: str) -> Kinship:
         bases = self._bases.get(family) or set()
