@@ -103,8 +103,11 @@ class OpenSearchFollower:
         return access.audience if access.published or self._sends_readers else ()
 
     async def _keep_position(self, position: Cursor) -> None:
-        await self._server.call("PUT", self._place, position._asdict() | {"readers": self._sends_readers})
+        await self._write_position(self._place, position)
         self._position = position
+
+    async def _write_position(self, place: str, position: Cursor) -> None:
+        await self._server.call("PUT", place, position._asdict() | {"readers": self._sends_readers})
 
     async def _ensure_index(self) -> str:
         """The UUID of the index, or of those behind an alias of that name."""
@@ -135,7 +138,10 @@ class OpenSearchFollower:
         if self._sends_readers:  # an index from an earlier release lacks the field
             await self._server.call("PUT", f"/{self._index}/_mapping", READERS_MAPPING)
         # Every record is sent again, so that the pages with readers come or go. A restore must still be noticed.
-        return Cursor() if has_passed(self._db, position) else position
+        if has_passed(self._db, position):
+            position = Cursor()
+        await self._write_position(place, position)
+        return position
 
     async def _send(self, batch: Sequence[Operation]) -> None:
         pauses = iter(_PAUSES_WHEN_BUSY)
