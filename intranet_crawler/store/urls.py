@@ -140,23 +140,8 @@ class UrlTable:
         cursor.close()
         return self.get(url_id) if url_id else None
 
-    def queue_lengths(self, pass_id: int) -> dict[int, int]:
-        sql = "SELECT server, count(*) FROM urls INDEXED BY queue WHERE state = 'queued' AND pass = ? GROUP BY server"
-        return dict(map(tuple, self._db.execute(sql, (pass_id,))))
-
     def on_server(self, server: int) -> list[int]:
         return [row[0] for row in self._db.execute("SELECT id FROM urls WHERE server = ?", (server,))]
-
-    def not_reached(self, pass_id: int, after: int, limit: int) -> list[UrlRow]:
-        """Records and unfinished work of earlier passes, on this pass's servers, that no link has led to again."""
-        return self._rows(
-            "WHERE id > ?1 AND pass != ?2 AND role = 'page'"
-            " AND (state = 'queued' OR EXISTS (SELECT 1 FROM pages WHERE id = urls.id))"
-            " AND (SELECT pass FROM servers WHERE id = urls.server) = ?2 ORDER BY id LIMIT ?3",
-            after,
-            pass_id,
-            limit,
-        )
 
     def with_reason(self, server: int, pass_id: int, reason: str) -> list[UrlRow]:
         return self._rows("WHERE server = ? AND pass = ? AND reason = ?", server, pass_id, reason)
