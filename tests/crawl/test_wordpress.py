@@ -15,5 +15,5 @@ def test_an_editors_login_reads_every_post_and_changes_no_row(product, tmp_path_
     assert [row for table in after for row in set(after[table]) ^ set(before[table])] == []
 
     titles = " ".join(page["title"] + " " for page in product.pages().values())
-    assert all(f"Memo {n} " in titles for n in range(1, POSTS + 1))
+    assert [n for n in range(1, POSTS + 1) if f"Memo {n} " not in titles] == []
     assert "into administration" in log and "with a token" in log
