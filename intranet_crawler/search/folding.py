@@ -71,8 +71,10 @@ def alone(entry: Entry, score: float) -> Folded:
 
 def folded(searcher: Searcher, matches: Query, scores: Scores) -> list[Folded]:
     sizes = {entry.group: searcher.doc_freq("group", entry.group) for entry in scores}
-    with_copies = having("group", (group for group, size in sizes.items() if size > 1))
-    addresses = first_matches(searcher, narrowed(matches, with_copies), sum(sizes.values()))
+    with_copies = [group for group, size in sizes.items() if size > 1]
+    addresses = []
+    if with_copies:
+        addresses = first_matches(searcher, narrowed(matches, having("group", with_copies)), sum(sizes.values()))
     groups = defaultdict(list)
     for member in map(Member, *(column(searcher, field, addresses) for field in Member._fields)):
         groups[member.group].append(member)

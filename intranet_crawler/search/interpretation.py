@@ -44,7 +44,8 @@ class Interpretation:
             self._correct()
         if self._is_forgiving and request.sort == "date":
             self._require_every_word()
-        self.titles = ranking.titled(self._query, self.variants)
+        titles = ranking.titled(self._query, self.variants)
+        self.titles = titles if self.matcher.count(titles) else None
         self.has_words = bool(self.needs) or any(not each.negated for each in self._query.filters + request.narrowing)
         self.matches = self._bounds().around(self._matches())
 
@@ -88,7 +89,10 @@ class Interpretation:
         if self._query.unwanted:
             unwanted = (self.matcher.with_words(phrase.words, _UNWANTED_IN) for phrase in self._query.unwanted)
             by_words = without(by_words, *unwanted)
-        named = any_of([self.titles, having("page", self.addressed + self.pinned)])
+        chosen = self.addressed + self.pinned
+        if not (self.titles or chosen):
+            return by_words
+        named = any_of(filter(None, [self.titles, having("page", chosen)]))
         # The pages that a query names nearly always have its words, and then a slower query is spared.
         if self.matcher.count(without(named, by_words)):
             return any_of([by_words, Query.const_score_query(named, 0)])

@@ -70,8 +70,7 @@ class Matcher:
     def _parts(self, need: Need) -> list[Query]:
         """In one flat list, which tantivy scores several times faster than a tree."""
         parts = [query for piece in need.pieces for query in self._in_fields(piece, EVERYWHERE)]
-        if need.is_mistyped:
-            parts += (in_field("text", [character]) for character in need.words[0])
+        parts += (in_field("text", character) for character in need.characters)
         return [self._in_any_form(any_of(parts), need, EVERYWHERE)] if need.other_forms else parts
 
     def _whole(self, need: Need, weights: Weights) -> Query:

@@ -29,6 +29,11 @@ class Need:
         """Without a dictionary, each pair of a run's characters may be a word."""
         return [(pair,) for pair in pairs_of(self.words[0])] if self.is_divisible else [self.words]
 
+    @property
+    def characters(self) -> list[Words]:
+        """What else is asked for, where it is mistyped."""
+        return [(character,) for character in self.words[0]] if self.is_mistyped else []
+
 
 def every_word(phrases: list[Phrase], thesaurus: Thesaurus) -> list[Need]:
     """For `match=all`."""
@@ -57,7 +62,7 @@ def any_word(phrases: list[Phrase], thesaurus: Thesaurus, is_found: Callable[[Wo
                 need,
                 is_required=piece.quoted,
                 is_divisible=length > _LONGEST_WORD or is_unknown,
-                is_mistyped=is_unknown and len(pieces) > 1,  # alone, its characters would find anything
+                is_mistyped=is_unknown,
             )
         )
     # Whoever asks for "where is it" means those words.

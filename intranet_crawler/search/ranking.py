@@ -48,7 +48,7 @@ def _gaining(field: str, title: str, gain: float) -> Query:
 
 
 class Ranking:
-    def __init__(self, matcher: Matcher, needs: list[Need], titles: Query) -> None:
+    def __init__(self, matcher: Matcher, needs: list[Need], titles: Query | None) -> None:
         self._matcher = matcher
         self._searcher = matcher.searcher
         self._needs = needs
@@ -57,7 +57,7 @@ class Ranking:
     def best(self, matches: Query, limit: int) -> Scores:
         """The best first. A higher `limit` only adds pages at the end."""
         by_words = scores(self._searcher, matches, max(limit, _REORDERED))
-        named = scores(self._searcher, narrowed(matches, self._titles), _REORDERED) if by_words else {}
+        named = scores(self._searcher, narrowed(matches, self._titles), _REORDERED) if self._titles else {}
         best = dict(islice(by_words.items(), _REORDERED)) | named
         among = having("page", (entry.page for entry in best))
 
@@ -65,7 +65,7 @@ class Ranking:
             return scores(self._searcher, narrowed(query, among), len(best)) if best else {}
 
         by_words = _scaled(_sum([by_words | named, *map(evidence, self._clues())]), 1)
-        gains = [evidence(self._titles)]
+        gains = [evidence(self._titles)] if self._titles else []
         if self._needs:
             gains.append(_scaled(evidence(self._matcher.meeting_all(self._needs, _NAME_WEIGHTS)), NAMES))
         if len(self._needs) > 1 or any(need.is_divisible for need in self._needs):

@@ -86,7 +86,7 @@ def _hits(
     pages = [(result, _page_to_show(db, result, meant)) for result in results]
     shown = [(result, page) for result, page in pages if page and request.viewer.may_see(page.access)]
     missing = meant.matcher.lacking(meant.needs, [page.id for _, page in shown])
-    forms = [form for need in meant.needs for form in (*need.pieces, *need.other_forms)]
+    forms = [form for need in meant.needs for form in (*need.pieces, *need.characters, *need.other_forms)]
     highlighter = Highlighter(forms, meant.variants)
     for result, page in shown:
         snippet = snippet_of(page.title, page.content, highlighter)

@@ -38,6 +38,11 @@ def test_a_chinese_question_needs_no_spaces(office):
     assert (marked(hit), hit.missing) == (["图书", "可以续借"], ["多久"])
 
 
+def test_a_chinese_word_with_a_wrong_character_is_found_by_the_others(office):
+    (hit,) = best(office, "续界").hits
+    assert (marked(hit), hit.missing) == (["续"], ["续界"])
+
+
 @pytest.mark.parametrize(
     ("query", "found"),
     [
