@@ -5,11 +5,12 @@ from msgspec import Struct
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.server import Server
 from intranet_crawler.frontier.servers import Servers
-from intranet_crawler.frontier.site_models import SiteModels
+from intranet_crawler.frontier.site_models import SiteModels, was_given_up
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.scope.recent import Recent
 from intranet_crawler.scope.traps import TrapDetector
+from intranet_crawler.sites.views import Likely
 from intranet_crawler.states import Reason, Refusal, Role, State
 from intranet_crawler.store.urls import UrlRow
 
@@ -144,8 +145,7 @@ class Admission:
 
     def refuse(self, row: UrlRow, server: Server) -> Refusal | None:
         """The verdict, robots.txt aside, on a URL whose turn has come."""
-        referrer = self._table.url_of(row.referrer) if row.referrer else None
-        return self._refuse_early(row, server) or self.sites.of(server).refuse_by_family(row, referrer)
+        return self._refuse_early(row, server) or self.sites.of(server).refuse_by_family(row)
 
     def take_up_again(self, server: Server, family: str) -> None:
         for row in self._table.passed_over(server.row.id, self._context.visit_of(server.row.id), family):
@@ -204,8 +204,8 @@ class Admission:
         if refusal := self._refuse_early(row, server) or provenance.barred:
             self.finish(row, State.SKIPPED, refusal)
             return
-        referrer = provenance.referrer.url if provenance.referrer else None
-        if server and self.sites.of(server).kinship(row, referrer).likely and row.priority >= 0:
+        is_view = server is not None and self.sites.of(server).kinship(row).likely is not Likely.PAGE
+        if (is_view or was_given_up(row)) and row.priority >= 0:
             row.priority = min(row.priority + VIEW_PRIORITY, RETRY_PRIORITY - 1)
         self.queue(row, provenance.found_by)
 

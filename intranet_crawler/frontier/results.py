@@ -30,7 +30,7 @@ from intranet_crawler.frontier.redirects import PERMANENT, Redirects
 from intranet_crawler.frontier.retries import allowed_retries, is_worth_retrying
 from intranet_crawler.frontier.server import Server, Stage
 from intranet_crawler.frontier.servers import Servers
-from intranet_crawler.frontier.site_models import DEAD, given_up
+from intranet_crawler.frontier.site_models import DEAD, given_up, was_given_up
 from intranet_crawler.scope import urls
 from intranet_crawler.sites import soft_errors
 from intranet_crawler.sites.families import Miss
@@ -45,6 +45,7 @@ NOINDEX = Refusal(Reason.NOINDEX, "the page asks not to be indexed, in a meta ta
 _HELD_BACK = Refusal(
     Reason.NOINDEX, "its application says noindex for some days after an edit, so it keeps its earlier record"
 )
+_INVITATION_CHARS = 600
 _NOTHING_NEW = "it shows nothing that its site has not shown"
 _ERRORS = (Reason.ERROR, Reason.UNREADABLE, Reason.OUTAGE)
 
@@ -124,7 +125,7 @@ class Results:
             case _:  # unchanged, but its record went while it was out
                 self._admission.queue(row)
         self._walls.notice(row)
-        kinship = site.kinship(row, lease.referrer)
+        kinship = site.kinship(row)
         if miss := _miss_of(row, kinship):
             self._learn(row, server, kinship, miss, old)
         elif isinstance(outcome, Unchanged) and old and old.standing != Standing.HISTORY:
@@ -217,7 +218,9 @@ class Results:
         site.recognise(row.url, reading)
         row.signs_in = may_sign_in(reading)
         if _is_closed_front_door(row, outcome):
-            server.note_locked_page(f"its front page asks for a login; {ADD_A_LOGIN}", login_refused=False)
+            login_url = site.installed.login_url(row.url)
+            advice = f'{ADD_A_LOGIN} and login_url = "{login_url}"' if login_url else ADD_A_LOGIN
+            server.note_locked_page(f"its front page asks for a login; {advice}", login_refused=False)
         stands_in_for_a_page = old is not None and old.title != reading.title and not is_sign_on(row.url)
         if reading.login_form and stands_in_for_a_page:
             self._locked(row, server, f"a login form now stands in its place; {ADD_A_LOGIN}")
@@ -236,7 +239,8 @@ class Results:
         row.target = self._canonical(row, reading)
         if row.role == Role.SITEMAP and not reading.is_sitemap:
             row.role = Role.PAGE
-        if refusal := self._weigh(row, server, lease, old, outcome) if outcome.documents else _why_no_record(outcome):
+        refusal = self._weigh(row, server, old, outcome) if outcome.documents else _why_no_record(outcome)
+        if refusal:
             self._finish_without_record(row, refusal)
             self._links.take(row, reading, outcome.follows, novel=novel, score=0)
             return None
@@ -253,10 +257,10 @@ class Results:
         self._weigh_case(row, server, reading)
         return self._context.catalogue.put(row, outcome.documents, outcome.validators, novel=novel, relinked=relinked)
 
-    def _weigh(self, row: UrlRow, server: Server, lease: Lease, old: StoredPage | None, read: Read) -> Refusal | None:
+    def _weigh(self, row: UrlRow, server: Server, old: StoredPage | None, read: Read) -> Refusal | None:
         """Gives a document its standing, and tells its family. Returns why it is to have no record, if so."""
         site = self._admission.sites.of(server)
-        kinship = site.kinship(row, lease.referrer)
+        kinship = site.kinship(row)
         standing, miss = site.judge(row, kinship, read.reading)
         read.documents[0].standing = standing
         self._learn(row, server, kinship, miss, old)
@@ -264,7 +268,7 @@ class Results:
             return None
         if verdict := site.is_given_up(kinship):
             return given_up(*verdict)
-        return Refusal(Reason.GIVEN_UP, _NOTHING_NEW) if row.earlier_reason == Reason.GIVEN_UP else None
+        return Refusal(Reason.GIVEN_UP, _NOTHING_NEW) if was_given_up(row) else None
 
     def _is_held_back(self, row: UrlRow, server: Server, reading: Reading) -> bool:
         """Whether a noindex is only its application's wait after an edit. A page that is gone says `follow`."""
@@ -340,8 +344,8 @@ def _soft_error(row: UrlRow, reading: Reading) -> Refusal | None:
 def _is_closed_front_door(row: UrlRow, outcome: Read) -> bool:
     """A private wiki answers 200, with an invitation to log in that it keeps out of indexes."""
     reading = outcome.reading
-    invites = row.signs_in and reading.noindex and not reading.script_shell
-    return invites and row.depth == 0 and not outcome.exchange.logged_in
+    is_bare_invitation = row.signs_in and len(reading.main_text) < _INVITATION_CHARS and not reading.script_shell
+    return is_bare_invitation and reading.noindex and row.depth == 0 and not outcome.exchange.logged_in
 
 
 def _why_no_record(outcome: Read) -> Refusal:

@@ -25,6 +25,9 @@ from intranet_crawler.store.urls import UrlRow
 
 DEAD = ("http-404", "http-410", Reason.SOFT_ERROR)
 _HTML = "text/html"
+_FEEDS = ("application/rss+xml", "application/atom+xml")
+_HALF_A_PAGE = 0.5
+_WHOLE_PAGE = 0.9
 _ANSWERS = {
     Miss.REPEAT: "kept giving text that the site had already shown",
     Miss.NOINDEX: "kept asking not to be indexed",
@@ -54,6 +57,10 @@ def given_up(family: str, miss: Miss, reason: str = Reason.GIVEN_UP) -> Refusal:
     return Refusal(reason, detail, family)
 
 
+def was_given_up(row: UrlRow) -> bool:
+    return Reason.GIVEN_UP in (row.reason, row.earlier_reason)
+
+
 class SiteModel:
     """One web server, in one visit. Its applications, and the families that were of no use, outlast the visit."""
 
@@ -80,16 +87,16 @@ class SiteModel:
             return None
         return installation.refusal(rule)
 
-    def kinship(self, row: UrlRow, referrer: str | None) -> Kinship:
+    def kinship(self, row: UrlRow) -> Kinship:
         """A start page, and what the user or an application's file vouches for, belong to no family."""
         is_vouched_for = self.rule_for(row.url) or self._context.gate.is_always_followed(row.url)
         if is_vouched_for or row.role != Role.PAGE or not row.depth or not row.url.startswith(urls.WEB):
             return Kinship(Likely.PAGE, ())
-        return self._views.kinship(row.url, referrer)
+        return self._views.kinship(row.url, was_a_view=was_given_up(row))
 
-    def refuse_by_family(self, row: UrlRow, referrer: str | None) -> Refusal | None:
+    def refuse_by_family(self, row: UrlRow) -> Refusal | None:
         """For a URL whose turn has come. One with a record is always asked for, as is a redirect's target."""
-        kinship = self.kinship(row, referrer)
+        kinship = self.kinship(row)
         verdict = self._families.given_up(kinship)
         if verdict is None or row.hops or row.attempts or self._context.catalogue.get(row.id):
             return None
@@ -113,12 +120,12 @@ class SiteModel:
             return Verdict(Standing.LIST if rule.kind == "list" else Standing.CONTENT)
         if reading.login_form:
             return Verdict(Standing.LOGIN_FORM, Miss.LOGIN)
-        lists = reading.content_type == _HTML and _is_list(row.url, reading)
+        lists = _is_list(row.url, reading)
         standing = Standing.LIST if lists else Standing.CONTENT
         if kinship.likely is Likely.PAGE and not kinship.base and _is_a_file(row.url, reading.content_type):
             return Verdict(standing)
 
-        is_history = self._is_view_of_base(row, kinship, reading)
+        is_history = self._is_view_of_base(kinship, reading)
         adds = kinship.likely is Likely.PAGE or (not is_history and self._adds(row, kinship, reading, lists=lists))
         self._shown.add(reading.main_text, is_list=lists)
         if not adds:
@@ -178,10 +185,10 @@ class SiteModel:
         news = self._shown.news(row.url, reading.main_text, is_list=lists)
         was_of_no_use = any(family in self._families.remembered for family in kinship.families)
         if kinship.likely is Likely.VIEW and not was_of_no_use:
-            return news.has_new_words or news.is_mostly_new
+            return news.has_new_words or (news.is_mostly_new and not kinship.is_namesake)
         return news.has_new_words and news.is_mostly_new_wording
 
-    def _is_view_of_base(self, row: UrlRow, kinship: Kinship, reading: Reading) -> bool:
+    def _is_view_of_base(self, kinship: Kinship, reading: Reading) -> bool:
         base = self._context.urls.find(kinship.base) if kinship.base else None
         page = self._context.catalogue.get(base.id) if base else None
         if not (base and page and page.standing == Standing.CONTENT):
@@ -191,8 +198,9 @@ class SiteModel:
         # A revision may have been rewritten from end to end, but for its name.
         has_its_name = page.title == reading.title and any(heading in page.title for heading in reading.headings[:1])
         is_revised = kinship.likely is Likely.REVISION and has_its_name
-        # Two departments may each keep a form of one name, much alike. A query picks among views of one page.
-        return is_revised or self._shown.repeats(reading.main_text, content.main_text, whole="?" not in row.url)
+        # Two departments may each keep a form of one name, much alike.
+        enough = _WHOLE_PAGE if kinship.is_namesake else _HALF_A_PAGE
+        return is_revised or self._shown.likeness(reading.main_text, content.main_text) > enough
 
 
 class SiteModels:
@@ -219,6 +227,8 @@ def _is_a_file(url: str, content_type: str) -> bool:
 
 
 def _is_list(url: str, reading: Reading) -> bool:
+    if reading.content_type != _HTML:
+        return reading.content_type in _FEEDS
     home = urls.split(url)[0] + "/"
     itself = (url, reading.canonical)
     labels = {link.text for link in reading.links if link.url.startswith(home) and link.url not in itself}

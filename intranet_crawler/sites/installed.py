@@ -56,6 +56,11 @@ class Installed:
         allowed = [each for each in around if chosen in (None, each.application.name)]
         return max(allowed, key=lambda each: len(each.folder), default=None)
 
+    def login_url(self, url: str) -> str | None:
+        installation = self.at(url)
+        page = installation.application.login_page if installation else None
+        return urls.split(url)[0] + installation.folder + page if installation and page else None
+
     def observe(self, url: str, generator: str, assets: list[str]) -> bool:
         """Takes in what a page shows of the program behind it. True if that is news."""
         chosen = self._chosen(url)

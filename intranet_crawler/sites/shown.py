@@ -15,7 +15,7 @@ _SLOTS = 1 << 21
 _ENDS = 2400  # characters that are read at each end of a long text
 _FEWEST_WITNESSES = 4
 _MOSTLY = 0.5
-_WHOLLY = 0.9
+_NEARLY_ALL = 0.7
 _WORD = re.compile(r"[^\W\d_]+")
 _salts = count(1)
 
@@ -72,12 +72,12 @@ class Shown:
         has_new_words = bool(self._missing(words, is_list=is_list))
         return News(has_new_words, len(new_runs) > _MOSTLY * len(runs), len(new_wording) > _MOSTLY * len(runs))
 
-    def repeats(self, text: str, page: str, *, whole: bool) -> bool:
-        """Whether a text is mostly that of a page, and holds most of it, or else the whole of it."""
+    def likeness(self, text: str, page: str) -> float:
+        """The share of a page that a text repeats, if the text has little else."""
         ours = similarity.runs(self._own(text))
         theirs = similarity.runs(self._own(page))
         shared = len(ours & theirs)
-        return shared > _MOSTLY * len(ours) and shared > (_WHOLLY if whole else _MOSTLY) * len(theirs)
+        return shared / len(theirs) if shared > _NEARLY_ALL * len(ours) else 0
 
     def _missing(self, hashes: set[int], *, is_list: bool) -> set[int]:
         missing = self._memory.missing(hashes, self._in_pages)

@@ -3,20 +3,21 @@
 import re
 from collections.abc import Callable, Iterator
 from enum import IntEnum
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 from typing import NamedTuple
 
 from intranet_crawler.scope.actions.tokens import looks_random
 from intranet_crawler.scope.recent import Recent
-from intranet_crawler.sites.shapes import ANY, HASH, REST, Parts, family_of, is_hash, parameter_shape, parts_of
+from intranet_crawler.sites.shapes import ANY, HASH, NUMBER, REST, Parts, family_of, is_hash, parameter_shape, parts_of
 
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _REVISION = re.compile(r"(?:old|page|from|to)?_?(?:rev(?:ision)?|version|diff|commit)_?(?:id|from|to|\d)?|oldid", re.I)
 _ORDER = re.compile(r"(?:\w+_)?(?:sort|order|filter)\w*", re.I)
 _HISTORY_FOLDER = re.compile(r"rev(?:ision)?s?|commits?|changesets?|diff|history")
-_ADDED_WORD = re.compile(r"[/.][a-z_]+")
+_LAST_PARTS = re.compile(r"(?=(?:/\d+)?[/.][a-z_]+$|/\d+$)")
 _WORD = re.compile(r"[^\W\d_]")
-_DIGIT = re.compile(r"\d")
+_DIGITS = re.compile(r"\d+")
 _PLAIN_ENDINGS = ("/", ".html", ".htm")
 _PAGES_TO_BE_A_VIEW = 3  # what is added to so many different pages is a way to look at them
 _MOST_PARAMETERS = 12
@@ -35,6 +36,7 @@ class Kinship(NamedTuple):
     likely: Likely
     families: tuple[str, ...]
     base: str | None = None  # the page of which it may be a view
+    is_namesake: bool = False  # it has only its name in common with that page
 
 
 class Views:
@@ -45,15 +47,16 @@ class Views:
         self._bases: Recent[str, set[str]] = Recent(2000)  # by family
         self._namesakes: Recent[tuple[str, str], Parts] = Recent(2000)
 
-    def kinship(self, url: str, referrer: str | None) -> Kinship:
+    def kinship(self, url: str, *, was_a_view: bool = False) -> Kinship:
+        """`was_a_view` is an earlier visit's verdict, which keeps this one from hanging on the order of links."""
         if url.endswith(_PLAIN_ENDINGS) and "?" not in url and not _COMMIT.search(url):
             return Kinship(Likely.PAGE, (family_of(url),))
         parts = parts_of(url)
         signs = [
             *_revision_in_path(parts),
             *self._in_query(parts),
-            *self._below_referrer(parts, referrer),
-            *self._beside_namesake(parts),
+            *self._below_a_page(parts),
+            *self._beside_namesake(parts, was_a_view=was_a_view),
         ]
         likely = max((sign.likely for sign in signs), default=Likely.PAGE)
         if len(parts.parameters) > 1:
@@ -62,8 +65,8 @@ class Views:
         # A view that is told by its path alone would share its shape with pages.
         if parts.parameters or not families:
             families.append(family_of(url))
-        base = next((sign.base for sign in signs if sign.base), None)
-        return Kinship(likely, tuple(dict.fromkeys(families)), base)
+        nearest = next((sign for sign in signs if sign.base), Kinship(likely, ()))
+        return nearest._replace(likely=likely, families=tuple(dict.fromkeys(families)))
 
     def _in_query(self, parts: Parts) -> Iterator[Kinship]:
         place = parts.origin + parts.path
@@ -88,29 +91,31 @@ class Views:
                 else:
                     yield self._once_common(family, base)
 
-    def _below_referrer(self, parts: Parts, referrer: str | None) -> Iterator[Kinship]:
-        """`/wiki/Leave/history` and `/issues/7.pdf` add a word to their page's path."""
-        page = parts.origin + parts.path
-        if not parts.parameters and referrer and page.startswith(referrer):
-            added = page.removeprefix(referrer)
-            if _ADDED_WORD.fullmatch(added):
-                yield self._once_common(parts.origin + parts.section + REST + added, referrer)
+    def _below_a_page(self, parts: Parts) -> Iterator[Kinship]:
+        """`/wiki/Leave/history`, `/wiki/Leave/3/diff` and `/issues/7.pdf` add to their page's path."""
+        path = parts.path
+        for at in (match.start() for match in _LAST_PARTS.finditer("" if parts.parameters else path)):
+            base = parts.origin + path[:at]
+            if path.count("/", 0, at) > 1 and self._is_known(base):
+                added = _DIGITS.sub(NUMBER, path[at:])
+                yield self._once_common(parts.origin + parts.section + REST + added, base)
 
-    def _beside_namesake(self, parts: Parts) -> Iterator[Kinship]:
+    def _beside_namesake(self, parts: Parts, *, was_a_view: bool) -> Iterator[Kinship]:
         """`/docs/blame/lib/a.c` starts and ends as `/docs/tree/lib/a.c` does. The one that is met first is the page."""
         segments = parts.segments
         if parts.parameters or len(segments) < 3 or not _WORD.search(segments[-1]):
             return
         first = self._namesakes.get((segments[0], segments[-1]))
         if first is None:
-            self._namesakes.put((segments[0], segments[-1]), parts)
+            if not was_a_view:
+                self._namesakes.put((segments[0], segments[-1]), parts)
             return
         # Numbers tell things apart, such as the years of a report, where words may tell views.
         differing = set(segments) ^ set(first.segments)
-        if differing and not any(map(_DIGIT.search, differing)):
-            fork = len(commonprefix([segments, first.segments]))
+        if differing and not any(map(_DIGITS.search, differing)):
+            fork = len(list(takewhile(bool, map(eq, segments, first.segments))))
             family = "/".join([parts.origin, *segments[: fork + 1], REST])
-            yield self._once_common(family, first.origin + first.path)
+            yield self._once_common(family, first.origin + first.path)._replace(is_namesake=True)
 
     def _once_common(self, family: str, base: str) -> Kinship:
         bases = self._bases.get(family) or set()
@@ -123,7 +128,7 @@ class Views:
 
 def _revision_in_path(parts: Parts) -> Iterator[Kinship]:
     for at, segment in enumerate(parts.segments):
-        name = segment.partition(".")[0]
+        name = segment.partition(".")[0]  # as in a patch's name, or in a range of commits
         is_numbered = at > 0 and bool(_HISTORY_FOLDER.fullmatch(parts.segments[at - 1])) and name.isdigit()
         if is_numbered or _COMMIT.fullmatch(name):
             yield Kinship(Likely.REVISION, (parts.origin + "/".join(["", *parts.segments[:at], REST]),))

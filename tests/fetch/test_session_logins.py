@@ -63,6 +63,18 @@ def test_wrong_password_is_sent_once(lab, failure):
     assert not lab.get(site.url + "/public").logged_in
 
 
+@pytest.mark.parametrize("first", ["/1", "/sitemap.xml"])
+def test_login_page_that_shows_its_form_again_is_judged_by_what_it_opens(lab, first):
+    def wiki(hit):
+        if hit.method == "POST":
+            return reply(FORM, set_cookie="sid=1")
+        return "page" if hit.cookies.get("sid") and hit.path != "/login" else FORM
+
+    site = lab.serve(wiki)
+    lab.configure({site.url: LOGIN | {"login_url": site.url + "/login"}})
+    assert [lab.get(site.url + path).body for path in (first, "/2")] == [b"page", b"page"]
+
+
 def test_failed_login_does_not_make_pages_look_gone(lab):
     wiki = Wiki(wall=reply(status=404))
     wiki.password = "another"

@@ -47,6 +47,7 @@ def commit(seed):
     [
         lambda page, n: f"/wiki/{page}?rev={n}",
         lambda page, n: f"/wiki/{page}?stand=alt{n}",
+        lambda page, n: f"/wiki/{page}/{n}/annotate",
         lambda page, n: f"/at/{commit(n)}/{page}",
     ],
 )
