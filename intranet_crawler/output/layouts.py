@@ -22,7 +22,7 @@ def hours_in_words(shares: Sequence[float | None]) -> str:
 
 
 def login_in_words(host: Row) -> str:
-    return "yes" if host["login_required"] else ", ".join(host["locked_folders"])
+    return "yes" if host["wholly_locked"] else ", ".join(host["locked_folders"])
 
 
 def best_referrer(dead_url: Row) -> str:

@@ -36,16 +36,19 @@ def _busiest_sites(db: sqlite3.Connection, origins: Container[str]) -> Iterator[
         yield f"Where the {which} went; `report families` has every site and family:"
     for site in busy:
         yield f"  {site[0]['site']}: {count(_requests(site), 'request')}"
+        richest = max(site, key=itemgetter("content"))
         for family in site[:_FAMILIES]:
             if len(family["family"]) <= _LONGEST_FAMILY:
-                yield from _family_lines(family)
+                yield from _family_lines(family, is_richest=family is richest)
 
 
-def _family_lines(family: Row) -> Iterator[str]:
+def _family_lines(family: Row, *, is_richest: bool) -> Iterator[str]:
     shape = family["family"].removeprefix(family["site"])
     yield f"    {family['requests']:,} to {shape}, for {count(family['content'], 'page')} of content"
-    is_plain_content = "?" not in shape and family["content"] >= family["requests"] / 2
-    if not is_plain_content:
+    is_mostly_content = family["content"] >= family["requests"] / 2
+    # Beside a site's main family, one with a query may well be views that only look like content.
+    is_wanted = is_mostly_content and (is_richest or "?" not in shape)
+    if not is_wanted:
         yield f"      to leave out: -a deny={shlex.quote(family['deny'])}"
 
 

@@ -38,7 +38,7 @@ def look_of(host: Host) -> str:
         return "asleep"
     if host["kind"] != "site":
         return "device"
-    return "login" if host["login_required"] else "site"
+    return "login" if host["wholly_locked"] else "site"
 
 
 def address_blocks(hosts: Iterable[Host]) -> list[Block]:

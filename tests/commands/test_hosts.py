@@ -60,7 +60,7 @@ def test_a_login_is_for_the_whole_site_or_for_named_folders(rows, store, locked,
         store.url(WIKI + path, state="skipped", reason="login-required")
     store.server(WIKI, login_required=1)
     (host,) = rows("hosts")
-    assert (host["login_required"], host["locked_folders"]) == (whole_site, folders)
+    assert (host["login_required"], host["wholly_locked"], host["locked_folders"]) == (True, whole_site, folders)
     assert ("login" in rows("why", WIKI + "/unlinked")[0]["detail"]) == whole_site
     assert "login" in rows("why", WIKI + "/docs/hr/unlinked")[0]["detail"]
 

@@ -44,6 +44,7 @@ def test_changes_are_those_of_the_last_pass(rows, store):
     store.page(WIKI + "/edited", text="new words")
     store.page(WIKI + "/fresh")
     store.fail(WIKI + "/lost", 410)
+    store.db.execute("INSERT INTO tombstones VALUES (999, ?, ?, 'given-up')", (WIKI + "/sample", store.pass_id))
     changes = {row["url"].removeprefix(WIKI): row["change"] for row in rows("report", "changes")}
     assert changes == {"/edited": "changed", "/fresh": "new", "/lost": "gone"}
     store.server(LAB)

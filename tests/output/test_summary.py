@@ -86,10 +86,13 @@ def test_it_shows_where_requests_went_and_how_to_be_rid_of_what_is_denied(store)
     for number in range(20):
         store.request(f"{WIKI}/log?from={number}")
     store.page(WIKI + "/a?oldid=1")
+    store.page(WIKI + "/doku.php?id=start")
+    store.request(WIKI + "/doku.php?id=start")
     store.tally(WIKI, 1)
     text = summary(store)
     assert "20 to /log?from=*, for 0 pages of content" in text
     assert r"-a deny='^http://wiki\.corp\.example/log\?" in text
+    assert text.count("-a deny=") == 1
     assert "deny matches 1 stored page" in text
     assert "remove --match=oldid=" in text
 

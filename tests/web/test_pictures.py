@@ -1,15 +1,15 @@
 from intranet_crawler.web.pictures import address_blocks, servers_up_by_hour
 
 
-def host(address, state="up", kind="site", login_required=False):
-    return {"address": address, "state": state, "kind": kind, "login_required": login_required}
+def host(address, state="up", kind="site", wholly_locked=False):
+    return {"address": address, "state": state, "kind": kind, "wholly_locked": wholly_locked}
 
 
 def test_each_address_has_a_cell_in_its_block():
     hosts = [
         host("192.0.2.7", state="asleep"),
         host("192.0.2.7", kind="device"),
-        host("192.0.2.255", login_required=True),
+        host("192.0.2.255", wholly_locked=True),
         host("2001:db8::1:ff"),
         host(None),
     ]

@@ -39,8 +39,9 @@ def hosts(db: sqlite3.Connection, site: str | None = None, *, with_private: bool
         for server in sorted(servers, key=_by_address):
             locks = locks_of(db, server, with_private=with_private)
             counted = {
-                "login_required": locks.whole_site,
-                "locked_folders": locks.folders,
+                "login_required": locks.whole_site or locks.in_part,
+                "wholly_locked": locks.whole_site,
+                "locked_folders": list(locks.folders),
                 "open_shares": _open_shares(db, server),
                 "pages": pages.get(server["id"], 0),
                 "change": _change(db, server),

@@ -64,7 +64,9 @@ def gone(db: sqlite3.Connection, site: str | None = None) -> Rows:
     current = last_pass_id(db)
     sql = f"SELECT origin, owner, pass FROM servers WHERE {chosen.on_servers('id')}"
     servers = {server["origin"]: server for server in db.execute(sql)}
-    for url, pass_id, reason in db.execute("SELECT url, pass, reason FROM tombstones ORDER BY url"):
+    # A sample of a family that was given up is news only to the change feed.
+    tombstones = db.execute("SELECT url, pass, reason FROM tombstones WHERE reason != 'given-up' ORDER BY url")
+    for url, pass_id, reason in tombstones:
         server = servers.get(urls.split(url)[0])
         if server is None or not chosen.takes_path(url):
             continue

@@ -1,7 +1,7 @@
 """What a login keeps from the crawler: a whole site, or some of its folders."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from intranet_crawler.scope import urls
@@ -25,8 +25,9 @@ _FORM_AT_THE_FRONT = (
 
 
 class Locks(NamedTuple):
-    whole_site: bool
-    folders: list[str]  # or single pages, where their folder has open ones too
+    whole_site: bool = False
+    in_part: bool = False
+    folders: Sequence[str] = ()  # or single pages, where their folder has open ones too
 
 
 def locks_of(db: sqlite3.Connection, server: sqlite3.Row, *, with_private: bool = True) -> Locks:
@@ -35,14 +36,14 @@ def locks_of(db: sqlite3.Connection, server: sqlite3.Row, *, with_private: bool 
     may_have_locks = server["login_required"] or server["visit_ended_at"] is None
     locked = db.execute(_LOCKED, (server["id"],)).fetchall() if may_have_locks else []
     if not (locked or server["login_required"]):
-        return Locks(whole_site=False, folders=[])
+        return Locks()
     readable = {_folder_of(page["url"]) for page in readable_pages(db, server["id"])}
     is_front_locked = any(urls.split(row["url"])[1] == "/" for row in locked)
     has_form_at_the_front = db.execute(_FORM_AT_THE_FRONT, (server["id"],)).fetchone()
     if is_front_locked or has_form_at_the_front or not (locked and readable):
-        return Locks(whole_site=True, folders=[])
+        return Locks(whole_site=True)
     named = [_path_of(row["url"]) for row in locked if with_private or not row["is_private"]]
-    return Locks(whole_site=False, folders=_widest_folders(named, map(_path_of, readable)))
+    return Locks(in_part=True, folders=_widest_folders(named, map(_path_of, readable)))
 
 
 def readable_pages(db: sqlite3.Connection, server: int) -> Iterator[sqlite3.Row]:
