@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from intranet_crawler.documents.content import Content
-from intranet_crawler.sites.recurring import masked
+from intranet_crawler.sites.recurring import masked, without_ages
 
-_MOST_LINES = 40  # more is a rewrite
+_MOST_LINES = 200  # more is a rewrite
 _LONGEST_LINE = 2000
 _FEWEST_PAGES = 4
 _MOST_PAGES = 2 / 3
@@ -43,8 +43,13 @@ class Changes:
 
     def note_change(self, section: str, page: tuple[int, int], old: Content, new: Content, links: str) -> None:
         """`page` is its id and the pass of its last change. `links` has the texts and URLs of its old and new links."""
-        before, after = old.text.split("\n"), new.text.split("\n")
-        if not 0 < len(set(before) ^ set(after)) <= _MOST_LINES:
+        before = old.text.split("\n")
+        after = new.text.split("\n")
+        differing = set(before) ^ set(after)
+        if not 0 < len(differing) <= _MOST_LINES:
+            return
+        if _ageless(before, differing) == _ageless(after, differing):
+            self._changed[section, frozenset()].append(page)
             return
         linked = set(_WORD.findall(links.lower()))
         signs = frozenset(
@@ -66,6 +71,10 @@ class Changes:
                 if self._pages[where, sign] >= max(_FEWEST_PAGES, usual):
                     return True
         return False
+
+
+def _ageless(lines: list[str], differing: set[str]) -> list[str]:
+    return [without_ages(line) if line in differing else line for line in lines]
 
 
 def _signs(lines: list[str], others: list[str], main_text: str, linked: set[str]) -> Iterator[frozenset[_Sign]]:

@@ -76,12 +76,13 @@ class Families:
         """`record` is the one that a repeat is about to get. Returns those of the families that are now given up."""
         usual = _PAGE_MISSES if kinship.likely is Likely.PAGE else _VIEW_MISSES
         allowed = max(2, usual * self._patience / _DEFAULT_PATIENCE)
+        may_be_an_archive = kinship.likely is not Likely.REVISION and not kinship.is_namesake
         needless = []
         for family in kinship.families if self._patience else ():
             tally = self._tally(family)
             tally.misses += 1
-            # A family's first page brings the wording of its template, which is no sign of more. Nor is a revision.
-            earned = 0 if kinship.likely is Likely.REVISION else _MISSES_PER_YIELD * max(tally.yields - 1, 0)
+            # A family's first page brings the wording of its template, which is no sign of more.
+            earned = _MISSES_PER_YIELD * max(tally.yields - 1, 0) if may_be_an_archive else 0
             if tally.given_up:
                 continue
             if tally.misses >= allowed + earned:

@@ -17,6 +17,7 @@ _NAME_OF_A_TIME = (
     r"|(?:星期|周)[一二三四五六日天]|[上下]午"
 )
 _AGE = r"(?:\b(?:about|over|almost|less than) )?\b(?:an?|\d+) (?:second|minute|hour|day|week|month|year)s?\b"
+_AGO = re.compile(rf"{_AGE} ago\b|\d+ ?个?(?:秒|分钟|小时|天|周|月|年)\s?之?前", re.I)
 _FIGURE = rf"{_AGE}|\b[0-9a-f]{{6,}}+(?<![a-f]{{6}})\b|\d+(?:st|nd|rd|th)?|{_NAME_OF_A_TIME}"
 _FIGURES = re.compile(rf"(?:{_FIGURE})(?:[ ,.:/-]*+(?:{_FIGURE}))*", re.I)
 
@@ -24,6 +25,11 @@ _FIGURES = re.compile(rf"(?:{_FIGURE})(?:[ ,.:/-]*+(?:{_FIGURE}))*", re.I)
 def masked(text: str) -> str:
     """With each run of numbers, dates and ages as one `#`, so that a clock reads the same at any time."""
     return _FIGURES.sub("#", text)
+
+
+def without_ages(text: str) -> str:
+    """`3 days ago` says the same as `2 days ago` did yesterday."""
+    return _AGO.sub("#", text)
 
 
 def differ_in_own_text(text: str, other: str, witnesses: Collection[str]) -> bool:

@@ -139,6 +139,13 @@ def test_text_that_moves_on_every_page_is_no_change_but_a_price_is(simulation, r
     assert changed(simulation) == {"/p0", "/p1", "/p2", "/p3"}
 
 
+def test_an_age_is_no_change_even_on_one_page(simulation):
+    for age in ("less than a minute", "3 days"):
+        serve(simulation, {"/a": html(f"{words('a')}<p>Updated {age} ago")})
+        simulation.crawl(SITE + "/")
+    assert not changed(simulation)
+
+
 @pytest.mark.parametrize(
     "failure",
     [html("Try the search.", title="Not Found"), Redirected(f"{SITE}/error.html", exchange=Exchange(status=301))],
