@@ -32,6 +32,7 @@ _LANGUAGES_OF_WORD: dict[str, list[str]] = {}
 for _language, _words in _COMMON_WORDS.items():
     for _word in _words.split():
         _LANGUAGES_OF_WORD.setdefault(_word, []).append(_language)
+_WORDS = frozenset(_LANGUAGES_OF_WORD)
 
 # Each script's range, and the languages that it is taken for: the first, unless the page names another of them.
 _SCRIPTS = {
@@ -92,9 +93,10 @@ def _by_script(sample: str, hint: str | None) -> str | None:
 def _by_words(sample: str, hint: str | None) -> str | None:
     scores: dict[str, float] = {}
     # Each word counts once, so a table that repeats "no" or "de" proves nothing.
-    for word in sorted(_LANGUAGES_OF_WORD.keys() & sample.lower().split()):
+    for word in sorted(_WORDS.intersection(sample.lower().split())):
+        weight = 1 if len(word) > 1 else 0.5
         for language in _LANGUAGES_OF_WORD[word]:
-            scores[language] = scores.get(language, 0) + (1 if len(word) > 1 else 0.5)
+            scores[language] = scores.get(language, 0) + weight
     best = max(scores, key=scores.__getitem__, default=None)
     if best is None or scores[best] < _MIN_EVIDENCE:
         return None

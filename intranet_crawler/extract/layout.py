@@ -72,9 +72,9 @@ def _headings_in(text: str, heading_lines: list[list[str]]) -> list[str]:
         # They come in order, so each search goes on from the last.
         line = f"\n{lines[0]}\n"
         found = padded.find(line, position)
-        if found >= 0 or line in padded:
+        if found >= 0 or padded.find(line, 0, position + len(line)) >= 0:
             headings.append(" ".join(lines))
-            position = max(found, 0)
+            position = max(found, position)
     return headings
 
 

@@ -56,7 +56,7 @@ def main_text(stretches: list[Stretch], regions: list[Region], headings: set[str
     kept = [stretch for stretch in stretches if not stretch.region.is_dropped]
     in_main = [stretch for stretch in kept if stretch.region.in_main]
     has_core = _mark_core(regions, in_main or kept)
-    texts = []
+    texts: list[str] = []
     first_title = None
     for lines, region in in_main or kept:
         if region.kind is Kind.TITLE and first_title is None:

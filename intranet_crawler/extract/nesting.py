@@ -60,9 +60,9 @@ def _may_nest_deeply(markup: str) -> bool:
 def _nests_deeply(markup: str) -> bool:
     opened: defaultdict[str, int] = defaultdict(int)
     depth = 0
-    for tag in _TAG.finditer(markup):
-        name = tag[2].lower()
-        if not tag[1]:
+    for is_end, spelling in map(re.Match.groups, _TAG.finditer(markup)):
+        name = spelling.lower()
+        if not is_end:
             opened[name] += 1
             depth += 1
             if depth > MAX_NESTING:

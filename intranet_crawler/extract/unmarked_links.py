@@ -11,6 +11,7 @@ from intranet_crawler.extract.addresses import is_address, is_document, is_page_
 from intranet_crawler.extract.elements import LINK_ATTRIBUTE, Elements, label_of
 from intranet_crawler.extract.marks import mark_of, mark_of_script, may_follow
 from intranet_crawler.extract.scripted import named_files, passed_addresses, written_tags
+from intranet_crawler.extract.text import short_line
 from intranet_crawler.scope.actions.kinds import Hazard
 
 _LABELS = frozenset(["title", "alt", "download", "aria-label", "placeholder", "name", "id", "class", "style"])
@@ -34,11 +35,13 @@ def candidates(elements: Elements) -> Iterator[Candidate]:
         attributes = node.attributes
         hazard = mark_of(attributes) or mark_of_script(handler) or Hazard.BUTTON
         for reference in passed_addresses(handler):
-            yield Candidate(reference, hazard, label_of(node), may_follow(attributes))
+            yield Candidate(reference, hazard, short_line(label_of(node)), may_follow(attributes))
     for node in elements.with_addresses:
         attributes = node.attributes
         for reference in _in_attributes(node.tag or "", attributes):
-            yield Candidate(reference, mark_of(attributes) or Hazard.BUTTON, label_of(node), may_follow(attributes))
+            yield Candidate(
+                reference, mark_of(attributes) or Hazard.BUTTON, short_line(label_of(node)), may_follow(attributes)
+            )
     for script in elements.programs:
         yield from _in_short_script(script) if len(script) <= _CACHED_SCRIPT_CHARS else _in_script(script)
 

@@ -17,6 +17,7 @@ _PANEL_TAGS = frozenset(["div", "section", "article", "p", "pre", "ul", "ol", "l
 _SWITCH_TAGS = frozenset(["dt", "h2", "h3", "h4", "h5", "h6"])
 _SWITCH_CHARS = 300  # a question or a caption
 _NOTICE_CHARS = 200  # "This site needs JavaScript", and how to switch it on
+_MAX_SUBSTITUTES = 20
 _SIBLING_REACH = 20
 
 
@@ -29,9 +30,9 @@ def hidden_elements(elements: Elements) -> list[LexborNode]:
 
 def needless_substitutes(elements: Elements, body: LexborNode) -> list[LexborNode]:
     """The <noscript> elements, but for one that holds most of the page. Whatever else is unseen is gone by now."""
-    needless = []
+    needless = elements.script_substitutes[_MAX_SUBSTITUTES:]
     page_chars = None
-    for node in elements.script_substitutes:
+    for node in elements.script_substitutes[:_MAX_SUBSTITUTES]:
         chars = _visible_chars(node)
         if chars > _NOTICE_CHARS or (chars and node.css_first("h1,h2,article,main") and not _asks_for_scripts(node)):
             page_chars = page_chars or _visible_chars(body)
