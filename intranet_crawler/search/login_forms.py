@@ -18,7 +18,7 @@ _LONGEST_LABEL = 40
 
 
 def is_mere_login_form(page: Page) -> bool:
-    """One that says something else is kept, and ranks below the content."""
+    """One that says something else is content."""
     if page.standing != Standing.LOGIN_FORM:
         return False
     if _NAMES_LOGIN.search(f"{page.title} {urlsplit(page.url).path}"):

@@ -23,6 +23,7 @@ from intranet_crawler.store import searchable
 from intranet_crawler.store.queries import iso_time
 
 _ABOVE_ALL = 4 * TITLE
+_WORDS_THAT_NAME_A_LIST = 3
 
 
 def search(db: sqlite3.Connection, index: IndexReader, request: SearchRequest) -> Results:
@@ -71,8 +72,18 @@ def _tiers(meant: Interpretation, request: SearchRequest) -> Iterator[Ranked]:
         if chosen := meant.addressed + meant.pinned:
             allowed = scores(searcher, narrowed(meant.matches, having("page", chosen)), len(chosen))
             yield lambda _: dict.fromkeys(sorted(allowed, key=lambda entry: chosen.index(entry.page)), _ABOVE_ALL)
+        if named := _list_asked_for_by_title(meant):
+            yield partial(order, named)
     yield partial(order, without(meant.matches, marked(Mark.LESSER)))
     yield partial(order, narrowed(meant.matches, marked(Mark.LESSER)))
+
+
+def _list_asked_for_by_title(meant: Interpretation) -> Query | None:
+    """A word or two name a subject, and want its content. A longer title, which no content has, names that page."""
+    if not meant.titles or sum(len(need.words) for need in meant.needs) < _WORDS_THAT_NAME_A_LIST:
+        return None
+    named = narrowed(meant.matches, meant.titles)
+    return None if meant.matcher.count(without(named, marked(Mark.LESSER))) else named
 
 
 def _newest(searcher: Searcher, matches: Query, limit: int) -> Scores:

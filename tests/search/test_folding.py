@@ -79,6 +79,14 @@ def test_lists_and_histories_never_outrank_content(shelf):
     assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
 
 
+def test_a_list_is_still_found_first_by_a_long_title_that_no_content_has(shelf):
+    shelf.add("/contents", "Chapters", title="Lab safety manual", standing=Standing.LIST)
+    shelf.add("/chapter", "This manual is on lab safety.")
+    assert shelf.found("lab safety manual") == ["/contents", "/chapter"]
+    shelf.add("/print", "All of it", title="Lab safety manual")
+    assert shelf.found("lab safety manual") == ["/print", "/chapter", "/contents"]
+
+
 @pytest.mark.parametrize(
     ("title", "text", "total"),
     [
@@ -90,7 +98,8 @@ def test_lists_and_histories_never_outrank_content(shelf):
 )
 def test_a_login_form_is_no_result_but_a_short_page_with_a_login_box_is(shelf, title, text, total):
     shelf.add("/page", text, title=title, standing=Standing.LOGIN_FORM)
-    assert shelf.search("password").total == total
+    shelf.add("/other", "A long page on other things. " * 9 + "Password")
+    assert shelf.found("password") == ["/page"] * total + ["/other"]
 
 
 def test_a_snippet_is_never_the_menu(shelf):

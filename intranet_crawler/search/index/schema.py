@@ -133,7 +133,7 @@ def _add_facts(entry: tantivy.Document, page: Page) -> None:
         Mark.PAGE: True,
         Mark.RESTRICTED: not page.access.published,
         Mark.COPY: page.original != page.id,
-        Mark.LESSER: page.standing != Standing.CONTENT,
+        Mark.LESSER: page.standing in (Standing.LIST, Standing.HISTORY),
     }
     for mark, applies in marks.items():
         if applies:
