@@ -24,6 +24,7 @@ _APOLOGY = re.compile(
     r"|^(?:(?:很?抱歉|对不起)\W*)?[您你]所?要?(?:访问|请求|查找)的(?:页面|网页|文章|内容|资源)(?:不存在|未找到|已被?删除)",
     re.I | re.M,
 )
+_TROUBLE = re.compile(r"\b(?:found|find|exists?|error|sorry|oops|lost|missing)\b|不存在|找不到|未找到|错误|抱歉", re.I)
 _ERROR_URL = re.compile(
     r"/(?:(?:page|file)?[-_]?not[-_]?found|(?:custom|generic|default|server)?[-_]?errors?[-_]?(?:page|40\d|50\d)?|404|500)"
     r"(?:\.\w+|/)?(?:\?|$)|[?&]aspxerrorpath=|\?404;",
@@ -43,9 +44,11 @@ def says_not_found(title: str, headings: list[str], text: str) -> bool:
         return True
     # "File not found when printing" is an article, and so is one whose heading says more than its title's part.
     lead = headings[0] if headings else text.partition("\n")[0]
-    if _ERROR.fullmatch(lead):
-        return True
-    return not headings and any(_ERROR.fullmatch(part.strip()) for part in _PARTS_OF_A_TITLE.split(title))
+    titles = [] if headings else map(str.strip, _PARTS_OF_A_TITLE.split(title))
+    verdicts = list(filter(_ERROR.fullmatch, [lead, *titles]))
+    if all(verdict.isdigit() for verdict in verdicts):  # as likely a room or a ticket
+        return bool(verdicts) and (text.isdigit() or bool(_TROUBLE.search(text)))
+    return True
 
 
 def is_error_page(url: str, text: str) -> bool:

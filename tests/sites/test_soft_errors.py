@@ -12,6 +12,9 @@ from intranet_crawler.sites.soft_errors import says_not_found
         ("提示", [], "对不起，您访问的页面不存在", True),
         ("File not found when printing", ["File not found when printing"], "Restart the spooler.", False),
         ("404 - Rooms", ["Room 404"], "Seats twelve.", False),
+        ("404", [], "Seats twelve.", False),
+        ("404", ["404"], "404\nWe could not find that.", True),
+        ("404", ["404"], "404", True),
         ("404", ["404"], "A long article on this status. " * 30, False),
     ],
 )
