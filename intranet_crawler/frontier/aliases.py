@@ -120,6 +120,17 @@ class Aliases:
                 self._servers.set_alias(server, candidate)
                 return
 
+    def match_forbidden(self, server: Server) -> None:
+        """An address whose robots.txt forbids its front page is taken for its name that shows just the same."""
+        if server.is_named:
+            return
+        signs = server.row.robots, server.row.software
+        met = (candidate for candidate in server.candidates if candidate.stage is Stage.OPEN)
+        site = next((name for name in met if (name.row.robots, name.row.software) == signs), None)
+        if site is not server.alias_of:
+            self._servers.set_alias(server, site)
+            self._admission.forget()
+
     def merge(self, alias: Server) -> None:
         """Moves an alias's queue and records to its site, so that nothing is fetched again."""
         site, context = alias.crawled_as, self._context

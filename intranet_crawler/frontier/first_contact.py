@@ -79,6 +79,8 @@ class FirstContact:
         row = self._context.urls.get(server.entry)
         if row.state == State.QUEUED:
             return row
+        if row.reason == Reason.ROBOTS:
+            self.aliases.match_forbidden(server)
         self._end(server)
         return None
 

@@ -208,3 +208,14 @@ def test_a_clock_step_stalls_nothing_and_expires_nothing(sim, step):
         assert 1 <= sim.asked.count(NEWS + "/n15") <= 2
         assert len(sim.pages()) == 18
     assert sim.sql("SELECT id FROM passes ORDER BY active_at DESC LIMIT 1") == sim.sql("SELECT max(id) FROM passes")
+
+
+def test_a_server_that_forbids_everything_is_one_server_while_its_name_shows_the_same(sim, named):
+    for origin in (NEWS, NAME):
+        sim.routes[origin + "/robots.txt"] = "User-agent: *\nDisallow: /"
+    sim.store = sim.store.with_name("forbidden.db")
+    sim.crawl(named)
+    assert sim.sql("SELECT origin FROM servers WHERE alias_of") == [(NEWS,)]
+    sim.routes[NAME + "/robots.txt"] = 404
+    sim.crawl(named)
+    assert sim.sql("SELECT origin FROM servers WHERE alias_of") == []
