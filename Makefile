@@ -4,10 +4,11 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 # Each stamp stands for one set of installed packages, so that nothing is installed twice.
 RUNTIME := .venv/.runtime-installed
 DEV := .venv/.dev-installed
+GITEA := .venv/gitea/bin
 CRAWLEE := .venv/crawlee/.installed
 
 .DEFAULT_GOAL := help
-.PHONY: help install crawl demo test test-opensearch lint bench deploy bundle
+.PHONY: help install crawl demo test test-opensearch test-gitea lint bench deploy bundle
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-16s %s\n", $$1, $$2 }'
@@ -22,11 +23,14 @@ demo: $(DEV) ## crawl and search a small intranet on this machine
 	$(BIN)/python -m intranet_crawler.demo $(ARGS)
 
 test: $(DEV) ## run the tests
-	$(BIN)/pytest -n 2 --ignore=tests/opensearch $(ARGS)
+	$(BIN)/pytest -n 2 --ignore=tests/opensearch --ignore=tests/gitea $(ARGS)
 
 test-opensearch: $(DEV) ## run the tests that need a real OpenSearch, which micromamba installs
 	sh tests/opensearch/install.sh
 	$(BIN)/pytest tests/opensearch $(ARGS)
+
+test-gitea: $(DEV) $(GITEA)/gitea ## run the test that needs a real Gitea, which micromamba installs
+	PATH="$(CURDIR)/$(GITEA):$$PATH" $(BIN)/pytest tests/gitea $(ARGS)
 
 lint: $(DEV) ## check style, format and types
 	$(BIN)/ruff check .
@@ -55,6 +59,9 @@ $(DEV): requirements-dev.txt $(RUNTIME)
 	@# Its wheel needs glibc 2.34. Without it, fewer old Office files are read whole.
 	-$(PIP) install --quiet --only-binary :all: office-oxide==0.1.15
 	@touch $@
+
+$(GITEA)/gitea:
+	micromamba create --yes --quiet --prefix $(CURDIR)/$(dir $(GITEA)) --channel conda-forge gitea
 
 # Apart from the crawler, since itemadapter is slower wherever it finds pydantic.
 $(CRAWLEE): requirements-bench.txt | $(BIN)/python

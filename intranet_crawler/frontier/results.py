@@ -264,8 +264,10 @@ class Results:
         standing, miss = site.judge(row, kinship, read.reading)
         read.documents[0].standing = standing
         self._learn(row, server, kinship, miss, old)
-        if miss is not Miss.REPEAT or old:
+        if miss is not Miss.REPEAT:
             return None
+        if old:  # under last visit's token, or each visit would add a copy
+            return Refusal(Reason.GIVEN_UP, _NOTHING_NEW) if kinship.likely is Likely.COPY else None
         if verdict := site.is_given_up(kinship):
             return given_up(*verdict)
         return Refusal(Reason.GIVEN_UP, _NOTHING_NEW) if was_given_up(row) else None

@@ -12,6 +12,8 @@ from intranet_crawler.scope.actions import rules, words
 from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.scope.actions.tokens import HIDDEN
 from intranet_crawler.scope.gate import Gate
+from intranet_crawler.sites.installed import Installed
+from intranet_crawler.sites.known import Applications
 
 _SHORTEST_BLANKED = 8  # characters; a shorter token could be any word of the text
 _NO_OPTIONS = Site()
@@ -37,6 +39,23 @@ def screen(reading: Reading, page_url: str, gate: Gate, *, logged_in: bool, site
             _hide_tokens(link, reading)
         if link.hazard:
             link.follow = False
+
+
+def shorten_links(reading: Reading, page_url: str, applications: Applications, site: Site) -> None:
+    """Where the page's application has a rule with `drop`, a link to a form can stand for the page behind it."""
+    every_url = "\n".join([link.url for link in reading.links])
+    if not any(drop.search(every_url) for drop in applications.drops):
+        return
+    installed = Installed(applications, [], lambda _: site.application)
+    installed.observe(page_url, reading.generator, reading.assets)
+    home = urls.split(page_url)[0] + "/"
+    links: dict[str, Link] = {}
+    for link in reading.links:
+        rule = installed.rule_for(link.url) if link.url.startswith(home) else None
+        if rule and rule.drop:
+            link.url = rule.drop.sub("", link.url)
+        links.setdefault(link.url, link)
+    reading.links = list(links.values())
 
 
 def _set_directives_aside(reading: Reading) -> None:

@@ -77,8 +77,7 @@ class SiteModel:
         server.note_applications(self.installed.as_stored())
 
     def rule_for(self, url: str) -> Rule | None:
-        installation = self.installed.at(url)
-        return installation.rule_for(url) if installation else None
+        return self.installed.rule_for(url)
 
     def refuse_by_application(self, url: str) -> Refusal | None:
         installation = self.installed.at(url)
@@ -120,13 +119,15 @@ class SiteModel:
             return Verdict(Standing.LIST if rule.kind == "list" else Standing.CONTENT)
         if reading.login_form:
             return Verdict(Standing.LOGIN_FORM, Miss.LOGIN)
+        if kinship.likely is Likely.COPY and self._is_copy_of_base(kinship, reading):
+            return Verdict(Standing.HISTORY, Miss.REPEAT)
         lists = _is_list(row.url, reading)
         standing = Standing.LIST if lists else Standing.CONTENT
         if kinship.likely is Likely.PAGE and not kinship.base and _is_a_file(row.url, reading.content_type):
             return Verdict(standing)
 
-        is_history = self._is_view_of_base(kinship, reading)
-        adds = kinship.likely is Likely.PAGE or (not is_history and self._adds(row, kinship, reading, lists=lists))
+        is_history = kinship.likely is not Likely.COPY and self._is_view_of_base(kinship, reading)
+        adds = kinship.likely < Likely.VIEW or (not is_history and self._adds(row, kinship, reading, lists=lists))
         self._shown.add(reading.main_text, is_list=lists)
         if not adds:
             return Verdict(Standing.HISTORY, Miss.REPEAT)
@@ -140,6 +141,10 @@ class SiteModel:
 
     def note_reread(self, row: UrlRow, old: StoredPage, document: Document, reading: Reading) -> None:
         """Before the new document and its links are stored."""
+        if reading.content_type in _FEEDS:
+            before = self._context.catalogue.content(row.id)
+            self._changes.note_new_feed((row.id, old.changed_pass), before, document.content)
+            return
         if old.content_type != _HTML:
             return
         section = parts_of(row.url).section
@@ -187,6 +192,11 @@ class SiteModel:
         if kinship.likely is Likely.VIEW and not was_of_no_use:
             return news.has_new_words or (news.is_mostly_new and not kinship.is_namesake)
         return news.has_new_words and news.is_mostly_new_wording
+
+    def _is_copy_of_base(self, kinship: Kinship, reading: Reading) -> bool:
+        base = self._context.urls.find(kinship.base) if kinship.base else None
+        page = self._context.catalogue.get(base.id) if base else None
+        return page is not None and page.content_hash == reading.content_hash
 
     def _is_view_of_base(self, kinship: Kinship, reading: Reading) -> bool:
         base = self._context.urls.find(kinship.base) if kinship.base else None

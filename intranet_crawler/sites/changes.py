@@ -58,6 +58,11 @@ class Changes:
         self._changed[section, signs].append(page)
         self._pages.update((where, sign) for sign in frozenset().union(*signs) for where in (_SITE, section))
 
+    def note_new_feed(self, page: tuple[int, int], old: Content, new: Content) -> None:
+        """A feed says when it was put together, which for many is now. A new entry brings new words."""
+        if old.text != new.text and masked(old.text) == masked(new.text):
+            self._changed[_SITE, frozenset()].append(page)
+
     def only_recurring(self) -> Iterator[tuple[int, int]]:
         """The pages on which every changed line has changed across the site."""
         for (section, signs), pages in self._changed.items():

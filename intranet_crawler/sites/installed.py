@@ -56,6 +56,10 @@ class Installed:
         allowed = [each for each in around if chosen in (None, each.application.name)]
         return max(allowed, key=lambda each: len(each.folder), default=None)
 
+    def rule_for(self, url: str) -> Rule | None:
+        installation = self.at(url)
+        return installation.rule_for(url) if installation else None
+
     def login_url(self, url: str) -> str | None:
         installation = self.at(url)
         page = installation.application.login_page if installation else None

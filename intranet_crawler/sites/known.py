@@ -20,6 +20,7 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
     kind: Kind
     what: str  # in a few words, for `why`
     match: re.Pattern[str]  # searched for in the decoded path and query below the application's folder
+    drop: re.Pattern[str] | None = None  # a link that matches is followed without this part of its URL
 
 
 class Application(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -60,6 +61,7 @@ class Applications:
                 raise ConfigError(f"{own_folder} is not a folder with .toml files in it")
             files += own
         self.by_name = {path.stem: _load(path) for path in files}
+        self.drops = [rule.drop for each in self.by_name.values() for rule in each.rules if rule.drop]
 
     def check_name(self, name: str | None, pattern: str) -> None:
         if name not in (None, NONE, *self.by_name):

@@ -33,6 +33,14 @@ class Parts(NamedTuple):
         return "/" + "/".join(self.segments)
 
     @property
+    def url(self) -> str:
+        query = "&".join(self.parameters)
+        return self.origin + self.path + (query and "?" + query)
+
+    def without(self, parameter: str) -> str:
+        return self._replace(parameters=tuple(other for other in self.parameters if other != parameter)).url
+
+    @property
     def section(self) -> str:
         """The part of the site that one program is taken to serve: a script, or else a folder at the top."""
         for at, segment in enumerate(self.segments):

@@ -27,9 +27,10 @@ class Likely(IntEnum):
     """What a URL suggests, from the least suspect to the most. The text then decides."""
 
     PAGE = 0
-    VIEW = 1
-    REORDERED = 2
-    REVISION = 3
+    COPY = 1  # it differs from another in a token, which may just as well be an id
+    VIEW = 2
+    REORDERED = 3
+    REVISION = 4
 
 
 class Kinship(NamedTuple):
@@ -46,6 +47,7 @@ class Views:
         self._is_known = is_known
         self._bases: Recent[str, set[str]] = Recent(2000)  # by family
         self._namesakes: Recent[tuple[str, str], Parts] = Recent(2000)
+        self._first_tokens: Recent[tuple[str, str], Parts] = Recent(2000)  # by the rest of the URL, and their name
 
     def kinship(self, url: str, *, was_a_view: bool = False) -> Kinship:
         """`was_a_view` is an earlier visit's verdict, which keeps this one from hanging on the order of links."""
@@ -58,6 +60,8 @@ class Views:
             *self._below_a_page(parts),
             *self._beside_namesake(parts, was_a_view=was_a_view),
         ]
+        if not signs and (copy := self._beside_first_token(parts)):
+            return copy
         likely = max((sign.likely for sign in signs), default=Likely.PAGE)
         if len(parts.parameters) > 1:
             likely = max(likely, Likely.VIEW)
@@ -69,11 +73,10 @@ class Views:
         return nearest._replace(likely=likely, families=tuple(dict.fromkeys(families)))
 
     def _in_query(self, parts: Parts) -> Iterator[Kinship]:
-        place = parts.origin + parts.path
         section = parts.origin + parts.section + REST
         for parameter in parts.parameters[:_MOST_PARAMETERS]:
             others = [other for other in parts.parameters if other != parameter]
-            without = f"{place}?{'&'.join(others)}" if others else place
+            without = parts.without(parameter)
             base = without if self._is_known(without) else None
             name, _, value = parameter.partition("=")
             if _COMMIT.fullmatch(value):
@@ -86,10 +89,23 @@ class Views:
                 # `screen=print&id=7` says nothing of `screen=news&id=7`.
                 screens = [shape for shape in map(parameter_shape, others) if not shape.endswith(ANY)]
                 family = f"{section}?{'&'.join(sorted([*screens, parameter_shape(parameter)]))}"
-                if others or is_hash(value) or looks_random(value):
+                if others or _may_be_a_token(value):
                     yield Kinship(Likely.VIEW, (family,), base)
                 else:
                     yield self._once_common(family, base)
+
+    def _beside_first_token(self, parts: Parts) -> Kinship | None:
+        """A site that puts a fresh token in each link never shows the bare URL. The one met first is the page."""
+        for parameter in parts.parameters[:_MOST_PARAMETERS]:
+            name, _, value = parameter.partition("=")
+            if not _may_be_a_token(value):
+                continue
+            key = parts.without(parameter), name
+            first = self._first_tokens.get(key) or parts
+            self._first_tokens.put(key, first)
+            if first != parts:
+                return Kinship(Likely.COPY, (f"{parts.origin}{parts.section}{REST}?{name}={ANY}",), first.url)
+        return None
 
     def _below_a_page(self, parts: Parts) -> Iterator[Kinship]:
         """`/wiki/Leave/history`, `/wiki/Leave/3/diff` and `/issues/7.pdf` add to their page's path."""
@@ -115,7 +131,7 @@ class Views:
         if differing and not any(map(_DIGITS.search, differing)):
             fork = len(list(takewhile(bool, map(eq, segments, first.segments))))
             family = "/".join([parts.origin, *segments[: fork + 1], REST])
-            yield self._once_common(family, first.origin + first.path)._replace(is_namesake=True)
+            yield self._once_common(family, first.url)._replace(is_namesake=True)
 
     def _once_common(self, family: str, base: str) -> Kinship:
         bases = self._bases.get(family) or set()
@@ -126,10 +142,14 @@ class Views:
         return Kinship(Likely.VIEW, (family,), base) if is_common else Kinship(Likely.PAGE, (), base)
 
 
+def _may_be_a_token(value: str) -> bool:
+    return is_hash(value) or looks_random(value)
+
+
 def _revision_in_path(parts: Parts) -> Iterator[Kinship]:
     for at, segment in enumerate(parts.segments):
-        name = segment.partition(".")[0]  # as in a patch's name, or in a range of commits
-        is_numbered = at > 0 and bool(_HISTORY_FOLDER.fullmatch(parts.segments[at - 1])) and name.isdigit()
-        if is_numbered or _COMMIT.fullmatch(name):
+        names = segment.split(".")  # as in a patch's name, or in a range of commits
+        is_numbered = at > 0 and bool(_HISTORY_FOLDER.fullmatch(parts.segments[at - 1])) and names[0].isdigit()
+        if is_numbered or any(map(_COMMIT.fullmatch, names)):
             yield Kinship(Likely.REVISION, (parts.origin + "/".join(["", *parts.segments[:at], REST]),))
             return

@@ -157,7 +157,8 @@ class Simulation:
         validators = Validators(etag=str(hash(route)))
         if lease.validators == validators:
             return Unchanged(exchange=Exchange(status=304))
-        reading = read(Source(url=lease.url, body=route.encode(), content_type="text/html"))
+        content_type = "application/rss+xml" if lease.url.endswith(".rss") else "text/html"
+        reading = read(Source(url=lease.url, body=route.encode(), content_type=content_type))
         follows = [Follow(link.url) for link in reading.links if link.follow]
         own = document(reading.text, reading.title, content_hash=reading.content_hash, fetched_at=clock.now())
         return Read(

@@ -78,6 +78,7 @@ def test_a_few_revisions_are_kept_as_history(simulation):
         (lambda n: f"/show.php?id={n}", lambda n: f"Item {n}"),
         (lambda n: f"/show.php?dept=3&id={n}", lambda n: f"{words('template')} {words(n, 2)}"),
         (lambda n: f"/notes/{commit(n)}", words),
+        (lambda n: f"/show?key={commit(n)[:32]}", lambda n: f"{words('template')} {n}"),
         (lambda n: f"/show?doc={n}&version=1", words),
     ],
 )
@@ -181,3 +182,33 @@ def test_a_page_outlasts_the_noindex_that_follows_an_edit(simulation, text, stay
     simulation.routes[f"{SITE}/doku.php?id=a"] = head + '<meta name="robots" content="noindex,nofollow">' + html(text)
     simulation.crawl(SITE + "/")
     assert (f"{SITE}/doku.php?id=a" in simulation.pages()) is stays
+
+
+def test_a_fresh_token_in_every_link_costs_a_few_requests_and_no_page(simulation):
+    names = [f"p{letter}" for letter in ascii_lowercase]
+
+    def page(lease):
+        name = lease.url.partition("?")[0].rpartition("/")[2]
+        following = names[names.index(name) + 1 :][:1] if name else []
+        links = [f"/{each}?zq={commit((lease.id, each))[:32]}" for each in (*names[:3], *following)]
+        return html(words(name), *links, title=name)
+
+    simulation.routes[SITE + "/*"] = lambda lease: page(lease) if lease.role == "page" else 404
+    for _ in range(4):
+        simulation.crawl(SITE + "/")
+        assert {record["title"] for record in simulation.pages().values()} >= set(names)
+        assert len(simulation.asked) < 3 * len(names)
+        assert len(simulation.pages()) < len(names) + 7
+
+
+def test_a_feeds_own_clock_is_no_change_but_a_new_entry_is(simulation):
+    def visit(second, *entries):
+        items = "".join(f"<item><title>{entry}</title></item>" for entry in entries)
+        built = f"<lastBuildDate>Sat, 26 Dec 2026 07:27:{second} +0000</lastBuildDate>"
+        serve(simulation, {"/news.rss": f'<?xml version="1.0"?><rss><channel>{built}{items}</channel></rss>'})
+        simulation.crawl(SITE + "/")
+        return changed(simulation)
+
+    visit(10, "Open day")
+    assert visit(20, "Open day") == set()
+    assert visit(30, "Sports day", "Open day") == {"/news.rss"}

@@ -28,9 +28,10 @@ def kind_at(installed, path):
         ("gitea", "it/docs/raw/branch/main/plan.PDF", "content"),
         ("gitea", "it/docs/issues?page=2&q=&type=all&sort=&state=open&labels=&milestone=0", "list"),
         ("gitea", "it/docs/issues?type=all&sort=oldest", "tool"),
+        ("gitea", "it/docs/releases.rss", "tool"),
         ("cgit", "docs/tree/log/readme", None),
         ("cgit", "docs/log/readme", "history"),
-        ("gitweb", "?p=docs.git;a=blob;f=readme;hb=HEAD", None),
+        ("gitweb", "?p=docs.git;a=blob;f=readme;hb=HEAD", "content"),
     ],
 )
 def test_rules(name, path, kind):

@@ -1,13 +1,13 @@
 """Debian's WordPress on MariaDB, behind PHP's own web server."""
 
 import shutil
-import socket
 import subprocess
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from tests.support.product import wait_for
 from tests.support.programs import lacking, require
+from tests.support.serving import free_port, php_server, running
 
 CODE = Path("/usr/share/wordpress")
 THEME = "twentytwentyone"
@@ -59,40 +59,24 @@ class WordPress:
 
 
 @contextmanager
-def _running(*command, **options):
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options) as process:
-        try:
-            yield
-        finally:
-            process.kill()
-
-
-@contextmanager
 def wordpress(folder):
     php = require("php", "php-cli php-mysql")
     server = require("mariadbd", "mariadb-server")
     if not (CODE / "wp-content/themes" / THEME).exists():
         lacking(f"WordPress is not installed: apt-get install wordpress wordpress-theme-{THEME}")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = probe.getsockname()
+    port = free_port()
     code, database = folder / "www", folder / "db.sock"
-    blog = WordPress(f"http://127.0.0.1:{address[1]}", database)
+    blog = WordPress(f"http://127.0.0.1:{port}", database)
     shutil.copytree(CODE, code, ignore_dangling_symlinks=True)
     (code / "wp-config.php").write_text(CONFIG.format(socket=database, url=blog.url, theme=THEME))
     options = ["--no-defaults", f"--datadir={folder}/db", f"--user={folder.owner()}"]
     install = ["mariadb-install-db", *options, "--auth-root-authentication-method=normal", "--skip-test-db"]
     subprocess.run(install, check=True, capture_output=True)
     with ExitStack() as stack:
-        stack.enter_context(_running(server, *options, f"--socket={database}", "--skip-networking"))
+        stack.enter_context(running(server, *options, f"--socket={database}", "--skip-networking"))
         wait_for(database.exists, "MariaDB")
         blog.sql("CREATE DATABASE blog")
         script = INSTALL.format(password=PASSWORD, posts=POSTS)
         subprocess.run([php, "-r", script], cwd=code, check=True, capture_output=True)
-        stack.enter_context(_running(php, "-S", f"127.0.0.1:{address[1]}", cwd=code))
-        wait_for(lambda: _listens(address), "PHP")
+        stack.enter_context(php_server(port, code))
         yield blog
-
-
-def _listens(address):
-    with socket.socket() as probe:
-        return probe.connect_ex(address) == 0
