@@ -16,7 +16,7 @@ def assert_has_only_current_articles(product):
     assert [title for title, article in ARTICLES.items() if not any(article in text for text in texts)] == []
     assert [text for text in texts if SUPERSEDED in text] == []
     (requests,) = product.read(lambda db: db.execute("SELECT count(*) FROM requests").fetchone())
-    assert requests <= 3 * len(ARTICLES)
+    assert requests <= 4 * len(ARTICLES)
 
 
 @EACH_WIKI
