@@ -1,6 +1,7 @@
 """Keeping passwords out of what is stored or shown."""
 
 import re
+from functools import lru_cache
 
 _SECRET_WORD = r"pass(?:word|wd|phrase|code)?|pwd?|secret|token|api[-_]?key|auth(?:orization)?|credentials?|cookies?"
 _SECRET_NAME = re.compile(rf"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:{_SECRET_WORD})(?![a-z])|(?i:passw(?:or)?d)")
@@ -8,6 +9,7 @@ _LOGIN_IN_URL = re.compile(r"(?<=://)[^\s/]*:\S*@")
 _PASSWORD_VALUE = re.compile(r"""(?i)(password(?:=|["']\s*:\s*["']))[^\s"'&]+""")
 
 
+@lru_cache(maxsize=256)
 def is_credential(header: str) -> bool:
     return bool(_SECRET_NAME.search(header))
 

@@ -47,6 +47,6 @@ def pack(content: Content) -> bytes:
 
 
 def unpack(data: bytes) -> Content:
-    packed = _decoder.decode(zstd.decompress(data))
+    packed = _decoder.decode(zstd.ZstdDecompressor().decompress(data))
     main_text = packed.main_text if isinstance(packed.main_text, str) else packed.text[slice(*packed.main_text)]
     return Content(packed.text, main_text, packed.headings, packed.extra, packed.hints)

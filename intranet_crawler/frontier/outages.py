@@ -55,11 +55,12 @@ class Outages:
         watch = self._watch(server)
         if watch.is_trusted or row.role != Role.PAGE:
             return outcome
+        if isinstance(outcome, Unchanged):
+            self._see_life(row, server, watch)
+            return outcome
         old = self._context.catalogue.get(row.id)
         loss = None
         match outcome:
-            case Unchanged():
-                self._see_life(row, server, watch)
             case Answered() if old and outcome.exchange.status in (404, 410):
                 loss = f"HTTP {outcome.exchange.status}"
             case Refused(refusal) if old and refusal.reason == Reason.NOINDEX:

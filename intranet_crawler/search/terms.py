@@ -121,7 +121,10 @@ def joined_words(text: str) -> list[tuple[str, str]]:
 
 def _spelt_out(run: re.Match[str]) -> str:
     characters = run[0]
-    return f" {' '.join(map('{0} {0}{1}'.format, characters, characters[1:]))} {characters[-1]} "
+    terms = [""] * (2 * len(characters) + 1)  # the empty ones at its ends part it from its neighbours
+    terms[1::2] = characters
+    terms[2:-1:2] = pairs_of(characters)
+    return " ".join(terms)
 
 
 @cache

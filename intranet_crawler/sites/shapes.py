@@ -56,6 +56,7 @@ def parts_of(url: str) -> Parts:
     return Parts(origin, tuple(path[1:].split("/")), tuple(filter(None, re.split("[&;]", query))))
 
 
+@lru_cache(maxsize=8192)  # asked when a URL is queued, lent and settled
 def family_of(url: str) -> str:
     """Such as `http://wiki/index.php?action=history&title=*`, or `http://git/docs/commit/<hash>`."""
     parts = parts_of(url)

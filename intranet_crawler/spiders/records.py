@@ -2,6 +2,7 @@
 
 import time
 from email.utils import mktime_tz, parsedate_tz
+from functools import lru_cache
 from urllib.parse import quote
 
 from scrapy.http import Response
@@ -36,16 +37,17 @@ def source_of(response: Response, visit: Visit) -> Source:
 
 def last_modified(response: Response) -> float | None:
     """None where it is only the time of asking, as scripts send it."""
-    modified = _date_in(response, b"Last-Modified")
+    modified = _parse_date(header(response, b"Last-Modified"))
     if modified is None or not is_likely_date(modified):
         return None
-    now = _date_in(response, b"Date") or time.time()
+    now = _parse_date(header(response, b"Date")) or time.time()
     return modified if modified < now - _JUST_NOW_SECONDS else None
 
 
-def _date_in(response: Response, name: bytes) -> float | None:
+@lru_cache(maxsize=64)
+def _parse_date(text: str) -> float | None:
     try:
-        date = parsedate_tz(header(response, name))
+        date = parsedate_tz(text)
         return float(mktime_tz(date)) if date else None
     except (ValueError, OverflowError):
         return None

@@ -29,7 +29,8 @@ SELECT text, (SELECT url FROM urls WHERE id = source) FROM (
 ) ORDER BY source
 """
 _LINKED_SINCE = """
-SELECT DISTINCT links.target FROM pages CROSS JOIN links ON source = pages.id WHERE seq > ? AND text != ''
+SELECT DISTINCT links.target FROM pages CROSS JOIN links ON source = pages.id
+WHERE seq > ? AND text != '' AND EXISTS (SELECT 1 FROM contents WHERE id = links.target)
 """
 
 
@@ -91,7 +92,7 @@ def link_texts(db: sqlite3.Connection, page_id: int) -> list[LinkText]:
 
 
 def linked_since(db: sqlite3.Connection, seq: int) -> set[int]:
-    """The ids of the URLs that the pages changed after `seq` link to."""
+    """The ids of the pages that those changed after `seq` link to."""
     return {row[0] for row in db.execute(_LINKED_SINCE, (seq,))}
 
 

@@ -22,6 +22,7 @@ _NO = frozenset(["0", "false", "no"])
 
 _SCRIPTS = frozenset(["cgi", "php", "asp", "aspx", "ashx", "asmx", "jsp", "jspa", "do", "action", "pl", "cfm", "json"])
 _PAGES = frozenset(["htm", "html", "shtml", "xhtml"])
+_PLAIN_PAGE = re.compile(r"(?!.*(?:log|sign)[-_]?o(?:ut|ff))[\w./-]+\.html?", re.I | re.ASCII)
 _ID = re.compile(r"\d+|[0-9a-f]{8}-[0-9a-f-]{27}|[A-Z]+-\d+")
 _DATE_FOLDERS = re.compile(r"/(?:19|20)\d\d(?:/[01]?\d){1}(?:/[0-3]?\d)?(?=/)")
 # What lies below one of these is named by its subject, whatever words that has.
@@ -43,6 +44,8 @@ _NAMED_IN_BODY = re.compile(rb"""\b(?:action|method|cmd|op)["']?\s*[=:]\s*["']?(
 
 
 def refuse_as_guest(path: str) -> Refusal | None:
+    if _PLAIN_PAGE.fullmatch(path):  # most URLs are, and need no closer look
+        return None
     folders, _, query = path.partition("?")
     if any(tokens.forgery_tokens(query)):
         return Hazard.TOKEN.refusal()

@@ -87,7 +87,7 @@ class IndexWriter:
         batch: Batch = []
         for change in changes:
             page = searchable.page(self._db, change.page) if change.page else None
-            batch.append((key_of(change.url), self._entry(page) if page else None))
+            batch.append((key_of(change.url), self._entry(page, self._link_texts(page.id)) if page else None))
         return batch, change.seq
 
     async def apply(self, batch: Batch, position: Cursor) -> None:
@@ -103,10 +103,9 @@ class IndexWriter:
         self._state = State(VERSION, store=store_identity(self._db), links_seq=last_seq(self._db))
         self._has_changes = True
 
-    def _entry(self, page: searchable.Page) -> tantivy.Document | None:
+    def _entry(self, page: searchable.Page, link_texts: list[searchable.LinkText]) -> tantivy.Document | None:
         if is_mere_login_form(page):
             return None
-        link_texts = self._link_texts(page.id)
         texts = [page.title, page.content.text, page.content.hints, file_name(page.url)]
         texts += (link.text for link in link_texts)
         if not self._state.variants and any(map(has_cjk, texts)):
@@ -134,9 +133,9 @@ class IndexWriter:
         indexed = _link_text_keys(searcher, "lenders", lenders) | _link_text_keys(searcher, "page", list(pages))
         for page_id, key in indexed.items():
             with snapshot(self._db):
-                is_stale = key != link_text_key(self._link_texts(page_id))
-                if is_stale and (page := searchable.page(self._db, page_id)):
-                    self._replace([(key_of(page.url), self._entry(page))])
+                link_texts = self._link_texts(page_id)
+                if key != link_text_key(link_texts) and (page := searchable.page(self._db, page_id)):
+                    self._replace([(key_of(page.url), self._entry(page, link_texts))])
         self._state.links_seq = self._state.position.seq
         self._has_changes = True
 
