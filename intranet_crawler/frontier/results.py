@@ -125,11 +125,12 @@ class Results:
             case _:  # unchanged, but its record went while it was out
                 self._admission.queue(row)
         self._walls.notice(row)
-        kinship = site.kinship(row)
-        if miss := _miss_of(row, kinship):
-            self._learn(row, server, kinship, miss, old)
+        if row.reason:
+            kinship = site.kinship(row)
+            if miss := _miss_of(row, kinship):
+                self._learn(row, server, kinship, miss, old)
         elif isinstance(outcome, Unchanged) and old and old.standing != Standing.HISTORY:
-            self._learn(row, server, kinship, None, old)
+            self._learn(row, server, site.kinship(row), None, old)
         return stamp
 
     def _learn(self, row: UrlRow, server: Server, kinship: Kinship, miss: Miss | None, old: StoredPage | None) -> None:

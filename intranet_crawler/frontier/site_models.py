@@ -1,6 +1,7 @@
 """What is known and learnt of each site, put to use: which URLs to ask for, and what each page is to its site."""
 
 import json
+from collections import deque
 from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -26,6 +27,7 @@ from intranet_crawler.store.urls import UrlRow
 DEAD = ("http-404", "http-410", Reason.SOFT_ERROR)
 _HTML = "text/html"
 _FEEDS = ("application/rss+xml", "application/atom+xml")
+_PAGES_LEARNT_AT_ONCE = 1000
 _HALF_A_PAGE = 0.5
 _WHOLE_PAGE = 0.9
 _ANSWERS = {
@@ -72,6 +74,7 @@ class SiteModel:
         self._families = Families(json.loads(row.given_up), context.config.trap_patience, context.visit_of(row.id))
         self._views = Views(lambda url: context.urls.find(url) is not None)
         self._shown = Shown(memory)
+        self._unlearnt: deque[int] = deque(maxlen=_PAGES_LEARNT_AT_ONCE)  # shown, but not yet in `_shown`
         self._changes = Changes()
         self._missed: Recent[int, Kinship] = Recent(2000)  # pages that may yet lead to content
         server.note_applications(self.installed.as_stored())
@@ -123,11 +126,13 @@ class SiteModel:
             return Verdict(Standing.HISTORY, Miss.REPEAT)
         lists = _is_list(row.url, reading)
         standing = Standing.LIST if lists else Standing.CONTENT
-        if kinship.likely is Likely.PAGE and not kinship.base and _is_a_file(row.url, reading.content_type):
+        if kinship.likely is Likely.COPY or (kinship.likely is Likely.PAGE and not kinship.base):
+            self._note_shown(row, reading.content_type)
             return Verdict(standing)
 
-        is_history = kinship.likely is not Likely.COPY and self._is_view_of_base(kinship, reading)
-        adds = kinship.likely < Likely.VIEW or (not is_history and self._adds(row, kinship, reading, lists=lists))
+        self._learn_shown_text()
+        is_history = self._is_view_of_base(kinship, reading)
+        adds = kinship.likely is Likely.PAGE or (not is_history and self._adds(row, kinship, reading, lists=lists))
         self._shown.add(reading.main_text, is_list=lists)
         if not adds:
             return Verdict(Standing.HISTORY, Miss.REPEAT)
@@ -136,8 +141,8 @@ class SiteModel:
     def note_unchanged(self, row: UrlRow, old: StoredPage) -> None:
         if old.content_type == _HTML:
             self._changes.note_revisit(parts_of(row.url).section)
-        if not (_is_a_file(row.url, old.content_type) or self.rule_for(row.url)):
-            self._shown.add(self._context.catalogue.content(row.id).main_text, is_list=old.standing == Standing.LIST)
+        if not self.rule_for(row.url):
+            self._note_shown(row, old.content_type)
 
     def note_reread(self, row: UrlRow, old: StoredPage, document: Document, reading: Reading) -> None:
         """Before the new document and its links are stored."""
@@ -183,6 +188,18 @@ class SiteModel:
 
     def _chosen(self, url: str) -> str | None:
         return self._context.config.sites.options(url, self._server.address or self._server.row.address).application
+
+    def _note_shown(self, row: UrlRow, content_type: str) -> None:
+        if not _is_a_file(row.url, content_type):
+            self._unlearnt.append(row.id)
+
+    def _learn_shown_text(self) -> None:
+        """It is slow, and most sites never have a view to measure against it."""
+        catalogue = self._context.catalogue
+        while self._unlearnt:
+            page_id = self._unlearnt.popleft()
+            if page := catalogue.get(page_id):
+                self._shown.add(catalogue.content(page_id).main_text, is_list=page.standing == Standing.LIST)
 
     def _adds(self, row: UrlRow, kinship: Kinship, reading: Reading, *, lists: bool) -> bool:
         if not reading.main_text:  # a scan or a frameset cannot be compared

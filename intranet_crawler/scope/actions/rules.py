@@ -6,6 +6,7 @@ action must be known to read.
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from urllib.parse import parse_qsl, unquote
 
 from intranet_crawler.scope import urls
@@ -43,6 +44,7 @@ _READING_BODY = re.compile(rb"\b(?:query|search|page_?size|limit|offset)\b", re.
 _NAMED_IN_BODY = re.compile(rb"""\b(?:action|method|cmd|op)["']?\s*[=:]\s*["']?([\w.-]+)""", re.I)
 
 
+@lru_cache(maxsize=8192)  # asked when a URL is queued, and again when it is lent
 def refuse_as_guest(path: str) -> Refusal | None:
     if _PLAIN_PAGE.fullmatch(path):  # most URLs are, and need no closer look
         return None
