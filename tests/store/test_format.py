@@ -36,12 +36,16 @@ def titles_found(product, query):
         ]
 
 
-@pytest.mark.parametrize("version", [int(path.name[7:-6]) for path in Path(__file__).parent.glob("format-*.db.gz")])
-def test_a_store_of_each_format_opens_whole_and_takes_further_changes(product, serve, version):
+def test_the_current_format_has_a_fixture():
+    assert (Path(__file__).parent / f"format-{len(MIGRATIONS)}.db.gz").exists()
+
+
+@pytest.mark.parametrize(("version", "pages"), [(1, 116), (2, 118)])
+def test_a_store_of_each_format_opens_whole_and_takes_further_changes(product, serve, version, pages):
     restore(product, version)
     before = product.pages()
     by_title = {page["title"]: page for page in before.values()}
-    assert (len(before), len(product.hosts())) == (116, 5)
+    assert (len(before), len(product.hosts())) == (pages, 5)
     assert "三十日内" in by_title["差旅费报销通知"]["text"] and by_title["Personnel office"]["access"] == "login"
     assert sorted(titles_found(product, "報銷")) == ["差旅费报销通知", "會議報銷"]
     assert [row["text"] for row in product.read(reports.broken)] == ["Phone list"]
