@@ -72,9 +72,8 @@ class Server:
         self.load = Load()
         self.pace = Pace()
         self.nap_until = 0.0  # our own back-off, which may be cut short
-        self.quiet_until = clock.monotonic() + min(
-            row.not_before - clock.now(), _LONGEST_QUIET
-        )  # the site's wish, which may not
+        wished_for = min(row.not_before - clock.now(), _LONGEST_QUIET)
+        self.quiet_until = clock.monotonic() + wished_for  # the site's wish, which may not
 
         self.robots: RobotsPolicy | None = None
         self.awaits_robots = False

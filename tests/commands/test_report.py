@@ -161,3 +161,12 @@ def test_families_count_the_last_visits_requests_and_give_a_pattern_for_just_tho
     junk, content = rows("report", "families")
     assert [(row["requests"], row["content"]) for row in (junk, content)] == [(4, 0), (2, 2)]
     assert [url for url in edits + articles if re.search(junk["deny"], url)] == edits
+
+
+def test_the_pages_of_a_trap_are_no_content_in_its_family(rows, store):
+    for day in range(5):
+        url = f"{WIKI}/rooms?day={day}"
+        store.page(url, barren=day)
+        store.set_page(url, novel=False)
+        store.request(url)
+    assert [(row["requests"], row["content"]) for row in rows("report", "families")] == [(5, 1)]

@@ -14,7 +14,10 @@ Row = dict[str, Any]
 # The upper bound keeps out what was logged while the clock ran ahead.
 _ASKED = """
 SELECT urls.url, origin AS site, owner, count(*) AS requests,
-       EXISTS (SELECT 1 FROM pages WHERE id = urls.id AND standing = 'content' AND duplicate_of IS NULL) AS is_content
+    EXISTS (
+        SELECT 1 FROM pages
+        WHERE id = urls.id AND standing = 'content' AND duplicate_of IS NULL AND (novel OR NOT urls.barren)
+    ) AS is_content
 FROM (SELECT at, url FROM requests ORDER BY rowid DESC LIMIT :latest) AS asked
 CROSS JOIN urls ON urls.id = asked.url JOIN servers ON servers.id = urls.server JOIN passes ON passes.id = servers.pass
 WHERE role = 'page' AND urls.pass = servers.pass AND alias_of IS NULL AND {chosen}
