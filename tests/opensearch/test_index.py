@@ -67,13 +67,15 @@ def test_two_stores_feed_one_index(export, index, store, tmp_path):
     assert index.urls() == {WIKI + "/", LAB + "/"}
 
 
-def test_a_restored_store_takes_back_what_it_no_longer_has(export, index, store, tmp_path):
+def test_a_restored_store_takes_back_what_it_no_longer_has(export, scrapy, index, store, tmp_path):
     store.page(WIKI + "/old")
     with closing(sqlite3.connect(tmp_path / "backup.db")) as backup:
         store.db.backup(backup)
     store.page(WIKI + "/new")
     export()
-    export("-s", f"INTRANET_STORE={tmp_path / 'backup.db'}")
+    result = scrapy("export", "opensearch", *index.flags, "-s", f"INTRANET_STORE={tmp_path / 'backup.db'}")
+    assert result.status == 0
+    assert "as after a restore" in result.err
     assert index.urls() == {WIKI + "/old"}
 
 
