@@ -29,13 +29,14 @@ def as_git_url(product, checkout):
 
 
 @pytest.mark.parametrize("packaged", [as_wheel, as_git_url])
-def test_the_installed_command_crawls(product, serve, checkout, packaged):
+def test_the_installed_command_crawls_and_searches(product, serve, checkout, packaged):
     target, site = product.folder / "installed", serve(binary_tree(3))
     product.spawn([*PIP, "install", *OFFLINE, "--no-compile", "--target", target, packaged(product, checkout)]).finish()
     environment = {**os.environ, "PYTHONPATH": str(target)}
-    command = [target / "bin/intranet-crawler", "crawl", "intranet", "-a", f"targets={site.url}"]
-    product.spawn(command, env=environment).finish()
+    program = target / "bin/intranet-crawler"
+    product.spawn([program, "crawl", "intranet", "-a", f"targets={site.url}"], env=environment).finish()
 
+    assert f"{site.url}/n3" in product.spawn([program, "search", "node 3"], env=environment).finish()
     assert set(product.pages()) == site.urls()
     source = {path.relative_to(checkout) for path in (checkout / "intranet_crawler").rglob("*.*")}
     assert [path for path in source if path.suffix != ".pyc" and not (target / path).exists()] == []

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
+from intranet_crawler.search.index.folder import folder_of, open_index, state_of
 from intranet_crawler.store.reports.status import status
 from tests.cluster.redis_server import free_port, is_listening
 from tests.support.product import PROJECT, wait_for
@@ -63,3 +64,4 @@ def test_a_deployed_job_takes_arguments_and_resumes_after_a_cancel(product, serv
     assert "Resuming pass 1" in scrapyd.finish(scrapyd.call("schedule.json", **job)["jobid"])
     assert set(product.pages()) == site.urls() - {f"{site.url}/n63"}
     assert len(site.paths) == 62
+    assert state_of(open_index(folder_of(product.store)).searcher()).is_filled  # by a process that ran from the egg
