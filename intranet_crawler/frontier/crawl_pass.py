@@ -80,7 +80,7 @@ class CrawlPass:
         if row.state == State.QUEUED:
             outcome = self._outages.screen(row, loan.server, outcome)
         hidden_before = self.context.catalogue.times_hidden
-        stamp = self._results.take(loan.url_id, loan.lease, outcome)
+        stamp = self._results.take(row, loan.lease, outcome)
         if self._revisits:
             self._revisits.learn(row, outcome)
             if self.context.catalogue.times_hidden > hidden_before:
@@ -227,7 +227,7 @@ class CrawlPass:
             return False
         if not self._revisits.pass_over(row, server):
             return False
-        self._results.take(row.id, lease, Unchanged(exchange=Exchange(status=row.status)))
+        self._results.take(row, lease, Unchanged(exchange=Exchange(status=row.status)))
         return True
 
     def _heed_access(self, servers: list[ServerRow]) -> None:

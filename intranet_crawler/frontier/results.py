@@ -62,8 +62,7 @@ class Results:
         self._links = LinkIntake(context, admission)
         self.redirects = Redirects(context, servers, admission, walls)
 
-    def take(self, url_id: int, lease: Lease, outcome: Outcome) -> Stamp | None:
-        row = self._context.urls.get(url_id)
+    def take(self, row: UrlRow, lease: Lease, outcome: Outcome) -> Stamp | None:
         # It may have been removed, or merged into its site's other name, while it was out.
         if row.state != State.QUEUED or isinstance(outcome, Unreachable | Abandoned):
             return None

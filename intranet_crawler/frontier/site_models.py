@@ -98,6 +98,8 @@ class SiteModel:
 
     def refuse_by_family(self, row: UrlRow) -> Refusal | None:
         """For a URL whose turn has come. One with a record is always asked for, as is a redirect's target."""
+        if not self._families.has_given_up:
+            return None
         kinship = self.kinship(row)
         verdict = self._families.given_up(kinship)
         if verdict is None or row.hops or row.attempts or self._context.catalogue.get(row.id):

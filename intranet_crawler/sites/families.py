@@ -43,6 +43,7 @@ class Families:
         self._visit = visit
         self._tallies: Recent[str, _Tally] = Recent(5000)
         self.remembered = remembered if patience else {}  # those given up that have never been of use, each with why
+        self.has_given_up = bool(self.remembered)  # on any family, at any time
 
     def given_up(self, kinship: Kinship) -> tuple[str, Miss] | None:
         for family in kinship.families:
@@ -87,6 +88,7 @@ class Families:
                 continue
             if tally.misses >= allowed + earned:
                 tally.given_up = miss
+                self.has_given_up = True
                 needless += tally.repeats
                 if not earned and len(self.remembered) < _MOST_REMEMBERED:
                     self.remembered[family] = miss

@@ -60,6 +60,8 @@ class Views:
             *self._below_a_page(parts),
             *self._beside_namesake(parts, was_a_view=was_a_view),
         ]
+        if not (signs or parts.parameters):
+            return Kinship(Likely.PAGE, (family_of(url),))
         if not signs and (copy := self._beside_first_token(parts)):
             return copy
         likely = max((sign.likely for sign in signs), default=Likely.PAGE)

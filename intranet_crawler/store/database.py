@@ -21,8 +21,12 @@ _WAIT_FOR_WRITER = 120  # seconds
 _TRIES_AT_THE_LOCK = 20  # `is_being_crawled` holds it for a moment
 
 # sqlite3 can store these as they are, but first searches at length for an adapter unless it has been given one.
-for _kind in (NoneType, bool, bytes, Hazard, Reason, Role, State):
-    sqlite3.register_adapter(_kind, lambda value: value)
+# Built-in ones, since a function of ours would be called for every NULL.
+sqlite3.register_adapter(NoneType, {None: None}.get)
+sqlite3.register_adapter(bool, int)
+sqlite3.register_adapter(bytes, bytes)
+for _kind in (Hazard, Reason, Role, State):
+    sqlite3.register_adapter(_kind, str)
 
 
 def open_to_read(path: Path) -> sqlite3.Connection:
