@@ -94,7 +94,7 @@ class Admission:
 
     def offer(self, url: str, provenance: Provenance) -> int:
         """Queues a URL, or notes why not, or notes a shorter way to it. Returns its id."""
-        known = self._known.get(url)
+        known = None if provenance.verbatim else self._known.get(url)  # which has an alias's URL as its site's
         # A confirmation on one link speaks for every link to the URL.
         is_warning = provenance.barred is not None and provenance.barred.rule == Hazard.CONFIRMATION
         if known and not is_warning and (provenance.barred or known.is_as_good_as(provenance)):

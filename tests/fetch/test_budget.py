@@ -1,5 +1,6 @@
 import asyncio
 import errno
+import gc
 import resource
 import tempfile
 
@@ -56,6 +57,7 @@ def test_a_full_disk_is_named(lab, monkeypatch):
 def test_our_own_lack_of_open_files_is_not_the_servers_fault(lab, scheme):
     url = lab.serve("page").url.replace("http", scheme) + "/"
     lab.fetcher._transport(FetchRequest(url=url, address=""))  # its import needs files too
+    gc.collect()  # and so may the finalizer of an earlier test's Kerberos context
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
 
     async def with_no_files():
