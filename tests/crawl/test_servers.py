@@ -173,6 +173,7 @@ def test_a_page_that_only_the_https_twin_serves_is_fetched_there(product, serve)
     for _ in range(2):
         product.crawl(plain, secure)
         assert [page["text"] for page in product.pages().values()].count("your account") == 1
+        assert [host["pages"] for host in product.hosts().values()] == [4]
         assert product.why(secure.url + "/account")["reason"] is None
 
 

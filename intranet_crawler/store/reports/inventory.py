@@ -18,6 +18,12 @@ _SECONDS_AN_HOUR = 3600
 
 Row = dict[str, Any]
 
+# An alias has the pages that are served under it alone.
+_PAGES_BY_SITE = """
+SELECT coalesce(alias_of, id), sum(records)
+FROM (SELECT server AS id, count(*) AS records FROM pages GROUP BY 1) JOIN servers USING (id) GROUP BY 1
+"""
+
 
 def hosts(db: sqlite3.Connection, site: str | None = None, *, with_private: bool = True) -> list[Row]:
     """One row for each site, in the order of their addresses. Aliases only add their names and certificates.
@@ -31,7 +37,7 @@ def hosts(db: sqlite3.Connection, site: str | None = None, *, with_private: bool
             f" WHERE first_seen IS NOT NULL AND alias_of IS NULL AND {chosen.on_servers('id')}"
         )
         servers = without_removed(db, db.execute(sql))
-        pages = dict(map(tuple, db.execute("SELECT server, count(*) FROM pages GROUP BY server")))
+        pages = dict(map(tuple, db.execute(_PAGES_BY_SITE)))
         aliases = _aliases(db)
         up_hours = _up_hours(db, chosen)
         is_watched = is_being_crawled(store_file(db))
