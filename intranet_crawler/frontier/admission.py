@@ -15,7 +15,7 @@ from intranet_crawler.states import Reason, Refusal, Role, State
 from intranet_crawler.store.urls import UrlRow
 
 RETRY_PRIORITY = 1_000_000  # for each attempt made, so that a retry waits behind everything fresh
-VIEW_PRIORITY = 500_000  # so that a view waits for the page that it may repeat
+_TIER = 250_000  # plain URLs come first, then views, then revisions: each waits for what it may repeat
 # These are said of one link to a URL, and another link may still lead to it.
 _PROVISIONAL = (Reason.NOFOLLOW, Reason.TRAP)
 _PROVISIONAL_RULES = (Hazard.METHOD, Hazard.BUTTON)
@@ -57,8 +57,12 @@ def _is_provisional(row: UrlRow) -> bool:
 
 def _best_priority(row: UrlRow, provenance: Provenance) -> int:
     """A shorter way to a view leaves it a view."""
-    stays_behind = row.priority >= VIEW_PRIORITY and provenance.depth > 0 and provenance.priority >= 0
-    return min(row.priority, provenance.priority + (VIEW_PRIORITY if stays_behind else 0))
+    may_lead = provenance.depth == 0 or provenance.priority < 0
+    return min(row.priority, provenance.priority + (0 if may_lead else tier_of(row.priority) * _TIER))
+
+
+def tier_of(priority: int) -> int:
+    return max(priority, 0) // _TIER
 
 
 class Admission:
@@ -204,10 +208,15 @@ class Admission:
         if refusal := self._refuse_early(row, server) or provenance.barred:
             self.finish(row, State.SKIPPED, refusal)
             return
-        is_view = server is not None and self.sites.of(server).kinship(row).likely is not Likely.PAGE
-        if (is_view or was_given_up(row)) and row.priority >= 0:
-            row.priority = min(row.priority + VIEW_PRIORITY, RETRY_PRIORITY - 1)
+        if server and (tier := self._tier(row, server)) and row.priority >= 0:
+            row.priority = min(row.priority + tier * _TIER, RETRY_PRIORITY - 1)
         self.queue(row, provenance.found_by)
+
+    def _tier(self, row: UrlRow, server: Server) -> int:
+        kinship = self.sites.of(server).kinship(row)
+        if kinship.may_be_a_revision:
+            return 2
+        return 1 if kinship.likely is not Likely.PAGE or was_given_up(row) else 0
 
     def _improve(self, row: UrlRow, server: Server | None, provenance: Provenance) -> None:
         is_waiting = row.state == State.QUEUED and not row.attempts

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from intranet_crawler import clock
 from intranet_crawler.documents.document import Validators
 from intranet_crawler.extract import formats
-from intranet_crawler.frontier.admission import RETRY_PRIORITY, VIEW_PRIORITY, Admission
+from intranet_crawler.frontier.admission import RETRY_PRIORITY, Admission, tier_of
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.first_contact import FirstContact
 from intranet_crawler.frontier.host_queue import Machine
@@ -174,12 +174,14 @@ class Leases:
             server.run_dry()
         elif row.priority >= 0 and row.depth > min(server.load.depths_being_read, default=math.inf) + 1:
             return None  # a page that is still being read may yet give links that come first
-        elif VIEW_PRIORITY <= row.priority < RETRY_PRIORITY and self._has_a_page_out(server):
+        elif row.priority < RETRY_PRIORITY and self._has_an_earlier_tier_out(server, tier_of(row.priority)):
             return None  # it may lead to the page that this view repeats
         return row
 
-    def _has_a_page_out(self, server: Server) -> bool:
-        return any(loan.server is server and loan.priority < VIEW_PRIORITY for loan in self.loans.values())
+    def _has_an_earlier_tier_out(self, server: Server, tier: int) -> bool:
+        if not tier:
+            return False
+        return any(loan.server is server and tier_of(loan.priority) < tier for loan in self.loans.values())
 
     def _is_turned_away(self, row: UrlRow, server: Server) -> bool:
         assert server.robots

@@ -260,7 +260,7 @@ class Results:
     def _weigh(self, row: UrlRow, server: Server, old: StoredPage | None, read: Read) -> Refusal | None:
         """Gives a document its standing, and tells its family. Returns why it is to have no record, if so."""
         site = self._admission.sites.of(server)
-        kinship = site.kinship(row)
+        kinship = site.kinship(row, read.reading)
         standing, miss = site.judge(row, kinship, read.reading)
         read.documents[0].standing = standing
         self._learn(row, server, kinship, miss, old)

@@ -89,12 +89,13 @@ class SiteModel:
             return None
         return installation.refusal(rule)
 
-    def kinship(self, row: UrlRow) -> Kinship:
+    def kinship(self, row: UrlRow, reading: Reading | None = None) -> Kinship:
         """A start page, and what the user or an application's file vouches for, belong to no family."""
         is_vouched_for = self.rule_for(row.url) or self._context.gate.is_always_followed(row.url)
         if is_vouched_for or row.role != Role.PAGE or not row.depth or not row.url.startswith(urls.WEB):
             return Kinship(Likely.PAGE, ())
-        return self._views.kinship(row.url, was_a_view=was_given_up(row))
+        title = reading.title if reading and reading.content_type == _HTML else ""  # a file's may be its URL's end
+        return self._views.kinship(row.url, was_a_view=was_given_up(row), title=title)
 
     def refuse_by_family(self, row: UrlRow) -> Refusal | None:
         """For a URL whose turn has come. One with a record is always asked for, as is a redirect's target."""
@@ -105,7 +106,7 @@ class SiteModel:
         if verdict is None or row.hops or row.attempts or self._context.catalogue.get(row.id):
             return None
         family, miss = verdict
-        if self._families.takes_sample(family, kinship.likely):
+        if self._families.takes_sample(family, kinship):
             return None
         if row.earlier_reason in DEAD:  # it stays a broken link
             return given_up(family, miss, row.earlier_reason)

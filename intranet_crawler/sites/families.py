@@ -51,11 +51,12 @@ class Families:
                 return family, miss
         return None
 
-    def takes_sample(self, family: str, likely: Likely) -> bool:
+    def takes_sample(self, family: str, kinship: Kinship) -> bool:
         """Asked once for each URL of a family that is given up. Each visit samples other ones."""
         tally = self._tally(family)
         tally.passed_over += 1
-        if likely is Likely.PAGE:
+        may_be_repeats = kinship.has_hash and tally.given_up is Miss.REPEAT
+        if kinship.likely is Likely.PAGE and not may_be_repeats:
             return (tally.passed_over + self._visit) % _PAGES_PER_SAMPLE == 0
         is_due: bool = tally.passed_over == _FIRST_VIEW_SAMPLE ** (tally.samples + 1) - self._visit % _FIRST_VIEW_SAMPLE
         if is_due:

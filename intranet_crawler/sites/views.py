@@ -12,15 +12,21 @@ from intranet_crawler.scope.recent import Recent
 from intranet_crawler.sites.shapes import ANY, HASH, NUMBER, REST, Parts, family_of, is_hash, parameter_shape, parts_of
 
 _COMMIT = re.compile(r"[0-9a-f]{40}")
+_SHORT_HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{10,64}")  # a revision's, or any record's id
+_MAY_HAVE_A_HASH = re.compile(r"[0-9a-f]{10}")
+_HASH_IN_TITLES = 7  # characters, at the least
 _REVISION = re.compile(r"(?:old|page|from|to)?_?(?:rev(?:ision)?|version|diff|commit)_?(?:id|from|to|\d)?|oldid", re.I)
 _ORDER = re.compile(r"(?:\w+_)?(?:sort|order|filter)\w*", re.I)
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T+]|%20)\d\d(?::|%3A)\d\d")  # a day alone may well name a page
 _HISTORY_FOLDER = re.compile(r"rev(?:ision)?s?|commits?|changesets?|diff|history")
 _LAST_PARTS = re.compile(r"(?=(?:/\d+)?[/.][a-z_]+$|/\d+$)")
 _WORD = re.compile(r"[^\W\d_]")
 _DIGITS = re.compile(r"\d+")
+_NUMBER_OR_LANGUAGE = re.compile(r"\d|^[a-z]{2}(?:[-_][A-Za-z]{2,4})?$")
 _PLAIN_ENDINGS = ("/", ".html", ".htm")
 _PAGES_TO_BE_A_VIEW = 3  # what is added to so many different pages is a way to look at them
 _MOST_PARAMETERS = 12
+_SHARED_ENDING = 3  # parts of a path, for namesakes that start differently
 
 
 class Likely(IntEnum):
@@ -38,6 +44,11 @@ class Kinship(NamedTuple):
     families: tuple[str, ...]
     base: str | None = None  # the page of which it may be a view
     is_namesake: bool = False  # it has only its name in common with that page
+    has_hash: bool = False  # only its title can tell whether that names a revision
+
+    @property
+    def may_be_a_revision(self) -> bool:
+        return self.has_hash or self.likely in (Likely.COPY, Likely.REVISION)
 
 
 class Views:
@@ -46,17 +57,17 @@ class Views:
     def __init__(self, is_known: Callable[[str], bool]) -> None:
         self._is_known = is_known
         self._bases: Recent[str, set[str]] = Recent(2000)  # by family
-        self._namesakes: Recent[tuple[str, str], Parts] = Recent(2000)
+        self._namesakes: Recent[tuple[str, ...], Parts] = Recent(4000)
         self._first_tokens: Recent[tuple[str, str], Parts] = Recent(2000)  # by the rest of the URL, and their name
 
-    def kinship(self, url: str, *, was_a_view: bool = False) -> Kinship:
+    def kinship(self, url: str, *, was_a_view: bool = False, title: str = "") -> Kinship:
         """`was_a_view` is an earlier visit's verdict, which keeps this one from hanging on the order of links."""
-        if url.endswith(_PLAIN_ENDINGS) and "?" not in url and not _COMMIT.search(url):
+        if url.endswith(_PLAIN_ENDINGS) and "?" not in url and not _MAY_HAVE_A_HASH.search(url):
             return Kinship(Likely.PAGE, (family_of(url),))
         parts = parts_of(url)
         signs = [
-            *_revision_in_path(parts),
-            *self._in_query(parts),
+            *_revision_in_path(parts, title),
+            *self._in_query(parts, title),
             *self._below_a_page(parts),
             *self._beside_namesake(parts, was_a_view=was_a_view),
         ]
@@ -72,9 +83,10 @@ class Views:
         if parts.parameters or not families:
             families.append(family_of(url))
         nearest = next((sign for sign in signs if sign.base), Kinship(likely, ()))
-        return nearest._replace(likely=likely, families=tuple(dict.fromkeys(families)))
+        has_hash = any(sign.has_hash for sign in signs)
+        return nearest._replace(likely=likely, families=tuple(dict.fromkeys(families)), has_hash=has_hash)
 
-    def _in_query(self, parts: Parts) -> Iterator[Kinship]:
+    def _in_query(self, parts: Parts, title: str) -> Iterator[Kinship]:
         section = parts.origin + parts.section + REST
         for parameter in parts.parameters[:_MOST_PARAMETERS]:
             others = [other for other in parts.parameters if other != parameter]
@@ -83,9 +95,9 @@ class Views:
             name, _, value = parameter.partition("=")
             if _COMMIT.fullmatch(value):
                 yield Kinship(Likely.REVISION, (f"{section}?{name}={HASH}",), base)
-            elif value and _REVISION.fullmatch(name):
+            elif (value and _REVISION.fullmatch(name)) or _is_titled_by(value, title):
                 yield Kinship(Likely.REVISION, (f"{section}?{name}={ANY}",), base)
-            elif value and _ORDER.fullmatch(name):
+            elif (value and _ORDER.fullmatch(name)) or _MOMENT.match(value):
                 yield Kinship(Likely.REORDERED, (f"{section}?{name}={ANY}",), base)
             elif base:
                 # `screen=print&id=7` says nothing of `screen=news&id=7`.
@@ -119,18 +131,22 @@ class Views:
                 yield self._once_common(parts.origin + parts.section + REST + added, base)
 
     def _beside_namesake(self, parts: Parts, *, was_a_view: bool) -> Iterator[Kinship]:
-        """`/docs/blame/lib/a.c` starts and ends as `/docs/tree/lib/a.c` does. The one that is met first is the page."""
+        """`/docs/blame/lib/a.c` and `/raw/tip/lib/a.c` end as a page does. The one that is met first is that page."""
         segments = parts.segments
         if parts.parameters or len(segments) < 3 or not _WORD.search(segments[-1]):
             return
-        first = self._namesakes.get((segments[0], segments[-1]))
+        keys: list[tuple[str, ...]] = [(segments[0], segments[-1])]
+        if len(segments) > _SHARED_ENDING:
+            keys.append(segments[-_SHARED_ENDING:])
+        first = next(filter(None, map(self._namesakes.get, keys)), None)
+        if first or not was_a_view:
+            for key in keys:
+                self._namesakes.put(key, self._namesakes.get(key) or first or parts)
         if first is None:
-            if not was_a_view:
-                self._namesakes.put((segments[0], segments[-1]), parts)
             return
-        # Numbers tell things apart, such as the years of a report, where words may tell views.
-        differing = set(segments) ^ set(first.segments)
-        if differing and not any(map(_DIGITS.search, differing)):
+        # Numbers and languages tell things apart, such as a report's years. Other words and revisions may tell views.
+        differing = {segment for segment in segments if not _SHORT_HASH.fullmatch(segment)} ^ set(first.segments)
+        if first != parts and differing and not any(map(_NUMBER_OR_LANGUAGE.search, differing)):
             fork = len(list(takewhile(bool, map(eq, segments, first.segments))))
             family = "/".join([parts.origin, *segments[: fork + 1], REST])
             yield self._once_common(family, first.url)._replace(is_namesake=True)
@@ -148,10 +164,18 @@ def _may_be_a_token(value: str) -> bool:
     return is_hash(value) or looks_random(value)
 
 
-def _revision_in_path(parts: Parts) -> Iterator[Kinship]:
+def _is_titled_by(value: str, title: str) -> bool:
+    """A revision has its hash in its title. A record whose id looks like one has a title of its own."""
+    return value[:_HASH_IN_TITLES] in title and bool(_SHORT_HASH.fullmatch(value))
+
+
+def _revision_in_path(parts: Parts, title: str) -> Iterator[Kinship]:
     for at, segment in enumerate(parts.segments):
         names = segment.split(".")  # as in a patch's name, or in a range of commits
         is_numbered = at > 0 and bool(_HISTORY_FOLDER.fullmatch(parts.segments[at - 1])) and names[0].isdigit()
-        if is_numbered or any(map(_COMMIT.fullmatch, names)):
-            yield Kinship(Likely.REVISION, (parts.origin + "/".join(["", *parts.segments[:at], REST]),))
+        is_revision = is_numbered or any(map(_COMMIT.fullmatch, names)) or _is_titled_by(segment, title)
+        if is_revision or _SHORT_HASH.fullmatch(segment):
+            family = parts.origin + "/".join(["", *parts.segments[:at], REST])
+            yield Kinship(Likely.REVISION if is_revision else Likely.PAGE, (family,), has_hash=not is_revision)
+        if is_revision:
             return

@@ -47,6 +47,7 @@ def commit(seed):
     [
         lambda page, n: f"/wiki/{page}?rev={n}",
         lambda page, n: f"/wiki/{page}?stand=alt{n}",
+        lambda page, n: f"/asof?t=2024-03-01+{n:02}:{page[5:]:0>2}",
         lambda page, n: f"/wiki/{page}/{n}/annotate",
         lambda page, n: f"/at/{commit(n)}/{page}",
     ],
@@ -66,6 +67,41 @@ def test_old_revisions_are_sampled_and_given_up(simulation, spell):
     assert simulation.why(SITE + spell("topic11", 19))["reason"] == "given-up"
 
 
+@pytest.mark.parametrize("spell", ["/info/{}", "/file/{}/notes.txt"])
+def test_pages_that_are_titled_by_their_short_hash_are_revisions(simulation, spell):
+    files = {f"/file?name=topic{n}&ci=tip": html(words(n)) for n in range(10)}
+    old = {
+        spell.format(commit(n)[:16]): html(f"{words(n % 10)} {words(('draft', n), 2)}", title=f"[{commit(n)[:10]}]")
+        for n in range(200)
+    }
+    routes = {"/": html(words("front"), *old, "/files"), "/files": html("Files", *files)}
+    serve(simulation, routes | files | old, listed=False)
+    for most_requests in (25, 20):
+        simulation.crawl(SITE + "/")
+        assert len(simulation.asked) <= most_requests
+        assert select(simulation, "standing") == dict.fromkeys([*routes, *files], "content")
+
+
+def test_views_that_are_named_by_the_start_of_their_path_are_given_up(simulation):
+    routes = {"/": html(words("front"), *(f"/file/tip/lib/{words(n, 1)}" for n in range(30)))}
+    for n in range(30):
+        views = [f"/{start}/lib/{words(n, 1)}" for start in ("raw/tip", "blame/tip", f"blame/{commit(n)[:12]}")]
+        routes |= {f"/file/tip/lib/{words(n, 1)}": html(words(n), *views)} | dict.fromkeys(views, html(words(n) + " 1"))
+    serve(simulation, routes, listed=False)
+    simulation.crawl(SITE + "/")
+    assert len(simulation.asked) < 60
+    assert len(select(simulation, "1", "standing = 'content' AND url LIKE '%/file/%'")) == 30
+
+
+@pytest.mark.parametrize("spell", ["/{}/staff/guide/{}", "/staff/{}/{}"])
+def test_a_translation_is_found_among_pages_that_have_none(simulation, spell):
+    texts = {(language, words(n, 1)): words(n) for language in ("en", "zh-CN") for n in range(40)}
+    texts["zh-CN", words(39, 1)] = words("translated")
+    serve(simulation, {spell.format(*name): html(text) for name, text in texts.items()})
+    simulation.crawl(SITE + "/")
+    assert len(simulation.pages()) == 81
+
+
 def test_a_few_revisions_are_kept_as_history(simulation):
     serve(simulation, {"/a?rev=1": html(words("a") + " once"), "/a": html(words("a"))})
     simulation.crawl(SITE + "/")
@@ -79,6 +115,9 @@ def test_a_few_revisions_are_kept_as_history(simulation):
         (lambda n: f"/show.php?dept=3&id={n}", lambda n: f"{words('template')} {words(n, 2)}"),
         (lambda n: f"/notes/{commit(n)}", words),
         (lambda n: f"/show?key={commit(n)[:32]}", lambda n: f"{words('template')} {n}"),
+        (lambda n: f"/show/{commit(n)[:16]}", lambda n: f"{words('template')} {n}"),
+        (lambda n: f"/order/{commit(n)[:16]}/details", lambda n: f"{words('template')} {n}"),
+        (lambda n: f"/{words(n % 2, 1)}/staff/forms/{words(n // 2, 1)}", words),
         (lambda n: f"/show?doc={n}&version=1", words),
     ],
 )
