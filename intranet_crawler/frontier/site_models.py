@@ -17,9 +17,10 @@ from intranet_crawler.sites.families import Families, Miss
 from intranet_crawler.sites.installed import Installed
 from intranet_crawler.sites.known import Rule
 from intranet_crawler.sites.lists import is_list
+from intranet_crawler.sites.recurring import without_drawings
 from intranet_crawler.sites.shapes import parts_of
 from intranet_crawler.sites.shown import Memory, Shown
-from intranet_crawler.sites.views import Kinship, Likely, Views
+from intranet_crawler.sites.views import UNREAD, Face, Kinship, Likely, Views
 from intranet_crawler.states import Reason, Refusal, Role
 from intranet_crawler.store.catalogue import StoredPage
 from intranet_crawler.store.urls import UrlRow
@@ -94,8 +95,14 @@ class SiteModel:
         is_vouched_for = self.rule_for(row.url) or self._context.gate.is_always_followed(row.url)
         if is_vouched_for or row.role != Role.PAGE or not row.depth or not row.url.startswith(urls.WEB):
             return Kinship(Likely.PAGE, ())
-        title = reading.title if reading and reading.content_type == _HTML else ""  # a file's may be its URL's end
-        return self._views.kinship(row.url, was_a_view=was_given_up(row), title=title)
+        # A file's title may be no more than the end of its URL.
+        face = Face(reading.title, reading.main_text) if reading and reading.content_type == _HTML else UNREAD
+        kinship = self._views.kinship(row.url, was_a_view=was_given_up(row), face=face)
+        if kinship.likely is Likely.COPY and kinship.base and self._is_history(self._context.urls.find(kinship.base)):
+            return kinship._replace(likely=Likely.VIEW)  # there is no page of which it could be a copy
+        if kinship.has_hash and row.referrer and self._is_history(self._context.urls.get(row.referrer)):
+            return kinship._replace(likely=Likely.REVISION)
+        return kinship
 
     def refuse_by_family(self, row: UrlRow) -> Refusal | None:
         """For a URL whose turn has come. One with a record is always asked for, as is a redirect's target."""
@@ -192,6 +199,12 @@ class SiteModel:
     def _chosen(self, url: str) -> str | None:
         return self._context.config.sites.options(url, self._server.address or self._server.row.address).application
 
+    def _is_history(self, row: UrlRow | None) -> bool:
+        if row is None:
+            return False
+        page = self._context.catalogue.get(row.id)
+        return page.standing == Standing.HISTORY if page else row.reason == Reason.GIVEN_UP
+
     def _note_shown(self, row: UrlRow, content_type: str) -> None:
         if not _is_a_file(row.url, content_type):
             self._unlearnt.append(row.id)
@@ -216,7 +229,14 @@ class SiteModel:
     def _is_copy_of_base(self, kinship: Kinship, reading: Reading) -> bool:
         base = self._context.urls.find(kinship.base) if kinship.base else None
         page = self._context.catalogue.get(base.id) if base else None
-        return page is not None and page.content_hash == reading.content_hash
+        if not (base and page):
+            return False
+        if page.content_hash == reading.content_hash:
+            return True
+        said = without_drawings(reading.main_text)
+        if not said or page.title != reading.title or reading.content_type != _HTML:
+            return False
+        return said == without_drawings(self._context.catalogue.content(base.id).main_text)
 
     def _is_view_of_base(self, kinship: Kinship, reading: Reading) -> bool:
         base = self._context.urls.find(kinship.base) if kinship.base else None

@@ -20,6 +20,7 @@ _AGE = r"(?:\b(?:about|over|almost|less than) )?\b(?:an?|\d+) (?:second|minute|h
 _AGO = re.compile(rf"{_AGE} ago\b|\d+ ?个?(?:秒|分钟|小时|天|周|月|年)\s?之?前", re.I)
 _FIGURE = rf"{_AGE}|\b[0-9a-f]{{6,}}+(?<![a-f]{{6}})\b|\d+(?:st|nd|rd|th)?|{_NAME_OF_A_TIME}"
 _FIGURES = re.compile(rf"(?:{_FIGURE})(?:[ ,.:/-]*+(?:{_FIGURE}))*", re.I)
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 
 
 def masked(text: str) -> str:
@@ -30,6 +31,11 @@ def masked(text: str) -> str:
 def without_ages(text: str) -> str:
     """`3 days ago` says the same as `2 days ago` did yesterday."""
     return _AGO.sub("#", text)
+
+
+def without_drawings(text: str) -> str:
+    """Lines of signs alone say nothing, and a challenge to robots draws new ones each time."""
+    return "\n".join(filter(_LETTER_OR_DIGIT.search, text.split("\n")))
 
 
 def differ_in_own_text(text: str, other: str, witnesses: Collection[str]) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from intranet_crawler.documents import similarity
-from intranet_crawler.sites.recurring import WITNESSES, masked
+from intranet_crawler.sites.recurring import WITNESSES, masked, without_drawings
 
 _SLOTS = 1 << 21
 _ENDS = 2400  # characters that are read at each end of a long text
@@ -86,7 +86,7 @@ class Shown:
     def _own(self, text: str) -> str:
         if self._recurring:
             text = "\n".join(line for line in text.split("\n") if line not in self._recurring)
-        return text if len(text) <= 2 * _ENDS else f"{text[:_ENDS]}\n{text[-_ENDS:]}"
+        return without_drawings(text if len(text) <= 2 * _ENDS else f"{text[:_ENDS]}\n{text[-_ENDS:]}")
 
     def _learn_lines(self, text: str) -> None:
         if len(self._witnesses) >= WITNESSES or hash(text) in self._witnesses:

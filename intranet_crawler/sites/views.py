@@ -13,8 +13,7 @@ from intranet_crawler.sites.shapes import ANY, HASH, NUMBER, REST, Parts, family
 
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _SHORT_HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{10,64}")  # a revision's, or any record's id
-_MAY_HAVE_A_HASH = re.compile(r"[0-9a-f]{10}")
-_HASH_IN_TITLES = 7  # characters, at the least
+_HEX_WORD = re.compile(r"[0-9a-f]{10,}")
 _REVISION = re.compile(r"(?:old|page|from|to)?_?(?:rev(?:ision)?|version|diff|commit)_?(?:id|from|to|\d)?|oldid", re.I)
 _ORDER = re.compile(r"(?:\w+_)?(?:sort|order|filter)\w*", re.I)
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T+]|%20)\d\d(?::|%3A)\d\d")  # a day alone may well name a page
@@ -26,6 +25,9 @@ _NUMBER_OR_LANGUAGE = re.compile(r"\d|^[a-z]{2}(?:[-_][A-Za-z]{2,4})?$")
 _PLAIN_ENDINGS = ("/", ".html", ".htm")
 _PAGES_TO_BE_A_VIEW = 3  # what is added to so many different pages is a way to look at them
 _MOST_PARAMETERS = 12
+_HASH_IN_TITLES = 7  # characters, at the least
+_FEWEST_CITED = 3
+_CITING_CHARS = 5000
 _SHARED_ENDING = 3  # parts of a path, for namesakes that start differently
 
 
@@ -44,11 +46,30 @@ class Kinship(NamedTuple):
     families: tuple[str, ...]
     base: str | None = None  # the page of which it may be a view
     is_namesake: bool = False  # it has only its name in common with that page
-    has_hash: bool = False  # only its title can tell whether that names a revision
+    has_hash: bool = False  # only the page can tell whether that names a revision
 
     @property
     def may_be_a_revision(self) -> bool:
         return self.has_hash or self.likely in (Likely.COPY, Likely.REVISION)
+
+
+class Face(NamedTuple):
+    """What a web page shows, once it has been read."""
+
+    title: str = ""
+    text: str = ""
+
+    def shows_as_revision(self, value: str) -> bool:
+        """A revision has its hash in its title, or cites its relatives. A record whose id looks like one does not."""
+        if not _SHORT_HASH.fullmatch(value):
+            return False
+        if value[:_HASH_IN_TITLES] in self.title:
+            return True
+        cited = set(filter(_SHORT_HASH.fullmatch, _HEX_WORD.findall(self.text[:_CITING_CHARS])))
+        return len(cited) >= _FEWEST_CITED
+
+
+UNREAD = Face()
 
 
 class Views:
@@ -60,14 +81,14 @@ class Views:
         self._namesakes: Recent[tuple[str, ...], Parts] = Recent(4000)
         self._first_tokens: Recent[tuple[str, str], Parts] = Recent(2000)  # by the rest of the URL, and their name
 
-    def kinship(self, url: str, *, was_a_view: bool = False, title: str = "") -> Kinship:
+    def kinship(self, url: str, *, was_a_view: bool = False, face: Face = UNREAD) -> Kinship:
         """`was_a_view` is an earlier visit's verdict, which keeps this one from hanging on the order of links."""
-        if url.endswith(_PLAIN_ENDINGS) and "?" not in url and not _MAY_HAVE_A_HASH.search(url):
+        if url.endswith(_PLAIN_ENDINGS) and "?" not in url and not _HEX_WORD.search(url):
             return Kinship(Likely.PAGE, (family_of(url),))
         parts = parts_of(url)
         signs = [
-            *_revision_in_path(parts, title),
-            *self._in_query(parts, title),
+            *_revision_in_path(parts, face),
+            *self._in_query(parts, face),
             *self._below_a_page(parts),
             *self._beside_namesake(parts, was_a_view=was_a_view),
         ]
@@ -86,7 +107,7 @@ class Views:
         has_hash = any(sign.has_hash for sign in signs)
         return nearest._replace(likely=likely, families=tuple(dict.fromkeys(families)), has_hash=has_hash)
 
-    def _in_query(self, parts: Parts, title: str) -> Iterator[Kinship]:
+    def _in_query(self, parts: Parts, face: Face) -> Iterator[Kinship]:
         section = parts.origin + parts.section + REST
         for parameter in parts.parameters[:_MOST_PARAMETERS]:
             others = [other for other in parts.parameters if other != parameter]
@@ -95,7 +116,7 @@ class Views:
             name, _, value = parameter.partition("=")
             if _COMMIT.fullmatch(value):
                 yield Kinship(Likely.REVISION, (f"{section}?{name}={HASH}",), base)
-            elif (value and _REVISION.fullmatch(name)) or _is_titled_by(value, title):
+            elif (value and _REVISION.fullmatch(name)) or face.shows_as_revision(value):
                 yield Kinship(Likely.REVISION, (f"{section}?{name}={ANY}",), base)
             elif (value and _ORDER.fullmatch(name)) or _MOMENT.match(value):
                 yield Kinship(Likely.REORDERED, (f"{section}?{name}={ANY}",), base)
@@ -164,16 +185,11 @@ def _may_be_a_token(value: str) -> bool:
     return is_hash(value) or looks_random(value)
 
 
-def _is_titled_by(value: str, title: str) -> bool:
-    """A revision has its hash in its title. A record whose id looks like one has a title of its own."""
-    return value[:_HASH_IN_TITLES] in title and bool(_SHORT_HASH.fullmatch(value))
-
-
-def _revision_in_path(parts: Parts, title: str) -> Iterator[Kinship]:
+def _revision_in_path(parts: Parts, face: Face) -> Iterator[Kinship]:
     for at, segment in enumerate(parts.segments):
         names = segment.split(".")  # as in a patch's name, or in a range of commits
         is_numbered = at > 0 and bool(_HISTORY_FOLDER.fullmatch(parts.segments[at - 1])) and names[0].isdigit()
-        is_revision = is_numbered or any(map(_COMMIT.fullmatch, names)) or _is_titled_by(segment, title)
+        is_revision = is_numbered or any(map(_COMMIT.fullmatch, names)) or face.shows_as_revision(segment)
         if is_revision or _SHORT_HASH.fullmatch(segment):
             family = parts.origin + "/".join(["", *parts.segments[:at], REST])
             yield Kinship(Likely.REVISION if is_revision else Likely.PAGE, (family,), has_hash=not is_revision)

@@ -82,6 +82,34 @@ def test_pages_that_are_titled_by_their_short_hash_are_revisions(simulation, spe
         assert select(simulation, "standing") == dict.fromkeys([*routes, *files], "content")
 
 
+def test_pages_under_a_hash_that_cite_other_hashes_are_revisions(simulation):
+    def blame(n):
+        return html(" ".join(f"{commit(n + line)[:10]} 2024-03-{line:02} {n}" for line in range(1, 20)), title="Blame")
+
+    serve(simulation, {f"/blame?file=notes&checkin={commit(n)[:16]}": blame(n) for n in range(100)})
+    simulation.crawl(SITE + "/")
+    assert len(simulation.asked) < 15
+
+
+@pytest.mark.parametrize("spell", [str, lambda n: commit(n)[:32]])
+def test_a_fresh_drawing_in_signs_is_no_news(simulation, spell):
+    def challenge(n):
+        drawing = " ".join(random.Random(n).choices(["/", "_", "|", "(_)", "__|", "/_/", "|___"], k=80))
+        return html(f"Please enter the code<pre>{drawing}</pre>")
+
+    serve(simulation, {f"/blame?file=n{n % 20}&at={spell(n)}": challenge(n) for n in range(200)})
+    simulation.crawl(SITE + "/")
+    assert len(simulation.asked) < 30
+
+
+def test_what_an_old_revision_links_to_under_a_hash_is_history_too(simulation):
+    raw = f"/raw/{commit(1)[:16]}"
+    routes = {"/a": html(words("a"), "/a?rev=1"), "/a?rev=1": html(words("a") + " once", raw)}
+    serve(simulation, {"/": html(words("front"), "/a"), raw: html(words("a") + " once"), **routes}, listed=False)
+    simulation.crawl(SITE + "/")
+    assert select(simulation, "standing")[raw] == "history"
+
+
 def test_views_that_are_named_by_the_start_of_their_path_are_given_up(simulation):
     routes = {"/": html(words("front"), *(f"/file/tip/lib/{words(n, 1)}" for n in range(30)))}
     for n in range(30):
