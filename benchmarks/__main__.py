@@ -14,7 +14,7 @@ BENCHMARKS = {
     "memory": crawls.memory,
     "slow": crawls.slow_servers,
     "focus": crawls.focus,
-    "search": lambda: search.measure(100_000),
+    "search": lambda: search.measure(1_000_000),
     "intake": owner_intake.measure,
 }
 

@@ -11,6 +11,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from intranet_crawler.search.index.folder import folder_of
 from intranet_crawler.store.database import open_to_read
 from intranet_crawler.store.reports.status import status
 
@@ -75,6 +76,10 @@ def crawl(targets: Sequence[str], store: Path, *settings: str) -> Run:
     command = [sys.executable, "-m", "intranet_crawler", "crawl", "intranet", "-a", f"targets={','.join(targets)}"]
     flags = [word for setting in (f"INTRANET_STORE={store}", *settings) for word in ("-s", setting)]
     return timed(command + flags, store.parent)
+
+
+def index_bytes(store: Path) -> int:
+    return sum(file.stat().st_size for file in folder_of(store).iterdir())
 
 
 def pages_in(store: Path) -> int:

@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.bench import crawl, nginx, pages_in, program, timed
+from benchmarks.bench import crawl, index_bytes, nginx, pages_in, program, timed
 from benchmarks.search import languages
 from intranet_crawler.store import records
 from intranet_crawler.store.database import open_to_read
@@ -72,6 +72,7 @@ def at_scale() -> dict:
             figures[f"{pages_in(store)} pages"] = {
                 "ms a page": round(1000 * first.seconds / size, 2),
                 "store bytes a page": stored // size,
+                "index bytes a page": index_bytes(store) // size,
                 "peak MB": round(first.peak_mb),
                 "second pass, times faster": round(first.seconds / again.seconds, 1),
             }

@@ -18,10 +18,10 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from benchmarks.bench import index_bytes
 from intranet_crawler.documents.access import GUEST
 from intranet_crawler.documents.content import Content, pack
 from intranet_crawler.search import stop_words
-from intranet_crawler.search.index.folder import folder_of
 from intranet_crawler.search.index.reader import IndexReader
 from intranet_crawler.search.request import SearchRequest
 from intranet_crawler.search.results import search
@@ -202,7 +202,7 @@ def measure(pages: int, store: Path | None = None) -> dict[str, Any]:
         return {
             "pages": pages,
             "store_mb": round(path.stat().st_size / 1e6),
-            "index_mb": round(sum(file.stat().st_size for file in folder_of(path).iterdir()) / 1e6),
+            "index_mb": round(index_bytes(path) / 1e6),
             "searches": len(every),
             **summary(every),
             "kinds": {kind: summary(durations) for kind, durations in times.items()},
