@@ -38,7 +38,6 @@ _GROUP_OF_TAG = {_document.create_node(tag).tag_id: group for group, tags in _GR
 _GROUP_OF_TAG |= {node.tag_id: "comments" for node in _document.css("body")[0].traverse() if node.is_comment_node}
 
 _SCRIPT_TYPES = frozenset({"", "module", "text/javascript", "application/javascript"})
-_SIGNS = {"[hidden]": (b"hidden", b"HIDDEN"), "[onclick]": (b"nclick", b"nClick", b"NCLICK")}
 _LINK_ATTRIBUTE_IN_MARKUP = re.compile(LINK_ATTRIBUTE.pattern.encode())
 # Far quicker than a pattern that ignores case, which is tried in full at every dot of the page.
 _DOCUMENT_IN_MARKUP = re.compile(rb"\.(?:pdf|PDF|doc|DOC|xls|XLS|ppt|PPT|rtf|od[tsp]|ofd|wps)")
@@ -107,9 +106,7 @@ class Elements:
 
     def _sort_by_attributes(self, markup: bytes) -> None:
         address_names = _address_names(markup)
-        # Each selector is tried on each element, which is slower than searching the markup for a sign of it.
-        selectors = ["[style]"]
-        selectors += (selector for selector, signs in _SIGNS.items() if any(sign in markup for sign in signs))
+        selectors = ["[hidden],[style],[onclick]"]
         selectors += (":not(a)[href]" if name == "href" else f"[{name}]" for name in address_names)
         found = self.root.css(",".join(selectors))
         self.may_be_hidden = []

@@ -35,6 +35,7 @@ def paths(reading):
         ("<meta http-equiv=Refresh content=\"0; URL='moved.htm'\">", ["/a/moved.htm"]),
         ("<meta http-equiv=refresh content=30>", []),
         ("<link rel=next href=2.htm><link rel=stylesheet href=a.css>", ["/a/2.htm"]),
+        ("<b OnCLick=\"window.open('pop.htm')\">x</b>", ["/a/pop.htm"]),
         ("<div hidden><a href=menu.htm>x</a></div>", ["/a/menu.htm"]),
         ("<a href=\"javascript:window.open('pop.htm','w')\">x</a>", ["/a/pop.htm"]),
         ("<a href=\"JavaScript:popUp(3, 'pop.asp?id=3')\">x</a>", ["/a/pop.asp?id=3"]),

@@ -23,6 +23,7 @@ def read_html(markup):
         ("<pre>one\r\n\r\n  <b>two</b><pre>three</pre></pre>four", "one\ntwo\nthree\nfour"),
         ("<title>t</title><style>s</style><script>s</script><!--c--><template>t</template>x", "x"),
         ("x<title>late</title><noscript>n</noscript><iframe>i</iframe>", "x"),
+        ("<p>a<p Hidden>b", "a"),
         ("<p hidden>a<p style='DISPLAY: none'>b<p style='color:red'>c<div hidden><nav><pre>d</div>", "c"),
         ("<body style='display:none'>shown by script", "shown by script"),
         ("<p>pay&shy;ro\u200bll\x00\x07 &#1; cafe\u0301", "payroll café"),
