@@ -98,10 +98,12 @@ class SiteModel:
         # A file's title may be no more than the end of its URL.
         face = Face(reading.title, reading.main_text) if reading and reading.content_type == _HTML else UNREAD
         kinship = self._views.kinship(row.url, was_a_view=was_given_up(row), face=face)
-        if kinship.likely is Likely.COPY and kinship.base and self._is_history(self._context.urls.find(kinship.base)):
+        if kinship.likely is Likely.COPY and _is_history(*self._base_of(kinship)):
             return kinship._replace(likely=Likely.VIEW)  # there is no page of which it could be a copy
-        if kinship.has_hash and row.referrer and self._is_history(self._context.urls.get(row.referrer)):
-            return kinship._replace(likely=Likely.REVISION)
+        if kinship.has_hash and row.referrer:
+            referrer = self._context.urls.get(row.referrer)
+            if _is_history(referrer, self._context.catalogue.get(referrer.id)):
+                return kinship._replace(likely=Likely.REVISION)
         return kinship
 
     def refuse_by_family(self, row: UrlRow) -> Refusal | None:
@@ -199,12 +201,6 @@ class SiteModel:
     def _chosen(self, url: str) -> str | None:
         return self._context.config.sites.options(url, self._server.address or self._server.row.address).application
 
-    def _is_history(self, row: UrlRow | None) -> bool:
-        if row is None:
-            return False
-        page = self._context.catalogue.get(row.id)
-        return page.standing == Standing.HISTORY if page else row.reason == Reason.GIVEN_UP
-
     def _note_shown(self, row: UrlRow, content_type: str) -> None:
         if not _is_a_file(row.url, content_type):
             self._unlearnt.append(row.id)
@@ -226,9 +222,12 @@ class SiteModel:
             return news.has_new_words or (news.is_mostly_new and not kinship.is_namesake)
         return news.has_new_words and news.is_mostly_new_wording
 
-    def _is_copy_of_base(self, kinship: Kinship, reading: Reading) -> bool:
+    def _base_of(self, kinship: Kinship) -> tuple[UrlRow | None, StoredPage | None]:
         base = self._context.urls.find(kinship.base) if kinship.base else None
-        page = self._context.catalogue.get(base.id) if base else None
+        return base, self._context.catalogue.get(base.id) if base else None
+
+    def _is_copy_of_base(self, kinship: Kinship, reading: Reading) -> bool:
+        base, page = self._base_of(kinship)
         if not (base and page):
             return False
         if page.content_hash == reading.content_hash:
@@ -239,8 +238,7 @@ class SiteModel:
         return said == without_drawings(self._context.catalogue.content(base.id).main_text)
 
     def _is_view_of_base(self, kinship: Kinship, reading: Reading) -> bool:
-        base = self._context.urls.find(kinship.base) if kinship.base else None
-        page = self._context.catalogue.get(base.id) if base else None
+        base, page = self._base_of(kinship)
         if not (base and page and page.standing == Standing.CONTENT):
             return False
         content = self._context.catalogue.content(base.id)
@@ -267,6 +265,12 @@ class SiteModels:
     def end_visit(self, server: Server) -> None:
         if model := self._models.pop(server, None):
             model.take_back_false_changes()
+
+
+def _is_history(row: UrlRow | None, page: StoredPage | None) -> bool:
+    if page:
+        return page.standing == Standing.HISTORY
+    return row is not None and row.reason == Reason.GIVEN_UP
 
 
 def _is_a_file(url: str, content_type: str) -> bool:

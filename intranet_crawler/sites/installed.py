@@ -34,7 +34,6 @@ class Installed:
         """`chosen` gives the site option `application` for a URL."""
         self._known = known.by_name
         self._chosen = chosen
-        self._blank_signs: tuple[str, list[str]] | None = None  # the last that showed no application
         self._found = [
             Installation(self._known[entry["name"]], entry["folder"], entry["page"])
             for entry in stored
@@ -72,9 +71,6 @@ class Installed:
         if chosen == NONE:
             return False
         origin, path = urls.split(url)
-        signs = generator, [asset.lstrip("./") for asset in assets]
-        if not (chosen or self._found) and signs == self._blank_signs:  # a site's pages are mostly alike in these
-            return False
         resolved = (urls.resolve(asset, url) or "" for asset in self._telling(assets))
         paths = [asset.removeprefix(origin) for asset in resolved if asset.startswith(origin + "/")]
         shown: list[Installation] = []
@@ -84,8 +80,6 @@ class Installed:
                 folders = [self._folder_chosen(origin, path, chosen)]
             shown += (Installation(application, folder, url) for folder in folders)
 
-        if not (shown or paths):
-            self._blank_signs = signs
         before = self._found
         # An application that has been replaced must not leave its rules behind.
         still_shown = {each.application.name for each in shown}

@@ -23,7 +23,6 @@ _NO = frozenset(["0", "false", "no"])
 
 _SCRIPTS = frozenset(["cgi", "php", "asp", "aspx", "ashx", "asmx", "jsp", "jspa", "do", "action", "pl", "cfm", "json"])
 _PAGES = frozenset(["htm", "html", "shtml", "xhtml"])
-_PLAIN_PAGE = re.compile(r"(?!.*(?:log|sign)[-_]?o(?:ut|ff))[\w./-]+\.html?", re.I | re.ASCII)
 _ID = re.compile(r"\d+|[0-9a-f]{8}-[0-9a-f-]{27}|[A-Z]+-\d+")
 _DATE_FOLDERS = re.compile(r"/(?:19|20)\d\d(?:/[01]?\d){1}(?:/[0-3]?\d)?(?=/)")
 # What lies below one of these is named by its subject, whatever words that has.
@@ -46,8 +45,6 @@ _NAMED_IN_BODY = re.compile(rb"""\b(?:action|method|cmd|op)["']?\s*[=:]\s*["']?(
 
 @lru_cache(maxsize=8192)  # asked when a URL is queued, and again when it is lent
 def refuse_as_guest(path: str) -> Refusal | None:
-    if _PLAIN_PAGE.fullmatch(path):  # most URLs are, and need no closer look
-        return None
     folders, _, query = path.partition("?")
     if any(tokens.forgery_tokens(query)):
         return Hazard.TOKEN.refusal()
