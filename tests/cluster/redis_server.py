@@ -1,22 +1,10 @@
 """A real Redis that keeps nothing on disk."""
 
-import socket
-
 from redis import Redis
 
 from tests.support.product import wait_for
 from tests.support.programs import require
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+from tests.support.serving import free_port, is_listening
 
 
 class RedisServer:

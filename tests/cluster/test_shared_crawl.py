@@ -7,8 +7,8 @@ from collections import Counter
 from itertools import pairwise
 
 from intranet_crawler.store.reports.status import status
-from tests.cluster.redis_server import free_port
 from tests.support.product import wait_for
+from tests.support.serving import free_port
 from tests.support.site import Reply, binary_tree, html
 
 

@@ -10,8 +10,8 @@ from urllib.request import ProxyHandler, build_opener
 
 from intranet_crawler.search.index.folder import folder_of, open_index, state_of
 from intranet_crawler.store.reports.status import status
-from tests.cluster.redis_server import free_port, is_listening
 from tests.support.product import PROJECT, wait_for
+from tests.support.serving import free_port, is_listening
 from tests.support.site import binary_tree
 
 BIN = Path(sys.executable).parent

@@ -20,13 +20,9 @@ from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, Unreach
 from intranet_crawler.states import RefusedError
 from tests.fetch.lab import CA
 from tests.support.programs import require
+from tests.support.serving import free_port
 
 ONLY_TLS = "ssl_enable=YES allow_anon_ssl=YES force_anon_logins_ssl=YES force_anon_data_ssl=YES require_ssl_reuse=YES"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 @contextlib.contextmanager

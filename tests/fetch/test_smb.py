@@ -20,6 +20,7 @@ from intranet_crawler.scope import urls
 from intranet_crawler.states import RefusedError
 from tests.support.product import wait_for
 from tests.support.programs import require
+from tests.support.serving import is_listening
 
 smbclient = pytest.importorskip("smbclient")
 
@@ -42,11 +43,6 @@ FILES = {
     "edited/minutes.txt": b"minutes",
     "dfs/here.txt": b"here",
 }
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def settings(home, port):

@@ -9,7 +9,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 import pytest
 
 from tests.support.product import wait_for
-from tests.support.serving import free_port, listens, run, running
+from tests.support.serving import free_port, is_listening, run, running
 from tests.support.site import words
 
 PASSWORD = "ten-larks-in-a-field"
@@ -53,7 +53,7 @@ def gitea(tmp_path_factory):
     account = ["--username=staff", f"--password={PASSWORD}", "--email=staff@corp.example"]
     run(*program, "admin", "user", "create", *account, "--must-change-password=false")
     with running(*program, "web"):
-        wait_for(lambda: listens(port), "Gitea")
+        wait_for(lambda: is_listening(port), "Gitea")
         fill(url + "/api/v1")
         yield url
 

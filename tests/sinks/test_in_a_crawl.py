@@ -1,5 +1,4 @@
 import gzip
-import socket
 import subprocess
 import sys
 import threading
@@ -8,12 +7,8 @@ import pytest
 
 from tests.sinks.test_metrics import scrape
 from tests.support.product import wait_for
+from tests.support.serving import free_port
 from tests.support.site import Reply, binary_tree, html, moved
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def test_every_output_follows_one_crawl(product, serve, search_server):

@@ -13,7 +13,7 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def listens(port):
+def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
@@ -36,5 +36,5 @@ def running(*command, **options):
 @contextmanager
 def php_server(port, root, **options):
     with running(require("php", "php-cli"), "-S", f"127.0.0.1:{port}", cwd=root, **options):
-        wait_for(lambda: listens(port), "PHP")
+        wait_for(lambda: is_listening(port), "PHP")
         yield

@@ -17,6 +17,7 @@ from aiohttp.test_utils import make_mocked_request
 from intranet_crawler.web.visitors import Proxy
 from tests.support.product import Product, wait_for
 from tests.support.programs import require
+from tests.support.serving import is_listening
 from tests.support.site import Site, html
 from tests.web.campus import Pages
 
@@ -29,11 +30,6 @@ http {{
     {}
 }}
 """
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @pytest.fixture(scope="module")
