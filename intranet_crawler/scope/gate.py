@@ -19,6 +19,7 @@ from intranet_crawler.scope.targets import Target, TargetSet
 from intranet_crawler.states import Reason, Refusal, Role
 
 MAX_URL_LENGTH = 8000  # what RFC 9110 asks servers to accept
+_REMEMBERED_URLS = 8192
 
 
 class Scope(Struct, frozen=True, kw_only=True):
@@ -83,11 +84,16 @@ class Gate:
             [re.compile(pattern) for pattern in patterns] for patterns in (scope.allow, scope.deny, scope.always_follow)
         )
         self.server_scope = lru_cache(maxsize=20_000)(self._server_scope)
+        self.refuse_server = lru_cache(maxsize=4096)(self._refuse_server)
+        # A URL is judged when it is queued, when it is lent, and when its answer is in.
+        self._place_verdict = lru_cache(maxsize=_REMEMBERED_URLS)(self._refuse_place)
+        self._link_verdict = lru_cache(maxsize=_REMEMBERED_URLS)(self._refuse_link)
 
     def learn(self, origin: str, spellings: Spellings) -> None:
         if self.spellings.get(origin, _ONE_SPELLING) != spellings:
             self.spellings[origin] = spellings
             self.edition = object()
+            self._place_verdict.cache_clear()
 
     def _server_scope(self, origin_text: str, address: str | None) -> ServerScope:
         origin = urls.parse_origin(origin_text)
@@ -111,7 +117,7 @@ class Gate:
         """Whether a name that no target spells could still resolve into the scope."""
         return self.targets.has_addresses and urls.parse_address(urls.parse_origin(origin).host) is None
 
-    def refuse_server(self, origin: str, address: str | None) -> Refusal | None:
+    def _refuse_server(self, origin: str, address: str | None) -> Refusal | None:
         """Whether a connection may be opened. With no address yet, a name gets the benefit of the doubt."""
         rules = self.server_scope(origin, address)
         for target, refusal in rules.bans:
@@ -129,6 +135,9 @@ class Gate:
 
     def refuse_place(self, url: str, address: str | None, role: str = Role.PAGE) -> Refusal | None:
         """Whether `targets`, `exclude`, `remove` and `deny` let a URL be asked for at all."""
+        return self._place_verdict(url, address, role)
+
+    def _refuse_place(self, url: str, address: str | None, role: str) -> Refusal | None:
         if not url.startswith(urls.FETCHABLE):
             return Refusal(Reason.OUT_OF_SCOPE, f"only {SCHEMES_IN_WORDS} links are followed")
         origin, path = urls.split(urls.identity(url))
@@ -183,7 +192,7 @@ class Gate:
             return None
         if self._allow and not any(pattern.search(url) for pattern in self._allow):
             return Refusal(Reason.DENIED, f"allow does not match it: {', '.join(self.scope.allow)}")
-        if role == Role.PAGE and (refusal := self._refuse_media(url, address) or self.refuse_action(url)):
+        if role == Role.PAGE and (refusal := self._link_verdict(url, address)):
             return refusal
         if 0 < self.scope.depth_limit < depth:
             return Refusal(Reason.DEPTH, f"it is {depth} links deep, and DEPTH_LIMIT is {self.scope.depth_limit}")
@@ -214,6 +223,9 @@ class Gate:
         if self.has_login(url) and not self.is_always_followed(url):
             return actions.without_secrets(url)
         return url
+
+    def _refuse_link(self, url: str, address: str | None) -> Refusal | None:
+        return self._refuse_media(url, address) or self.refuse_action(url)
 
     def _refuse_media(self, url: str, address: str | None) -> Refusal | None:
         path = urls.split(url)[1]

@@ -70,8 +70,12 @@ class Installed:
         chosen = self._chosen(url)
         if chosen == NONE:
             return False
+        if not self._may_show_one("\n/".join(["", *assets])):
+            assets = []  # resolving every page's every asset would be slow
+        if not (chosen or generator or assets or self._found):
+            return False
         origin, path = urls.split(url)
-        resolved = (urls.resolve(asset, url) or "" for asset in self._telling(assets))
+        resolved = (urls.resolve(asset, url) or "" for asset in assets)
         paths = [asset.removeprefix(origin) for asset in resolved if asset.startswith(origin + "/")]
         shown: list[Installation] = []
         for application in [self._known[chosen]] if chosen else self._known.values():
@@ -87,11 +91,8 @@ class Installed:
         self._found += [each for each in shown if self._is_new(each, paths)]
         return self._found != before
 
-    def _telling(self, assets: list[str]) -> list[str]:
-        """Resolving every page's every asset would be slow."""
-        patterns = [application.asset for application in self._known.values() if application.asset]
-        together = "\n/".join(["", *assets])
-        return assets if any(pattern.search(together) for pattern in patterns) else []
+    def _may_show_one(self, assets: str) -> bool:
+        return any(each.asset.search(assets) for each in self._known.values() if each.asset)
 
     def _is_new(self, shown: Installation, assets: list[str]) -> bool:
         same = [each.folder for each in self._found if each.application is shown.application]

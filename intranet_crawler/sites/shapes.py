@@ -53,7 +53,7 @@ class Parts(NamedTuple):
 def parts_of(url: str) -> Parts:
     origin, path = urls.split(url.partition("#")[0])
     path, _, query = path.partition("?")
-    return Parts(origin, tuple(path[1:].split("/")), tuple(filter(None, re.split("[&;]", query))))
+    return Parts(origin, tuple(path[1:].split("/")), tuple(filter(None, query.replace(";", "&").split("&"))))
 
 
 @lru_cache(maxsize=8192)  # asked when a URL is queued, lent and settled

@@ -14,6 +14,7 @@ from intranet_crawler.sites.shapes import ANY, HASH, NUMBER, REST, Parts, family
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _SHORT_HASH = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{10,64}")  # a revision's, or any record's id
 _HEX_WORD = re.compile(r"[0-9a-f]{10,}")
+_HASH_OR_NUMBER = re.compile(rf"{_HEX_WORD.pattern}|/\d")
 _REVISION = re.compile(r"(?:old|page|from|to)?_?(?:rev(?:ision)?|version|diff|commit)_?(?:id|from|to|\d)?|oldid", re.I)
 _ORDER = re.compile(r"(?:\w+_)?(?:sort|order|filter)\w*", re.I)
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T+]|%20)\d\d(?::|%3A)\d\d")  # a day alone may well name a page
@@ -87,7 +88,7 @@ class Views:
             return Kinship(Likely.PAGE, (family_of(url),))
         parts = parts_of(url)
         signs = [
-            *_revision_in_path(parts, face),
+            *(_revision_in_path(parts, face) if _HASH_OR_NUMBER.search(parts.path) else ()),
             *self._in_query(parts, face),
             *self._below_a_page(parts),
             *self._beside_namesake(parts, was_a_view=was_a_view),

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from intranet_crawler.scope import urls
-from intranet_crawler.scope.gate import Gate, Scope
+from intranet_crawler.scope.gate import Gate, Scope, Spellings
 from intranet_crawler.states import Role
 
 
@@ -77,3 +77,10 @@ def test_exclude_wins_however_a_url_is_spelled(scheme, host, path, role, depth):
     url = urls.normalize(f"{scheme}://{host}/{path}")
     rules = {"targets": (url, "wiki", "192.0.2.0/24"), "exclude": ("192.0.2.1",), "always_follow": (".",)}
     assert reason(url, depth=depth, role=role, **rules) == "excluded"
+
+
+def test_a_verdict_is_given_anew_once_the_server_is_known_to_ignore_case():
+    gate = Gate(Scope(targets=("wiki",), exclude=("http://wiki/hr/",)))
+    assert gate.refuse("http://wiki/HR/pay", None, 1) is None
+    gate.learn("http://wiki", Spellings(ignores_case=True))
+    assert gate.refuse("http://wiki/HR/pay", None, 1).reason == "excluded"

@@ -6,7 +6,6 @@ action must be known to read.
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from urllib.parse import parse_qsl, unquote
 
 from intranet_crawler.scope import urls
@@ -19,10 +18,12 @@ _ROUTE_KEYS = frozenset(["r", "rt", "route", "q"])
 _FREE_TEXT_KEY = re.compile(r"[qs]|.*(?:search|query|keyword|title|id|name|tag|label|term|page|sort|order|by|file)s?")
 _AREA_KEYS = frozenset(["controller", "module", "area", "page", "section", "app", "c", "m"])
 _NOUN_KEYS = frozenset(["block", "run", "set", "flag", "import", "sync"])  # as often the name of a thing
+_LEAVING = re.compile(r"(?:user|do|wp-|[a-z]+_)?(?:log|sign)[-_]?(?:out|off)", re.I)
 _NO = frozenset(["0", "false", "no"])
 
 _SCRIPTS = frozenset(["cgi", "php", "asp", "aspx", "ashx", "asmx", "jsp", "jspa", "do", "action", "pl", "cfm", "json"])
 _PAGES = frozenset(["htm", "html", "shtml", "xhtml"])
+_EXTENSION = re.compile(r"\.([a-z][a-z0-9]{0,5})(?:;[^/]*)?$", re.I)
 _ID = re.compile(r"\d+|[0-9a-f]{8}-[0-9a-f-]{27}|[A-Z]+-\d+")
 _DATE_FOLDERS = re.compile(r"/(?:19|20)\d\d(?:/[01]?\d){1}(?:/[0-3]?\d)?(?=/)")
 # What lies below one of these is named by its subject, whatever words that has.
@@ -43,12 +44,11 @@ _READING_BODY = re.compile(rb"\b(?:query|search|page_?size|limit|offset)\b", re.
 _NAMED_IN_BODY = re.compile(rb"""\b(?:action|method|cmd|op)["']?\s*[=:]\s*["']?([\w.-]+)""", re.I)
 
 
-@lru_cache(maxsize=8192)  # asked when a URL is queued, and again when it is lent
 def refuse_as_guest(path: str) -> Refusal | None:
     folders, _, query = path.partition("?")
-    if any(tokens.forgery_tokens(query)):
+    if query and any(tokens.forgery_tokens(query)):
         return Hazard.TOKEN.refusal()
-    evidence = next(_plain_actions(folders, query), None)
+    evidence = _action_in_query(query) or _action_in_path(folders, has_query=bool(query))
     return Hazard.VERB.refusal(evidence) if evidence else None
 
 
@@ -117,34 +117,34 @@ def is_static(path: str) -> bool:
     return _is_file(folders) or (_extension(folders) in _PAGES and not query)
 
 
-def _plain_actions(folders: str, query: str) -> Iterator[str]:
+def _action_in_query(query: str) -> str | None:
     for key, value in _parameters(query):
         is_command = _ACTION_KEY.fullmatch(key.lower().lstrip("@_")) and _is_plain_verb(value, anywhere=True)
         if is_command or value.lower() == "special:userlogout":
-            yield f"{key}={value}"
-        elif value.lower() not in _NO and (key.lower() in words.DESTRUCTIVE or _is_leaving(key)):
-            yield key
+            return f"{key}={value}"
+        if value.lower() not in _NO and (key.lower() in words.DESTRUCTIVE or _LEAVING.fullmatch(key)):
+            return key
+    return None
 
+
+def _action_in_path(folders: str, *, has_query: bool) -> str | None:
+    """Its name is looked at before its place, since hardly any name is a verb."""
     segments = _segments(folders)
     has_id = len(segments) > 1 and segments[-1].isdigit()
     name = segments[-2] if has_id else segments[-1]
     stem, extension = _stem(name), _extension(name)
-    follows_id = not has_id and _follows_id(folders)
-    is_article = _is_below_reading_folder(segments) and not (extension in _SCRIPTS and query)
-    if stem.lower() == "special:userlogout" or (
-        follows_id and stem.isalpha() and not extension and _is_plain_verb(stem)
-    ):
-        yield name
-    elif is_article or _is_file(name):
-        return
-    elif _is_leaving(stem):
-        yield name
-    elif extension not in _PAGES:
-        # "deleteUser.do?id=3" acts on something; "delete-account.php" is more likely prose.
-        has_object = query or has_id or extension == "cgi"
-        verb = words.command_verb(stem, anywhere=True) if has_object else stem.lower()
-        if verb in words.DESTRUCTIVE:
-            yield name
+    is_bare_verb = stem.isalpha() and not extension and _is_plain_verb(stem)
+    if stem.lower() == "special:userlogout" or (is_bare_verb and not has_id and _follows_id(folders)):
+        return name
+
+    # "deleteUser.do?id=3" acts on something; "delete-account.php" is more likely prose.
+    has_object = has_query or has_id or extension == "cgi"
+    verb = words.command_verb(stem, anywhere=True) if has_object else stem.lower()
+    destroys = verb in words.DESTRUCTIVE and extension not in _PAGES
+    if not (destroys or _LEAVING.fullmatch(stem)):
+        return None
+    is_article = _is_below_reading_folder(segments) and not (extension in _SCRIPTS and has_query)
+    return None if is_article or _is_file(name) else name
 
 
 def _refuse_route(folders: str, *, has_query: bool, start: str) -> Refusal | None:
@@ -237,10 +237,6 @@ def _is_plain_verb(name: str, *, anywhere: bool = False) -> bool:
     return verb in words.DESTRUCTIVE or bool(verb and verb not in words.OPEN_A_FORM and not only_shows)
 
 
-def _is_leaving(name: str) -> bool:
-    return bool(re.fullmatch(r"(?:user|do|wp-|[a-z]+_)?(?:log|sign)[-_]?(?:out|off)", name, re.I))
-
-
 def _follows_id(folders: str) -> bool:
     segments = _segments(_DATE_FOLDERS.sub("/blog", folders))
     return len(segments) > 1 and bool(_ID.fullmatch(segments[-2]))
@@ -259,7 +255,7 @@ def _routes(parameters: list[tuple[str, str]]) -> Iterator[str]:
 
 
 def _parameters(query: str) -> list[tuple[str, str]]:
-    return parse_qsl(query.replace(";", "&"), keep_blank_values=True)
+    return parse_qsl(query.replace(";", "&"), keep_blank_values=True) if query else []
 
 
 def _segments(folders: str) -> list[str]:
@@ -271,7 +267,7 @@ def _stem(name: str) -> str:
 
 
 def _extension(folders: str) -> str:
-    match = re.search(r"\.([a-z][a-z0-9]{0,5})(?:;[^/]*)?$", folders, re.I)
+    match = _EXTENSION.search(folders)
     return match[1].lower() if match else ""
 
 
