@@ -152,7 +152,8 @@ def _answer(frontier: Frontier, lease: Lease, reading: Reading | None) -> None:
         packed=reading.packed,
     )
     reading = replace(reading, packed=None)  # as the store's pipeline leaves it
-    follows = [Follow(link.url) for link in reading.links if not frontier.has_seen(link.url)]
+    seen = frontier.seen_among([link.url for link in reading.links])
+    follows = [Follow(link.url) for link in reading.links if link.url not in seen]
     validators = Validators(body_hash=reading.content_hash.encode()[:12])
     frontier.settle(lease, Read(reading, validators, follows, [document], exchange=Exchange(status=200)))
 

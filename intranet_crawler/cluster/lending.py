@@ -68,7 +68,7 @@ class Lending:
         follows = outcome.follows if isinstance(outcome, Answered | Read) else []
         self.roster.note_maker(worker, follows)
         # A link that comes a second time is a menu's, and would come with every page.
-        if repeated := [follow.url for follow in follows if self._frontier.has_seen(follow.url)]:
+        if repeated := self._frontier.seen_among([follow.url for follow in follows]):
             worker.next_dispatch().seen += repeated
         self._frontier.settle(lease, outcome)
 

@@ -96,8 +96,8 @@ class OwnerFrontier:
     def offer(self, follow: Follow, parent: Lease | None) -> None:
         self._frontier.offer(follow, parent)
 
-    def has_seen(self, url: str) -> bool:
-        return self._frontier.has_seen(url)
+    def seen_among(self, urls: list[str]) -> set[str]:
+        return self._frontier.seen_among(urls)
 
     def robots(self, origin: str) -> RobotsPolicy | None:
         return self._frontier.robots(origin)

@@ -82,8 +82,8 @@ class WorkerFrontier:
         if not self._outbox.offer(Offer(follow, parent)):
             logger.warning("Dropped the request for %s: too many wait for the owner already", follow.url)
 
-    def has_seen(self, url: str) -> bool:
-        return bool(self._seen.get(url))
+    def seen_among(self, urls: list[str]) -> set[str]:
+        return set(filter(self._seen.get, urls))
 
     def robots(self, origin: str) -> RobotsPolicy | None:
         return None

@@ -33,8 +33,8 @@ class FrontierDupeFilter(BaseDupeFilter):
 
     def unseen(self, links: Sequence[L]) -> list[L]:
         """The spider asks this before it makes requests, since most links on most pages are the site's menus."""
-        has_seen = self._frontier.has_seen
-        new = [link for link in links if not has_seen(link.url)]
+        seen = self._frontier.seen_among([link.url for link in links])
+        new = [link for link in links if link.url not in seen]
         if len(new) < len(links):
             self._stats.inc_value("dupefilter/filtered", len(links) - len(new))
         return new

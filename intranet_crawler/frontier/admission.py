@@ -74,14 +74,15 @@ class Admission:
         self.traps = TrapDetector(context.config.trap_patience)
         self.sites = SiteModels(context)
 
-    def has_seen(self, url: str) -> bool:
-        known = self._known.get(url)
-        return known is not None and known.offered
+    def seen_among(self, urls: list[str]) -> set[str]:
+        return {url for url, known in zip(urls, self._known.get_all(urls), strict=True) if known and known.offered}
 
-    def reached_within(self, url: str, depth: int) -> int | None:
-        """The URL's id, if one more link to it at this depth is sure to change nothing. That is most links."""
-        known = self._known.get(url)
-        return known.id if known and known.offered and known.depth <= depth else None
+    def reached_within(self, urls: list[str], depth: int) -> list[int | None]:
+        """Each URL's id, if one more link to it at this depth is sure to change nothing. That is most links."""
+        return [
+            known.id if known and known.offered and known.depth <= depth else None
+            for known in self._known.get_all(urls)
+        ]
 
     def forget(self) -> None:
         """Drops the cache, for when URLs have been renamed."""
@@ -244,7 +245,7 @@ class Admission:
         if row.reason == Reason.REDIRECT and row.target:
             steps = [(row.target, row.depth)]
         else:
-            steps = [(link.target, row.depth + 1) for link in self._table.links_from(row.id) if link.follow]
+            steps = [(target, row.depth + 1) for target, _, follow, _ in self._table.links_from(row.id) if follow]
         found = []
         for target, depth in steps:
             child = self._table.get(target)

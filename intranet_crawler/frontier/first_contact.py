@@ -114,7 +114,8 @@ class FirstContact:
         if isinstance(outcome, Redirected):
             following = row.target
         elif isinstance(outcome, Read) and not outcome.reading.text and server.row.kind != "device":
-            following = next((link.target for link in self._context.urls.links_from(row.id) if link.follow), None)
+            links = self._context.urls.links_from(row.id)
+            following = next((target for target, _, follow, _ in links if follow), None)
         if following and server.entry_hops < _MOST_ENTRY_HOPS:
             successor = self._context.urls.get(following)
             if successor.server == server.row.id and successor.state == State.QUEUED:

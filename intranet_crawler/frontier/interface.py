@@ -45,8 +45,8 @@ class Frontier(Protocol):
     def offer(self, follow: Follow, parent: Lease | None) -> None:
         """Takes a request that comes outside a lease: from `Spider.start`, or after its page was settled."""
 
-    def has_seen(self, url: str) -> bool:
-        """True only if the URL was offered in this pass. False may also mean "not sure"."""
+    def seen_among(self, urls: list[str]) -> set[str]:
+        """Those that are known to have been offered in this pass. Some of the others may have been too."""
 
     def robots(self, origin: str) -> RobotsPolicy | None:
         """The origin's current rules, if they are at hand."""

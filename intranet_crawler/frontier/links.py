@@ -25,20 +25,19 @@ class LinkIntake:
         """Stores the links, and offers those that the spider asked for. True if the stored links changed."""
         admission, depth, barren = self._admission, row.depth + 1, 0 if novel else row.barren + 1
         asked = {follow.url: follow for follow in follows}
+        found = reading.links if reading else []
         links: dict[int, StoredLink] = {}
-        for link in reading.links if reading else ():
+        for link, target in zip(found, self._reached([link.url for link in found], depth), strict=True):
             follow = asked.pop(link.url, None)
-            target = None if self._topic or link.hazard else admission.reached_within(link.url, depth)
-            if target is None:
-                if follow or (link.follow and admission.has_seen(link.url)):
+            if target is None or link.hazard:
+                if follow or (link.follow and admission.seen_among([link.url])):
                     provenance = self._provenance(row, follow or Follow(link.url), link.text, barren, score)
                 else:
-                    provenance = Provenance(
-                        depth, row, barred=_NO_RULE if link.follow else self._bar(link.url, link.hazard)
-                    )
+                    why_not = _NO_RULE if link.follow else self._bar(link.url, link.hazard)
+                    provenance = Provenance(depth, row, barred=why_not)
                 target = admission.offer(link.url, provenance)
             if target not in links:
-                links[target] = StoredLink(target, link.text, link.follow, link.hazard)
+                links[target] = target, link.text, link.follow, link.hazard
         for follow in asked.values():
             admission.offer(follow.url, self._provenance(row, follow, "", barren, score))
         if reading and reading.is_sitemap:
@@ -49,13 +48,19 @@ class LinkIntake:
 
     def take_stored(self, row: UrlRow, *, novel: bool, score: float) -> None:
         admission, depth, barren = self._admission, row.depth + 1, 0 if novel else row.barren + 1
-        for url, text, follow, hazard in self._context.urls.links_with_urls(row.id):
-            if not (self._topic or hazard) and admission.reached_within(url, depth):
+        links = self._context.urls.links_with_urls(row.id)
+        reached = self._reached([link[0] for link in links], depth)
+        for (url, text, follow, hazard), target in zip(links, reached, strict=True):
+            if target and not hazard:
                 continue
             if follow:
                 admission.offer(url, self._provenance(row, Follow(url), text, barren, score))
             else:
                 admission.offer(url, Provenance(depth, row, barred=self._bar(url, hazard)))
+
+    def _reached(self, urls: list[str], depth: int) -> list[int | None]:
+        """In a focused crawl, any further link may move a URL forward."""
+        return [None] * len(urls) if self._topic else self._admission.reached_within(urls, depth)
 
     def _bar(self, url: str, hazard: str | None) -> Refusal:
         if hazard is None:

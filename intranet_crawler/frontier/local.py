@@ -141,8 +141,8 @@ class LocalFrontier:
         """None between the passes of a `watch`."""
         return self._pass.context.pass_id if self._pass else None
 
-    def has_seen(self, url: str) -> bool:
-        return self._pass is not None and self._pass.admission.has_seen(url)
+    def seen_among(self, urls: list[str]) -> set[str]:
+        return self._pass.admission.seen_among(urls) if self._pass else set()
 
     def robots(self, origin: str) -> RobotsPolicy | None:
         server = self._pass.servers.known(origin) if self._pass else None

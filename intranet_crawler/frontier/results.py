@@ -282,7 +282,8 @@ class Results:
 
     def _judge_novelty(self, row: UrlRow, lease: Lease, outcome: Read) -> bool:
         # Most pages lead nowhere new and were reached from a real page, and then no verdict hangs on them.
-        leads_on = not all(self._admission.has_seen(follow.url) for follow in outcome.follows)
+        wanted = {follow.url for follow in outcome.follows}
+        leads_on = len(self._admission.seen_among(list(wanted))) < len(wanted)
         if outcome.reading.is_sitemap or not (leads_on or row.barren):
             return True
         traps = self._admission.traps

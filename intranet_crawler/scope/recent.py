@@ -21,6 +21,10 @@ class Recent(Generic[K, V]):
             self.put(key, value)
         return value
 
+    def get_all(self, keys: list[K]) -> list[V | None]:
+        """Far quicker than a `get` for each, where most were used a moment ago."""
+        return [value or self.get(key) for key, value in zip(keys, map(self._young.get, keys), strict=True)]
+
     def put(self, key: K, value: V) -> None:
         if len(self._young) >= self._size:
             self._old, self._young = self._young, {}

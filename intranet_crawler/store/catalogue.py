@@ -3,7 +3,6 @@
 import hashlib
 import sqlite3
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from urllib.parse import quote
 
 import msgspec
@@ -19,8 +18,7 @@ from intranet_crawler.store.queries import access_of
 from intranet_crawler.store.urls import UrlRow, UrlTable
 
 
-@dataclass(frozen=True, slots=True)
-class StoredPage:
+class StoredPage(msgspec.Struct, frozen=True):
     validators: Validators
     access: Access
     reader: str
@@ -35,8 +33,7 @@ class StoredPage:
     changed_pass: int
 
 
-@dataclass(frozen=True, slots=True)
-class Stamp:
+class Stamp(msgspec.Struct, frozen=True):
     """The fields that a record gets only when it is stored."""
 
     seq: int

@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Container, Sequence
 from functools import cache, lru_cache
 from itertools import chain
-from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -63,11 +62,8 @@ _UPDATE = f"UPDATE urls SET {', '.join(name + ' = ?' for name in _COLUMNS[3:])} 
 _LINKS_AT_ONCE = 24  # each number up to this is a statement in the connection's cache
 
 
-class StoredLink(NamedTuple):
-    target: int
-    text: str
-    follow: bool
-    hazard: str | None = None
+# Target, text, follow and hazard. A crawl makes too many of them for a named tuple.
+StoredLink = tuple[int, str, bool, str | None]
 
 
 @lru_cache(maxsize=64)  # a new URL is looked up and then added
@@ -170,7 +166,7 @@ class UrlTable:
 
     def links_from(self, source: int) -> list[StoredLink]:
         sql = "SELECT target, text, follow, hazard FROM links WHERE source = ? ORDER BY position"
-        return list(map(StoredLink._make, self._cursor.execute(sql, (source,))))
+        return self._cursor.execute(sql, (source,)).fetchall()
 
     def links_with_urls(self, source: int) -> list[tuple[str, str, bool, str | None]]:
         """URL, text, follow and hazard of each stored link."""
