@@ -10,6 +10,7 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from intranet_crawler.components.guests import was_shown_to_a_guest
+from intranet_crawler.components.headers import header, robots_tags
 from intranet_crawler.components.robots import ForbiddenError
 from intranet_crawler.components.visit import Visit
 from intranet_crawler.documents.document import Validators
@@ -34,14 +35,6 @@ from intranet_crawler.frontier.retries import allowed_retries, is_worth_retrying
 from intranet_crawler.states import Reason, Refusal, RefusedError, Role
 
 _LONGEST_RETRY_AFTER = 7 * 24 * 3600  # a date decades ahead is a wrong clock, not a wish
-
-
-def header(response: Response, name: bytes) -> str:
-    return (response.headers.get(name) or b"").decode("latin-1")
-
-
-def robots_tags(response: Response) -> list[str]:
-    return [value.decode("latin-1") for value in response.headers.getlist(b"X-Robots-Tag")]
 
 
 def location_of(response: Response) -> str | None:
