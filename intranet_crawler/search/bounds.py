@@ -31,7 +31,8 @@ def visible_to(viewer: Viewer, db: sqlite3.Connection, state: State) -> Bounds:
 
 def with_withdrawn_link_text(db: sqlite3.Connection, state: State) -> Query | None:
     """The entries that may still hold words from a page that has since been hidden or deleted."""
-    lenders = [*searchable.deleted_since(db, state.links_seq), *searchable.unpublished_since(db, state.links_seq)]
+    since = state.relations_position.seq
+    lenders = [*searchable.deleted_since(db, since), *searchable.unpublished_since(db, since)]
     return having("lenders", map(key_of, lenders)) if lenders else None
 
 
@@ -39,6 +40,11 @@ def passing(filters: Sequence[Filter], db: sqlite3.Connection) -> Bounds:
     required = _conditions([each for each in filters if not each.negated], db)
     excluded = _conditions([each for each in filters if each.negated], db)
     return Bounds(tuple(required), tuple(excluded))
+
+
+def tells_folders_apart(filters: Sequence[Filter]) -> bool:
+    targets = (target for each in filters if each.name == "site" for target in site_targets(each.value))
+    return any(target.url and target.path != "/" for target in targets)
 
 
 def _conditions(filters: list[Filter], db: sqlite3.Connection) -> list[Query]:

@@ -8,6 +8,7 @@ from tantivy import Query, Searcher
 
 from intranet_crawler.search.filters import kind_of
 from intranet_crawler.search.index.queries import (
+    Bounds,
     Entry,
     Scores,
     column,
@@ -18,6 +19,7 @@ from intranet_crawler.search.index.queries import (
     without,
 )
 from intranet_crawler.search.index.schema import Mark, key_of
+from intranet_crawler.search.replicas import with_replicas
 
 _COUNTED_EXACTLY = 10_000  # results; beyond that, a copy whose original does not match is not worth finding
 _MOST_COPIES_COUNTED = 10_000
@@ -28,6 +30,7 @@ Ranked = Callable[[int], Scores]  # at least so many pages if there are, the bes
 
 class Member(NamedTuple):
     page: int
+    words_at: int
     group: int
     is_original: int
     modified: int
@@ -69,23 +72,26 @@ def alone(entry: Entry, score: float) -> Folded:
     return Folded(score, entry.page, entry.page, entry.page, copies=0)
 
 
-def folded(searcher: Searcher, matches: Query, scores: Scores) -> list[Folded]:
+def folded(searcher: Searcher, matches: Query, bounds: Bounds, scores: Scores) -> list[Folded]:
     sizes = {entry.group: searcher.doc_freq("group", entry.group) for entry in scores}
     with_copies = [group for group, size in sizes.items() if size > 1]
     addresses = []
     if with_copies:
-        addresses = first_matches(searcher, narrowed(matches, having("group", with_copies)), sum(sizes.values()))
+        in_groups = with_replicas(searcher, narrowed(matches, having("group", with_copies)), bounds)
+        addresses = first_matches(searcher, in_groups, sum(sizes.values()))
     groups = defaultdict(list)
     for member in map(Member, *(column(searcher, field, addresses) for field in Member._fields)):
         groups[member.group].append(member)
     results = []
-    for best, score in scores.items():
-        if members := groups[best.group]:
-            original = max(members, key=lambda each: (each.is_original, each.page == best.page))
+    for leader, score in scores.items():
+        if members := groups[leader.group]:
+            # The leader may only be standing in for a replica.
+            best = max(members, key=lambda each: (each.page == leader.page, each.words_at == leader.page))
+            original = max(members, key=lambda each: (each.is_original, each == best))
             newest = max(members, key=lambda each: (each.modified, each == original))
             results.append(Folded(score, best.page, original.page, newest.page, len(members) - 1))
         else:
-            results.append(alone(best, score))
+            results.append(alone(leader, score))
     return results
 
 

@@ -17,6 +17,7 @@ from intranet_crawler.search.index.schema import Mark, key_of
 from intranet_crawler.search.matching import Matcher
 from intranet_crawler.search.needs import Need
 from intranet_crawler.search.query import ParsedQuery, parse, respelt, shortened
+from intranet_crawler.search.replicas import with_replicas, with_stand_ins
 from intranet_crawler.search.request import SearchRequest
 from intranet_crawler.search.synonyms import thesaurus_of
 from intranet_crawler.search.terms import title_key
@@ -47,7 +48,8 @@ class Interpretation:
         titles = ranking.titled(self._query, self.variants)
         self.titles = titles if self.matcher.count(titles) else None
         self.has_words = bool(self.needs) or any(not each.negated for each in self._query.filters + request.narrowing)
-        self.matches = self._bounds().around(self._matches())
+        self.bounds = self._bounds()
+        self.matches = self._within_bounds(self._matches())
 
     def _needs(self, query: ParsedQuery) -> list[Need]:
         if self._is_forgiving:
@@ -97,6 +99,14 @@ class Interpretation:
         if self.matcher.count(without(named, by_words)):
             return any_of([by_words, Query.const_score_query(named, 0)])
         return by_words
+
+    def _within_bounds(self, matches: Query) -> Query:
+        searcher = self.matcher.searcher
+        allowed = self.bounds
+        if bounds.tells_folders_apart(self._query.filters + self._request.narrowing):
+            allowed = self.matcher.visible & with_stand_ins(searcher, allowed)
+        matches = allowed.around(matches)
+        return with_replicas(searcher, matches, self.bounds) if self._request.similar_to else matches
 
     def _bounds(self) -> Bounds:
         allowed = self.matcher.visible & bounds.passing(self._query.filters, self._db)

@@ -9,7 +9,9 @@ from intranet_crawler.search.index.queries import (
     Bounds,
     all_of,
     any_of,
+    column,
     count,
+    first_matches,
     having,
     in_field,
     narrowed,
@@ -54,10 +56,13 @@ class Matcher:
 
     def lacking(self, needs: list[Need], pages: list[int]) -> dict[int, list[str]]:
         """By page, the words that it does not have."""
-        among = having("page", pages)
+        addresses = first_matches(self.searcher, having("page", pages), len(pages))
+        words_at = dict(zip(*(column(self.searcher, field, addresses) for field in ("page", "words_at")), strict=True))
+        among = self.visible.around(having("page", words_at.values()))
 
         def having_words(words: Words) -> set[int]:
-            return set(pages_of(self.searcher, narrowed(self.with_words(words), among), len(pages)))
+            holders = set(pages_of(self.searcher, narrowed(self.with_words(words), among), len(pages)))
+            return {page for page, holder in words_at.items() if holder in holders}
 
         lacking: dict[int, list[str]] = {page: [] for page in pages}
         for need in (need for need in needs if not need.is_required):

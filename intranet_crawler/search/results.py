@@ -57,7 +57,7 @@ def _page_of_results(meant: Interpretation, request: SearchRequest, *, fold: boo
     leaders = folding.leaders(searcher, _tiers(meant, request), request.offset + request.limit, fold=fold)
     shown = dict(list(leaders.items())[request.offset :])
     if fold:
-        return folding.folded(searcher, meant.matches, shown)
+        return folding.folded(searcher, meant.matches, meant.bounds, shown)
     return [folding.alone(entry, score) for entry, score in shown.items()]
 
 

@@ -58,6 +58,10 @@ def cursor_at(db: sqlite3.Connection, seq: int) -> Cursor:
     return Cursor(seq, row[0] if row else "")
 
 
+def last_cursor(db: sqlite3.Connection) -> Cursor:
+    return cursor_at(db, last_seq(db))
+
+
 def has_passed(db: sqlite3.Connection, cursor: Cursor) -> bool:
     """False if the store was restored from before that change, or is another store."""
     return cursor.seq <= last_seq(db) and cursor_at(db, cursor.seq) == cursor

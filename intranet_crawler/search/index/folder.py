@@ -29,12 +29,13 @@ class State(msgspec.Struct):
     version: int
     store: str | None = None
     position: Cursor = Cursor()
-    links_seq: int = 0  # the link text of the pages changed up to here has reached the pages that they link to
+    relations_position: Cursor = Cursor()  # the changes up to here have reached the entries that depend on them
     is_filled: bool = False  # it has caught up with the store at least once
     variants: str = ""  # from variants.ask_opencc, once it has any CJK text; queries must be spelt by the same table
 
     def describes(self, db: sqlite3.Connection) -> bool:
-        return self.version == VERSION and self.store == store_identity(db) and has_passed(db, self.position)
+        is_ours = self.version == VERSION and self.store == store_identity(db)
+        return is_ours and has_passed(db, self.position) and has_passed(db, self.relations_position)
 
 
 def folder_of(store: Path) -> Path:

@@ -84,6 +84,10 @@ def first_matches(searcher: Searcher, query: Query, limit: int) -> list[DocAddre
     return [address for _, address in hits]
 
 
+def every_match(searcher: Searcher, query: Query) -> list[DocAddress]:
+    return first_matches(searcher, query, count(searcher, query))
+
+
 def column(searcher: Searcher, field: str, addresses: list[DocAddress]) -> list[int]:
     return searcher.fast_field_values(field, addresses)  # type: ignore[return-value]
 

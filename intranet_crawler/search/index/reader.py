@@ -59,7 +59,7 @@ class IndexReader:
             view = None if afresh else self._usable(db)
             if view is None:
                 return self._build(db, afresh=afresh)
-            is_behind = min(view.state.position.seq, view.state.links_seq) < last_seq(db)
+            is_behind = min(view.state.position.seq, view.state.relations_position.seq) < last_seq(db)
             if is_behind and self._may_write() and upkeep.update(db, self._store, self._folder):
                 return self._usable(db) or self._build(db)
             return view

@@ -11,22 +11,23 @@ import tantivy
 
 from intranet_crawler.documents.document import Standing
 from intranet_crawler.search.fields import fields_of, file_name
+from intranet_crawler.search.index.relations import Relations
 from intranet_crawler.search.terms import index_terms, joined_words, short_title_key, title_key
 from intranet_crawler.search.variants import Variants
 from intranet_crawler.store.searchable import LinkText, Page
 
-VERSION = 3  # raise it with any change to what is indexed, or how; every index is then built again
+VERSION = 4  # raise it with any change to what is indexed, or how; every index is then built again
 STEMMED = "intranet"
 AS_SPELT = "intranet_as_spelt"
 UNDATED = -(2**62)  # before every date
 
 _PATH_DELIMITER = re.compile("[/?&#]")
 _MOST_PLACES = 40
-_WORD = re.compile(r"\w+")
 
 
 class Mark(StrEnum):
-    PAGE = "page"  # every entry but the index's state
+    PAGE = "page"  # every entry that has words
+    REPLICA = "replica"  # it has none; see relations.py
     RESTRICTED = "restricted"  # only its readers may find it
     COPY = "copy"
     LESSER = "lesser"  # a list, or a page's history
@@ -42,12 +43,12 @@ def schema() -> tantivy.Schema:
     for name in ("marks", "readers"):
         builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
     builder.add_text_field("content_type", tokenizer_name="raw", index_option="basic", fast=True)
-    for name in ("page", "group", "server"):
+    for name in ("page", "words_at", "group", "server"):
         builder.add_integer_field(name, indexed=True, fast=True)
-    # Each of these holds keys: of its URL, of the folders above that, of the pages that lend it link text, of titles.
+    # Each of these holds keys: of its URL, of the folders above that, of the pages that it depends on, of titles.
     for name in ("url", "places", "lenders", "exact_title", "title_key", "short_title_key"):
         builder.add_integer_field(name, indexed=True)
-    for name in ("link_text_key", "type_key", "modified", "title_length", "is_original"):
+    for name in ("relations_key", "type_key", "modified", "title_length", "is_original"):
         builder.add_integer_field(name, fast=True)
     # The binding has no payload for a commit, so one entry holds the index's own state.
     builder.add_integer_field("is_state", indexed=True)
@@ -59,34 +60,26 @@ def key_of(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
 
 
-def telling(link_texts: Sequence[LinkText]) -> list[LinkText]:
-    """Those that bring a new word. A further link then seldom has its page indexed again."""
-    known: set[str] = set()
-    kept = []
-    for link in link_texts:
-        words = _WORD.findall(link.text.lower())
-        if not known.issuperset(words):
-            known.update(words)
-            kept.append(link)
-    return kept
-
-
-def link_text_key(link_texts: Sequence[LinkText]) -> int:
-    return key_of(repr(list(map(tuple, link_texts))))
-
-
 def as_typed(title: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", title).casefold().split())
 
 
-def entry_of(page: Page, link_texts: Sequence[LinkText], variants: Variants) -> tantivy.Document:
+def entry_of(page: Page, relations: Relations, variants: Variants) -> tantivy.Document:
     entry = tantivy.Document()
-    _add_words(entry, page, link_texts, variants)
-    _add_titles(entry, page, variants)
+    key = title_key(page.title, variants)
+    if relations.words_at == page.id:
+        entry.add_text("marks", Mark.PAGE.value)
+        _add_words(entry, page, relations.link_texts, variants)
+        _add_titles(entry, page, key, variants)
+    else:
+        entry.add_text("marks", Mark.REPLICA.value)
     _add_facts(entry, page)
-    for link in link_texts:
-        entry.add_integer("lenders", key_of(link.source))
-    entry.add_integer("link_text_key", link_text_key(link_texts))
+    # Near copies with different titles are editions, or a series, and each is a result.
+    entry.add_integer("group", key_of(f"{page.original} {key}"))
+    entry.add_integer("words_at", relations.words_at)
+    for url in relations.lenders:
+        entry.add_integer("lenders", key_of(url))
+    entry.add_integer("relations_key", key_of(relations.summary))
     return entry
 
 
@@ -112,8 +105,7 @@ def _add_words(entry: tantivy.Document, page: Page, link_texts: Sequence[LinkTex
             entry.add_text(field, index_terms(value, variants))
 
 
-def _add_titles(entry: tantivy.Document, page: Page, variants: Variants) -> None:
-    key = title_key(page.title, variants)
+def _add_titles(entry: tantivy.Document, page: Page, key: str, variants: Variants) -> None:
     entry.add_text("title_as_spelt", index_terms(page.title, variants))
     entry.add_integer("title_length", len(page.title))
     entry.add_integer("exact_title", key_of(as_typed(page.title)))
@@ -124,13 +116,10 @@ def _add_titles(entry: tantivy.Document, page: Page, variants: Variants) -> None
         short_keys += [title_key(name, variants), title_key(name.rpartition(".")[0], variants)]
     for short in filter(None, short_keys):
         entry.add_integer("short_title_key", key_of(short))
-    # Near copies with different titles are editions, or a series, and each is a result.
-    entry.add_integer("group", key_of(f"{page.original} {key}"))
 
 
 def _add_facts(entry: tantivy.Document, page: Page) -> None:
     marks = {
-        Mark.PAGE: True,
         Mark.RESTRICTED: not page.access.published,
         Mark.COPY: page.original != page.id,
         Mark.LESSER: page.standing in (Standing.LIST, Standing.HISTORY),

@@ -19,7 +19,7 @@ from intranet_crawler.store.database import open_to_read, reporting_errors
 
 QUICKLY_BUILT = 2000  # changes; a smaller index is built before anyone wonders
 _PAUSE_SECONDS = 2
-_LINK_TEXT_SECONDS = 30
+_RELATIONS_SECONDS = 30
 
 
 def update(db: sqlite3.Connection, store: Path, folder: Path | None = None, *, afresh: bool = False) -> bool:
@@ -51,13 +51,13 @@ def _write(
 
 
 def _follow_until_input_ends(writer: IndexWriter) -> None:
-    link_text_due = time.monotonic() + _LINK_TEXT_SECONDS
-    writer.update(link_text=False)
+    relations_due = time.monotonic() + _RELATIONS_SECONDS
+    writer.update(relations=False)
     while not select.select([sys.stdin], [], [], _PAUSE_SECONDS)[0]:
-        is_due = time.monotonic() > link_text_due
-        writer.update(link_text=is_due)
+        is_due = time.monotonic() > relations_due
+        writer.update(relations=is_due)
         if is_due:
-            link_text_due = time.monotonic() + _LINK_TEXT_SECONDS
+            relations_due = time.monotonic() + _RELATIONS_SECONDS
     writer.update()
 
 
@@ -66,7 +66,7 @@ def main() -> None:
     store = Path(sys.argv[1])
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.basicConfig(stream=sys.stdout, level=logging.INFO, format="%(levelname)s %(message)s")
-    os.nice(5)
+    os.nice(10)  # as the readers: the crawl's own process is the bottleneck
     gc.freeze()
     try:
         with closing(open_to_read(store)) as db, reporting_errors(store):

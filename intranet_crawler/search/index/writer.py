@@ -15,18 +15,20 @@ from intranet_crawler.search.fields import file_name
 from intranet_crawler.search.following import catch_up
 from intranet_crawler.search.index import folder as folders
 from intranet_crawler.search.index.folder import DamagedIndexError, State, watching_for_damage
-from intranet_crawler.search.index.schema import VERSION, entry_of, key_of, link_text_key, schema, telling
+from intranet_crawler.search.index.queries import any_of, column, every_match, having
+from intranet_crawler.search.index.relations import Relations, relations_of
+from intranet_crawler.search.index.schema import VERSION, entry_of, key_of
 from intranet_crawler.search.login_forms import is_mere_login_form
 from intranet_crawler.search.terms import has_cjk
 from intranet_crawler.store import searchable
-from intranet_crawler.store.feed import Change, Cursor, changes_after, last_seq, store_identity
+from intranet_crawler.store.feed import Change, Cursor, changes_after, last_cursor, last_seq, store_identity
 from intranet_crawler.store.queries import snapshot
 
 logger = logging.getLogger(__name__)
 
 _HEAP_BYTES = 48_000_000
 _COMMIT_SECONDS = 20  # while it is far behind; each commit makes a segment that must be merged later
-_PAGES_AT_ONCE = 500
+_PAGES_AT_ONCE = 100  # tantivy's thread has nothing to do until the first batch is ready
 
 # The key of a URL, and its new entry unless it has left.
 Batch = list[tuple[int, tantivy.Document | None]]
@@ -58,13 +60,13 @@ class IndexWriter:
         with watching_for_damage():
             self._writer = self._index.writer(_HEAP_BYTES, num_threads=1)
 
-    def update(self, *, link_text: bool = True) -> None:
-        """Catches up with the store. Link text costs more, and a running crawl has it done only now and then."""
+    def update(self, *, relations: bool = True) -> None:
+        """Catches up with the store. Relations cost more, and a running crawl has them renewed only now and then."""
         with watching_for_damage():
+            # First, since the pages that are yet to be added come with theirs.
+            if relations and self._state.relations_position.seq < last_seq(self._db):
+                self._renew_relations()
             asyncio.run(catch_up(self._db, self))
-            if link_text and self._state.links_seq < self._state.position.seq:
-                self._commit()
-                self._refresh_link_text()
             if not self._state.is_filled:
                 self._state.is_filled = self._has_changes = True
             self._commit()
@@ -87,7 +89,7 @@ class IndexWriter:
         batch: Batch = []
         for change in changes:
             page = searchable.page(self._db, change.page) if change.page else None
-            batch.append((key_of(change.url), self._entry(page, self._link_texts(page.id)) if page else None))
+            batch.append((key_of(change.url), self._entry(page, relations_of(self._db, page.id)) if page else None))
         return batch, change.seq
 
     async def apply(self, batch: Batch, position: Cursor) -> None:
@@ -99,21 +101,18 @@ class IndexWriter:
                 logger.info("The search index is %d%% built", 100 * position.seq // last_seq(self._db))
 
     def _begin_filling(self) -> None:
-        # Each page gets its link text as it is added, so only later changes need to be passed on.
-        self._state = State(VERSION, store=store_identity(self._db), links_seq=last_seq(self._db))
+        # Each page gets its relations as it is added, so only later changes need to be passed on.
+        self._state = State(VERSION, store=store_identity(self._db), relations_position=last_cursor(self._db))
         self._has_changes = True
 
-    def _entry(self, page: searchable.Page, link_texts: list[searchable.LinkText]) -> tantivy.Document | None:
+    def _entry(self, page: searchable.Page, relations: Relations) -> tantivy.Document | None:
         if is_mere_login_form(page):
             return None
         texts = [page.title, page.content.text, page.content.hints, file_name(page.url)]
-        texts += (link.text for link in link_texts)
+        texts += (link.text for link in relations.link_texts)
         if not self._state.variants and any(map(has_cjk, texts)):
             self._state.variants = variants.ask_opencc()
-        return entry_of(page, link_texts, variants.from_pairs(self._state.variants))
-
-    def _link_texts(self, page_id: int) -> list[searchable.LinkText]:
-        return telling(searchable.link_texts(self._db, page_id))
+        return entry_of(page, relations, variants.from_pairs(self._state.variants))
 
     def _replace(self, batch: Batch) -> None:
         for key, entry in batch:
@@ -122,21 +121,25 @@ class IndexWriter:
                 self._writer.add_document(entry)
         self._has_changes = True
 
-    def _refresh_link_text(self) -> None:
-        """A page's own record does not change when others start or stop linking to it."""
+    def _renew_relations(self) -> None:
+        """A page's own record does not change when others start or stop linking to it, or repeating it."""
         self._index.reload()
         searcher = self._index.searcher()
-        since = self._state.links_seq
+        since = self._state.relations_position.seq
         with snapshot(self._db):
-            lenders = [key_of(change.url) for change in changes_after(self._db, since)]
+            until = last_cursor(self._db)
+            changes = list(changes_after(self._db, since))
             pages = searchable.linked_since(self._db, since) | searchable.redirect_targets(self._db)
-        indexed = _link_text_keys(searcher, "lenders", lenders) | _link_text_keys(searcher, "page", list(pages))
-        for page_id, key in indexed.items():
+            pages |= searchable.originals_of(self._db, pages.union(change.page for change in changes if change.page))
+        lenders = having("lenders", (key_of(change.url) for change in changes))
+        addresses = every_match(searcher, any_of([lenders, having("page", pages)]))
+        indexed = zip(column(searcher, "page", addresses), column(searcher, "relations_key", addresses), strict=True)
+        for page_id, key in indexed:
             with snapshot(self._db):
-                link_texts = self._link_texts(page_id)
-                if key != link_text_key(link_texts) and (page := searchable.page(self._db, page_id)):
-                    self._replace([(key_of(page.url), self._entry(page, link_texts))])
-        self._state.links_seq = self._state.position.seq
+                relations = relations_of(self._db, page_id)
+                if key != key_of(relations.summary) and (page := searchable.page(self._db, page_id)):
+                    self._replace([(key_of(page.url), self._entry(page, relations))])
+        self._state.relations_position = until
         self._has_changes = True
 
     def _commit(self) -> None:
@@ -150,13 +153,3 @@ class IndexWriter:
         self._has_changes = False
         self._committed_at = time.monotonic()
         folders.share(self._folder)
-
-
-def _link_text_keys(searcher: tantivy.Searcher, field: str, values: list[int]) -> dict[int, int | None]:
-    """By page, for the entries that have one of the values."""
-    query = tantivy.Query.term_set_query(schema(), field, values)
-    count = searcher.search(query, 1).count  # type: ignore[attr-defined]
-    addresses = [address for _, address in searcher.search(query, count or 1).hits]
-    pages = searcher.fast_field_values("page", addresses)
-    keys = searcher.fast_field_values("link_text_key", addresses)
-    return {int(page or 0): None if key is None else int(key) for page, key in zip(pages, keys, strict=True)}
