@@ -73,16 +73,24 @@ class SubrequestGuard:
             if address is None:
                 return None if robots.is_robots_file(url) else b""
             request = FetchRequest(
-                url=url, address=address, timeout=self._config.timeout, max_size=robots.MAX_BYTES, truncate=True
+                url=url,
+                address=address,
+                headers={"User-Agent": self._config.user_agent},
+                timeout=self._config.timeout,
+                max_size=robots.MAX_BYTES,
+                truncate=True,
+                proxy=self._config.proxy,
             )
-            request.headers["User-Agent"], request.proxy = self._config.user_agent, self._config.proxy
             try:
                 response = await fetch(request)
             except (UnreachableError, ExchangeError):
                 return None
             except RefusedError as error:
                 return b"" if error.refusal.reason == Reason.LOGIN_REQUIRED else None
-            if not (target := redirect_target(url, response)):
-                return None if robots.is_outage(response.status) else response.body if response.status < 300 else b""
-            url = target
+            if target := redirect_target(url, response):
+                url = target
+            elif robots.is_outage(response.status):
+                return None
+            else:
+                return response.body if response.status < 300 else b""
         return b""

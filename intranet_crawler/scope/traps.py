@@ -21,9 +21,12 @@ _WORDS_LEARNED = 24  # from the first new word on, so that a trap's own wording 
 _LONGEST_LINE = 100_000
 
 _TOKEN = re.compile(r"[\u3040-\u9fff]|\d++(?:[.,]\d++)*+(?![a-z])|[^\W_\u3040-\u9fff]+")
-_DATE_OR_ID = re.compile(
+DAY_OR_MONTH = (
     r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?"
-    r"|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?|[年月日一二三四五六七八九十]"
+    r"|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?"
+)
+_DATE_OR_ID = re.compile(
+    rf"{DAY_OR_MONTH}|[年月日一二三四五六七八九十]"
     r"|\d+(?:st|nd|rd|th|am|pm|ms|s|z|t\d+)|(?=.*\d)(?:[0-9a-f]{6,}|\w{12,})"
 )
 _VARIABLE = re.compile(r"\b[0-9a-fA-F-]{16,}\b|\d+")

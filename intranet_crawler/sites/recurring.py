@@ -5,17 +5,14 @@ from collections import Counter
 from collections.abc import Collection
 
 from intranet_crawler.documents import similarity
+from intranet_crawler.scope.traps import DAY_OR_MONTH
 
 WITNESSES = 8  # pages that are enough to show what a site repeats
 _FEWEST_WITNESSES = 3
 _FEWEST_OWN_CHARS = 25  # less is a caption or a date, and does not make a page another page
 _ALIKE = 0.5
 
-_NAME_OF_A_TIME = (
-    r"\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?"
-    r"|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?|[ap]m)\b"
-    r"|(?:星期|周)[一二三四五六日天]|[上下]午"
-)
+_NAME_OF_A_TIME = rf"\b(?:{DAY_OR_MONTH}|[ap]m)\b|(?:星期|周)[一二三四五六日天]|[上下]午"
 _AGE = r"(?:\b(?:about|over|almost|less than) )?\b(?:an?|\d+) (?:second|minute|hour|day|week|month|year)s?\b"
 _AGO = re.compile(rf"{_AGE} ago\b|\d+ ?个?(?:秒|分钟|小时|天|周|月|年)\s?之?前", re.I)
 _FIGURE = rf"{_AGE}|\b[0-9a-f]{{6,}}+(?<![a-f]{{6}})\b|\d+(?:st|nd|rd|th)?|{_NAME_OF_A_TIME}"
