@@ -36,7 +36,10 @@ def _folder(value: Any) -> Path | None:
     if text is None:
         return None
     folder = values.path(text)
-    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    try:
+        existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    except OSError as error:  # such as a folder above it that we may not enter
+        raise ValueError(f"cannot be written to: {error.strerror}") from None
     if not existing.is_dir():
         raise ValueError(f"cannot be made a folder: {existing} is a file")
     if not os.access(existing, os.W_OK | os.X_OK):

@@ -53,6 +53,7 @@ def test_a_settings_file_as_windows_saves_it_named_by_the_environment(tmp_path, 
         ({}, {"CONCURRENT_REQUESTS_PER_DOMAIN": "0"}, "1 or more"),
         ({}, {"ROBOTSTXT_OBEY": "0"}, "ROBOTSTXT_OBEY"),
         ({}, {"INTRANET_SITES": '{"wiki": {"dealy": 1}}'}, "dealy"),
+        ({}, {"INTRANET_WARC_DIR": "x" * 300}, "cannot be written to"),
     ],
 )
 def test_mistakes_are_named(arguments, settings, named):
