@@ -76,7 +76,7 @@ def _trust(value: Any) -> ssl.SSLContext | None:
     if path is None:
         return None
     try:
-        context = ssl.create_default_context(cafile=path)
+        context = ssl.create_default_context(cafile=values.path(path))
     except OSError as error:
         raise ValueError(f"is not a readable PEM file ({error.strerror})") from None
     # The authority that Elasticsearch makes for itself has no key usage, which Python demands from 3.13 on.

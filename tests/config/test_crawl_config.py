@@ -1,6 +1,7 @@
 import re
 
 import pytest
+import trustme
 from scrapy.settings import Settings
 
 from intranet_crawler import settings as defaults
@@ -69,6 +70,13 @@ def test_mistakes_in_a_settings_file_are_named(tmp_path, text, named):
     (tmp_path / "s.toml").write_text(text)
     with pytest.raises(ConfigError, match=named):
         configure(INTRANET_SETTINGS=str(tmp_path / "s.toml"))
+
+
+def test_the_search_servers_ca_file_may_be_in_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    trustme.CA().cert_pem.write_to_path(tmp_path / "ca.pem")
+    config = configure(INTRANET_OPENSEARCH_URL="https://127.0.0.1:9200", INTRANET_OPENSEARCH_CA_FILE="~/ca.pem")
+    assert len(config.outputs.search_server.trust.get_ca_certs()) == 1
 
 
 def test_listed_names_below_a_wildcard_are_swept_and_no_others():
