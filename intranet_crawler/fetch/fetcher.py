@@ -41,7 +41,7 @@ class Fetcher:
     async def fetch(self, request: FetchRequest) -> FetchResponse:
         """Raises UnreachableError, ExchangeError, or RefusedError for what no retry will mend."""
         login = self._logins.find(request.url, request.address)
-        if request.url.endswith("/robots.txt") and urls.split(request.url)[1] == "/robots.txt":
+        if urls.split(request.url)[1] == "/robots.txt":
             response = await self._fetch_robots(request, login)
         elif (
             self._renderer

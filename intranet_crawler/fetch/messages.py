@@ -36,7 +36,7 @@ class FetchRequest:
     timeout: float = 60  # for the whole exchange, so that a dripping body ends too
     max_size: int = 0  # bytes after decompression; 0 is no limit
     truncate: bool = False  # past `max_size`, keep the start instead of refusing
-    skip_media: bool = False  # hang up when the headers announce an image, a film or an installer
+    skip_media: bool = False  # hang up on an image, a film or an installer
     pause: float = 0  # seconds to leave between requests, where one fetch takes several
     proxy: str | None = None
     proxy_headers: tuple[tuple[str, str], ...] = ()  # for the proxy alone

@@ -43,7 +43,7 @@ def decode(data: bytes, content_type: str = "", *, markup: bool = False) -> Deco
     for bom, marked in _BOMS:
         if data.startswith(bom):
             return Decoded(decode_as(data[len(bom) :], marked), marked)
-    if wide := unmarked_utf16(data):
+    if wide := _unmarked_utf16(data):
         return Decoded(decode_as(data, wide), wide)
     header = charset_of(content_type)
     if data.isascii():
@@ -65,7 +65,7 @@ def decode(data: bytes, content_type: str = "", *, markup: bool = False) -> Deco
     return _decode_legacy(data, declared)
 
 
-def unmarked_utf16(data: bytes) -> str | None:
+def _unmarked_utf16(data: bytes) -> str | None:
     """UTF-16 without a BOM shows by its zero bytes, which all fall on one side of each pair."""
     head = data[:2048]
     if b"\0" not in head:
@@ -90,10 +90,8 @@ def _decode_legacy(data: bytes, declared: list[str]) -> Decoded:
         return Decoded(as_utf8, "utf-8")
     sample = _sample(data)
     fitting = [charset for charset in declared if _fits(sample, charset)]
-    if len(declared) == 2 and len(fitting) == 2 and fitting[0] == fitting[1] != _WESTERN:
-        charset = fitting[0]
-    else:
-        charset = _choose(sample, fitting)
+    both_agree = len(fitting) == 2 and fitting[0] == fitting[1] != _WESTERN
+    charset = fitting[0] if both_agree else _choose(sample, fitting)
     return Decoded(decode_as(data, charset), charset)
 
 

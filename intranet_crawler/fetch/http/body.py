@@ -35,7 +35,7 @@ class BodyReader:
         self.reusable = head.keep_alive
         self._connection = connection
         self._head = head
-        self._ask = request
+        self._request = request
         self._encoding = head.last.get("content-encoding", "")
         self._spool = spool
         self._cut_short: str | None = None  # how the connection ended, if it did so early
@@ -45,7 +45,7 @@ class BodyReader:
 
     async def receive(self) -> None:
         head = self._head
-        if head.status in (101, 204, 304) or self._ask.method == "HEAD":
+        if head.status in (101, 204, 304) or self._request.method == "HEAD":
             self.reusable &= head.status != 101
             return
         try:
@@ -64,7 +64,7 @@ class BodyReader:
 
     async def load(self) -> bytes:
         """What was received, unpacked. It may have to wait for memory."""
-        body = await self._unpack() if self._encoding else await self._spool.load(self._ask.claim, self._limit)
+        body = await self._unpack() if self._encoding else await self._spool.load(self._request.claim, self._limit)
         if len(body) > self._limit and not self._may_truncate:
             raise self._too_large()
         # A length that is too great cannot be told from a lost connection, unless the page is seen to be whole.
@@ -74,7 +74,7 @@ class BodyReader:
 
     async def _unpack(self) -> bytes:
         """Its size shows only as it is unpacked, so room is claimed in growing steps."""
-        claim = self._ask.claim
+        claim = self._request.claim
         most = self._limit + 1 if self._succeeded else self._limit
         room = max(SMALL, self._size)
         while True:
@@ -94,7 +94,7 @@ class BodyReader:
 
     @property
     def _may_truncate(self) -> bool:
-        return self._ask.truncate or not self._succeeded
+        return self._request.truncate or not self._succeeded
 
     async def _read_counted(self, least: int, most: int) -> None:
         if least > self._limit and not (self._may_truncate or self._suspect):

@@ -31,24 +31,14 @@ class Client:
         self.pool = Pool()
         self._anyone = Trust(lenient_context())
 
-    async def send(
-        self, request: FetchRequest, jar: CookieJar | None = None, trust: Trust | None = None
-    ) -> FetchResponse:
-        with self.line(request, jar, trust) as line:
+    async def send(self, request: FetchRequest, jar: CookieJar | None) -> FetchResponse:
+        with self.line(request, jar) as line:
             return await line.send(request)
 
-    def line(self, request: FetchRequest, jar: CookieJar | None = None, trust: Trust | None = None) -> "Line":
-        return Line(
-            self,
-            Route(
-                urls.origin_of(request.url),
-                request.address,
-                request.proxy,
-                trust or self._anyone,
-                request.proxy_headers,
-            ),
-            jar,
-        )
+    def line(self, request: FetchRequest, jar: CookieJar | None, trust: Trust | None = None) -> "Line":
+        origin = urls.origin_of(request.url)
+        route = Route(origin, request.address, request.proxy, trust or self._anyone, request.proxy_headers)
+        return Line(self, route, jar)
 
     def close(self) -> None:
         self.pool.close()

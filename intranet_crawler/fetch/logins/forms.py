@@ -16,7 +16,6 @@ _USER_FIELD = re.compile(r"user|login|logon|mail|account|uid|identifier", re.I)
 _NOT_LOGIN_BUTTON = re.compile(r"cancel|reset|forgot|regist|sign.?up|back", re.I)
 _REFRESH = re.compile(r"""\s*[0-5](?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 _SIGN_OUT = re.compile(r"(?:log|sign)[-_]?(?:out|off)", re.I)
-_NOT_TYPED = ("hidden", "password", "checkbox", "radio", "submit", "image", "button", "reset", "file")
 
 
 @dataclass(slots=True, repr=False)
@@ -129,7 +128,7 @@ def _add_control(form: Form, control: LexborNode, name: str, kind: str) -> None:
         form.values.append((name, value))
         if kind == "password":
             form.passwords.append(name)
-        elif kind not in _NOT_TYPED:
+        elif kind != "hidden":
             form.typed.append(name)
             _weigh_user_box(form, name)
 

@@ -52,10 +52,10 @@ class Login:
             raise unanswered(parse_offers(response))
         return response
 
-    async def send(self, request: FetchRequest, trail: Trail, headers: dict[str, str] | None = None) -> FetchResponse:
+    async def send(self, request: FetchRequest, trail: Trail) -> FetchResponse:
         """A request as the logged-in user."""
         with self.client.line(request, self.jar, self.secrets.trust) as line:
-            response = await trail.send(line, request, headers)
+            response = await trail.send(line, request)
         response.logged_in = True
         return response
 

@@ -47,9 +47,9 @@ _SNAPSHOT = """() => {
 class Tab:
     """Each page has a browser context of its own, so that nothing passes from one to the next."""
 
-    def __init__(self, ask: FetchRequest, shell: FetchResponse, requests: Subrequests) -> None:
+    def __init__(self, page_request: FetchRequest, shell: FetchResponse, requests: Subrequests) -> None:
         self.moved_to: str | None = None  # where a script sent the browser
-        self._ask = ask
+        self._page_request = page_request
         self._shell = shell
         self._requests = requests
         self._page: Page | None = None
@@ -64,12 +64,12 @@ class Tab:
         context: BrowserContext | None = None
         try:
             context = await browser.new_context(
-                user_agent=self._ask.headers.get("User-Agent"), service_workers="block", accept_downloads=False
+                user_agent=self._page_request.headers.get("User-Agent"), service_workers="block", accept_downloads=False
             )
             await context.add_init_script(_WATCH)
             await context.route("**/*", self._intercept)
             self._page = page = await context.new_page()
-            await page.goto(self._ask.url + self._ask.route, wait_until="commit")
+            await page.goto(self._page_request.url + self._page_request.route, wait_until="commit")
             await self._settle(page)
             if self.moved_to:
                 return None
@@ -91,7 +91,7 @@ class Tab:
 
     @property
     def _grace(self) -> float:
-        return min(_GRACE_SECONDS, self._ask.timeout)
+        return min(_GRACE_SECONDS, self._page_request.timeout)
 
     async def _settle(self, page: Page) -> None:
         clock = asyncio.get_running_loop().time
@@ -100,7 +100,8 @@ class Tab:
         last: tuple[int | None, int] | None = None
         while quiet < QUIET_SECONDS and idle < SCRIPT_SECONDS and not self.moved_to:
             # Pauses are the site's wish, so they do not count against it.
-            if clock() - started > self._ask.timeout + self._ask.pause * (len(self._requests.made) + 1):
+            pauses = self._page_request.pause * (len(self._requests.made) + 1)
+            if clock() - started > self._page_request.timeout + pauses:
                 return
             await asyncio.sleep(_TICK)
             if self._pending:
@@ -133,7 +134,7 @@ class Tab:
             await self._show(route, _with_true_charset(self._shell))
             return
         is_ours = self._page is not None and request.method == "GET" and request.frame == self._page.main_frame
-        if is_ours and (target := urls.resolve(request.url)) != self._ask.url:
+        if is_ours and (target := urls.resolve(request.url)) != self._page_request.url:
             self.moved_to = self.moved_to or target
         await route.fulfill(status=204)  # leaves the page as it is; frames are crawled as pages of their own
 
@@ -153,7 +154,8 @@ class Tab:
         if "prefetch" in given.get("sec-purpose", "") or not (url := urls.resolve(request.url)):
             return None
         headers = {name.title(): value for name, value in given.items() if not _NOT_SENT.match(name)}
-        headers |= {name: self._ask.headers[name] for name in _PAGE_HEADERS if name in self._ask.headers}
+        of_the_page = self._page_request.headers
+        headers |= {name: of_the_page[name] for name in _PAGE_HEADERS if name in of_the_page}
         # Our jar has the newest word on the server's cookies. The browser adds those that scripts have made.
         pairs = [pair.strip() for pair in given.get("cookie", "").split(";")]
         if made := [pair for pair in pairs if pair and pair.partition("=")[0] not in self._server_cookies]:
