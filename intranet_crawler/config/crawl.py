@@ -90,8 +90,9 @@ def parse_config(settings: Settings, scrapy_defaults: Mapping[str, object] | Non
     sites = Sites(given.read("INTRANET_SITES", values.table))
     scope = _parse_scope(given, sites)
     ports = given.read("INTRANET_PORTS", values.ports)
-    names = tuple(given.read("INTRANET_NAMES", lambda value: read_names(values.strings(value))))
+    names = tuple(given.read("INTRANET_NAMES", read_names))
     plan = _plan_sweep(scope.targets, names, ports)
+    is_worker = given.read("INTRANET_WORKER", values.flag)
     config = Config(
         scope=scope,
         sites=sites,
@@ -106,7 +107,7 @@ def parse_config(settings: Settings, scrapy_defaults: Mapping[str, object] | Non
         watch=given.number("INTRANET_WATCH"),
         is_time_limited=given.number("CLOSESPIDER_TIMEOUT") > 0,
         learns_revisits=given.read("INTRANET_REVISIT", _is_learnt),
-        worker=given.read("INTRANET_WORKER", values.flag),
+        worker=is_worker,
         store=values.path(given.read("INTRANET_STORE", _required)),
         redis_url=given.read("REDIS_URL", _redis_url),
         name=given.read("INTRANET_NAME", _required),
@@ -119,7 +120,7 @@ def parse_config(settings: Settings, scrapy_defaults: Mapping[str, object] | Non
         proxy=given.read("INTRANET_PROXY", _proxy_url),
         bind_address=given.read("DOWNLOAD_BIND_ADDRESS", _bind_address),
         cookies=given.read("COOKIES_ENABLED", values.flag),
-        outputs=Outputs.read(settings, is_worker=given.read("INTRANET_WORKER", values.flag)),
+        outputs=Outputs.read(settings, is_worker=is_worker),
         chromium=given.read("INTRANET_CHROMIUM", values.text),
         capacity=given.whole_number("CONCURRENT_REQUESTS"),
         connections=given.whole_number("CONCURRENT_REQUESTS_PER_DOMAIN", least=1),
@@ -148,8 +149,8 @@ def default_user_agent(settings: Settings) -> str:
 
 def _parse_scope(given: Values, sites: Sites) -> Scope:
     return Scope(
-        targets=tuple(given.read("INTRANET_TARGETS", lambda value: read_targets(values.strings(value)))),
-        exclude=tuple(given.read("INTRANET_EXCLUDE", lambda value: read_exclusions(values.strings(value)))),
+        targets=tuple(given.read("INTRANET_TARGETS", read_targets)),
+        exclude=tuple(given.read("INTRANET_EXCLUDE", read_exclusions)),
         allow=given.read("INTRANET_ALLOW", values.patterns),
         deny=given.read("INTRANET_DENY", values.patterns),
         always_follow=given.read("INTRANET_ALWAYS_FOLLOW", values.patterns),
@@ -161,8 +162,7 @@ def _parse_scope(given: Values, sites: Sites) -> Scope:
 
 
 def _parse_applications(given: Values, sites: Sites) -> Applications:
-    folder = given.read("INTRANET_APPLICATIONS", values.text)
-    applications = given.read("INTRANET_APPLICATIONS", lambda _: Applications(values.path(folder) if folder else None))
+    applications = given.read("INTRANET_APPLICATIONS", _applications)
     for pattern, site in sites.as_written.items():
         applications.check_name(site.application, pattern)
     return applications
@@ -189,6 +189,11 @@ def _check_job(config: Config, max_sweep_hours: float) -> None:
             f"sweeping {widest.text} would take {duration(config.sweep_seconds)}; narrow targets or ports,"
             f" raise INTRANET_SWEEP_RATE, or allow it with INTRANET_SWEEP_MAX_HOURS (now {max_sweep_hours:g})"
         )
+
+
+def _applications(value: Any) -> Applications:
+    folder = values.text(value)
+    return Applications(values.path(folder) if folder else None)
 
 
 def _is_learnt(value: Any) -> bool:

@@ -51,7 +51,7 @@ def _server_url(value: Any) -> str | None:
     if "@" in text:  # not shown, since it holds a password
         raise ConfigError("put the login in INTRANET_OPENSEARCH_USER and INTRANET_OPENSEARCH_PASSWORD_ENV")
     url = urls.resolve(text)
-    if not url or not url.startswith(("http://", "https://")) or "?" in url:
+    if not url or not url.startswith(urls.WEB) or "?" in url:
         raise ValueError("is not a URL such as https://search.corp.example:9200")
     return url.rstrip("/")
 

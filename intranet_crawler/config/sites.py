@@ -193,7 +193,7 @@ def _check_sign_on(target: Target, site: Site) -> None:
             raise ConfigError(f"sign_on_hosts: {host.text}: credentials go to one named host, never to a range")
     if site.login_url:
         url = urls.resolve(site.login_url)
-        if not url or not url.startswith(("http://", "https://")):
+        if not url or not url.startswith(urls.WEB):
             raise ConfigError(f"login_url {site.login_url!r} is not a whole http or https URL")
         if downgrades(target, url) and urls.origin_of(url).host == (target.name or str(target.first)):
             raise ConfigError("login_url is http, but the login of an https site never goes to its http twin")

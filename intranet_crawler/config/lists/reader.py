@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from intranet_crawler.config import values
 from intranet_crawler.config.lists.cells import LineError, Row, checked, rows_of, tidy, words
@@ -20,17 +20,17 @@ _LINES_NAMED = 10
 logger = logging.getLogger(__name__)
 
 
-def read_targets(value: str | Sequence[str]) -> list[str]:
+def read_targets(value: object) -> list[str]:
     """Each target once, with every `@FILE` read."""
     return _read(value, checked, targets_in)
 
 
-def read_exclusions(value: str | Sequence[str]) -> list[str]:
+def read_exclusions(value: object) -> list[str]:
     """As `read_targets`, but a line that yields nothing is an error: it may have been meant to keep a site out."""
     return _read(value, checked, _every_row_of_targets)
 
 
-def read_names(value: str | Sequence[str]) -> list[str]:
+def read_names(value: object) -> list[str]:
     """Each host name once, in lower case, with every `@FILE` read."""
     return _read(value, _checked_name, names_in)
 
@@ -49,10 +49,10 @@ def _checked_name(word: str) -> str:
     raise ConfigError(f"{word!r} is not a host name; addresses and ranges belong in targets")
 
 
-def _read(value: str | Sequence[str], read_word: Callable[[str], str], read_rows: _RowReader) -> list[str]:
+def _read(value: object, read_word: Callable[[str], str], read_rows: _RowReader) -> list[str]:
     found: list[str] = []
-    for item in [value] if isinstance(value, str) else value:
-        typed, *files = _FILE_MARK.split(str(item))
+    for item in values.strings(value):
+        typed, *files = _FILE_MARK.split(item)
         found += map(read_word, words(tidy(typed)))
         for text in files:
             name, typed = _split_file_name(text)

@@ -3,7 +3,7 @@
 import asyncio
 import ssl
 from typing import NamedTuple
-from urllib.parse import unquote, urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 
 from w3lib.http import basic_auth_header
 
@@ -76,8 +76,12 @@ async def _dial(route: Route, timeout: float, bind_address: str | None) -> Conne
     raise failure(f"{problem}, by way of the proxy" if route.proxy else problem)
 
 
+def _split_proxy(proxy: str) -> SplitResult:
+    return urlsplit(proxy if "://" in proxy else f"http://{proxy}")
+
+
 def _login_of(proxy: str) -> dict[str, str]:
-    parts = urlsplit(proxy if "://" in proxy else f"http://{proxy}")
+    parts = _split_proxy(proxy)
     if not parts.username:
         return {}
     header = basic_auth_header(unquote(parts.username), unquote(parts.password or ""), "utf-8")
@@ -104,7 +108,7 @@ async def _open(route: Route, bind_address: str | None) -> Connection:
 
 
 def _proxy_server(proxy: str) -> tuple[str, int]:
-    parts = urlsplit(proxy if "://" in proxy else f"http://{proxy}")
+    parts = _split_proxy(proxy)
     if parts.scheme != "http" or not parts.hostname:
         raise ValueError("a proxy is written http://HOST:PORT")
     return parts.hostname, parts.port or 80

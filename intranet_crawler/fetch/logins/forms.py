@@ -11,7 +11,7 @@ from intranet_crawler.config.sites import Site
 from intranet_crawler.fetch.messages import FetchResponse
 from intranet_crawler.scope import urls
 
-_MAX_PAGE = 2 * 1024 * 1024
+MAX_PAGE = 2 * 1024 * 1024
 _USER_FIELD = re.compile(r"user|login|logon|mail|account|uid|identifier", re.I)
 _NOT_LOGIN_BUTTON = re.compile(r"cancel|reset|forgot|regist|sign.?up|back", re.I)
 _REFRESH = re.compile(r"""\s*[0-5](?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
@@ -36,7 +36,7 @@ class Form:
 class Page:
     def __init__(self, url: str, response: FetchResponse) -> None:
         content_type = response.header("content-type").lower()
-        body = response.body[:_MAX_PAGE] if "html" in content_type or not content_type else b""
+        body = response.body[:MAX_PAGE] if "html" in content_type or not content_type else b""
         self._charset = _charset(content_type, body)
         self._tree = LexborHTMLParser(body.decode(self._charset, "replace"))
         self._url = url
@@ -86,7 +86,7 @@ class Page:
     def _read_form(self, node: LexborNode) -> Form | None:
         reference = _attribute(node, "action").strip()
         action = urls.resolve(reference, self._base) if reference else self._url
-        if not action or not action.startswith(("http://", "https://")):
+        if not action or not action.startswith(urls.WEB):
             return None
         charset = "utf-8" if "utf-8" in _attribute(node, "accept-charset").lower() else self._charset
         form = Form(action, "POST" if _attribute(node, "method").lower() == "post" else "GET", charset)

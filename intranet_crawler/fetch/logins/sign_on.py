@@ -7,7 +7,7 @@ from enum import Enum, auto
 from intranet_crawler.fetch.http.cookies import CookieJar
 from intranet_crawler.fetch.http.location import redirect_target
 from intranet_crawler.fetch.http.tls import UntrustedError
-from intranet_crawler.fetch.logins.forms import Form, Page
+from intranet_crawler.fetch.logins.forms import MAX_PAGE, Form, Page
 from intranet_crawler.fetch.logins.login import Setup
 from intranet_crawler.fetch.logins.trail import Trail
 from intranet_crawler.fetch.logins.walls import Walls, same_site, sounds_like_login
@@ -15,7 +15,6 @@ from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchRe
 from intranet_crawler.scope import urls
 
 MAX_STEPS = 20
-_MAX_PAGE = 2 * 1024 * 1024
 _TICKET = re.compile(r"[?&](?:ticket|code|\w*token)=", re.I)
 _KEPT_HEADERS = ("User-Agent", "Accept", "Accept-Language", "From")
 
@@ -45,7 +44,7 @@ class SignOn:
         self._use_password = True
         headers = {name: request.headers[name] for name in _KEPT_HEADERS if name in request.headers}
         self._home = replace(
-            request, method="GET", headers=headers, body=b"", max_size=_MAX_PAGE, truncate=True, skip_media=False
+            request, method="GET", headers=headers, body=b"", max_size=MAX_PAGE, truncate=True, skip_media=False
         )
 
     async def walk(self, *, use_password: bool) -> Outcome:

@@ -108,20 +108,19 @@ class Subrequests:
 
     async def _send(self, request: FetchRequest) -> FetchResponse | None:
         at_home = request.url.startswith(self._site + "/")
+        needs = f"the page needs {request.url.partition('?')[0]}"
         try:
             response = await self._fetch(request)
         except RefusedError as error:
             if at_home and isinstance(error, LoginRefusedError):
-                self.failure = f"the page needs {request.url.partition('?')[0]}, but {error}"
+                self.failure = f"{needs}, but {error}"
             return None
         except (UnreachableError, ExchangeError) as error:
             if at_home:
-                self.failure = f"the page needs {request.url.partition('?')[0]}, but {error}"
+                self.failure = f"{needs}, but {error}"
             return None
         self.made += [*response.earlier, (request.url, response.status)]
         if at_home and response.status in (429, 502, 503, 504):
-            self.failure = (
-                f"the page needs {request.url.partition('?')[0]}, which answers with status {response.status}"
-            )
+            self.failure = f"{needs}, which answers with status {response.status}"
             self._left = 0
         return response
