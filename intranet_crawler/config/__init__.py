@@ -26,9 +26,9 @@ ARGUMENTS = (
 def setting_for(argument: str) -> str:
     if argument not in ARGUMENTS:
         hint = _suggestion(argument, ARGUMENTS) or f"; the arguments are {', '.join(ARGUMENTS)}"
-        raise ConfigError(
-            f"unknown argument {argument}{'; settings are given with -s' if argument.isupper() else hint}"
-        )
+        if argument.isupper():
+            hint = "; settings are given with -s"
+        raise ConfigError(f"unknown argument {argument}{hint}")
     return f"INTRANET_{argument.upper()}"
 
 

@@ -172,7 +172,8 @@ class Probe:
 
     @contextlib.asynccontextmanager
     async def _connection(self, tls_name: str | None = None) -> AsyncIterator[_Streams]:
-        connected, self._connected = self._connected or await self._connect(), None
+        connected = self._connected or await self._connect()
+        self._connected = None  # the sweep's own connection serves once
         context = None if tls_name is None else lenient_context()
         reader, writer = await asyncio.open_connection(sock=connected, ssl=context, server_hostname=tls_name)
         try:
@@ -202,9 +203,10 @@ async def _read_start(reader: asyncio.StreamReader, start: bytes) -> bytes:
     """Enough to judge by, from a server that sends its first line in pieces."""
     with contextlib.suppress(OSError):
         while start and _UNFINISHED.fullmatch(start):
-            start += (more := await asyncio.wait_for(reader.read(_ENOUGH), PATIENCE / 3))
+            more = await asyncio.wait_for(reader.read(_ENOUGH), PATIENCE / 3)
             if not more:
                 break
+            start += more
     return start
 
 

@@ -43,19 +43,8 @@ class Fetcher:
         login = self._logins.find(request.url, request.address)
         if urls.split(request.url)[1] == "/robots.txt":
             response = await self._fetch_robots(request, login)
-        elif (
-            self._renderer
-            and request.url.startswith(urls.WEB)
-            and self._sites.options(request.url, request.address).render
-        ):
-            # A shell stays the same while the content that it loads changes.
-            request = replace(
-                request, headers={name: value for name, value in request.headers.items() if name not in _CONDITIONS}
-            )
-            shell = await self._fetch(request, login)
-            response = await self._renderer.render(request, shell, partial(self._fetch_for_page, login))
-            if response.body is not shell.body:
-                response.as_sent = shell
+        elif self._renderer and self._is_rendered(request):
+            response = await self._fetch_rendered(request, login, self._renderer)
         else:
             response = await self._fetch(request, login)
         if login:
@@ -97,6 +86,19 @@ class Fetcher:
             if isinstance(error, ShortageError) or not (login and login.site.client_cert):
                 raise
         return FetchResponse(status=401)  # the server talks to nobody without a client certificate
+
+    def _is_rendered(self, request: FetchRequest) -> bool:
+        return request.url.startswith(urls.WEB) and self._sites.options(request.url, request.address).render
+
+    async def _fetch_rendered(self, request: FetchRequest, login: Login | None, renderer: Renderer) -> FetchResponse:
+        # A shell stays the same while the content that it loads changes.
+        headers = {name: value for name, value in request.headers.items() if name not in _CONDITIONS}
+        request = replace(request, headers=headers)
+        shell = await self._fetch(request, login)
+        response = await renderer.render(request, shell, partial(self._fetch_for_page, login))
+        if response.body is not shell.body:
+            response.as_sent = shell
+        return response
 
     async def _fetch_for_page(self, page_login: Login | None, request: FetchRequest) -> FetchResponse:
         """A page's scripts have its own login and no other, or any page could read any site."""

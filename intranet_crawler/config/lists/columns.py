@@ -129,9 +129,11 @@ class Columns:
 
     def _range(self, row: Row) -> list[str]:
         start, end = (" ".join(_cell_words(row, at)) for at in (self.start, self.end))
-        if start and not is_address_like(start):
+        if not start:
+            return []
+        if not is_address_like(start):
             raise LineError(row.line, f"{start!r} stands in the column of addresses, but is not one")
-        return [f"{start}-{end}" if end else start] if start else []
+        return [f"{start}-{end}" if end else start]
 
     def _addresses(self, row: Row) -> list[str]:
         found = [word for at in self.addresses for word in _cell_words(row, at)]

@@ -28,7 +28,7 @@ def is_plain_name(name: bytes) -> bool:
 
 def url_path(segments: Sequence[bytes], *, is_folder: bool) -> str:
     path = "".join("/" + quote_from_bytes(segment, LITERAL_IN_PATHS) for segment in segments)
-    return path + "/" * is_folder
+    return path + "/" if is_folder else path
 
 
 def redirect(url: str, segments: Sequence[bytes], *, is_folder: bool = True) -> FetchResponse:
@@ -47,7 +47,8 @@ def folder_page(segments: Sequence[bytes], entries: Iterable[Entry]) -> bytes:
     lines = [f'<!doctype html>\n<meta charset="utf-8">\n<title>{title}</title>\n<ul>']
     for name, is_folder in entries:
         href = url_path([*segments, name], is_folder=is_folder)
-        lines.append(f'<li><a href="{escape(href)}">{escape(_readable(name))}{"/" * is_folder}</a></li>')
+        label = _readable(name) + ("/" if is_folder else "")
+        lines.append(f'<li><a href="{escape(href)}">{escape(label)}</a></li>')
     return "\n".join([*lines, "</ul>\n"]).encode()
 
 

@@ -55,7 +55,8 @@ class Page:
         for form in self.forms:
             if form.method == "POST" and len(form.typed) == 1 and not form.passwords:
                 name = form.typed[0]
-                if name == site.user_field if site.user_field else _USER_FIELD.search(name):
+                asks_for_user = (name == site.user_field) if site.user_field else _USER_FIELD.search(name)
+                if asks_for_user:
                     return form
         return None
 

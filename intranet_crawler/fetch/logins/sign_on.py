@@ -56,10 +56,10 @@ class SignOn:
             if response.status >= 500 or response.status == 429:
                 raise ExchangeError(f"the login at {_shown(step.url)} answers with status {response.status}")
             following = self._next(step, response)
-            if isinstance(following, FetchRequest) and await self._is_forbidden_landing(step, following):
-                return Outcome.SENT
             if isinstance(following, Outcome):
                 return following
+            if await self._is_forbidden_landing(step, following):
+                return Outcome.SENT
             step = following
         raise ObstacleError(f"the login does not end after {MAX_STEPS} steps; check login_url")
 
@@ -81,9 +81,10 @@ class SignOn:
             return self._submit(step.url, form, {})
         if (target := page.refresh()) and target != step.url:
             return self._go(target)
-        if not (self.password_sent or self._user_sent) and self._may_ask_user(step.url) and (f := page.user_form(site)):
+        has_sent_nothing = not (self.password_sent or self._user_sent)
+        if has_sent_nothing and self._may_ask_user(step.url) and (form := page.user_form(site)):
             self._user_sent = True
-            return self._submit(step.url, f, {**site.form_fields, f.typed[0]: site.user or ""})
+            return self._submit(step.url, form, {**site.form_fields, form.typed[0]: site.user or ""})
         if not same_site(self._home.url, step.url) and not self.password_sent:
             raise ObstacleError(no_form(step.url))
         return Outcome.SENT if self.password_sent else Outcome.NO_FORM
