@@ -3,8 +3,9 @@
 import asyncio
 import re
 import ssl
+import subprocess
 import tomllib
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import parse_qsl
@@ -16,6 +17,8 @@ from intranet_crawler.fetch.fetcher import Fetcher
 from intranet_crawler.fetch.logins.secrets import check_secrets
 from intranet_crawler.fetch.messages import FetchRequest
 from intranet_crawler.scope import urls
+from tests.support.product import wait_for
+from tests.support.serving import is_listening
 
 DOCS = Path(__file__).parents[2] / "docs"
 PASSWORD = "s3cret-pässword"
@@ -37,6 +40,19 @@ def server_context(*names, authority=CA):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert(*names).configure_cert(context)
     return context
+
+
+@contextmanager
+def listening(command, port, **options):
+    """A real server, from when it listens. It is asked to stop, since a killed Apache leaves its workers behind."""
+    # In a session of its own, because Apache signals its whole process group when it stops.
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, **options) as process:
+        try:
+            wait_for(lambda: process.poll() is not None or is_listening(port), command[0])
+            assert process.poll() is None, f"{command} did not start"
+            yield
+        finally:
+            process.terminate()
 
 
 @dataclass

@@ -6,9 +6,8 @@ import shutil
 import socket
 import subprocess
 import tempfile
-import time
 from base64 import b64decode, b64encode
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -18,7 +17,7 @@ import spnego
 from intranet_crawler.fetch.logins.secrets import has_kerberos
 from intranet_crawler.fetch.messages import LoginRefusedError
 from intranet_crawler.states import RefusedError
-from tests.fetch.lab import CA, WIKI, example, reply
+from tests.fetch.lab import CA, WIKI, example, listening, reply
 from tests.support.programs import lacking, require
 
 PASSWORD = "s3cret-passw0rd"
@@ -91,22 +90,6 @@ def free_ports(*names):
         return {name: stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for name in names}
 
 
-@contextmanager
-def running(command, port, env):
-    # In a session of its own, because Apache signals its whole process group when it stops.
-    with subprocess.Popen(command, env=env, start_new_session=True) as process:
-        try:
-            while True:
-                assert process.poll() is None, f"{command[0]} did not start"
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
-                        break
-                time.sleep(0.02)
-            yield
-        finally:
-            process.terminate()
-
-
 def write_site(root, ports):
     for folder in ("digest", "ntlm", "kerberos", "open"):
         (root / "pages" / folder).mkdir(parents=True)
@@ -152,8 +135,8 @@ def servers():
     write_site(root, ports)
     create_realm(root, env)
     with (
-        running([kdc, "-n"], ports["kdc"], env),
-        running([apache2, "-d", root, "-f", "apache.conf", "-DFOREGROUND"], ports["http"], env),
+        listening([kdc, "-n"], ports["kdc"], env=env),
+        listening([apache2, "-d", root, "-f", "apache.conf", "-DFOREGROUND"], ports["http"], env=env),
     ):
         yield SimpleNamespace(
             root=root,

@@ -4,9 +4,7 @@ import html
 import os
 import re
 import socket
-import subprocess
 import sys
-import time
 
 import pytest
 import trustme
@@ -18,25 +16,11 @@ from intranet_crawler.fetch.files.transport import TurnedAwayError, WrongPasswor
 from intranet_crawler.fetch.ftp.client import FtpClient
 from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, UnreachableError
 from intranet_crawler.states import RefusedError
-from tests.fetch.lab import CA
+from tests.fetch.lab import CA, listening
 from tests.support.programs import require
 from tests.support.serving import free_port
 
 ONLY_TLS = "ssl_enable=YES allow_anon_ssl=YES force_anon_logins_ssl=YES force_anon_data_ssl=YES require_ssl_reuse=YES"
-
-
-@contextlib.contextmanager
-def running(command, port):
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        try:
-            while True:
-                assert process.poll() is None, f"{command} did not start"
-                with contextlib.suppress(ConnectionRefusedError), socket.create_connection(("127.0.0.1", port)):
-                    break
-                time.sleep(0.02)
-            yield f"ftp://127.0.0.1:{port}"
-        finally:
-            process.kill()
 
 
 @pytest.fixture(scope="module")
@@ -76,8 +60,9 @@ def start_vsftpd(root, folder, switches=""):
         + "\n".join([f"rsa_cert_file={folder}/pem", *switches.split(), ""])
     )
     root.chmod(0o755)
-    with running([require("vsftpd", package="vsftpd"), config], port) as origin:
-        yield origin.replace("ftp:", "ftps:") if "implicit_ssl" in switches else origin
+    scheme = "ftps" if "implicit_ssl" in switches else "ftp"
+    with listening([require("vsftpd", package="vsftpd"), config], port):
+        yield f"{scheme}://127.0.0.1:{port}"
 
 
 @pytest.fixture(scope="module")
@@ -98,22 +83,26 @@ def implicit(root, tmp_path_factory):
         yield origin
 
 
+@contextlib.contextmanager
+def start_pyftpdlib(root, *flags):
+    port = free_port()
+    with listening([sys.executable, "-m", "pyftpdlib", "-i", "127.0.0.1", "-p", str(port), "-d", root, *flags], port):
+        yield f"ftp://127.0.0.1:{port}"
+
+
 @pytest.fixture(scope="module")
 def pyftpdlib(root):
-    port = free_port()
-    with running([sys.executable, "-m", "pyftpdlib", "-i", "127.0.0.1", "-p", str(port), "-d", root], port) as origin:
+    with start_pyftpdlib(root) as origin:
         yield origin
 
 
 @pytest.fixture(scope="module")
 def pyftpdlib_with_tls(root, tmp_path_factory):
-    port, pem = free_port(), tmp_path_factory.mktemp("pyftpdlib") / "pem"
+    pem = tmp_path_factory.mktemp("pyftpdlib") / "pem"
     CA.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
     tls = ["--tls", "--tls-control-required", "--tls-data-required", "--certfile", pem, "--keyfile", pem]
-    with running(
-        [sys.executable, "-m", "pyftpdlib", "-i", "127.0.0.1", "-p", str(port), "-d", root, *tls], port
-    ) as url:
-        yield url
+    with start_pyftpdlib(root, *tls) as origin:
+        yield origin
 
 
 @pytest.fixture(params=["vsftpd", "explicit", "implicit", "pyftpdlib", "pyftpdlib_with_tls"])
