@@ -106,6 +106,9 @@ class PassTable:
         # The first pass's start is the store's identity.
         first = tuple(self._db.execute("SELECT started_at, id FROM passes ORDER BY id LIMIT 1").fetchone())
         self._db.execute("UPDATE servers SET not_before = not_before - last_seen + ?1 WHERE last_seen > ?1", (now,))
+        # A visit that goes on counts the pages seen since it began. One that ended in the future is due at once.
+        sql = "UPDATE servers SET visited_at = ?1 WHERE visited_at > ?1 AND visit_ended_at IS NULL"
+        self._db.execute(sql, (now - 1,))
         for table, columns in _TIMES.items():
             for column in columns:
                 self._db.execute(f"UPDATE {table} SET {column} = ?1 WHERE {column} > ?1", (now - 1,))
