@@ -36,7 +36,7 @@ class Removal:
 
     @property
     def arguments(self) -> str:
-        return f"--match {shlex.quote(self.patterns[0])}" if self.is_regex else self.patterns[0]
+        return f"--match={shlex.quote(self.patterns[0])}" if self.is_regex else self.patterns[0]
 
 
 def plan(db: sqlite3.Connection, pattern: str, *, is_regex: bool = False) -> Removal:

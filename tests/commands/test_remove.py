@@ -1,3 +1,4 @@
+import shlex
 import threading
 
 import pytest
@@ -86,6 +87,11 @@ def test_matching_urls_go_from_every_site_and_stay_out_until_undone(rows, store)
     rows("remove", "--undo", "--match", r"\?view=")
     assert rows("why", WIKI + "/new?view=x")[0]["reason"] is None
     assert "undone" in rows("why", junk[0])[0]["detail"]
+
+
+def test_the_undo_command_that_is_shown_can_be_run(rows, scrapy, store):
+    shown = scrapy("remove", "--match=-print$").out.split("`")[1]
+    assert rows(*shlex.split(shown)) == [{"undone": ["-print$"]}]
 
 
 @pytest.mark.parametrize(
