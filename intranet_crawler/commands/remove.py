@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from intranet_crawler.commands._base import ReadingCommand
+from intranet_crawler.components.reading_command import ReadingCommand
 from intranet_crawler.config import values
 from intranet_crawler.errors import ConfigError, FatalError
 from intranet_crawler.output import layouts

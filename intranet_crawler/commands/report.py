@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from typing import Any
 
-from intranet_crawler.commands._base import ReadingCommand
+from intranet_crawler.components.reading_command import ReadingCommand
 from intranet_crawler.config import values
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.output.destination import Destination, Layout

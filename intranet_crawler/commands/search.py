@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict
 
-from intranet_crawler.commands._base import ReadingCommand
+from intranet_crawler.components.reading_command import ReadingCommand
 from intranet_crawler.documents.access import OPERATOR
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.output.destination import Layout

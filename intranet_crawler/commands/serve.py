@@ -8,7 +8,7 @@ from ipaddress import ip_network
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from intranet_crawler.commands._base import ReadingCommand
+from intranet_crawler.components.reading_command import ReadingCommand
 from intranet_crawler.config import values
 from intranet_crawler.errors import ConfigError
 

@@ -4,7 +4,7 @@ import argparse
 import sqlite3
 from typing import Any
 
-from intranet_crawler.commands._base import ReadingCommand
+from intranet_crawler.components.reading_command import ReadingCommand
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.output.destination import Layout
 from intranet_crawler.output.status import problem_lines, status_lines

@@ -2,7 +2,7 @@
 
 import argparse
 
-from intranet_crawler.commands._base import ReadingCommand
+from intranet_crawler.components.reading_command import ReadingCommand
 from intranet_crawler.output.why import why_lines
 
 
