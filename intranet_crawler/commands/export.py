@@ -86,22 +86,19 @@ class Command(ReadingCommand):
 
 
 def _changes(db: sqlite3.Connection, opts: argparse.Namespace) -> Iterator[dict[str, Any]]:
-    from intranet_crawler.store import feed as followers
-    from intranet_crawler.store import records
+    from intranet_crawler.store import feed, records
 
-    after = followers.Cursor.parse(opts.after)
+    after = feed.Cursor.parse(opts.after)
     has_mark = ":" in opts.after
-    advice = "the store was restored or replaced since; drop what you took from it, and start again with --after 0"
-    if has_mark and not followers.has_passed(db, after):
-        raise StoreError(f"the change {after} is not in this store: {advice}")
-    if followers.is_too_far_behind(db, after.seq):
-        raise StoreError(
-            f"the store has forgotten removals since seq {after.seq};"
-            " drop what you took from it, and start again with --after 0"
-        )
-    if after.seq > followers.last_seq(db):
-        print(f"warning: the store has not reached seq {after.seq}; if it once had, {advice}", file=sys.stderr)
+    advice = "drop what you took from it, and start again with --after 0"
+    restored = f"the store was restored or replaced since; {advice}"
+    if has_mark and not feed.has_passed(db, after):
+        raise StoreError(f"the change {after} is not in this store: {restored}")
+    if feed.is_too_far_behind(db, after.seq):
+        raise StoreError(f"the store has forgotten removals since seq {after.seq}; {advice}")
+    if after.seq > feed.last_seq(db):
+        print(f"warning: the store has not reached seq {after.seq}; if it once had, {restored}", file=sys.stderr)
     changes = records.changes(db, after.seq, site=opts.site)
     if has_mark or opts.cursors:
-        return (change | {"cursor": str(followers.cursor_at(db, change["seq"]))} for change in changes)
+        return (change | {"cursor": str(feed.cursor_at(db, change["seq"]))} for change in changes)
     return changes

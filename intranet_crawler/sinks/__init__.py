@@ -1,1 +1,1 @@
-"""Optional outputs beside the store: a search server, metrics, and raw copies."""
+"""Optional outputs beside the store: metrics and raw copies."""

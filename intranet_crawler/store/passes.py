@@ -8,6 +8,7 @@ import msgspec
 
 from intranet_crawler import clock
 from intranet_crawler.scope.gate import Scope
+from intranet_crawler.store.queries import LATEST_FIRST
 
 DAY = 24 * 3600
 _LONGEST_GAP = 31 * DAY  # between two passes; a longer one is a holiday of the crawler's, or a wrong clock
@@ -58,7 +59,7 @@ class PassTable:
         self._db.execute(sql, (msgspec.json.encode(ports).decode(), pass_id))
 
     def have_keywords_changed(self, keywords: str) -> bool:
-        sql = "SELECT keywords FROM passes WHERE ended_at ORDER BY run DESC, active_at DESC"
+        sql = f"SELECT keywords FROM passes WHERE ended_at ORDER BY {LATEST_FIRST}"
         earlier = self._db.execute(sql).fetchone()
         return earlier is not None and earlier[0] != keywords
 

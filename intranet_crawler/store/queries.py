@@ -93,7 +93,6 @@ class SiteFilter:
     def __init__(self, db: sqlite3.Connection, pattern: str | None) -> None:
         self.target = None if pattern is None else parse_target(pattern)
         self.servers: set[int] = set()
-        self._takes_every_path = self.target is None or self.target.path == "/"
         self.origins: set[str] = set()
         self._ignoring_case: set[str] = set()
         if pattern is None:
@@ -111,7 +110,7 @@ class SiteFilter:
         return f"{column} IN ({', '.join(map(str, self.servers))})" if self.target else "1"
 
     def takes_path(self, url: str) -> bool:
-        if self.target is None or self._takes_every_path:
+        if self.target is None or self.target.path == "/":
             return True
         origin, path = urls.split(urls.identity(url))
         return self.target.names_path(path, ignore_case=origin in self._ignoring_case)

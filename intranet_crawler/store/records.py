@@ -69,7 +69,7 @@ def content_of(page: sqlite3.Row) -> Content:
         raise StoreError(f"the stored text of {page['url']} is damaged; restore a backup") from error
 
 
-def tls_problems(certificate: str | None, origin: str) -> list[str]:
+def _tls_problems(certificate: str | None, origin: str) -> list[str]:
     """What is wrong today with a server's stored certificate."""
     if not certificate:
         return []
@@ -90,7 +90,7 @@ class RecordReader:
         content = content_of(row)
         origin = row["origin"]
         if origin not in self._tls:
-            self._tls[origin] = tls_problems(row["certificate"], origin)
+            self._tls[origin] = _tls_problems(row["certificate"], origin)
         record = {
             "url": row["url"],
             "status": row["status"],

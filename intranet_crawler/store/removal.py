@@ -112,7 +112,7 @@ def _spelling(pattern: str) -> str:
 
 
 def _under_every_name(db: sqlite3.Connection, pattern: str) -> list[str]:
-    """The gate knows nothing of aliases, so the site would come back under any name that no pattern spells."""
+    """A removed name says nothing of its aliases, so the site would come back under any that no pattern spells."""
     chosen = SiteFilter(db, pattern)
     target = parse_target(pattern)
     given = TargetSet([pattern])

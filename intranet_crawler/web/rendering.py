@@ -12,15 +12,13 @@ from aiohttp import web
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from intranet_crawler.output.layouts import hours_in_words
-from intranet_crawler.output.reasons import reason_in_words
 from intranet_crawler.scope.shares import windows_path
 from intranet_crawler.scope.urls import FETCHABLE, WEB
 from intranet_crawler.search.filters import kind_of
 from intranet_crawler.text.wording import count, harmless, local_time
 from intranet_crawler.web.translations import CHINESE, ENGLISH, counted, translate
 
-_KIND_NAMES = {"html": "Web page", "pdf": "PDF", "word": "Word", "excel": "Excel", "powerpoint": "PowerPoint"}
-_KIND_NAMES |= {"text": "Text"}
+_KIND_NAMES = {"html": "Web page", "pdf": "PDF", "powerpoint": "PowerPoint"}  # the others are only capitalised
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,6 @@ def _templates(language: str, name: str | None, *, inventory: bool) -> Environme
         count=count,
         harmless=harmless,
         hours_in_words=hours_in_words,
-        in_words=reason_in_words,
         kind_name=kind_name,
         local_time=local_time,
         number="{:,}".format,

@@ -9,6 +9,7 @@ from intranet_crawler import clock
 from intranet_crawler.config.sites import Sites
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason
+from intranet_crawler.store.passes import DAY
 from intranet_crawler.store.queries import (
     KNOWN_DETAIL,
     KNOWN_REASON,
@@ -26,7 +27,6 @@ from intranet_crawler.store.reports.inventory import hosts
 Rows = Iterator[dict[str, Any]]
 
 _WHOSE = "servers.origin AS site, servers.owner"
-_SECONDS_A_DAY = 86_400
 
 
 def broken(db: sqlite3.Connection, site: str | None = None) -> Rows:
@@ -125,7 +125,7 @@ def _select(db: sqlite3.Connection, site: str | None, sql: str) -> Rows:
 def _certificate_row(host: dict[str, Any]) -> dict[str, Any]:
     certificate: dict[str, Any] = host["certificate"]
     expires = certificate.get("not_after")
-    days_left = int((datetime.fromisoformat(expires).timestamp() - clock.now()) // _SECONDS_A_DAY) if expires else None
+    days_left = int((datetime.fromisoformat(expires).timestamp() - clock.now()) // DAY) if expires else None
     row = {"url": host["url"], "expires": expires, "days_left": days_left, "problems": host["tls"]}
     return row | certificate | {"shown_at": host["certificate_url"], "site": host["url"], "owner": host["owner"]}
 

@@ -13,13 +13,6 @@ from intranet_crawler.store.urls import key_of
 Row = dict[str, Any]
 
 
-def size(db: sqlite3.Connection) -> tuple[int, int]:
-    """How many pages can be found, and on how many sites."""
-    sql = "SELECT count(*), count(DISTINCT server) FROM pages WHERE published"
-    pages, sites = db.execute(sql).fetchone()
-    return pages, sites
-
-
 def hosts(db: sqlite3.Connection, site: str | None = None) -> list[Row]:
     """Where a site's title may have come from behind a login, it is shown only if a published page has it too."""
     sql = (

@@ -25,7 +25,7 @@ def status(db: sqlite3.Connection) -> dict[str, Any]:
     with snapshot(db):
         row = last_pass(db)
         this = dict(row) if row else {}
-        counts = url_counts(db, this.get("id", 0))
+        counts = _url_counts(db, this.get("id", 0))
         states = Counter({state.value: 0 for state in State if state != State.UNKNOWN})
         reasons: Counter[str] = Counter()
         for count in counts:
@@ -55,7 +55,7 @@ def status(db: sqlite3.Connection) -> dict[str, Any]:
         }
 
 
-def url_counts(db: sqlite3.Connection, pass_id: int) -> list[dict[str, Any]]:
+def _url_counts(db: sqlite3.Connection, pass_id: int) -> list[dict[str, Any]]:
     sql = (
         f"SELECT {SHOWN_STATE} AS state, {SHOWN_REASON} AS reason, count(*) AS count"
         f" FROM urls LEFT JOIN servers ON servers.id = urls.server WHERE role = 'page' AND {URL_IN_PASS} GROUP BY 1, 2"

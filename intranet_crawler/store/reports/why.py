@@ -97,7 +97,7 @@ def _explain_seen(db: sqlite3.Connection, row: UrlRow) -> dict[str, Any]:
         (row.id,),
     ).fetchone()
     table = UrlTable(db)
-    target = table.get(row.target).url if row.target else None
+    target = table.url_of(row.target) if row.target else None
     return {
         "url": row.url,
         "state": shown["state"],
