@@ -164,9 +164,8 @@ def _print_plan(spidercls: "type[IntranetSpider]", crawler: Crawler, arguments: 
 
     spidercls.take_arguments(crawler.settings, arguments)
     config = config_from(crawler.settings)
-    print(
-        *plan_lines(config.scope, config.ports, config.sweep.total if config.sweep else 0, config.sweep_rate), sep="\n"
-    )
+    attempts = config.sweep.total if config.sweep else 0
+    print(*plan_lines(config.scope, config.ports, attempts, config.sweep_rate), sep="\n")
 
 
 def _print_summary(crawler: Crawler) -> None:

@@ -94,12 +94,12 @@ def _left_out(now: Row) -> Iterator[str]:
     skipped: Counter[str] = Counter()
     failed: Counter[str] = Counter()
     for row in now["counts"]:
-        if (
-            row["reason"] not in (None, Reason.REDIRECT, Reason.SITEMAP, Reason.ACTION)
-            and row["state"] != State.WAITING
-        ):
-            has_failed = row["state"] == State.FAILED or row["reason"].startswith("http-")
-            (failed if has_failed else skipped)[row["reason"]] += row["count"]
+        if row["state"] == State.WAITING or row["reason"] in (None, Reason.REDIRECT, Reason.SITEMAP, Reason.ACTION):
+            continue
+        if row["state"] == State.FAILED or row["reason"].startswith("http-"):
+            failed[row["reason"]] += row["count"]
+        else:
+            skipped[row["reason"]] += row["count"]
     for opening, reasons in (("Skipped", skipped), ("Could not get", failed)):
         parts = [f"{number:,} {reason_in_words(reason)}" for reason, number in reasons.most_common(_REASONS)]
         if len(reasons) > _REASONS:

@@ -51,7 +51,8 @@ def pattern_for(url: str) -> list[str]:
 def _escape(segment: str) -> str:
     """Readable, Chinese included, except for what a file system or a shell would take for more than a name."""
     parts = _ESCAPED_DELIMITER.split(segment)
-    parts[::2], parts[1::2] = map(_readable, parts[::2]), map(str.upper, parts[1::2])
+    parts[::2] = map(_readable, parts[::2])
+    parts[1::2] = map(str.upper, parts[1::2])  # the delimiters
     return "".join(parts)
 
 

@@ -31,12 +31,12 @@ def tidy(db: sqlite3.Connection, log_days: float) -> None:
 def _forget_tombstones(db: sqlite3.Connection) -> None:
     """The last change always stays, so that a consumer who has read everything is never behind."""
     cutoff = PassTable(db).days_ago(_TOMBSTONE_DAYS)
+    (first_kept_pass,) = db.execute("SELECT max(id) FROM passes WHERE ended_at < ?", (cutoff,)).fetchone()
+    if first_kept_pass is None:
+        return
+    (first_kept_seq,) = db.execute("SELECT min(seq) FROM tombstones WHERE pass >= ?", (first_kept_pass,)).fetchone()
     (newest,) = db.execute(
-        "SELECT max(seq) FROM tombstones WHERE seq < ?1"
-        " AND pass < (SELECT max(id) FROM passes WHERE ended_at < ?2)"
-        " AND seq < (SELECT coalesce(min(seq), ?1) FROM tombstones"
-        " WHERE pass >= (SELECT max(id) FROM passes WHERE ended_at < ?2))",
-        (last_seq(db), cutoff),
+        "SELECT max(seq) FROM tombstones WHERE seq < ?", (first_kept_seq or last_seq(db),)
     ).fetchone()
     if newest:
         db.execute("DELETE FROM tombstones WHERE seq <= ?", (newest,))
@@ -47,9 +47,10 @@ def _forget_urls(db: sqlite3.Connection) -> None:
     """Those that their server's last finished visit did not reach, with no record, and that nothing refers to."""
     forgotten = db.execute(
         "SELECT urls.id FROM urls LEFT JOIN servers ON servers.id = urls.server"
-        " WHERE urls.state != 'queued' AND (server IS NULL OR servers.pass = 0"
-        " OR urls.pass != servers.pass AND visit_ended_at IS NOT NULL AND problem IS NULL)"
-        " AND (server IS NOT NULL AND servers.pass != 0 OR urls.pass < (SELECT max(id) FROM passes))"
+        " WHERE urls.state != 'queued'"
+        # Where there is no server, or it was never visited, the last pass stands for the visit.
+        " AND CASE WHEN server IS NULL OR servers.pass = 0 THEN urls.pass < (SELECT max(id) FROM passes)"
+        " ELSE urls.pass != servers.pass AND visit_ended_at IS NOT NULL AND problem IS NULL END"
         " AND NOT EXISTS (SELECT 1 FROM pages WHERE id = urls.id)"
         " AND NOT EXISTS (SELECT 1 FROM links WHERE target = urls.id)"
         " AND NOT EXISTS (SELECT 1 FROM tombstones WHERE url = urls.url)"

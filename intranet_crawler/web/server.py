@@ -24,7 +24,9 @@ def serve(store: Path, index: IndexReader, host: str, port: int, options: Option
     listener = _listen(host, port)
     address, port = listener.getsockname()[:2]
     bound = ipaddress.ip_address(address)
-    shown = socket.gethostname() if bound.is_unspecified else f"[{address}]" if bound.version == 6 else address
+    shown = f"[{address}]" if bound.version == 6 else address
+    if bound.is_unspecified:
+        shown = socket.gethostname()
     what = "search and the inventory" if has_inventory(options, is_loopback=bound.is_loopback) else "search"
 
     def announce(_: str) -> None:

@@ -120,14 +120,14 @@ def _collapse(db: sqlite3.Connection, server: sqlite3.Row) -> str | None:
     history = db.execute(counts, (server["id"], _COMPARED_PASSES + 1)).fetchall()
     if not history:
         return None
-    (now, definition, _), *earlier = history
+    (latest, definition, _), *earlier = history
     # What the user took out of a site is no collapse.
     last_removal = (
         "SELECT coalesce(max(at), 0) FROM"
         " (SELECT at FROM removals WHERE instr(pattern, ?) = 1 UNION ALL SELECT at FROM removed_matches)"
     )
     (since,) = db.execute(last_removal, (server["origin"] + "/",)).fetchone()
-    best = max((pages for pages, same, started in earlier if same == definition and started > since), default=0)
-    if best >= _SMALLEST_COLLAPSE and now < best / 2:
-        return f"its page count fell from {best:,} to {now:,}"
+    best = max((pages for pages, other, started in earlier if other == definition and started > since), default=0)
+    if best >= _SMALLEST_COLLAPSE and latest < best / 2:
+        return f"its page count fell from {best:,} to {latest:,}"
     return None

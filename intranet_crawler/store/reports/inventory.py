@@ -125,10 +125,10 @@ def _open_shares(db: sqlite3.Connection, server: sqlite3.Row) -> list[str]:
 
 def _change(db: sqlite3.Connection, server: sqlite3.Row) -> str | None:
     """By its own last two visits, whatever has been crawled since."""
-    sql = "SELECT pass, up FROM server_passes WHERE server = ? ORDER BY pass DESC LIMIT 2"
-    match [tuple(row) for row in db.execute(sql, (server["id"],))]:
-        case [(_, 0), (_, 1)]:
-            return "missing"
+    sql = "SELECT up FROM server_passes WHERE server = ? ORDER BY pass DESC LIMIT 2"
+    answered = [bool(up) for (up,) in db.execute(sql, (server["id"],))]
+    if answered == [False, True]:
+        return "missing"
     return "new" if server["first_pass"] == server["pass"] else None
 
 
@@ -158,4 +158,6 @@ def _host_of(server: sqlite3.Row) -> str:
 def _by_address(server: sqlite3.Row) -> tuple[int, int, int, str]:
     origin = urls.parse_origin(server["origin"])
     address = urls.parse_address(server["address"] or origin.host)
-    return (address.version, int(address), origin.port, origin.host) if address else (7, 0, origin.port, origin.host)
+    if address is None:
+        return 7, 0, origin.port, origin.host  # after IPv4 and IPv6
+    return address.version, int(address), origin.port, origin.host
