@@ -121,7 +121,7 @@ def parse_config(settings: Settings, scrapy_defaults: Mapping[str, object] | Non
         bind_address=given.read("DOWNLOAD_BIND_ADDRESS", _bind_address),
         cookies=given.read("COOKIES_ENABLED", values.flag),
         outputs=Outputs.read(settings, is_worker=is_worker),
-        chromium=given.read("INTRANET_CHROMIUM", values.text),
+        chromium=given.read("INTRANET_CHROMIUM", _program),
         capacity=given.whole_number("CONCURRENT_REQUESTS"),
         connections=given.whole_number("CONCURRENT_REQUESTS_PER_DOMAIN", least=1),
         delay=given.number("DOWNLOAD_DELAY"),
@@ -194,6 +194,11 @@ def _check_job(config: Config, max_sweep_hours: float) -> None:
 def _applications(value: Any) -> Applications:
     folder = values.text(value)
     return Applications(values.path(folder) if folder else None)
+
+
+def _program(value: Any) -> str | None:
+    name = values.text(value)
+    return str(values.path(name)) if name and name.startswith("~") else name
 
 
 def _is_learnt(value: Any) -> bool:

@@ -18,8 +18,6 @@ from intranet_crawler.discovery.probe import Found, Probe
 from intranet_crawler.fetch.sockets import SHORTAGES, new_socket
 from intranet_crawler.scope.sweep_plan import RAW_PRINTER_PORTS, SweepPlan
 
-__all__ = ["Found", "Sweep"]
-
 CONNECT_TIMEOUT = 2.0  # a lost SYN is sent again after one second
 
 _TICK = 0.01

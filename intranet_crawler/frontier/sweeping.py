@@ -4,7 +4,8 @@ import asyncio
 import logging
 
 from intranet_crawler.discovery.names import Resolver
-from intranet_crawler.discovery.sweep import Found, Sweep
+from intranet_crawler.discovery.probe import Found
+from intranet_crawler.discovery.sweep import Sweep
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.messages import Exchange
 from intranet_crawler.frontier.servers import Servers

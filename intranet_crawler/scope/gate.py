@@ -1,6 +1,7 @@
 """The one scope check. Each refusal has a name, and says what to change."""
 
 import re
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -158,7 +159,7 @@ class Gate:
             return Refusal(Reason.OUT_OF_SCOPE, f"the targets cover only {', '.join(rules.folders[:5])} on {origin}")
         for pattern in self._removed_matches:
             if pattern.search(url):
-                detail = f"taken out by `remove --match {pattern.pattern}`; --undo lets it back in"
+                detail = f"taken out by `remove --match={shlex.quote(pattern.pattern)}`; --undo lets it back in"
                 return Refusal(Reason.REMOVED, detail)
         for pattern in self._deny:
             if pattern.search(url):

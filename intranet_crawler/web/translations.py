@@ -43,6 +43,8 @@ IN_CHINESE = {
     "Newest first": "按时间",
     "Web page": "网页",
     "Text": "文本",
+    "Mail": "邮件",
+    "Archive": "压缩包",
     "At least {results}": "至少 {results}",
     "{results}, page {number}": "{results}，第 {number} 页",
     "Showing results for": "已显示以下内容的结果：",
