@@ -34,8 +34,7 @@ class Command(ReadingCommand):
     def long_desc(self) -> str:
         return (
             'Search the crawled pages, those behind a login too. A query takes words, "phrases", -word, site:HOST,'
-            " type:pdf, after:2020 and before:2024-06. Put a query with -word in quotes, or the word may be read as"
-            " an option."
+            " type:pdf, after:2020 and before:2024-06."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:

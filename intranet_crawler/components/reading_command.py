@@ -2,13 +2,14 @@
 
 import argparse
 import logging
+import re
 import sqlite3
 import sys
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from scrapy.commands import ScrapyCommand
 from scrapy.settings import Settings
@@ -20,6 +21,8 @@ from intranet_crawler.output.destination import FORMATS, Destination, format_of
 from intranet_crawler.text.wording import harmless
 
 _INTERRUPTED = 130  # what shells report for Ctrl-C
+# A short one may have its value attached, where that is plainly a setting, a file or a log level.
+_OPTION = re.compile(r"--.*|-.|-s\w+=.*|-o(?:-|.*[./=].*)|-L(?i:debug|info|warning|error|critical)", re.S)
 
 
 class ReadingCommand(ScrapyCommand):
@@ -40,6 +43,8 @@ class ReadingCommand(ScrapyCommand):
         super().add_options(parser)
         parser.allow_abbrev = False
         parser.error = _refuse  # type: ignore[method-assign]
+        if self.takes_dashed_words:
+            _let_dashed_words_through(parser)
         parser.epilog = "The store is crawl.db unless -s INTRANET_STORE=FILE names another."
         if self.prints_rows:
             parser.add_argument("--json", action="store_true", help="print one JSON object a line")
@@ -114,6 +119,16 @@ class ReadingCommand(ScrapyCommand):
             if word.startswith("--" if self.takes_dashed_words else "-"):
                 raise ConfigError(f"unknown option {word}; --help lists the options")
         return args[:end] + args[end + 1 :]
+
+
+def _let_dashed_words_through(parser: argparse.ArgumentParser) -> None:
+    """argparse would read `-hotel` as `-h`, and `-offline` as `-o ffline`. Scrapy overrides this method too."""
+    as_option = parser._parse_optional
+
+    def as_option_or_word(arg_string: str) -> Any:
+        return as_option(arg_string) if _OPTION.fullmatch(arg_string) else None
+
+    parser._parse_optional = as_option_or_word  # type: ignore[method-assign]
 
 
 def _show_progress() -> None:

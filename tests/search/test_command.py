@@ -52,3 +52,13 @@ def test_the_benchmark_runs(monkeypatch):
     monkeypatch.setattr("benchmarks.search.QUERIES_OF_A_KIND", 2)
     figures = measure(50)
     assert figures["searches"] == 2 * len(figures["kinds"])
+
+
+@pytest.mark.parametrize("word", ["-offline", "-hotel", "-site:finance", "-London"])
+def test_an_unwanted_word_that_starts_as_an_option_does_is_a_word(run, word):
+    assert len(run("club", "-parking", word, "--json").stdout.splitlines()) == 1
+
+
+def test_a_short_option_may_have_its_value_attached(run, tmp_path):
+    assert run("club", f"-o{tmp_path}/found.jsonl", "-LINFO", "-sINTRANET_TITLE=Ours").returncode == 0
+    assert len((tmp_path / "found.jsonl").read_text().splitlines()) == 2
