@@ -48,12 +48,14 @@ class Installed:
 
     def at(self, url: str) -> Installation | None:
         """The innermost one, where an application stands in a folder of another."""
-        if not self._found:
-            return None
-        path = urls.split(url)[1]
         chosen = self._chosen(url)
+        if chosen == NONE or not (chosen or self._found):
+            return None
+        origin, path = urls.split(url)
         around = [each for each in self._found if path.startswith(each.folder)]
         allowed = [each for each in around if chosen in (None, each.application.name)]
+        if chosen and not allowed:  # the user's word holds before any of its pages has been read
+            return Installation(self._known[chosen], self._folder_chosen(origin, path, chosen), url)
         return max(allowed, key=lambda each: len(each.folder), default=None)
 
     def rule_for(self, url: str) -> Rule | None:

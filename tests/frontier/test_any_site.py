@@ -241,6 +241,13 @@ def test_a_users_own_application_is_recognised_and_why_names_its_rule(simulation
     assert f"{SITE}/was/1" in simulation.pages()
 
 
+def test_a_chosen_application_has_its_rules_before_any_of_its_pages_is_read(simulation):
+    history = "/git/team/tool/commits/branch/main"
+    serve(simulation, {"/": html("Start", history), history: html(words(1))}, listed=False)
+    simulation.crawl(SITE + "/", INTRANET_SITES={SITE + "/git/": {"application": "gitea"}})
+    assert simulation.why(SITE + history)["reason"] == "application"
+
+
 @pytest.mark.parametrize(("text", "stays"), [(words("a") + " edited", True), (words("a"), False)])
 def test_a_page_outlasts_the_noindex_that_follows_an_edit(simulation, text, stays):
     head = '<meta name="generator" content="DokuWiki">'
