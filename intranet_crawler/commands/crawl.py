@@ -6,7 +6,7 @@ import logging
 import sys
 from asyncio import CancelledError
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -70,7 +70,8 @@ class Command(crawl.Command):
         with _one_line_on_error():
             for name, times in Counter(argument.partition("=")[0] for argument in opts.spargs).items():
                 if times > 1:
-                    raise ConfigError(f"the argument {name} is given twice; join its values with a comma")
+                    joint = "|" if name in ("allow", "deny") else "a comma"
+                    raise ConfigError(f"the argument {name} is given twice; join its values with {joint}")
             for option, pairs in (("-a", opts.spargs), ("-s", opts.set)):
                 if wrong := [pair for pair in pairs if "=" not in pair]:
                     raise ConfigError(f"{option} {wrong[0]}: expected NAME=VALUE")
@@ -107,7 +108,8 @@ class Command(crawl.Command):
         assert self.crawler_process
         if self._is_quiet:
             logging.getLogger("scrapy").setLevel(logging.WARNING)
-        crawler.signals.connect(_print_summary, pass_ended)
+        summary = _Summary()
+        crawler.signals.connect(summary.show, pass_ended)
         # Start-up's objects stay for good, and a crawl's die young: spare the collector both.
         gc.freeze()
         gc.set_threshold(20_000, 5, 10)
@@ -123,7 +125,7 @@ class Command(crawl.Command):
         if crawler.spider:
             if failure := services_of(crawler).frontier.failure:
                 raise failure
-            _print_summary(crawler)
+            summary.show(crawler)
 
     def _set_up_logging(self) -> None:
         assert self.settings is not None
@@ -168,18 +170,28 @@ def _print_plan(spidercls: "type[IntranetSpider]", crawler: Crawler, arguments: 
     print(*plan_lines(config.scope, config.ports, attempts, config.sweep_rate), sep="\n")
 
 
-def _print_summary(crawler: Crawler) -> None:
+class _Summary:
+    def __init__(self) -> None:
+        self._shown: list[str] = []
+
+    def show(self, crawler: Crawler) -> None:
+        lines = _summary_lines(crawler)
+        if lines == self._shown:  # a `watch` that is stopped between its passes
+            return
+        self._shown = lines
+        if crawler.settings["LOG_FILE"]:
+            logger.info("Summary:\n%s", "\n".join(lines))
+        if crawler.settings.getbool("LOG_ENABLED"):
+            print(*lines, sep="\n", file=sys.stderr)  # standard output may be carrying a feed
+
+
+def _summary_lines(crawler: Crawler) -> list[str]:
     from intranet_crawler.components.services import services_of
     from intranet_crawler.output.summary import summarize
     from intranet_crawler.store.database import open_to_read
 
     services = services_of(crawler)
     if services.config.worker:
-        lines: Iterable[str] = [f"This worker read {services.frontier.stats().pages:,} pages."]
-    else:
-        with closing(open_to_read(services.config.store)) as db:
-            lines = summarize(db)
-    if crawler.settings["LOG_FILE"]:
-        logger.info("Summary:\n%s", "\n".join(lines))
-    if crawler.settings.getbool("LOG_ENABLED"):
-        print(*lines, sep="\n", file=sys.stderr)  # standard output may be carrying a feed
+        return [f"This worker read {services.frontier.stats().pages:,} pages."]
+    with closing(open_to_read(services.config.store)) as db:
+        return summarize(db)

@@ -1,6 +1,7 @@
 """Everything that one crawl was asked to do, as one frozen object."""
 
 import hashlib
+import logging
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -23,6 +24,8 @@ from intranet_crawler.scope.sweep_plan import SweepPlan
 from intranet_crawler.scope.targets import TargetSet
 from intranet_crawler.sites.known import Applications
 from intranet_crawler.text.wording import duration
+
+logger = logging.getLogger(__name__)
 
 _PROXY_URL = re.compile(r"http://(?:[^/?#@\[\]\\]+@)?(?:[\w.-]+|\[[\da-fA-F:.]+\])(?::\d+)?/?")
 
@@ -88,6 +91,7 @@ class Config:
 def parse_config(settings: Settings, scrapy_defaults: Mapping[str, object] | None = None) -> Config:
     given = Values(settings, {setting_for(argument): argument for argument in ARGUMENTS})
     sites = Sites(given.read("INTRANET_SITES", values.table))
+    sites.warn_of_idle_options()
     scope = _parse_scope(given, sites)
     ports = given.read("INTRANET_PORTS", values.ports)
     names = tuple(given.read("INTRANET_NAMES", read_names))
@@ -183,12 +187,15 @@ def _check_job(config: Config, max_sweep_hours: float) -> None:
             raise ConfigError("worker=1 needs -s REDIS_URL=redis://HOST:6379, the Redis that the crawl is shared by")
     elif not config.scope.targets:
         raise ConfigError("no targets: name what may be contacted, as -a targets=RANGE,NAME,URL or -a targets=@FILE")
-    elif 0 < max_sweep_hours < config.sweep_seconds / 3600 and not config.dry_run:
+    elif 0 < max_sweep_hours < config.sweep_seconds / 3600:
         widest = max(TargetSet(config.scope.targets), key=lambda target: target.size)
-        raise ConfigError(
+        problem = (
             f"sweeping {widest.text} would take {duration(config.sweep_seconds)}; narrow targets or ports,"
             f" raise INTRANET_SWEEP_RATE, or allow it with INTRANET_SWEEP_MAX_HOURS (now {max_sweep_hours:g})"
         )
+        if not config.dry_run:
+            raise ConfigError(problem)
+        logger.warning("A real run would be refused: %s", problem)
 
 
 def _applications(value: Any) -> Applications:

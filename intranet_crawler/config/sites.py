@@ -1,5 +1,6 @@
 """INTRANET_SITES: options for single sites, by target pattern."""
 
+import logging
 import re
 from collections.abc import Mapping
 from functools import lru_cache
@@ -13,6 +14,8 @@ from intranet_crawler.errors import ConfigError
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.schemes import SCHEMES
 from intranet_crawler.scope.targets import Target, TargetSet
+
+logger = logging.getLogger(__name__)
 
 
 class Site(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -84,6 +87,7 @@ _AUTH_OPTIONS = frozenset(name for names in _OPTIONS_OF_AUTH.values() for name i
 _LOGIN_OPTIONS = _AUTH_OPTIONS | {"auth", "client_cert", "client_key", "client_key_password_env"}
 _SHARES = tuple(f"{name}://" for name, scheme in SCHEMES.items() if scheme.has_shares)
 _TRUST_OPTIONS = {"ca_file", "fingerprint", "verify"}
+_SERVER_OPTIONS = {"concurrency", "delay", "every", "kind", "max_pages"}
 
 
 class Sites:
@@ -119,6 +123,13 @@ class Sites:
             if self.as_written[target.text].has_login and target.names_path(path) and not downgrades(target, url):
                 return target.text
         return None
+
+    def warn_of_idle_options(self) -> None:
+        for target in self._patterns:
+            idle = sorted(_SERVER_OPTIONS & self.table[target.text].keys())
+            if idle and target.url and target.path != "/":
+                message = "INTRANET_SITES: %s: %s can only be set for a whole server, as %s/, and so is ignored here"
+                logger.warning(message, target.text, ", ".join(idle), urls.split(target.url)[0])
 
     def _find_matching(self, origin: str, address: str | None) -> list[Target]:
         found = self._patterns.matching(urls.parse_origin(origin), address)

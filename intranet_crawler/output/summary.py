@@ -66,7 +66,7 @@ def _found(db: sqlite3.Connection, now: Row, servers: Sequence[Row], answering: 
         tried = count(now["sweep"]["position"], "connection attempt")
         yield f"No server answered in {tried}. Check the addresses, the ports and the firewall."
     else:
-        yield "No server was contacted, so nothing was crawled."
+        yield "No server was contacted, so nothing was crawled. Add a start page to targets, or something to sweep."
     if now["pass"] > 1 and answering:
         yield _since_last_pass(findings.page_changes(db, now["pass"]), answering)
     if not pages:

@@ -8,6 +8,7 @@ from typing import Literal
 
 from intranet_crawler.config.curation import Curation
 from intranet_crawler.search.completion import complete
+from intranet_crawler.search.filters import start_of
 from intranet_crawler.search.index.reader import IndexReader
 from intranet_crawler.search.query import shortened
 from intranet_crawler.search.request import Results, SearchRequest
@@ -55,6 +56,9 @@ class SearchViews:
         for name, choices in _CHOICES.items():
             if parameters.get(name, "") not in ("", *choices):
                 return Answer(None, {"error": f"{name} takes {' or '.join(choices)}"}, HTTPStatus.BAD_REQUEST)
+        for name in ("after", "before"):
+            if (date := parameters.get(name, "").strip()) and start_of(date) is None:
+                return Answer(None, {"error": f"{name} takes a date such as 2024-06-30"}, HTTPStatus.BAD_REQUEST)
         limit = min(whole_number(parameters, "limit", _API_DEFAULT), _API_LIMIT)
         offset = whole_number(parameters, "offset", 0)
         results = self._search(db, parameters, visitor, "all", limit, offset)

@@ -103,3 +103,14 @@ def test_a_mistake_in_a_url_does_not_show_its_password(setting):
     with pytest.raises(ConfigError) as mistake:
         configure(**setting)
     assert "hunter2" not in str(mistake.value)
+
+
+def test_a_dry_run_says_that_its_sweep_would_be_refused(caplog):
+    configure({"targets": "127.0.0.0/8", "dry_run": "1"})
+    assert "A real run would be refused: sweeping 127.0.0.0/8" in caplog.text
+
+
+def test_an_option_for_a_whole_server_gives_a_warning_under_a_folder(caplog):
+    configure(INTRANET_SITES={"http://wiki/": {"delay": 1}, "http://wiki/books/": {"delay": 3, "owner": "Library"}})
+    (warning,) = caplog.messages
+    assert "http://wiki/books/: delay can only be set for a whole server, as http://wiki/," in warning

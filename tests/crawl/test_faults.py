@@ -108,3 +108,7 @@ def test_a_download_that_is_abandoned_before_it_begins_is_given_back(product, se
 
 def test_a_crawl_without_the_spiders_name_says_so(product):
     assert product.command("crawl", "-a", "dry_run=1").finish(status=2).startswith("error: name the spider")
+
+
+def test_two_patterns_are_not_to_be_joined_with_a_comma(product):
+    assert "join its values with |" in product.command("crawl", "intranet", "-adeny=a", "-adeny=b").finish(status=2)

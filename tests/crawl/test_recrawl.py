@@ -150,3 +150,10 @@ def test_taking_publish_away_hides_a_site_even_while_it_sleeps(product, serve):
     product.crawl(site, INTRANET_SITES={site.url: login})
     site.start()
     assert [page["published"] for page in product.pages().values()] == [False] * 3
+
+
+def test_a_watch_that_is_stopped_between_passes_does_not_repeat_its_summary(product, serve):
+    run = product.start(serve({"/": "Start"}), watch=600)
+    wait_for(lambda: "The next pass starts" in run.log, "the end of the pass")
+    run.terminate()
+    assert run.finish().count("Found 1 page") == 1

@@ -88,6 +88,11 @@ def test_the_api_names_a_wrong_choice(campus):
     assert (response.status, json.loads(response.text)) == (400, {"error": "match takes all or best"})
 
 
+def test_the_api_names_a_wrong_date(campus):
+    response = campus.pages.request("/api/search", q="notice", after="last week")
+    assert (response.status, json.loads(response.text)["error"]) == (400, "after takes a date such as 2024-06-30")
+
+
 @pytest.mark.parametrize(
     ("url", "address"),
     [
