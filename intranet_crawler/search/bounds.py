@@ -18,19 +18,26 @@ from intranet_crawler.store import searchable
 def visible_to(viewer: Viewer, db: sqlite3.Connection, state: State) -> Bounds:
     """The index may be behind, so what the store has hidden or deleted since is left out by name."""
     hidden = searchable.deleted_since(db, state.position.seq)
-    excluded = []
     if not viewer.sees_everything:
         unpublished = searchable.unpublished_since(db, state.position.seq)
         hidden += (url for url, access in unpublished.items() if not viewer.may_see(access))
-        restricted = marked(Mark.RESTRICTED)
-        excluded.append(without(restricted, having("readers", viewer.groups)) if viewer.groups else restricted)
+    allowed = visible_as_indexed(viewer)
     if hidden:
-        excluded.append(having("url", map(key_of, hidden)))
-    return Bounds(excluded=tuple(excluded))
+        allowed &= Bounds(excluded=(having("url", map(key_of, hidden)),))
+    return allowed
 
 
-def with_withdrawn_link_text(db: sqlite3.Connection, state: State) -> Query | None:
-    """The entries that may still hold words from a page that has since been hidden or deleted."""
+def visible_as_indexed(viewer: Viewer) -> Bounds:
+    if viewer.sees_everything:
+        return Bounds()
+    restricted = marked(Mark.RESTRICTED)
+    if viewer.groups:
+        restricted = without(restricted, having("readers", viewer.groups))
+    return Bounds(excluded=(restricted,))
+
+
+def owing_to_withdrawn(db: sqlite3.Connection, state: State) -> Query | None:
+    """The entries that may still depend on a page that has since been hidden or deleted: see index/relations.py."""
     since = state.relations_position.seq
     lenders = [*searchable.deleted_since(db, since), *searchable.unpublished_since(db, since)]
     return having("lenders", map(key_of, lenders)) if lenders else None

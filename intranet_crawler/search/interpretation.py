@@ -5,6 +5,7 @@ a filter gives as many results as it promised.
 """
 
 import sqlite3
+from collections.abc import Iterable
 from dataclasses import replace
 
 from tantivy import Query
@@ -31,8 +32,7 @@ class Interpretation:
         self._request = request
         self._thesaurus = thesaurus_of(request.curation.synonyms, view.state.variants)
         self.variants = variants.from_pairs(view.state.variants)
-        visible = bounds.visible_to(request.viewer, db, view.state)
-        self.matcher = Matcher(view.searcher, visible, bounds.with_withdrawn_link_text(db, view.state))
+        self.matcher = Matcher(db, view, request.viewer)
         self.corrected: str | None = None
 
         self._query = parse(request.query, self.variants)
@@ -48,8 +48,10 @@ class Interpretation:
         titles = ranking.titled(self._query, self.variants)
         self.titles = titles if self.matcher.count(titles) else None
         self.has_words = bool(self.needs) or any(not each.negated for each in self._query.filters + request.narrowing)
-        self.bounds = self._bounds()
-        self.matches = self._within_bounds(self._matches())
+        filters = self._filters()
+        self.bounds = self.matcher.visible & filters
+        self.chosen = self._within(self.bounds, self.addressed + self.pinned)
+        self.matches = self._filtered(self._matches(), filters)
 
     def _needs(self, query: ParsedQuery) -> list[Need]:
         if self._is_forgiving:
@@ -84,32 +86,33 @@ class Interpretation:
 
     def _visible_pages(self, addresses: list[str]) -> list[int]:
         pages = filter(None, (page_at(self._db, address) for address in addresses))
-        return [page for page in pages if self.matcher.count(having("page", [page]))]
+        return self._within(self.matcher.visible, pages)
+
+    def _within(self, allowed: Bounds, pages: Iterable[int]) -> list[int]:
+        return [page for page in pages if self.matcher.count(allowed.around(having("page", [page])))]
 
     def _matches(self) -> Query:
         by_words = self.matcher.meeting(self.needs) if self.needs or not self.has_words else marked(Mark.PAGE)
         if self._query.unwanted:
             unwanted = (self.matcher.with_words(phrase.words, _UNWANTED_IN) for phrase in self._query.unwanted)
             by_words = without(by_words, *unwanted)
-        chosen = self.addressed + self.pinned
-        if not (self.titles or chosen):
+        if not (self.titles or self.chosen):
             return by_words
-        named = any_of(filter(None, [self.titles, having("page", chosen)]))
+        named = any_of(filter(None, [self.titles, having("page", self.chosen)]))
         # The pages that a query names nearly always have its words, and then a slower query is spared.
         if self.matcher.count(without(named, by_words)):
             return any_of([by_words, Query.const_score_query(named, 0)])
         return by_words
 
-    def _within_bounds(self, matches: Query) -> Query:
+    def _filtered(self, matches: Query, filters: Bounds) -> Query:
         searcher = self.matcher.searcher
-        allowed = self.bounds
         if bounds.tells_folders_apart(self._query.filters + self._request.narrowing):
-            allowed = self.matcher.visible & with_stand_ins(searcher, allowed)
-        matches = allowed.around(matches)
+            filters = with_stand_ins(searcher, self.bounds, Query.all_query())
+        matches = (self.matcher.searched & filters).around(matches)
         return with_replicas(searcher, matches, self.bounds) if self._request.similar_to else matches
 
-    def _bounds(self) -> Bounds:
-        allowed = self.matcher.visible & bounds.passing(self._query.filters, self._db)
+    def _filters(self) -> Bounds:
+        allowed = bounds.passing(self._query.filters, self._db)
         allowed &= bounds.passing(self._request.narrowing, self._db)
         if self._request.similar_to:
             searcher = self.matcher.searcher

@@ -1,12 +1,14 @@
 """Which pages meet a query's needs, and how well by BM25."""
 
+import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 
-from tantivy import Occur, Query, Searcher
+from tantivy import Occur, Query
 
+from intranet_crawler.documents.access import Viewer
+from intranet_crawler.search import bounds
 from intranet_crawler.search.index.queries import (
-    Bounds,
     all_of,
     any_of,
     column,
@@ -18,8 +20,10 @@ from intranet_crawler.search.index.queries import (
     pages_of,
     without,
 )
+from intranet_crawler.search.index.reader import View
 from intranet_crawler.search.needs import Need
 from intranet_crawler.search.query import Words
+from intranet_crawler.search.replicas import with_stand_ins
 
 Weights = Mapping[str, float]  # by field
 
@@ -29,15 +33,20 @@ _OTHER_FORM = 0.8  # what a synonym counts beside the word that was typed
 
 
 class Matcher:
-    """It knows of no page outside `visible`. The link text of `withdrawn` does not count."""
+    """It knows of no words but those of the pages that the viewer may find."""
 
-    def __init__(self, searcher: Searcher, visible: Bounds, withdrawn: Query | None) -> None:
-        self.searcher = searcher
-        self.visible = visible
-        self._withdrawn = withdrawn
+    def __init__(self, db: sqlite3.Connection, view: View, viewer: Viewer) -> None:
+        self.searcher = view.searcher
+        self.visible = bounds.visible_to(viewer, db, view.state)
+        self._withdrawn = bounds.owing_to_withdrawn(db, view.state)  # their link text does not count
+        self.searched = self.visible  # the entries that hold the words of the visible pages
+        if self._withdrawn:
+            # Until the index catches up, the old entry of an original that has left still speaks for its replicas.
+            stand_ins = with_stand_ins(self.searcher, self.visible, self._withdrawn)
+            self.searched = bounds.visible_as_indexed(viewer) & stand_ins
 
     def count(self, query: Query) -> int:
-        return count(self.searcher, self.visible.around(query))
+        return count(self.searcher, self.searched.around(query))
 
     def is_found(self, words: Words) -> bool:
         return any(map(self.count, self._in_fields(words, EVERYWHERE)))
@@ -58,7 +67,7 @@ class Matcher:
         """By page, the words that it does not have."""
         addresses = first_matches(self.searcher, having("page", pages), len(pages))
         words_at = dict(zip(*(column(self.searcher, field, addresses) for field in ("page", "words_at")), strict=True))
-        among = self.visible.around(having("page", words_at.values()))
+        among = self.searched.around(having("page", words_at.values()))
 
         def having_words(words: Words) -> set[int]:
             holders = set(pages_of(self.searcher, narrowed(self.with_words(words), among), len(pages)))

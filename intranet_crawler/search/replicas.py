@@ -2,13 +2,15 @@
 
 from tantivy import Query, Searcher
 
-from intranet_crawler.search.index.queries import Bounds, any_of, column, every_match, having, marked
+from intranet_crawler.search.index.queries import Bounds, any_of, column, every_match, having, marked, narrowed
 from intranet_crawler.search.index.schema import Mark
 
 
-def with_stand_ins(searcher: Searcher, bounds: Bounds) -> Bounds:
-    """For bounds that tell folders apart: an original from outside them stands in for its replicas inside."""
-    originals = _holding_words_of(searcher, bounds.around(marked(Mark.REPLICA)))
+def with_stand_ins(searcher: Searcher, bounds: Bounds, among: Query) -> Bounds:
+    """An original from outside the bounds stands in for its replicas inside, if they are among those given."""
+    originals = _holding_words_of(searcher, bounds.around(narrowed(marked(Mark.REPLICA), among)))
+    if not originals:
+        return bounds
     return Bounds((any_of([bounds.around(Query.all_query()), having("page", originals)]),))
 
 

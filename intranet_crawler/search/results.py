@@ -69,7 +69,7 @@ def _tiers(meant: Interpretation, request: SearchRequest) -> Iterator[Ranked]:
         order = partial(_newest, searcher)
     else:
         order = Ranking(meant.matcher, meant.needs, meant.titles).best
-        if chosen := meant.addressed + meant.pinned:
+        if chosen := meant.chosen:
             allowed = scores(searcher, narrowed(meant.matches, having("page", chosen)), len(chosen))
             yield lambda _: dict.fromkeys(sorted(allowed, key=lambda entry: chosen.index(entry.page)), _ABOVE_ALL)
         if named := _list_asked_for_by_title(meant):
@@ -122,7 +122,7 @@ def _hits(
 def _page_to_show(db: sqlite3.Connection, result: Folded, meant: Interpretation) -> searchable.Page | None:
     """The original speaks for its copies, unless a newer one differs or another is a better answer."""
     best = searchable.page(db, result.best)
-    if best is None or result.best in meant.addressed + meant.pinned:
+    if best is None or result.best in meant.chosen:
         return best
 
     def as_good_as_best(page_id: int) -> searchable.Page | None:

@@ -1,12 +1,14 @@
 """Copies whose words are indexed only once are found as any other copies are."""
 
 import random
+from contextlib import closing
 
 import pytest
 
 from intranet_crawler.config.curation import Curation
 from intranet_crawler.search.index import folder as folders
 from intranet_crawler.search.index import upkeep
+from intranet_crawler.search.index.writer import IndexWriter
 from tests.search.conftest import WIKI
 from tests.support.documents import PRIVATE
 
@@ -47,6 +49,12 @@ def test_a_replica_can_be_pinned(manual):
     assert manual.found("printing", curation=curation) == ["/en/toner.html"]
 
 
+def test_a_pinned_original_brings_no_replica_into_a_folder(manual):
+    curation = Curation(pinned={"printing": [WIKI + "/de/toner.html"]})
+    results = manual.search(f"printing site:{WIKI}/fr/", curation=curation)
+    assert (results.hits, results.total) == ([], 0)
+
+
 def test_each_is_listed_as_similar_with_the_words_that_it_lacks(manual):
     results = manual.search("cartridge drum", match="best", similar_to=WIKI + "/en/toner.html")
     assert ([hit.missing for hit in results.hits], results.total) == ([["drum"]] * 3, 3)
@@ -71,6 +79,51 @@ def test_a_hidden_replica_is_never_shown_or_counted(manual):
         manual.pages.set_access(manual.row("/fr/toner.html").id, PRIVATE)
         assert [hit.copies for hit in manual.search("cartridge").hits] == [1]
         assert manual.search(f"cartridge site:{WIKI}/fr/").total == 0
+
+
+@pytest.mark.parametrize("is_followed", [False, True], ids=["index behind", "crawl running"])
+@pytest.mark.parametrize("fate", ["hidden", "deleted", "rewritten in private"])
+def test_replicas_are_found_when_their_original_has_just_left(manual, fate, is_followed):
+    manual.found("toner")
+    folder = folders.folder_of(manual.path)
+    with folders.writer_lock(folder, manual.path, wait=False):
+        match fate:
+            case "hidden":
+                manual.pages.set_access(manual.row("/de/toner.html").id, PRIVATE)
+            case "deleted":
+                manual.delete("/de/toner.html")
+            case _:
+                manual.add("/de/toner.html", "Secret", title="Toner", published=False)
+        if is_followed:
+            with closing(IndexWriter(manual.db, folder)) as writer:
+                writer.update(relations=False)
+        results = manual.search("cartridge", match="best")
+        assert [(hit.url, hit.copies, hit.missing) for hit in results.hits] == [(WIKI + "/en/toner.html", 1, [])]
+        assert results.total == 1
+        assert manual.found(f"cartridge site:{WIKI}/fr/") == ["/fr/toner.html"]
+        assert manual.found("cartridge", similar_to=WIKI + "/en/toner.html") == ["/en/toner.html", "/fr/toner.html"]
+        for query in ("secret", f"site:{WIKI}/de/", f"{WIKI}/de/toner.html"):
+            assert manual.search(query).total == 0
+
+
+def test_a_replica_that_leaves_takes_only_its_own_link_text(manual):
+    manual.add("/", "Start", links={"/de/toner.html": "Tinte", "/fr/toner.html": "Encre"})
+    manual.found("toner")
+    with folders.writer_lock(folders.folder_of(manual.path), manual.path, wait=False):
+        manual.delete("/en/toner.html")
+        assert manual.found("tinte cartridge") == ["/de/toner.html"]
+        manual.delete("/fr/toner.html")
+        assert manual.found("encre cartridge") == []
+
+
+def test_link_text_that_has_moved_to_a_new_replica_leaves_with_it(manual):
+    manual.add("/", "Start", links={"/de/toner.html": "Encre"})
+    manual.found("toner")
+    manual.add("/it/toner.html", "Shake the cartridge", title="Toner")
+    manual.add("/", "Start", links={"/it/toner.html": "Encre"})
+    assert manual.found("encre cartridge") == ["/de/toner.html"]
+    manual.delete("/it/toner.html")
+    assert manual.found("encre cartridge") == []
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -7,6 +7,7 @@ manual's untranslated parts. Its words are indexed once, in the original's entry
 import re
 import sqlite3
 from collections.abc import Iterable
+from itertools import chain
 from typing import NamedTuple
 
 from intranet_crawler.search.fields import file_name
@@ -24,7 +25,7 @@ class Relations(NamedTuple):
     @property
     def summary(self) -> str:
         """An entry is out of date when this has changed."""
-        return repr([self.words_at, *map(tuple, self.link_texts)])
+        return repr([self.words_at, *(link.text for link in self.link_texts), *self.lenders])
 
 
 def relations_of(db: sqlite3.Connection, page_id: int) -> Relations:
@@ -32,9 +33,11 @@ def relations_of(db: sqlite3.Connection, page_id: int) -> Relations:
     replicas = [pair for pair in pairs if file_name(pair.copy_url) == file_name(pair.original_url)]
     if replicas and replicas[0].copy == page_id:
         return Relations(replicas[0].original, [], [replicas[0].original_url])
-    targets = [page_id, *(pair.copy for pair in replicas)]
-    link_texts = _telling(link for target in targets for link in searchable.link_texts(db, target))
-    lenders = [link.source for link in link_texts] + [pair.copy_url for pair in replicas]
+    by_replica = {pair.copy_url: searchable.link_texts(db, pair.copy) for pair in replicas}
+    link_texts = _telling(chain(searchable.link_texts(db, page_id), *by_replica.values()))
+    kept = set(link_texts)
+    lenders = [link.source for link in link_texts]
+    lenders += (url for url, links in by_replica.items() if not kept.isdisjoint(links))
     return Relations(page_id, link_texts, lenders)
 
 

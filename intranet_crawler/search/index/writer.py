@@ -15,9 +15,9 @@ from intranet_crawler.search.fields import file_name
 from intranet_crawler.search.following import catch_up
 from intranet_crawler.search.index import folder as folders
 from intranet_crawler.search.index.folder import DamagedIndexError, State, watching_for_damage
-from intranet_crawler.search.index.queries import any_of, column, every_match, having
+from intranet_crawler.search.index.queries import any_of, column, every_match, having, marked, narrowed
 from intranet_crawler.search.index.relations import Relations, relations_of
-from intranet_crawler.search.index.schema import VERSION, entry_of, key_of
+from intranet_crawler.search.index.schema import VERSION, Mark, entry_of, key_of
 from intranet_crawler.search.login_forms import is_mere_login_form
 from intranet_crawler.search.terms import has_cjk
 from intranet_crawler.store import searchable
@@ -63,6 +63,7 @@ class IndexWriter:
     def update(self, *, relations: bool = True) -> None:
         """Catches up with the store. Relations cost more, and a running crawl has them renewed only now and then."""
         with watching_for_damage():
+            self._index.reload()
             # First, since the pages that are yet to be added come with theirs.
             if relations and self._state.relations_position.seq < last_seq(self._db):
                 self._renew_relations()
@@ -94,6 +95,8 @@ class IndexWriter:
 
     async def apply(self, batch: Batch, position: Cursor) -> None:
         self._replace(batch)
+        # Replicas cannot wait as link text does: their words have just left with their originals' old entries.
+        self._renew(narrowed(having("lenders", (key for key, _ in batch)), marked(Mark.REPLICA)))
         self._state.position = position
         if time.monotonic() - self._committed_at > _COMMIT_SECONDS:
             self._commit()
@@ -123,8 +126,6 @@ class IndexWriter:
 
     def _renew_relations(self) -> None:
         """A page's own record does not change when others start or stop linking to it, or repeating it."""
-        self._index.reload()
-        searcher = self._index.searcher()
         since = self._state.relations_position.seq
         with snapshot(self._db):
             until = last_cursor(self._db)
@@ -132,15 +133,20 @@ class IndexWriter:
             pages = searchable.linked_since(self._db, since) | searchable.redirect_targets(self._db)
             pages |= searchable.originals_of(self._db, pages.union(change.page for change in changes if change.page))
         lenders = having("lenders", (key_of(change.url) for change in changes))
-        addresses = every_match(searcher, any_of([lenders, having("page", pages)]))
+        self._renew(any_of([lenders, having("page", pages)]))
+        self._state.relations_position = until
+        self._has_changes = True
+
+    def _renew(self, suspects: tantivy.Query) -> None:
+        """Replaces those of these entries whose relations have changed since they were committed."""
+        searcher = self._index.searcher()
+        addresses = every_match(searcher, suspects)
         indexed = zip(column(searcher, "page", addresses), column(searcher, "relations_key", addresses), strict=True)
         for page_id, key in indexed:
             with snapshot(self._db):
                 relations = relations_of(self._db, page_id)
                 if key != key_of(relations.summary) and (page := searchable.page(self._db, page_id)):
                     self._replace([(key_of(page.url), self._entry(page, relations))])
-        self._state.relations_position = until
-        self._has_changes = True
 
     def _commit(self) -> None:
         if self._has_changes:
