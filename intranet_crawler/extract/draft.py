@@ -15,12 +15,12 @@ from intranet_crawler.extract.titles import best_title
 
 _WORD = re.compile(r"\w+")
 _EARLIEST = datetime(1981, 1, 1, tzinfo=UTC).timestamp()
-_DAY = 86_400
+_CLOCK_SLACK = 24 * 3600  # a date with no zone is read as UTC, and may be ahead of it
 
 
 def is_likely_date(moment: float) -> bool:
     """Programs write 1601, 1970 or 1980 when they have no date."""
-    return _EARLIEST <= moment <= time.time() + _DAY
+    return _EARLIEST <= moment <= time.time() + _CLOCK_SLACK
 
 
 class Draft:

@@ -1,13 +1,12 @@
 """Dates as pages and sitemaps write them for programs."""
 
 import re
-import time
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
+from intranet_crawler.extract.draft import is_likely_date
+
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)(?!\d)")
-_EARLIEST = datetime(1981, 1, 1, tzinfo=UTC).timestamp()  # programs write 1970 or 1980 for "unknown"
-_CLOCK_SLACK = 24 * 3600  # a date with no zone is read as UTC, and may be ahead of it
 
 
 def parse_date(value: str) -> float | None:
@@ -19,7 +18,7 @@ def parse_date(value: str) -> float | None:
             seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
         except (ValueError, OverflowError):
             continue
-        return seconds if _EARLIEST <= seconds <= time.time() + _CLOCK_SLACK else None
+        return seconds if is_likely_date(seconds) else None
     return None
 
 

@@ -1,4 +1,4 @@
-"""A page, parted into the fields that weigh differently."""
+"""A page's text, parted into the fields that weigh differently."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,16 +6,15 @@ from urllib.parse import unquote, urlsplit
 
 
 class Fields(NamedTuple):
-    title: str
     headings: str
     main: str
     rest: str  # menus and footers
 
 
-def fields_of(title: str, text: str, main_text: str, headings: Sequence[str]) -> Fields:
-    """Every word comes from `title` or `text`, so what a user's pipeline struck from those cannot be found."""
+def fields_of(text: str, main_text: str, headings: Sequence[str]) -> Fields:
+    """Every word comes from `text`, so what a user's pipeline struck from that cannot be found."""
     main, rest = part_text(text, main_text)
-    return Fields(title, "\n".join(_still_in(text, headings)), main, rest)
+    return Fields("\n".join(_still_in(text, headings)), main, rest)
 
 
 def file_name(url: str) -> str:

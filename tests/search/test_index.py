@@ -174,5 +174,5 @@ def test_an_unpublished_original_does_not_hide_its_public_copy(shelf):
 
 
 def test_what_a_pipeline_struck_from_the_text_is_not_indexed():
-    fields = fields_of("", "Menu\nStaff\n[redacted]\nFooter", "Staff\nSecret\nMore", ["Secret", "Staff"])
-    assert fields == ("", "Staff", "Staff", "Menu\n[redacted]\nFooter")
+    fields = fields_of("Menu\nStaff\n[redacted]\nFooter", "Staff\nSecret\nMore", ["Secret", "Staff"])
+    assert fields == ("Staff", "Staff", "Menu\n[redacted]\nFooter")

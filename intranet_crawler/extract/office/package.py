@@ -39,9 +39,6 @@ class Package:
         for entry in entries:
             self._parts.setdefault(_PIECE.sub("", resolve("", entry.filename)), []).append(entry)
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._parts
-
     def read(self, name: str) -> bytes:
         try:
             return b"".join(self._zip.read(entry) for entry in self._parts.get(name, ()))
@@ -74,8 +71,8 @@ class Package:
             )
         return relations
 
-    def related(self, name: str, *kinds: str) -> list[str]:
-        return [each.target for each in self.relations(name) if each.kind in kinds and not each.is_external]
+    def related(self, name: str, kind: str) -> list[str]:
+        return [each.target for each in self.relations(name) if each.kind == kind and not each.is_external]
 
     def add_properties(self, draft: Draft) -> None:
         for name in self.related("", "core-properties") or ["docprops/core.xml"]:

@@ -85,7 +85,7 @@ def entry_of(page: Page, relations: Relations, variants: Variants) -> tantivy.Do
 
 def _add_words(entry: tantivy.Document, page: Page, link_texts: Sequence[LinkText], variants: Variants) -> None:
     content = page.content
-    fields = fields_of(page.title, content.text, content.main_text, content.headings)
+    fields = fields_of(content.text, content.main_text, content.headings)
     names = [page.title]
     rest = [fields.rest]
     # People know a file by its name, and a web page hardly ever.
