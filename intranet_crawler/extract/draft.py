@@ -1,7 +1,6 @@
 """A file's reading while it is put together from the file's parts."""
 
 import re
-import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import chain, pairwise
@@ -12,15 +11,9 @@ from intranet_crawler.extract.links import LinkList
 from intranet_crawler.extract.reading import Attachment, Reading, Source
 from intranet_crawler.extract.text import one_line, tidy_lines
 from intranet_crawler.extract.titles import best_title
+from intranet_crawler.extract.written_dates import is_likely_date
 
 _WORD = re.compile(r"\w+")
-_EARLIEST = datetime(1981, 1, 1, tzinfo=UTC).timestamp()
-_CLOCK_SLACK = 24 * 3600  # a date with no zone is read as UTC, and may be ahead of it
-
-
-def is_likely_date(moment: float) -> bool:
-    """Programs write 1601, 1970 or 1980 when they have no date."""
-    return _EARLIEST <= moment <= time.time() + _CLOCK_SLACK
 
 
 class Draft:

@@ -8,7 +8,6 @@ from urllib.parse import quote
 from msgspec.structs import replace
 
 from intranet_crawler.extract import formats
-from intranet_crawler.extract.draft import is_likely_date
 from intranet_crawler.extract.limits import (
     MAX_CONTAINER_NESTING,
     MAX_MEMBER_PATH_CHARS,
@@ -19,6 +18,7 @@ from intranet_crawler.extract.limits import (
 )
 from intranet_crawler.extract.reading import Attachment, Reading, Source
 from intranet_crawler.extract.text import one_line
+from intranet_crawler.extract.written_dates import is_likely_date
 from intranet_crawler.scope.archives import NOT_OPENED
 from intranet_crawler.states import Reason
 

@@ -1,12 +1,18 @@
 """Dates as pages and sitemaps write them for programs."""
 
 import re
+import time
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-from intranet_crawler.extract.draft import is_likely_date
-
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)(?!\d)")
+_EARLIEST = datetime(1981, 1, 1, tzinfo=UTC).timestamp()
+_CLOCK_SLACK = 24 * 3600  # a date with no zone is read as UTC, and may be ahead of it
+
+
+def is_likely_date(moment: float) -> bool:
+    """Programs write 1601, 1970 or 1980 when they have no date."""
+    return _EARLIEST <= moment <= time.time() + _CLOCK_SLACK
 
 
 def parse_date(value: str) -> float | None:

@@ -9,7 +9,7 @@ from itertools import groupby, pairwise
 from intranet_crawler.search import stop_words
 from intranet_crawler.search.query import Phrase, Words
 from intranet_crawler.search.synonyms import Thesaurus
-from intranet_crawler.search.terms import CJK_RUN, JOINERS, pairs_of, words_of
+from intranet_crawler.search.terms import CJK_RUN, JOINERS, SIGNS, pairs_of, words_of
 
 _SIGNS_AT_ENDS = "?!.:()[]<>'*"
 _LONGEST_WORD = 3  # CJK characters; a longer run is taken for several words
@@ -96,7 +96,16 @@ def _loosened(phrase: Phrase, thesaurus: Thesaurus, is_found: Callable[[Words], 
         elif piece.quoted or len(piece.words) == 1 or _stays_whole(piece, thesaurus, is_found):
             yield piece
         else:
-            yield from (Phrase((word,), typed=word) for word in piece.words)
+            yield from _single_words(piece.words)
+
+
+def _single_words(words: Words) -> Iterator[Phrase]:
+    """The stand-in for the sign of "C#" stays with its letter."""
+    for word, following in pairwise([*words, ""]):
+        if following in SIGNS:
+            yield Phrase((word, following), typed=word + SIGNS[following])
+        elif word not in SIGNS:
+            yield Phrase((word,), typed=word)
 
 
 def _stays_whole(phrase: Phrase, thesaurus: Thesaurus, is_found: Callable[[Words], bool]) -> bool:

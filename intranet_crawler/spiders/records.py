@@ -10,8 +10,8 @@ from scrapy.http import Response
 from intranet_crawler.components.headers import header, robots_tags
 from intranet_crawler.components.visit import Visit
 from intranet_crawler.discovery import certificates
-from intranet_crawler.extract.draft import is_likely_date
 from intranet_crawler.extract.reading import Reading, Source
+from intranet_crawler.extract.written_dates import is_likely_date
 from intranet_crawler.items import PageItem
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.focus import Topic

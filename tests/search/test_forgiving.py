@@ -150,3 +150,9 @@ def test_a_long_query_is_cut_between_words_and_says_so(office, text, kept):
 )
 def test_completion(office, typed, titles):
     assert complete(office.db, office.index, typed, GUEST) == titles
+
+
+def test_a_name_with_a_sign_is_not_taken_apart(shelf):
+    shelf.add("/cpp", "A course in C++")
+    assert shelf.found("C#", match="best") == []
+    assert [hit.missing for hit in shelf.search("C#/course", match="best").hits] == [["C#"]]
