@@ -12,8 +12,10 @@ mkdir -p "$scratch/source" "$scratch/$name/examples" dist
 
 # Built from a copy, so that nothing is left in the checkout.
 cp -R intranet_crawler pyproject.toml README.md "$scratch/source"
+# redis needs this before Python 3.11.3, as on Debian 12, and pip leaves it out when packing with a later 3.11.
+backport='async-timeout==5.0.1; python_version == "3.11"'
 "$python" -m pip --disable-pip-version-check wheel --quiet --wheel-dir "$scratch/$name/wheels" \
-    -r requirements.txt "$scratch/source"
+    -r requirements.txt "$backport" "$scratch/source"
 cp -R deploy/bundle/install.sh README.md docs "$scratch/$name"
 find deploy -maxdepth 1 -type f -exec cp {} "$scratch/$name/examples" \;
 "$python" -c 'import sys; print(f"3.{sys.version_info.minor}")' >"$scratch/$name/python-version"
