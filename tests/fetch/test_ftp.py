@@ -470,6 +470,11 @@ def test_a_password_goes_only_to_the_expected_certificate(kind, request, lab):
         lab.get(origin + "/pub/")
 
 
+def test_the_sweep_finds_a_server_with_implicit_tls(implicit, product):
+    product.crawl(implicit.removeprefix("ftps://"), discover_only=1)
+    assert [url.partition(":")[0] for url in product.hosts()] == ["ftps"]
+
+
 def test_a_pinned_site_never_gets_its_password_in_the_clear(vsftpd, lab):
     lab.configure({vsftpd: {"user": "anonymous", "password_env": "WIKI_PASSWORD", "ca_file": "corp-ca.pem"}})
     with pytest.raises(RefusedError, match="AUTH TLS"):
