@@ -65,7 +65,7 @@ class Site(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     @property
     def pinned(self) -> bytes | None:
-        return bytes.fromhex(self.fingerprint.replace(":", "")) if self.fingerprint else None
+        return bytes.fromhex(_digits_of(self.fingerprint)) if self.fingerprint else None
 
 
 class ShareSite(Site, frozen=True):
@@ -210,8 +210,13 @@ def _check_sign_on(target: Target, site: Site) -> None:
             raise ConfigError("login_url is http, but the login of an https site never goes to its http twin")
 
 
+def _digits_of(fingerprint: str) -> str:
+    """openssl prints it as `sha256 Fingerprint=AB:CD:...`."""
+    return fingerprint.rpartition("=")[2].replace(":", "").strip()
+
+
 def _check_tls(target: Target, site: Site) -> None:
-    if site.fingerprint and not re.fullmatch(r"[0-9A-Fa-f]{64}", site.fingerprint.replace(":", "")):
+    if site.fingerprint and not re.fullmatch(r"[0-9A-Fa-f]{64}", _digits_of(site.fingerprint)):
         raise ConfigError("fingerprint is the certificate's SHA-256: 64 hexadecimal digits, with or without colons")
     if sum([bool(site.ca_file), bool(site.fingerprint), not site.verify]) > 1:
         raise ConfigError("give only one of ca_file, fingerprint and verify = false")
