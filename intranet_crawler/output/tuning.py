@@ -18,6 +18,8 @@ _FAMILIES = 3
 _FEWEST_REQUESTS = 20  # a smaller site needs no tuning
 _LATEST_REQUESTS = 50_000  # so that a large crawl does not wait for its summary
 _LONGEST_FAMILY = 200  # characters
+_MOSTLY = 0.5
+_WORTH_A_MAIN_FAMILY = 0.2  # of its requests; denying it would cost the site much of its content
 
 
 def tuning_lines(db: sqlite3.Connection, origins: Container[str]) -> Iterator[str]:
@@ -45,9 +47,9 @@ def _busiest_sites(db: sqlite3.Connection, origins: Container[str]) -> Iterator[
 def _family_lines(family: Row, *, is_richest: bool) -> Iterator[str]:
     shape = family["family"].removeprefix(family["site"])
     yield f"    {family['requests']:,} to {shape}, for {count(family['content'], 'page')} of content"
-    is_mostly_content = family["content"] >= family["requests"] / 2
+    share = family["content"] / family["requests"]
     # Beside a site's main family, one with a query may well be views that only look like content.
-    is_wanted = is_mostly_content and (is_richest or "?" not in shape)
+    is_wanted = share >= _WORTH_A_MAIN_FAMILY if is_richest else share >= _MOSTLY and "?" not in shape
     if not is_wanted:
         yield f"      to leave out: -a deny={shlex.quote(family['deny'])}"
 
