@@ -35,6 +35,8 @@ update_option('permalink_structure', '');
 wp_insert_user(array('user_login' => 'editor', 'user_pass' => '{password}', 'role' => 'editor'));
 foreach (range(1, {posts}) as $n) {{
     $post = array('post_title' => "Memo $n", 'post_content' => "For staff only, part $n.", 'post_status' => 'private');
+    // With equal dates, its pages of posts repeat some and leave out others.
+    $post['post_date'] = sprintf('2020-01-%02d 12:00:00', $n);
     wp_insert_comment(array('comment_post_ID' => wp_insert_post($post), 'comment_content' => 'Noted'));
 }}
 """
