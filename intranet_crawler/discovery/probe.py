@@ -24,8 +24,8 @@ _TLS_SPOKEN = re.compile(r"ALERT|UNRECOGNIZED_NAME|UNSUPPORTED_PROTOCOL|DH_KEY_T
 _HTTP = re.compile(rb"\s*HTTP/\d(?:\.\d)? +\d{3}|\s*<(?:!doctype html|html)", re.I)
 # How TLS servers answer plain HTTP: a 400, a redirect to https, or a page that says so.
 _MAY_WANT_TLS = re.compile(rb"\A\s*HTTP/\S+ +(?:400|426|497|5\d\d)|https|ssl|tls", re.I)
-# How the others answer it: with a TLS alert, or as vsftpd does, with their library's error in an FTP reply.
-_MISSES_TLS = re.compile(rb"\x15\x03|5\d\d .*(?:ssl|tls)", re.I)
+# How the others answer it: with a TLS alert, or as vsftpd does, with an FTP error.
+_MISSES_TLS = re.compile(rb"\x15\x03|500")
 _UNFINISHED = re.compile(rb"\s{0,9}(?:H[HTP/\d. ]{0,10}|\d{0,3})")
 _GREETING = re.compile(rb"(?:120|220|421)[ -]")
 _LAST_LINE = re.compile(rb"^[2-5]\d\d(?: .*)?\r?\n", re.M)

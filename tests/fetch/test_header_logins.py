@@ -142,11 +142,8 @@ def test_credentials_need_a_certificate_that_verifies(lab):
     assert tries(site) == 0
 
     fingerprint = hashlib.sha256(lab.get(site.url + "/").tls.certificate).digest().hex(":")
-    for options in (
-        {"fingerprint": fingerprint},
-        {"fingerprint": f"sha256 Fingerprint={fingerprint}"},
-        {"verify": False},
-    ):
+    as_printed = f"sha256 Fingerprint={fingerprint}"
+    for options in ({"fingerprint": fingerprint}, {"fingerprint": as_printed}, {"verify": False}):
         lab.configure({site.url: LOGIN | options})
         assert lab.get(site.url + "/in").body == b"inside"
 

@@ -97,6 +97,18 @@ def test_it_shows_where_requests_went_and_how_to_be_rid_of_what_is_denied(store)
     assert "remove --match=oldid=" in text
 
 
+def test_it_does_not_advise_denying_the_family_that_has_the_sites_content(store):
+    store.start_pass()
+    for number in range(30):
+        if number < 10:
+            store.page(f"{WIKI}/news/{number}", text=f"Item {number}")
+        store.request(f"{WIKI}/news/{number}")
+    store.tally(WIKI, 10)
+    text = summary(store)
+    assert "30 to /news/<n>, for 10 pages of content" in text
+    assert "-a deny=" not in text
+
+
 def test_it_counts_what_a_setting_would_read_and_paging_that_it_left(store):
     store.url(WIKI + "/all.zip", state="skipped", reason="media", rule="archive")
     for name, reader in (("mail.eml", "mail 1 archives=off"), ("scan.pdf", "pdf 1 ocr=off")):
