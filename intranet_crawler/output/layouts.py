@@ -86,6 +86,7 @@ REPORTS = {
             Column("requests"),
             Column("share", show="{:.0%}".format),
             Column("content"),
+            Column("led_to"),
             Column("family"),
             Column("deny"),
         ],

@@ -163,6 +163,14 @@ def test_families_count_the_last_visits_requests_and_give_a_pattern_for_just_tho
     assert [url for url in edits + articles if re.search(junk["deny"], url)] == edits
 
 
+def test_a_family_is_credited_with_the_content_that_it_led_to_outside_itself(rows, store):
+    store.page(WIKI + "/news/1", referrer=WIKI + "/archive?page=2")
+    store.page(WIKI + "/news/2", referrer=WIKI + "/news/1")
+    for path in ("/archive?page=2", "/news/1", "/news/2"):
+        store.request(WIKI + path)
+    assert [(row["content"], row["led_to"]) for row in rows("report", "families")] == [(2, 0), (0, 1)]
+
+
 def test_the_pages_of_a_trap_are_no_content_in_its_family(rows, store):
     for day in range(5):
         url = f"{WIKI}/rooms?day={day}"

@@ -109,6 +109,21 @@ def test_it_does_not_advise_denying_the_family_that_has_the_sites_content(store)
     assert "-a deny=" not in text
 
 
+def test_it_does_not_advise_denying_the_way_to_the_content(store):
+    store.start_pass()
+    for number in range(30):
+        listing = f"{WIKI}/news?page={number // 10}" if number else WIKI + "/"
+        store.page(f"{WIKI}/news/{number}", referrer=listing)
+        store.request(f"{WIKI}/news/{number}")
+    for listing in ("/", "/news?page=0", "/news?page=1", "/news?page=2"):
+        store.request(WIKI + listing)
+    store.tally(WIKI, 30)
+    text = summary(store)
+    assert "3 to /news?page=*, for 0 pages of content" in text
+    assert "1 to /, for 0 pages of content" in text
+    assert "-a deny=" not in text
+
+
 def test_it_counts_what_a_setting_would_read_and_paging_that_it_left(store):
     store.url(WIKI + "/all.zip", state="skipped", reason="media", rule="archive")
     for name, reader in (("mail.eml", "mail 1 archives=off"), ("scan.pdf", "pdf 1 ocr=off")):

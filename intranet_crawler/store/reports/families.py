@@ -14,6 +14,7 @@ Row = dict[str, Any]
 # The upper bound keeps out what was logged while the clock ran ahead.
 _ASKED = """
 SELECT urls.url, origin AS site, owner, count(*) AS requests,
+    (SELECT url FROM urls AS referrer WHERE id = urls.referrer) AS referrer,
     EXISTS (
         SELECT 1 FROM pages
         WHERE id = urls.id AND standing = 'content' AND duplicate_of IS NULL AND (novel OR NOT urls.barren)
@@ -30,6 +31,7 @@ def families(db: sqlite3.Connection, site: str | None = None, *, latest: int = -
     """The busiest site first, and its busiest family. `latest` bounds how many requests are looked at."""
     rows: dict[str, Row] = {}
     totals: Counter[str] = Counter()
+    led_to: Counter[str] = Counter()
     with snapshot(db):
         chosen = SiteFilter(db, site)
         sql = _ASKED.format(chosen=chosen.on_servers("servers.id"))
@@ -42,12 +44,15 @@ def families(db: sqlite3.Connection, site: str | None = None, *, latest: int = -
             rows[family]["requests"] += asked["requests"]
             rows[family]["content"] += asked["is_content"]
             totals[asked["site"]] += asked["requests"]
-    for row in rows.values():
+            if asked["is_content"] and asked["referrer"] and (way_in := family_of(asked["referrer"])) != family:
+                led_to[way_in] += 1
+    for family, row in rows.items():
+        row["led_to"] = led_to[family]
         row["share"] = round(row["requests"] / totals[row["site"]], 3)
     return iter(sorted(rows.values(), key=lambda row: (-totals[row["site"]], row["site"], -row["requests"])))
 
 
 def _empty_row(family: str, first: sqlite3.Row) -> Row:
-    counts = {"requests": 0, "share": 0.0, "content": 0}
+    counts = {"requests": 0, "share": 0.0, "content": 0, "led_to": 0}
     whose = {"site": first["site"], "owner": first["owner"]}
     return {"family": family, **counts, "deny": pattern_of(family), "example": first["url"], **whose}
