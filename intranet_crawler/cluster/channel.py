@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol, TypeVar
 
-from redis.exceptions import RedisError
+from redis.exceptions import AuthenticationError, RedisError
 
 from intranet_crawler.cluster.messages import HEARTBEAT_SECONDS, LOST_SECONDS, Dispatch, Report
 from intranet_crawler.errors import FatalError
@@ -52,6 +52,12 @@ class Channel:
         """For messages, so without the URL's password."""
         options = self.redis.connection_pool.connection_kwargs
         return str(options.get("path") or f"{options.get('host', 'localhost')}:{options.get('port', 6379)}")
+
+    def unusable(self, error: Exception) -> FatalError:
+        problem = str(error)
+        if isinstance(error, AuthenticationError):  # Redis words a missing password as a fault of the protocol
+            problem = "its password is missing or wrong"
+        return FatalError(f"cannot use Redis at {self.address} (REDIS_URL): {problem}")
 
     @contextmanager
     def outage_tolerated(self) -> Iterator[None]:

@@ -68,7 +68,7 @@ class OwnerFrontier:
             await self._channel.claim(self._identity)
             await self._channel.reports.clear()  # they answer an earlier run
         except REDIS_ERRORS as error:
-            self._fail(FatalError(f"cannot use Redis at {self._channel.address} (REDIS_URL): {error}"))
+            self._fail(self._channel.unusable(error))
         except FatalError as error:
             self._fail(error)
         else:

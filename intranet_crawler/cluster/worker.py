@@ -147,7 +147,7 @@ class WorkerFrontier:
         except (AuthenticationError, ResponseError) as error:
             if self._earlier_end is not None:
                 raise
-            raise FatalError(f"cannot use Redis at {self._channel.address} (REDIS_URL): {error}") from None
+            raise self._channel.unusable(error) from None
         self._channel.note_contact()
         if self._earlier_end is None:
             self._earlier_end = ended

@@ -6,6 +6,8 @@ import signal
 from collections import Counter
 from itertools import pairwise
 
+import pytest
+
 from intranet_crawler.store.reports.status import status
 from tests.support.product import wait_for
 from tests.support.serving import free_port
@@ -149,3 +151,14 @@ def test_the_owner_needs_redis_at_the_start(product, serve):
 
     assert "error: cannot use Redis at 127.0.0.1" in log
     assert "hunter2" not in log and "Traceback" not in log and not site.hits
+
+
+@pytest.mark.parametrize("login", ["", ":wrong@"])
+@pytest.mark.parametrize("is_worker", [False, True])
+def test_a_missing_or_wrong_password_for_redis_is_named(product, serve, redis, login, is_worker):
+    role = "-aworker=1" if is_worker else f"-atargets={serve({'/': html()}).url}"
+    redis.client.config_set("requirepass", "hunter2")
+    url = f"redis://{login}127.0.0.1:{redis.port}"
+    log = product.command("crawl", "intranet", role, f"-sREDIS_URL={url}").finish(status=1)
+
+    assert "its password is missing or wrong" in log
