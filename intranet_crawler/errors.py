@@ -21,3 +21,7 @@ class ConfigError(FatalError):
     """An argument or a setting is wrong. The message names the bad value."""
 
     exit_status = 2
+
+
+def needs_extra(feature: str, extra: str) -> str:
+    return f"{feature} needs the {extra} extra; install the crawler again with it, as in pip install '.[{extra}]'"

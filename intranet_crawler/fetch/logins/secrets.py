@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 from intranet_crawler.config import values
 from intranet_crawler.config.sites import Site, Sites
-from intranet_crawler.errors import ConfigError
+from intranet_crawler.errors import ConfigError, needs_extra
 from intranet_crawler.fetch.http.cookies import Cookie, domains_of
 from intranet_crawler.fetch.http.tls import Trust, unverified_context, verifying_context
 from intranet_crawler.fetch.logins.cookie_file import parse_cookie_file
@@ -32,7 +32,7 @@ def check_secrets(sites: Sites) -> None:
 def load_secrets(pattern: str, site: Site) -> Secrets:
     try:
         if site.auth == "negotiate" and not (site.password_env or site.password_file) and not has_kerberos():
-            raise ConfigError("a Kerberos ticket needs an extra: in the checkout, run pip install '.[kerberos]'")
+            raise ConfigError(needs_extra("a Kerberos ticket", "kerberos"))
         return Secrets(_password(site), _cookies(pattern, site), _trust(site))
     except ConfigError as error:
         raise ConfigError(f"INTRANET_SITES: {pattern}: {error}") from None

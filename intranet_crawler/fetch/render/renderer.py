@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from intranet_crawler.config.sites import Sites
-from intranet_crawler.errors import ConfigError
+from intranet_crawler.errors import ConfigError, needs_extra
 from intranet_crawler.fetch.guard import Guard
 from intranet_crawler.fetch.messages import ExchangeError, Fetch, FetchRequest, FetchResponse
 from intranet_crawler.fetch.render.subrequests import ScriptCache, Subrequests
@@ -48,9 +48,7 @@ def check_renderer(sites: Sites, chromium: str | None) -> None:
     if pattern is None:
         return
     if not find_spec("playwright"):
-        raise ConfigError(
-            f"INTRANET_SITES: {pattern}: render needs an extra: in the checkout, run pip install '.[render]'"
-        )
+        raise ConfigError(needs_extra(f"INTRANET_SITES: {pattern}: rendering", "render"))
     if not find_chromium(chromium):
         problem = f"{chromium} is not a program" if chromium else "none is on PATH"
         advice = "apt-get install chromium, or set INTRANET_CHROMIUM"
