@@ -29,6 +29,7 @@ _WAITING = {
     Problem.ROBOTS: "{} held back over robots.txt:",
 }
 _SCRIPTED = "Some pages look empty without JavaScript; set render = true for their sites in INTRANET_SITES:"
+_NOFOLLOW = "Some start pages say nofollow; if their owners agree, page_directives in INTRANET_SITES sets that aside:"
 _PAGED_BY_POST = "Some lists turn their pages with a POST, which is never sent; a sitemap can name what they hide:"
 
 
@@ -49,6 +50,7 @@ def summarize(db: sqlite3.Connection) -> list[str]:
                 *_hazards(findings.hazards_of(db, now["pass"])),
                 *_cut_off(db, now["pass"]),
                 *_awaiting_a_setting(db, now["pass"]),
+                *_stopped_by_nofollow(db, answering),
             ]
             tuning = list(tuning_lines(db, {server["origin"] for server in answering}))
         lines += [*_server_problems(servers), *_hidden_content(servers)]
@@ -131,6 +133,15 @@ def _awaiting_a_setting(db: sqlite3.Connection, pass_id: int) -> Iterator[str]:
     if unpublished := findings.unpublished_on_shares(db, pass_id):
         records = count(unpublished, "record")
         yield f"Kept {records} of shares from the search pages; `publish` or `readers` in INTRANET_SITES shows them."
+
+
+def _stopped_by_nofollow(db: sqlite3.Connection, servers: Sequence[Row]) -> Iterator[str]:
+    examples = [
+        f"{server['origin']}: {count(links, 'link')}"
+        for server in servers
+        if server["pages"] <= 1 and (links := findings.links_barred_at_the_start(db, server["id"]))
+    ]
+    return _section(_NOFOLLOW, examples, _EXAMPLES)
 
 
 def _server_problems(servers: Sequence[Row]) -> Iterator[str]:
