@@ -27,6 +27,7 @@ ORDER = """
     extract
     config
     sites
+    access
     scope
     documents text
     errors processes settings states

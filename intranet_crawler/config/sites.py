@@ -39,8 +39,8 @@ class Site(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     ca_file: str | None = None
     fingerprint: str | None = None  # SHA-256 of the server's certificate
     verify: bool = True  # False sends credentials whatever the certificate
-    publish: bool = False
-    readers: tuple[str, ...] = ()  # the groups that may find its pages, which nobody else then can
+    publish: bool | Literal["default"] | None = None  # for everyone, for nobody, or as if no rule covered it
+    readers: tuple[str, ...] | None = None  # the groups that may find its pages, which nobody else then can
     render: bool = False
     application: str | None = None  # in place of what is recognised; "none" recognises nothing
     page_directives: Literal["obey", "ignore"] = "obey"
@@ -61,7 +61,7 @@ class Site(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         """For a document of this site."""
         if self.readers:
             return Access("login" if needs_login else "public", published=False, readers=self.readers)
-        return Access("login", published=self.publish) if needs_login else PUBLIC
+        return Access("login", published=self.publish is True) if needs_login else PUBLIC
 
     @property
     def pinned(self) -> bytes | None:
@@ -72,8 +72,8 @@ class ShareSite(Site, frozen=True):
     """A share is often open to guests by accident, so that alone publishes nothing."""
 
     def access(self, *, needs_login: bool) -> Access:
-        published = self.publish and not self.readers
-        return Access("login" if needs_login else "public", published=published, readers=self.readers)
+        published = self.publish is True and not self.readers
+        return Access("login" if needs_login else "public", published=published, readers=self.readers or ())
 
 
 _PASSWORD = ("user", "password_env", "password_file")
@@ -168,9 +168,11 @@ def _parse(target: Target, options: object) -> Site:
 
 
 def _check_options(target: Target, site: Site) -> None:
-    if site.readers and site.publish:
+    if site.readers is not None and site.publish not in (None, False):
         raise ConfigError("publish shows its pages to everyone, and readers to some groups; give one of them")
-    if any(not group.strip() or "," in group or group == EVERYONE for group in site.readers):
+    if "#" in target.text and (site.publish is not None or site.readers is not None):
+        raise ConfigError("publish and readers take a site, a folder or a page, and not what follows its #")
+    if any(not group.strip() or "," in group or group == EVERYONE for group in site.readers or ()):
         raise ConfigError('readers is a list of groups, such as ["hr", "board"]; publish shows pages to everyone')
     if site.page_directives == "ignore" and (target.size > 1 or target.suffix or not site.owner):
         raise ConfigError('page_directives = "ignore" is for one named host, with the owner who has agreed to it')

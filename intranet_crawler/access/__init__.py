@@ -1,0 +1,1 @@
+"""The one decision of who may find a document."""
