@@ -55,7 +55,12 @@ class Site(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     @property
     def has_login(self) -> bool:
-        return bool(self.auth or self.user or self.client_cert)
+        return self.has_secret or bool(self.client_cert)
+
+    @property
+    def has_secret(self) -> bool:
+        """Whether its login sends something to the server: a password, a ticket, a token or cookies."""
+        return bool(self.auth or self.user)
 
     def access(self, *, needs_login: bool) -> Access:
         """For a document of this site."""
@@ -117,11 +122,14 @@ class Sites:
         return self._merged(kind, patterns, self.login_pattern(url) if patterns else None)
 
     def login_pattern(self, url: str) -> str | None:
-        """The pattern whose login may go to a URL. It names the URL's own host: sharing an address is not enough."""
-        origin, path = urls.split(urls.identity(url))
-        for target in reversed(self._matching(origin, None)):
-            if self.as_written[target.text].has_login and target.names_path(path) and not downgrades(target, url):
-                return target.text
+        """The pattern whose login may go to a URL."""
+        return next((target.text for target in self._logins_naming(url) if allows_login(target, url)), None)
+
+    def withheld_login(self, url: str) -> Target | None:
+        """The pattern whose password or other secret would go to a URL, but for the URL's scheme."""
+        for target in self._logins_naming(url):
+            if self.as_written[target.text].has_secret and not allows_login(target, url):
+                return target
         return None
 
     def warn_of_idle_options(self) -> None:
@@ -130,6 +138,12 @@ class Sites:
             if idle and target.url and target.path != "/":
                 message = "INTRANET_SITES: %s: %s can only be set for a whole server, as %s/, and so is ignored here"
                 logger.warning(message, target.text, ", ".join(idle), urls.split(target.url)[0])
+
+    def _logins_naming(self, url: str) -> list[Target]:
+        """The most specific comes first. Each names the URL's own host: sharing an address is not enough."""
+        origin, path = urls.split(urls.identity(url))
+        targets = reversed(self._matching(origin, None))
+        return [target for target in targets if self.as_written[target.text].has_login and target.names_path(path)]
 
     def _find_matching(self, origin: str, address: str | None) -> list[Target]:
         found = self._patterns.matching(urls.parse_origin(origin), address)
@@ -146,9 +160,14 @@ class Sites:
         return msgspec.convert(merged, kind, strict=False)
 
 
-def downgrades(target: Target, url: str) -> bool:
-    """Whether a URL is the http twin of an https pattern."""
-    return bool(target.url and target.url.startswith("https:") and not url.startswith("https:"))
+def allows_login(pattern: Target, url: str) -> bool:
+    """Whether a login may go to a URL on a server that a site's pattern, or one of its `sign_on_hosts`, covers.
+
+    Only https is implied, so nothing goes unencrypted, or to a file server, unless the pattern names that scheme.
+    """
+    named = urls.origin_of(pattern.url).scheme if pattern.url else "https"
+    scheme = urls.origin_of(url).scheme
+    return scheme == named or (named, scheme) == ("http", "https")
 
 
 def _parse(target: Target, options: object) -> Site:
@@ -189,10 +208,10 @@ def _check_login(target: Target, site: Site) -> None:
         raise ConfigError("an FTP or SMB login takes a user and a password, and no auth")
     if site.password_env and site.password_file:
         raise ConfigError("give password_env or password_file, not both")
-    has_secret = bool(site.password_env or site.password_file)
-    if not site.user and (site.auth in ("basic", "digest", "ntlm", "form") or (has_secret and site.auth != "header")):
+    has_password = bool(site.password_env or site.password_file)
+    if not site.user and (site.auth in ("basic", "digest", "ntlm", "form") or (has_password and site.auth != "header")):
         raise ConfigError("the login needs a user")
-    if not has_secret and (site.auth == "header" or (site.user and site.auth != "negotiate")):
+    if not has_password and (site.auth == "header" or (site.user and site.auth != "negotiate")):
         raise ConfigError("the login needs password_env or password_file, to say where its secret is")
     if site.auth == "cookies" and not site.cookie_file:
         raise ConfigError('auth = "cookies" needs cookie_file')
@@ -201,15 +220,20 @@ def _check_login(target: Target, site: Site) -> None:
 
 
 def _check_sign_on(target: Target, site: Site) -> None:
-    for host in TargetSet(site.sign_on_hosts):
+    hosts = TargetSet(site.sign_on_hosts)
+    for host in hosts:
         if host.size > 1 or host.suffix:
             raise ConfigError(f"sign_on_hosts: {host.text}: credentials go to one named host, never to a range")
-    if site.login_url:
-        url = urls.resolve(site.login_url)
-        if not url or not url.startswith(urls.WEB):
-            raise ConfigError(f"login_url {site.login_url!r} is not a whole http or https URL")
-        if downgrades(target, url) and urls.origin_of(url).host == (target.name or str(target.first)):
-            raise ConfigError("login_url is http, but the login of an https site never goes to its http twin")
+    if not site.login_url:
+        return
+    url = urls.resolve(site.login_url)
+    if not url or not url.startswith(urls.WEB):
+        raise ConfigError(f"login_url {site.login_url!r} is not a whole http or https URL")
+    origin = urls.origin_of(url)
+    if not any(allows_login(pattern, url) for pattern in (target, *hosts.matching(origin))):
+        is_own_host = origin.host == (target.name or str(target.first))
+        advice = f'write the pattern as "{origin}"' if is_own_host else f'add "{origin}" to sign_on_hosts'
+        raise ConfigError(f"login_url is http, and this login goes over https only; to send it unencrypted, {advice}")
 
 
 def _digits_of(fingerprint: str) -> str:

@@ -67,7 +67,11 @@ class Fetcher:
         return self._transports[name]
 
     async def _fetch(self, request: FetchRequest, login: Login | None) -> FetchResponse:
-        return await self._transport(request).fetch(request, login)
+        transport = self._transport(request)
+        withheld = None if login else self._logins.find_withheld(request.url)
+        if withheld:
+            return await withheld.fetch(request, partial(transport.fetch, login=None))
+        return await transport.fetch(request, login)
 
     async def _fetch_robots(self, request: FetchRequest, login: Login | None) -> FetchResponse:
         """Where no login opens it, robots.txt is what a guest gets. The pages then report what the login lacks."""

@@ -34,10 +34,23 @@ def test_logins_are_not_mixed():
         ("http://wiki", "https://wiki/a", True),
         ("http://wiki", "http://wiki:8080/", False),
         ("http://wiki/hr/", "http://wiki/it/", False),
-        ("wiki", "http://wiki:8080/", True),
-        ("wiki", "http://old.wiki/", False),
-        ("192.0.2.7", "http://192.0.2.7/", True),
-        ("192.0.2.7", "http://blog/", False),
+        ("http://wiki:21", "ftp://wiki/", False),
+        ("http://wiki", "smb://wiki/hr/", False),
+        ("wiki", "https://wiki:8443/", True),
+        ("wiki", "http://wiki/", False),
+        ("wiki", "https://old.wiki/", False),
+        ("wiki", "ftp://wiki/", False),
+        ("wiki", "ftps://wiki/", False),
+        ("wiki", "smb://wiki/hr/", False),
+        ("wiki:8080", "https://wiki:8080/", True),
+        ("wiki:8080", "http://wiki:8080/", False),
+        ("wiki:445", "smb://wiki/hr/", False),
+        ("192.0.2.7", "https://192.0.2.7/", True),
+        ("192.0.2.7", "http://192.0.2.7/", False),
+        ("192.0.2.7", "https://blog/", False),
+        ("ftp://wiki", "ftp://wiki/", True),
+        ("ftps://wiki:21", "ftp://wiki/", False),
+        (r"\\wiki\hr", "smb://wiki/hr/pay.txt", True),
     ],
 )
 def test_where_a_login_goes(pattern, url, applies):
@@ -61,7 +74,9 @@ def test_where_a_login_goes(pattern, url, applies):
         ("wiki", {"auth": "cookies"}, "needs cookie_file"),
         ("wiki", {"auth": "header", "password_env": "A", "header_name": "X-Key:"}, "not a header"),
         ("wiki", FORM | {"login_url": "/login"}, "not a whole"),
-        ("https://wiki", FORM | {"login_url": "http://wiki/login"}, "http twin"),
+        ("https://wiki", FORM | {"login_url": "http://wiki/login"}, 'write the pattern as "http://wiki"'),
+        ("wiki", FORM | {"login_url": "http://wiki:8080/login"}, 'write the pattern as "http://wiki:8080"'),
+        ("wiki", FORM | {"login_url": "http://sso/", "sign_on_hosts": ["sso"]}, 'add "http://sso" to sign_on_hosts'),
         ("wiki", FORM | {"sign_on_hosts": ["*.corp.example"]}, "never to a range"),
         ("ftp://files", FORM, "FTP"),
         ("wiki", {"fingerprint": "ab:cd"}, "64 hexadecimal"),
@@ -75,6 +90,16 @@ def test_mistakes_are_named(pattern, options, message):
         Sites({pattern: options})
     assert str(caught.value).startswith(f"INTRANET_SITES: {pattern}: ")
     assert "hunter2" not in str(caught.value)
+
+
+def test_an_http_pattern_without_a_login_does_not_unlock_that_of_a_bare_name():
+    assert not Sites({"wiki": LOGIN, "http://wiki": {"delay": 1}}).options("http://wiki/").has_login
+
+
+@pytest.mark.parametrize(("pattern", "hosts"), [("http://wiki", []), ("https://wiki", ["http://sso"])])
+def test_login_url_may_be_http_where_a_pattern_says_so(pattern, hosts):
+    sites = Sites({pattern: FORM | {"login_url": "http://sso/login", "sign_on_hosts": hosts}})
+    assert sites.login_pattern("https://wiki/") == pattern
 
 
 def test_a_wide_pattern_does_not_loosen_the_trust_of_a_narrow_one():

@@ -20,6 +20,7 @@ from tests.fetch.lab import CA, listening
 from tests.support.programs import require
 from tests.support.serving import free_port
 
+LOGIN = {"user": "indexer", "password_env": "WIKI_PASSWORD"}
 ONLY_TLS = "ssl_enable=YES allow_anon_ssl=YES force_anon_logins_ssl=YES force_anon_data_ssl=YES require_ssl_reuse=YES"
 
 
@@ -245,6 +246,10 @@ class Scripted:
             "done": "226 Done",
         } | replies
 
+    @property
+    def passwords(self):
+        return [command.removeprefix("PASS ") for command in self.commands if command.startswith("PASS ")]
+
     async def serve(self, reader, writer):
         def reply(key):
             text = self.replies.get(key, "500 What").format(port=port, high=port // 256, low=port % 256)
@@ -442,11 +447,27 @@ def test_an_idle_connection_is_closed(monkeypatch):
     assert server.commands[-1] == "QUIT"
 
 
-def test_a_login_for_the_whole_host_does_not_cost_its_anonymous_ftp(vsftpd, lab, monkeypatch):
-    monkeypatch.setenv("WIKI_PASSWORD", "for the web site")
-    lab.configure({"127.0.0.1": {"user": "indexer", "password_env": "WIKI_PASSWORD"}})
-    answer = lab.get(vsftpd + "/")
+def test_under_a_login_for_a_bare_host_it_is_crawled_as_a_guest(explicit, lab):
+    lab.configure({"127.0.0.1": {"user": "anonymous", "password_env": "WIKI_PASSWORD"}})
+    answer = lab.get(explicit + "/")
     assert (answer.status, answer.logged_in) == (200, False)
+
+
+@pytest.mark.parametrize("pattern", ["127.0.0.1", "127.0.0.1:{port}", "http://127.0.0.1:{port}"])
+def test_a_web_login_stays_off_ftp(lab, pattern):
+    server = Scripted(PASS="530 Login incorrect")
+    port = lab.listen(server.serve)
+    lab.configure({pattern.format(port=port): LOGIN})
+    with pytest.raises(RefusedError, match=f'530 Login incorrect.* for "ftp://127.0.0.1:{port}"'):
+        lab.get(f"ftp://127.0.0.1:{port}/a")
+    assert server.passwords == ["intranet-crawler@"]
+
+
+def test_a_file_that_is_closed_to_guests_says_which_pattern_to_write(lab):
+    origin = f"ftp://127.0.0.1:{lab.listen(Scripted(RETR='550 Access is denied').serve)}"
+    lab.configure({"127.0.0.1": LOGIN})
+    with pytest.raises(RefusedError, match=f'add one for "{origin}"'):
+        lab.get(origin + "/a")
 
 
 def test_tls_shows_its_certificate(explicit):

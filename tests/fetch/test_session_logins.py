@@ -201,13 +201,27 @@ def test_silent_refusal_is_not_repeated_for_every_page(lab, path):
     assert wiki.posts <= 3
 
 
-def test_https_site_does_not_sign_on_over_http(lab):
+@pytest.mark.parametrize("tls", [True, None])
+@pytest.mark.parametrize("way", ["redirect", "form's action"])
+def test_bare_sign_on_host_gets_nothing_over_http(lab, tls, way):
     sso = lab.serve(FORM, host=SSO)
-    site = lab.serve(redirect(sso.url + "/login"), tls=True)
+    wall = redirect(sso.url + "/start") if way == "redirect" else FORM.replace("/login", sso.url + "/start")
+    site = lab.serve(wall, tls=tls)
     lab.configure({site.url: LOGIN | {"sign_on_hosts": [SSO]}})
-    with pytest.raises(RefusedError, match="sign_on_hosts"):
+    with pytest.raises(RefusedError, match=f'unencrypted, add "{sso.url}" to sign_on_hosts'):
         lab.get(site.url + "/")
     assert sso.connections == 0
+
+
+@pytest.mark.parametrize("way", ["307", "form's action"])
+def test_password_does_not_leave_https_for_the_same_host(lab, way):
+    plain = lab.serve("thanks")
+    form = FORM if way == "307" else FORM.replace("/login", plain.url + "/login")
+    site = lab.serve(lambda hit: form if hit.method == "GET" else reply(status=307, location=plain.url), tls=True)
+    lab.configure({WIKI: LOGIN})
+    with pytest.raises(RefusedError):
+        lab.get(site.url + "/")
+    assert plain.connections == 0
 
 
 @pytest.mark.parametrize("wall", WALLS)

@@ -3,11 +3,11 @@
 from abc import abstractmethod
 
 from intranet_crawler.fetch.logins.login import Login
+from intranet_crawler.fetch.logins.offers import LoginNeededError
 from intranet_crawler.fetch.messages import FetchRequest, FetchResponse
 from intranet_crawler.fetch.transport import Transport
+from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, RefusedError
-
-_ADD_A_LOGIN = "set user and password_env for the site in INTRANET_SITES"
 
 
 class TurnedAwayError(Exception):
@@ -19,8 +19,6 @@ class WrongPasswordError(TurnedAwayError):
 
 
 class FileTransport(Transport):
-    auths: tuple[str | None, ...]  # a password that is meant for a safer scheme than these stays at home
-
     @abstractmethod
     async def ask(self, request: FetchRequest, login: Login | None) -> FetchResponse:
         """As a guest where there is no login. Raises TurnedAwayError."""
@@ -34,32 +32,22 @@ class FileTransport(Transport):
     async def fetch(self, request: FetchRequest, login: Login | None) -> FetchResponse:
         if request.method != "GET":
             return FetchResponse(status=405)
-        if not (login and login.site.user and login.secrets.password and login.site.auth in self.auths):
-            try:
-                return await self.ask(request, None)
-            except TurnedAwayError as error:
-                detail = f'the server turns a guest away with "{error}"; {_ADD_A_LOGIN}'
-                raise RefusedError(Reason.LOGIN_REQUIRED, detail) from None
-        # A login for a whole host may be meant for its web site alone.
-        is_for_this_server = "://" in login.pattern or login.pattern.startswith("\\")
+        if login:
+            return await self._fetch_logged_in(request, login)
         try:
-            return await self._fetch_logged_in(request, login, this_site_only=not is_for_this_server)
-        except RefusedError as error:
-            if is_for_this_server or error.refusal.reason != Reason.LOGIN_REQUIRED:
-                raise
-            response = await self.fetch_as_guest(request, login)
-            if response.status == 401:
-                raise
-            return response
+            return await self.ask(request, None)
+        except TurnedAwayError as error:
+            advice = f'set user and password_env for "{urls.origin_of(request.url)}" in INTRANET_SITES'
+            raise LoginNeededError(f'the server turns a guest away with "{error}"', advice) from None
 
-    async def _fetch_logged_in(self, request: FetchRequest, login: Login, *, this_site_only: bool) -> FetchResponse:
+    async def _fetch_logged_in(self, request: FetchRequest, login: Login) -> FetchResponse:
         user = login.site.user
         async with login.attempts.turn(request):
             try:
                 response = await self.ask(request, login)
             except WrongPasswordError as error:
                 problem = f'the server refused the login of {user} with "{error}"; {login.what_to_check}'
-                raise login.attempts.refuse(problem, this_site_only=this_site_only) from None
+                raise login.attempts.refuse(problem) from None
             except TurnedAwayError as error:
                 detail = f'the server turns {user} away with "{error}", which says nothing of the password'
                 raise RefusedError(Reason.LOGIN_REQUIRED, detail) from None

@@ -12,8 +12,6 @@ from intranet_crawler.states import Reason, RefusedError
 
 
 class FtpTransport(FileTransport):
-    auths = (None, "basic")
-
     def __init__(self, client: Client, jar: CookieJar | None) -> None:
         super().__init__(client, jar)
         self._ftp = FtpClient(client.bind_address)

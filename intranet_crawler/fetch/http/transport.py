@@ -34,7 +34,7 @@ class HttpTransport(Transport):
                 self._given_cookies.add(host)
         response = await self._client.send(request, self._jar)
         if response.status == 401 and not request.takes_401:
-            raise unanswered(parse_offers(response))
+            raise unanswered(parse_offers(response), site=f'"{urls.origin_of(request.url)}"')
         # Any of the user's cookies may be a session, and so may those that the server has set in its place.
         response.logged_in = host in self._given_cookies
         return response

@@ -12,6 +12,7 @@ from intranet_crawler.fetch.messages import FetchResponse
 from intranet_crawler.scope import urls
 
 MAX_PAGE = 2 * 1024 * 1024
+_SHORT_PAGE = 600  # characters
 _USER_FIELD = re.compile(r"user|login|logon|mail|account|uid|identifier", re.I)
 _NOT_LOGIN_BUTTON = re.compile(r"cancel|reset|forgot|regist|sign.?up|back", re.I)
 _REFRESH = re.compile(r"""\s*[0-5](?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
@@ -72,6 +73,10 @@ class Page:
         # On a page with more to it, a script that sends a form may be the one behind "Log out".
         scripted = any(".submit()" in script.text() for script in self._tree.css("script"))
         return form if scripted and not self._tree.css_first("a[href]") else None
+
+    def is_short(self) -> bool:
+        nodes = self._tree.css("body, body :not(script, style)")
+        return sum(len(node.text(deep=False, strip=True)) for node in nodes) < _SHORT_PAGE
 
     def offers_to_sign_out(self) -> bool:
         references = [_attribute(link, "href") for link in self._tree.css("a[href]")]

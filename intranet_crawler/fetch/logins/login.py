@@ -61,7 +61,7 @@ class Login:
 
     async def send_as_guest(self, request: FetchRequest, trail: Trail) -> FetchResponse:
         """A request with no password and no session. What it gets is public, unless it took a client certificate."""
-        if self.site.client_cert and request.url.startswith("https:"):
+        if self.site.client_cert:
             return await self.send(request, trail)
         with self.client.line(request, self._guest_jar) as line:
             return await trail.send(line, request)

@@ -14,6 +14,14 @@ _NAMES = {"basic": "Basic", "digest": "Digest", "ntlm": "NTLM", "negotiate": "Ne
 _AUTH_OPTION = {"ntlm": "ntlm", "negotiate": "negotiate", "digest": "digest", "basic": "basic", "bearer": "header"}
 
 
+class LoginNeededError(RefusedError):
+    """The server asks for a login, and none was sent."""
+
+    def __init__(self, demand: str, advice: str) -> None:
+        super().__init__(Reason.LOGIN_REQUIRED, f"{demand}; {advice}")
+        self.demand = demand
+
+
 class HandshakeError(Exception):
     """A scheme's steps could not be carried through, for a reason that another try will not mend."""
 
@@ -56,7 +64,7 @@ def describe(offers: list[Offer]) -> str:
     return f"the server asks for a {names} login" if names else "the server asks for a login, and names no scheme"
 
 
-def unanswered(offers: list[Offer], auth: str | None = None) -> RefusedError:
+def unanswered(offers: list[Offer], auth: str | None = None, *, site: str = "the site") -> LoginNeededError:
     """The refusal for a 401 that the site's options have no answer to."""
     schemes = {offer.scheme for offer in offers}
     fitting = next((option for scheme, option in _AUTH_OPTION.items() if scheme in schemes), None)
@@ -65,5 +73,5 @@ def unanswered(offers: list[Offer], auth: str | None = None) -> RefusedError:
         advice = f'the site has auth = "{auth}" in INTRANET_SITES: set {wanted}'
     else:
         needs = {None: "", "header": " and password_env"}.get(fitting, ", user and password_env")
-        advice = f"set {wanted}{needs} for the site in INTRANET_SITES"
-    return RefusedError(Reason.LOGIN_REQUIRED, f"{describe(offers)}; {advice}")
+        advice = f"set {wanted}{needs} for {site} in INTRANET_SITES"
+    return LoginNeededError(describe(offers), advice)

@@ -138,12 +138,14 @@ class SignOn:
         return replace(self._home, url=form.action, method="POST", headers=headers, body=data.encode())
 
     def _may_visit(self, url: str) -> bool:
-        return same_site(self._home.url, url) or self._walls.is_listed(url, self._home.url)
+        return same_site(self._home.url, url) or self._walls.may_sign_on_at(url)
 
     def _check(self, url: str) -> None:
         if not self._may_visit(url):
             server = urls.split(url)[0] if url.startswith(urls.FETCHABLE) else url.partition(":")[0]
-            raise ObstacleError(f"the login leads to {server}; if it may have the password, add it to sign_on_hosts")
+            password = "the password unencrypted" if url.startswith("http:") else "the password"
+            advice = f'if it may have {password}, add "{server}" to sign_on_hosts'
+            raise ObstacleError(f"the login leads to another server; {advice}")
 
     async def _send(self, step: FetchRequest) -> FetchResponse:
         self._check(step.url)

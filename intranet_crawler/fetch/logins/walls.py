@@ -2,12 +2,12 @@
 
 import re
 
-from intranet_crawler.config.sites import Site, downgrades
+from intranet_crawler.config.sites import Site, allows_login
 from intranet_crawler.fetch.http.location import redirect_target
 from intranet_crawler.fetch.logins.forms import Form, Page
 from intranet_crawler.fetch.messages import FetchResponse
 from intranet_crawler.scope import urls
-from intranet_crawler.scope.targets import TargetSet
+from intranet_crawler.scope.targets import Target, TargetSet
 
 _LOGIN_PATH = re.compile(
     r"(?i:(?:log|sign)[_-]?[io]n)(?![a-z])|(?i:\b(?:sso|cas|saml2?|oauth2?|auth|authorize|adfs)\b)"
@@ -32,13 +32,9 @@ class Walls:
         if was_led_there and urls.split(url)[1] != "/":
             self._login_pages.add(_page(url))
 
-    def is_listed(self, url: str, home: str) -> bool:
-        """Whether the user named the URL's server for sign-on. An https site's must be https, unless spelled out."""
-        if not url.startswith(urls.WEB):
-            return False
-        hosts = self._sign_on_hosts.matching(urls.origin_of(url))
-        secure_enough = url.startswith("https:") or not home.startswith("https:")
-        return any(not downgrades(host, url) and (secure_enough or host.url) for host in hosts)
+    def may_sign_on_at(self, url: str) -> bool:
+        """Whether the user named the URL's server for sign-on, in a way that lets the login go there."""
+        return any(allows_login(host, url) for host in self._hosts_covering(url))
 
     def is_login_page(self, url: str) -> bool:
         return self._leads_to_login(url, url)
@@ -63,11 +59,15 @@ class Walls:
         target = redirect_target(url, response)
         return bool(target and target.startswith(urls.WEB) and sounds_like_login(target) and not sounds_like_login(url))
 
+    def _hosts_covering(self, url: str) -> list[Target]:
+        return self._sign_on_hosts.matching(urls.origin_of(url)) if url.startswith(urls.WEB) else []
+
     def _leads_to_login(self, target: str, url: str) -> bool:
         if not target.startswith(urls.WEB):
             return False
         if not same_site(url, target):
-            return self.is_listed(target, url)
+            # A bare name marks a sign-on host over http too, though the login does not go there.
+            return any(host.url is None or allows_login(host, target) for host in self._hosts_covering(target))
         if _page(target) not in self._login_pages:
             return False
         # Where one script serves every page, the login's query tells it from the others.
