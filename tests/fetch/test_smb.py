@@ -1,16 +1,8 @@
-"""Against Samba. Making its accounts takes root."""
+"""Against Samba."""
 
 import asyncio
-import contextlib
-import html
-import os
-import re
-import signal
 import socket
-import subprocess
-import tempfile
 import time
-from pathlib import Path
 
 import pytest
 
@@ -19,14 +11,10 @@ from intranet_crawler.errors import ConfigError
 from intranet_crawler.fetch.messages import ExchangeError, LoginRefusedError, UnreachableError
 from intranet_crawler.fetch.smb import transport
 from intranet_crawler.scope import urls
-from intranet_crawler.states import RefusedError
-from tests.support.product import wait_for
-from tests.support.programs import require
-from tests.support.serving import is_listening
+from tests.fetch.samba import PASSWORD, links, refusal, serving
 
 smbclient = pytest.importorskip("smbclient")
 
-PASSWORD = "s3cret-for-shares"
 MANY = [f"team-{number:03}" for number in range(150)]  # their list takes several RPC fragments
 FILES = {
     "public/read me #1.txt": b"leave policy",
@@ -47,52 +35,24 @@ FILES = {
 }
 
 
-def settings(home, port):
-    folders = ("private dir", "lock directory", "state directory", "cache directory", "pid directory", "ncalrpc dir")
-    lines = ["[global]", "server role = standalone server", "interfaces = 127.0.0.1", "bind interfaces only = yes"]
-    lines += [f"smb ports = {port}", "map to guest = bad user", "load printers = no", f"log file = {home}/state/log"]
-    lines += [f"{folder} = {home}/state" for folder in folders]
+def shares(home):
+    lines = []
     for share in ("public", "large", "ruled", "slow", "edited"):
         lines += [f"[{share}]", f"path = {home}/{share}", "guest ok = yes", "read only = no"]
     for share in ("hr", "D$", "hidden$", *MANY):
         lines += [f"[{share}]", f"path = {home}/hr", "valid users = daemon", f"comment = Files of {share}"]
     lines += ["[sealed]", f"path = {home}/hr", "valid users = daemon", "smb encrypt = required"]
     lines += ["[dfs]", f"path = {home}/dfs", "guest ok = yes", "msdfs root = yes"]
-    return "\n".join([*lines, ""])
+    return lines
 
 
 @pytest.fixture(scope="module")
 def samba():
-    smbd = require("smbd", package="samba")
-    if os.geteuid():
-        pytest.skip("Samba has to run as root")
-    # Not under pytest's folder, which a guest may not enter.
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        home = Path(folder)
-        home.chmod(0o755)
-        (home / "state").mkdir()
-        for name, content in FILES.items():
-            (home / name).parent.mkdir(parents=True, exist_ok=True)
-            (home / name).write_bytes(content)
+    with serving(FILES, shares) as (url, home):
         (home / "edited/minutes.txt").chmod(0o666)
         (home / "public/表单/up").symlink_to("..")
         (home / "dfs/moved").symlink_to(r"msdfs:elsewhere.test\archive")
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            port = listener.getsockname()[1]
-        config = home / "smb.conf"
-        config.write_text(settings(home, port))
-        add = ["smbpasswd", "-c", config, "-s", "-a", "daemon"]
-        subprocess.run(add, input=f"{PASSWORD}\n" * 2, text=True, check=True, capture_output=True)
-        command = [smbd, "-F", "--no-process-group", "-s", config]
-        with subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True) as process:
-            try:
-                wait_for(lambda: is_listening(port), "Samba")
-                yield f"smb://127.0.0.1:{port}"
-            finally:
-                os.killpg(process.pid, signal.SIGKILL)
-                for helper in home.glob("state/samba-dcerpcd.pid"):  # it leaves the group
-                    with contextlib.suppress(ProcessLookupError):
-                        os.kill(int(helper.read_text()), signal.SIGTERM)
+        yield url
 
 
 @pytest.fixture
@@ -100,16 +60,6 @@ def member(samba, lab, monkeypatch):
     monkeypatch.setenv("SHARE_PASSWORD", PASSWORD)
     lab.configure({samba: {"user": "daemon", "password_env": "SHARE_PASSWORD"}})
     return lab
-
-
-def links(response):
-    return [html.unescape(link) for link in re.findall(r'href="(.*?)"', response.body.decode())]
-
-
-def refusal(lab, url, **fields):
-    with pytest.raises(RefusedError) as caught:
-        lab.get(url, **fields)
-    return caught.value.refusal
 
 
 def test_a_server_lists_its_shares_less_the_administrative_and_hidden_ones(samba, lab):
