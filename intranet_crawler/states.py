@@ -37,6 +37,7 @@ class Reason(StrEnum):
     EXCLUDED = "excluded"
     EXPIRED = "expired"
     GIVEN_UP = "given-up"
+    HIDDEN = "hidden"
     LEFT_CONTAINER = "left-container"
     LOGIN_REQUIRED = "login-required"
     MAX_PAGES = "max-pages"

@@ -18,6 +18,7 @@ _IN_WORDS: dict[str, str] = {
     Reason.EXCLUDED: "excluded",
     Reason.EXPIRED: "unseen for too long",
     Reason.GIVEN_UP: "in families that brought nothing",
+    Reason.HIDDEN: "marked hidden or system on their share",
     Reason.LEFT_CONTAINER: "no longer in their archive or mail",
     Reason.LOGIN_REQUIRED: "behind a login",
     Reason.MAX_PAGES: "beyond their site's max_pages",

@@ -12,6 +12,7 @@ from intranet_crawler.fetch import sockets
 from intranet_crawler.fetch.files.pool import SessionPool
 from intranet_crawler.fetch.files.transport import WrongPasswordError
 from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchResponse
+from intranet_crawler.fetch.smb.ancestors import Ancestors
 from intranet_crawler.fetch.smb.session import Session, status_name
 from intranet_crawler.fetch.smb.visit import Visit
 from intranet_crawler.fetch.spool import Spool
@@ -29,23 +30,28 @@ class SmbClient:
         self._bind_address = bind_address
         self._pool: SessionPool[Session] = SessionPool()
         self._refused: dict[_Account, str] = {}  # trying a wrong password again would lock its account
+        self._ancestors: dict[_Account, Ancestors] = {}
 
     async def greet(self, request: FetchRequest) -> None:
-        """Makes sure that an SMB server is there, with no login. It may admit guests by now."""
+        """Makes sure that an SMB server is there, with no login. It may admit guests by now, and have new ACLs."""
         self._refused.pop((request.address, urls.origin_of(request.url), None), None)
+        self._ancestors.clear()
         with contextlib.closing(await self._connect(request, None)) as session:
             try:
                 await asyncio.wait_for(session.run(session.negotiate), request.timeout)
             except TimeoutError as error:
                 raise _broken(error, request) from None
 
-    async def fetch(self, request: FetchRequest, path: list[str], credentials: _Credentials) -> FetchResponse:
-        """As a guest when there are no credentials. Raises TurnedAwayError."""
+    async def fetch(
+        self, request: FetchRequest, path: list[str], credentials: _Credentials, *, is_rules: bool
+    ) -> FetchResponse:
+        """As a guest when there are no credentials. `is_rules` is for a share's robots.txt. Raises TurnedAwayError."""
         account = request.address, urls.origin_of(request.url), credentials
         with Spool() as spool:
             response = None
             while response is None:
-                response = await self._try(request, path, account, spool)
+                ancestors = None if is_rules else self._ancestors_for(account)
+                response = await self._try(request, path, account, spool, ancestors)
             if response.status == 200 and spool.size:
                 response.body = await spool.load(request.claim, request.max_size)
         response.logged_in = credentials is not None
@@ -54,8 +60,13 @@ class SmbClient:
     def close(self) -> None:
         self._pool.close()
 
+    def _ancestors_for(self, account: _Account) -> Ancestors:
+        if account not in self._ancestors or self._ancestors[account].has_expired:
+            self._ancestors[account] = Ancestors()
+        return self._ancestors[account]
+
     async def _try(
-        self, request: FetchRequest, path: list[str], account: _Account, spool: Spool
+        self, request: FetchRequest, path: list[str], account: _Account, spool: Spool, ancestors: Ancestors | None
     ) -> FetchResponse | None:
         """None if the server had dropped the idle session."""
         if account in self._refused:
@@ -65,7 +76,7 @@ class SmbClient:
         is_fit = used is not None
         try:
             session = session or await self._connect(request, account[2])
-            visit = Visit(session, request, path, spool)
+            visit = Visit(session, request, path, spool, ancestors)
             async with asyncio.timeout(request.timeout):
                 if not used:
                     await self._log_in(session, account)

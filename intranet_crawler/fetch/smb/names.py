@@ -14,6 +14,7 @@ _SCAFFOLDING = re.compile(
 )
 # Separators, wildcards, and the colon of a stream: with these, one file would have many URLs.
 _NOT_A_NAME = re.compile(r'[\\/:*?"<>|\0-\x1f]|^\.\.?$')
+_SHORT_NAME = re.compile(r"(?=[^.]*~)[^. ]{2,8}(?:\.[^. ]{1,3})?")
 
 
 def is_administrative(share: str) -> bool:
@@ -26,3 +27,13 @@ def is_scaffolding(name: str) -> bool:
 
 def is_valid(name: str) -> bool:
     return bool(name) and not _NOT_A_NAME.search(name)
+
+
+def is_spellable(name: str) -> bool:
+    """Whether Windows can open it by this name."""
+    return is_valid(name) and not name.endswith((".", " "))
+
+
+def may_be_short(name: str) -> bool:
+    """Whether it has the form of a generated 8.3 name, such as `HUMANR~1`."""
+    return bool(_SHORT_NAME.fullmatch(name))

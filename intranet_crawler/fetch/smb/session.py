@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import socket
+import struct
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
@@ -10,24 +11,41 @@ from typing import Any, NamedTuple, TypeVar
 from smbclient._pool import dfs_request
 from smbprotocol import exceptions as smb
 from smbprotocol.create_contexts import CreateContextName, SMB2CreateContextRequest, SMB2CreateQueryOnDiskIDResponse
-from smbprotocol.file_info import FileAttributes, FileInformationClass
+from smbprotocol.file_info import FileAttributes, FileInformationClass, InfoType
 from smbprotocol.header import NtStatus
-from smbprotocol.open import CreateDisposition, FilePipePrinterAccessMask, ImpersonationLevel, Open, ShareAccess
+from smbprotocol.open import (
+    CreateDisposition,
+    CreateOptions,
+    FilePipePrinterAccessMask,
+    ImpersonationLevel,
+    InfoAdditionalInformation,
+    Open,
+    ShareAccess,
+    SMB2QueryInfoRequest,
+    SMB2QueryInfoResponse,
+)
 from smbprotocol.session import Session as Logon
 from smbprotocol.tree import TreeConnect
 
+from intranet_crawler.access.acl import Acl
 from intranet_crawler.fetch.files.transport import TurnedAwayError, WrongPasswordError
 from intranet_crawler.fetch.messages import ExchangeError, UnreachableError
 from intranet_crawler.fetch.smb import share_list
+from intranet_crawler.fetch.smb.security import parse_acl
 from intranet_crawler.fetch.smb.wire import Wire, WiredConnection
 
 T = TypeVar("T")
 
 LOOK = FilePipePrinterAccessMask.FILE_READ_ATTRIBUTES  # conflicts with no other user of the file
 READ = LOOK | FilePipePrinterAccessMask.FILE_READ_DATA
+MISSING = (smb.ObjectNameNotFound, smb.ObjectPathNotFound, smb.NoSuchFile, smb.ObjectNameInvalid)
 
 _TALK = READ | FilePipePrinterAccessMask.FILE_WRITE_DATA  # for the pipe that lists shares, and never for a file
 _OTHERS_MAY_DO_ANYTHING = ShareAccess.FILE_SHARE_READ | ShareAccess.FILE_SHARE_WRITE | ShareAccess.FILE_SHARE_DELETE
+_OWNER_AND_DACL = (
+    InfoAdditionalInformation.OWNER_SECURTIY_INFORMATION | InfoAdditionalInformation.DACL_SECURITY_INFORMATION
+)
+_NAME_LENGTH = 4  # bytes before a name (MS-FSCC 2.1.7)
 _ONE_CREDIT = 64 * 1024
 _LARGE_READ = 512 * 1024
 _GUEST = "guest", ""
@@ -50,6 +68,15 @@ class Item(NamedTuple):
     @property
     def is_folder(self) -> bool:
         return bool(self.attributes & FileAttributes.FILE_ATTRIBUTE_DIRECTORY)
+
+
+def is_hidden(path: Sequence[str], attributes: int) -> bool:
+    if len(path) == 1:  # the root of a drive has both attributes, and so has a share of it
+        return False
+    if attributes & FileAttributes.FILE_ATTRIBUTE_DIRECTORY:
+        # On a folder, "system" alone tells Explorer to read its desktop.ini, and Explorer shows the folder.
+        return bool(attributes & FileAttributes.FILE_ATTRIBUTE_HIDDEN)
+    return bool(attributes & (FileAttributes.FILE_ATTRIBUTE_HIDDEN | FileAttributes.FILE_ATTRIBUTE_SYSTEM))
 
 
 def status_name(error: smb.SMBResponseException) -> str:
@@ -113,6 +140,29 @@ class Session:
         finally:
             handle.close()
 
+    @contextlib.contextmanager
+    def open_with_acl(self, path: Sequence[str], access: int) -> Iterator[tuple[Open, Acl | None]]:
+        """It is opened all the same if its ACL may not be read."""
+        with contextlib.ExitStack() as stack:
+            try:
+                handle = stack.enter_context(self.open(path, access | FilePipePrinterAccessMask.READ_CONTROL))
+            except smb.AccessDenied:
+                handle = stack.enter_context(self.open(path, access))
+                descriptor = None
+            else:
+                descriptor = self._query(handle, InfoType.SMB2_0_INFO_SECURITY, additional_information=_OWNER_AND_DACL)
+            yield handle, parse_acl(descriptor) if descriptor else None
+
+    def normalized_name(self, handle: Open) -> list[str] | None:
+        """Its path below the share, in long names. Servers tell it from SMB 3.1.1 on."""
+        kind = FileInformationClass.FILE_NORMALIZED_NAME_INFORMATION
+        answer = self._query(handle, InfoType.SMB2_0_INFO_FILE, file_info_class=kind)
+        if not answer:
+            return None
+        length = int.from_bytes(answer[:_NAME_LENGTH], "little")
+        path = _text(answer[_NAME_LENGTH : _NAME_LENGTH + length])
+        return [name for name in path.split("\\") if name]
+
     def identity(self, path: Sequence[str]) -> tuple[object, ...] | None:
         """What is the same by whichever link a folder is reached, if the server tells."""
         question = SMB2CreateContextRequest()
@@ -128,8 +178,12 @@ class Session:
         with contextlib.suppress(smb.NoMoreFiles, smb.NoSuchFile):
             while batch := folder.query_directory("*", FileInformationClass.FILE_DIRECTORY_INFORMATION):
                 for item in batch:
-                    name = item["file_name"].get_value().decode("utf-16-le", "surrogatepass")
-                    yield Item(name, item["file_attributes"].get_value())
+                    yield Item(_text(item["file_name"].get_value()), item["file_attributes"].get_value())
+
+    def find(self, folder: Open, name: str) -> str:
+        """The name by which the folder lists that entry."""
+        found = folder.query_directory(name, FileInformationClass.FILE_DIRECTORY_INFORMATION)
+        return _text(found[0]["file_name"].get_value())
 
     def chunks(self, file: Open) -> Iterator[bytes]:
         offset = 0
@@ -156,11 +210,38 @@ class Session:
         credits = window["high"] - window["low"] if offset and self._connection.supports_multi_credit else 1
         return int(min(credits * _ONE_CREDIT, _LARGE_READ, self._connection.max_read_size))
 
+    def _query(self, handle: Open, info_type: int, **fields: int) -> bytes | None:
+        """None if the server does not tell."""
+        question = SMB2QueryInfoRequest()
+        question["info_type"] = info_type
+        question["file_id"] = handle.file_id
+        question["output_buffer_length"] = min(_ONE_CREDIT, self._connection.max_transact_size)
+        for name, value in fields.items():
+            question[name] = value
+        sent = self._connection.send(question, self._logon.session_id, handle.tree_connect.tree_connect_id)
+        try:
+            message = self._connection.receive(sent)
+        except smb.SMBResponseException:
+            return None
+        answer = SMB2QueryInfoResponse()
+        try:
+            answer.unpack(message["data"].get_value())
+        except (ValueError, struct.error):
+            return None
+        return bytes(answer["buffer"].get_value())
+
     def _open(self, path: Sequence[str], access: int, questions: list[Any] | None = None) -> tuple[Open, list[Any]]:
         tree = self._tree(path[0])
         handle = Open(tree, "\\".join([self.host, *path] if tree.is_dfs_share else path[1:]))
-        level = ImpersonationLevel.Impersonation
-        answers = handle.create(level, access, 0, _OTHERS_MAY_DO_ANYTHING, CreateDisposition.FILE_OPEN, 0, questions)
+        answers = handle.create(
+            impersonation_level=ImpersonationLevel.Impersonation,
+            desired_access=access,
+            file_attributes=0,
+            share_access=_OTHERS_MAY_DO_ANYTHING,
+            create_disposition=CreateDisposition.FILE_OPEN,
+            create_options=CreateOptions.FILE_OPEN_NO_RECALL,  # a cold file is opened too, for its ACL
+            create_contexts=questions,
+        )
         return handle, answers or []
 
     def _tree(self, share: str) -> TreeConnect:
@@ -169,3 +250,7 @@ class Session:
             tree.connect(require_secure_negotiate=not self.is_guest)
             self._trees[share] = tree
         return self._trees[share]
+
+
+def _text(name: bytes) -> str:
+    return name.decode("utf-16-le", "surrogatepass")

@@ -68,12 +68,13 @@ class SmbTransport(FileTransport):
             raise RefusedError(Reason.DENIED, "administrative shares are not crawled")
         if any(map(names.is_scaffolding, segments[1:])):
             raise RefusedError(Reason.DENIED, "lock files, recycle bins and snapshots are not crawled")
-        async with self._rules.turn(request, partial(self._get, login), as_guest=login is None):
+        read_rules = partial(self._get, login, is_rules=True)
+        async with self._rules.turn(request, read_rules, as_guest=login is None):
             return await self._get(login, request)
 
-    async def _get(self, login: Login | None, request: FetchRequest) -> FetchResponse:
+    async def _get(self, login: Login | None, request: FetchRequest, *, is_rules: bool = False) -> FetchResponse:
         credentials = (login.site.user or "", login.secrets.password) if login else None
-        return await self._smb.fetch(request, _path_of(request), credentials)
+        return await self._smb.fetch(request, _path_of(request), credentials, is_rules=is_rules)
 
 
 def _path_of(request: FetchRequest) -> list[str]:

@@ -9,17 +9,19 @@ from smbprotocol import exceptions as smb
 from smbprotocol.file_info import FileAttributes
 from smbprotocol.open import Open
 
+from intranet_crawler.access.acl import AclChain
 from intranet_crawler.fetch.files.download import IN_USE, Download, is_unchanged, validators
 from intranet_crawler.fetch.files.folders import Entry, folder_response, redirect
 from intranet_crawler.fetch.files.transport import TurnedAwayError
 from intranet_crawler.fetch.messages import FetchRequest, FetchResponse
 from intranet_crawler.fetch.smb import names
-from intranet_crawler.fetch.smb.session import LOOK, READ, Session, status_name
+from intranet_crawler.fetch.smb.ancestors import Ancestors
+from intranet_crawler.fetch.smb.real_paths import real_path
+from intranet_crawler.fetch.smb.session import LOOK, MISSING, READ, Session, is_hidden, status_name
 from intranet_crawler.fetch.spool import Spool
 from intranet_crawler.scope import shares
 from intranet_crawler.states import Reason, RefusedError
 
-_MISSING = (smb.ObjectNameNotFound, smb.ObjectPathNotFound, smb.NoSuchFile, smb.ObjectNameInvalid)
 _IN_USE = (smb.SharingViolation, smb.DeletePending)
 _LOCK_CONFLICT = 0xC000_0054
 _IN_COLD_STORAGE = FileAttributes.FILE_ATTRIBUTE_OFFLINE | 0x40_0000  # or "recall on data access"
@@ -27,11 +29,15 @@ _MOST_ENTRIES = 500_000
 
 
 class Visit:
-    def __init__(self, session: Session, request: FetchRequest, path: list[str], spool: Spool) -> None:
+    def __init__(
+        self, session: Session, request: FetchRequest, path: list[str], spool: Spool, ancestors: Ancestors | None
+    ) -> None:
+        """`ancestors` is None for a share's rules, which hold though their file is hidden or linked."""
         self.first_byte_at: float | None = None
         self._session = session
         self._request = request
         self._path = path
+        self._ancestors = ancestors
         self._download = Download(request, spool)
         self._wants_a_folder = request.url.partition("?")[0].endswith("/")
 
@@ -39,7 +45,7 @@ class Visit:
         """A file's body is left in the spool."""
         try:
             return self._file_or_folder() if self._path else self._shares()
-        except _MISSING:
+        except MISSING:
             return FetchResponse(status=404)
         except (smb.PathNotCovered, smb.BadNetworkName) as error:  # a domain's namespace is not a share
             gone = FetchResponse(status=404 if isinstance(error, smb.BadNetworkName) else 502)
@@ -66,24 +72,37 @@ class Visit:
     def _file_or_folder(self) -> FetchResponse:
         with self._session.open(self._path, LOOK) as handle:
             self.first_byte_at = time.monotonic()
-        is_folder = bool(handle.file_attributes & FileAttributes.FILE_ATTRIBUTE_DIRECTORY)
-        if is_folder != self._wants_a_folder:
-            return redirect(self._request.url, _as_bytes(self._path), is_folder=is_folder)
-        return self._folder() if is_folder else self._file(handle)
+            is_folder = bool(handle.file_attributes & FileAttributes.FILE_ATTRIBUTE_DIRECTORY)
+            if self._ancestors is None:
+                return FetchResponse(status=404) if is_folder else self._file(handle, ())
+            real = real_path(self._session, self._path, handle)
+        if real != self._path or is_folder != self._wants_a_folder:
+            return redirect(self._request.url, _as_bytes(real), is_folder=is_folder)
+        if is_hidden(self._path, handle.file_attributes):
+            raise RefusedError(Reason.HIDDEN, "it has the hidden or the system attribute")
+        above = list(self._ancestors.of(self._session, self._path))
+        if any(folder.is_hidden for folder in above):
+            raise RefusedError(Reason.HIDDEN, "a folder above it has the hidden attribute")
+        acls_above = tuple(folder.acl for folder in above)
+        return self._folder(acls_above) if is_folder else self._file(handle, acls_above)
 
-    def _folder(self) -> FetchResponse:
+    def _folder(self, acls_above: AclChain) -> FetchResponse:
         if above := self._start_of_loop():
             return redirect(self._request.url, _as_bytes(above))
         found = []
-        with self._session.open(self._path, READ) as folder:
+        with self._session.open_with_acl(self._path, READ) as (folder, acl):
             for item in self._session.items(folder):
+                if is_hidden([*self._path, item.name], item.attributes):
+                    continue
                 found.append((item.name, item.is_folder))
                 if len(found) > _MOST_ENTRIES:
                     raise RefusedError(Reason.TOO_LARGE, f"the folder has more than {_MOST_ENTRIES:,} entries")
-        return self._page(found)
+        response = self._page(found)
+        response.acls = (*acls_above, acl)
+        return response
 
     def _start_of_loop(self) -> list[str] | None:
-        """The folder above that this one is. Servers follow most links themselves, and do not say so."""
+        """The folder above that this one is. Some servers follow a link, and do not tell where it leads."""
         own = self._session.identity(self._path)
         for depth in range(1, len(self._path)) if own else ():
             with contextlib.suppress(smb.AccessDenied):
@@ -99,22 +118,23 @@ class Visit:
         ]
         return folder_response(_as_bytes(self._path), sorted(entries))
 
-    def _file(self, looked_at: Open) -> FetchResponse:
+    def _file(self, looked_at: Open, acls_above: AclChain) -> FetchResponse:
         self._download.check_size(looked_at.end_of_file)
         if looked_at.file_attributes & _IN_COLD_STORAGE and not is_unchanged(self._request, _validators(looked_at)):
             raise RefusedError(Reason.DENIED, "it is in cold storage, and reading it would fetch it back")
         # Opened even if it is unchanged: its permissions may not be.
-        with self._session.open(self._path, READ) as file:
+        with self._session.open_with_acl(self._path, READ) as (file, acl):
+            acls = (*acls_above, acl)
             headers = _validators(file)
             if is_unchanged(self._request, headers):
-                return FetchResponse(status=304, headers=headers)
+                return FetchResponse(status=304, headers=headers, acls=acls)
             for chunk in self._session.chunks(file):
                 if not self._download.add(chunk):
                     break
             with self._session.open(self._path, LOOK) as afterwards:
                 if _validators(afterwards) != headers:
                     return FetchResponse(status=IN_USE)  # we may have half of each version
-        return FetchResponse(status=200, headers=headers)
+        return FetchResponse(status=200, headers=headers, acls=acls)
 
     def _link_target(self, error: smb.StoppedOnSymlink) -> str | None:
         for detail in error.error_details:

@@ -1,0 +1,46 @@
+"""The ACLs and attributes of the folders above a file, cached so that its neighbours need not ask again."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from smbprotocol.exceptions import SMBResponseException
+
+from intranet_crawler import clock
+from intranet_crawler.access.acl import Acl
+from intranet_crawler.fetch.smb.session import LOOK, Session, is_hidden
+
+# Seconds. A worker does not learn when a new visit begins, so nothing may last from one visit to the next.
+_LIFETIME = 2
+
+
+class Folder(NamedTuple):
+    acl: Acl | None
+    is_hidden: bool
+
+
+class Ancestors:
+    """As one account sees them on one server. Sessions' threads share it, and a race costs only a second look."""
+
+    def __init__(self) -> None:
+        self._folders: dict[tuple[str, ...], Folder] = {}
+        self._expires_at = clock.monotonic() + _LIFETIME
+
+    @property
+    def has_expired(self) -> bool:
+        return self._expires_at <= clock.monotonic()
+
+    def of(self, session: Session, path: Sequence[str]) -> Iterator[Folder]:
+        """From the share's root down to the parent."""
+        for depth in range(1, len(path)):
+            above = tuple(path[:depth])
+            if above not in self._folders:
+                self._folders[above] = _look_at(session, above)
+            yield self._folders[above]
+
+
+def _look_at(session: Session, path: Sequence[str]) -> Folder:
+    try:
+        with session.open_with_acl(path, LOOK) as (handle, acl):
+            return Folder(acl, is_hidden(path, handle.file_attributes))
+    except SMBResponseException:  # an account may pass through a folder that it may not open
+        return Folder(None, is_hidden=False)
