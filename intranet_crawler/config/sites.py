@@ -39,6 +39,7 @@ class Site(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     ca_file: str | None = None
     fingerprint: str | None = None  # SHA-256 of the server's certificate
     verify: bool = True  # False sends credentials whatever the certificate
+    allow_plaintext: bool = False  # the password may go without TLS to an FTP server that has offered it
     publish: bool | Literal["default"] | None = None  # for everyone, for nobody, or as if no rule covered it
     readers: tuple[str, ...] | None = None  # the groups that may find its pages, which nobody else then can
     render: bool = False
@@ -89,7 +90,7 @@ _OPTIONS_OF_AUTH: dict[str | None, tuple[str, ...]] = {
     "cookies": ("cookie_file", "login_url", "sign_on_hosts"),
 }
 _AUTH_OPTIONS = frozenset(name for names in _OPTIONS_OF_AUTH.values() for name in names)
-_LOGIN_OPTIONS = _AUTH_OPTIONS | {"auth", "client_cert", "client_key", "client_key_password_env"}
+_LOGIN_OPTIONS = _AUTH_OPTIONS | {"auth", "client_cert", "client_key", "client_key_password_env", "allow_plaintext"}
 _SHARES = tuple(f"{name}://" for name, scheme in SCHEMES.items() if scheme.has_shares)
 _TRUST_OPTIONS = {"ca_file", "fingerprint", "verify"}
 _SERVER_OPTIONS = {"concurrency", "delay", "every", "kind", "max_pages"}
@@ -250,3 +251,6 @@ def _check_tls(target: Target, site: Site) -> None:
         raise ConfigError("client_key and client_key_password_env need client_cert")
     if site.client_cert and target.url and not target.url.startswith("https:"):
         raise ConfigError("client_cert needs an https site")
+    is_ftp_login = site.has_login and target.url and target.url.startswith("ftp:")
+    if site.allow_plaintext and not is_ftp_login:
+        raise ConfigError("allow_plaintext goes with a login, under a pattern that starts with ftp://")

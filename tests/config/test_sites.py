@@ -79,6 +79,8 @@ def test_where_a_login_goes(pattern, url, applies):
         ("wiki", FORM | {"login_url": "http://sso/", "sign_on_hosts": ["sso"]}, 'add "http://sso" to sign_on_hosts'),
         ("wiki", FORM | {"sign_on_hosts": ["*.corp.example"]}, "never to a range"),
         ("ftp://files", FORM, "FTP"),
+        ("files", LOGIN | {"allow_plaintext": True}, "starts with ftp://"),
+        ("ftp://files", {"allow_plaintext": True}, "goes with a login"),
         ("wiki", {"fingerprint": "ab:cd"}, "64 hexadecimal"),
         ("wiki", {"ca_file": "ca.pem", "verify": False}, "only one"),
         ("wiki", {"client_key": "a.key"}, "need client_cert"),

@@ -15,8 +15,9 @@ from intranet_crawler.fetch.files import pool
 from intranet_crawler.fetch.files.transport import TurnedAwayError, WrongPasswordError
 from intranet_crawler.fetch.ftp.client import FtpClient
 from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, UnreachableError
+from intranet_crawler.scope import urls
 from intranet_crawler.states import RefusedError
-from tests.fetch.lab import CA, listening
+from tests.fetch.lab import CA, PASSWORD, listening
 from tests.support.programs import require
 from tests.support.serving import free_port
 
@@ -265,7 +266,10 @@ class Scripted:
                 while line := (await reader.readline()).decode().strip():
                     self.commands.append(line)
                     verb = line.split()[0]
-                    is_accepted = reply(verb).startswith("150")
+                    answer = reply(verb)
+                    if answer.startswith("234"):  # it has no TLS to go on with
+                        break
+                    is_accepted = answer.startswith("150")
                     if verb in ("RETR", "MLSD", "LIST", "NLST"):
                         with contextlib.closing(await channels.get()) as channel:
                             if is_accepted:
@@ -500,3 +504,69 @@ def test_a_pinned_site_never_gets_its_password_in_the_clear(vsftpd, lab):
     lab.configure({vsftpd: {"user": "anonymous", "password_env": "WIKI_PASSWORD", "ca_file": "corp-ca.pem"}})
     with pytest.raises(RefusedError, match="AUTH TLS"):
         lab.get(vsftpd + "/")
+
+
+def request_for(url, **fields):
+    return FetchRequest(url=url, address="127.0.0.1", **fields)
+
+
+@pytest.mark.parametrize(("kind", "offers"), [("vsftpd", False), ("explicit", True), ("implicit", True)])
+def test_an_offer_of_tls_is_reported_on_every_request(kind, offers, request, lab):
+    requests = [request_for(request.getfixturevalue(kind) + path) for path in ("/robots.txt", "/pub/")]
+    for each in requests:
+        lab.run(lab.fetcher.fetch(each))
+    assert [each.offers_tls for each in requests] == [offers] * 2
+
+
+@pytest.mark.parametrize("auth_reply", ["502 No", "534 Not now", "", "234 Go ahead"])
+@pytest.mark.parametrize("options", [{}, {"verify": False}])
+def test_a_server_that_offered_tls_in_an_earlier_run_gets_no_password_without(lab, monkeypatch, auth_reply, options):
+    monkeypatch.setattr(sockets, "CONNECT_TIMEOUT", 0.5)
+    server = Scripted(AUTH=auth_reply)
+    origin = f"ftp://127.0.0.1:{lab.listen(server.serve)}"
+    lab.configure({origin: LOGIN | options})
+    with pytest.raises(RefusedError, match=f'offered TLS before.* allow_plaintext = true for "{origin}"'):
+        lab.get(origin + "/a", offers_tls=True)
+    assert server.commands.count("USER indexer") == 0
+    assert server.passwords == []
+
+
+def test_a_failed_handshake_counts_as_an_offer(lab):
+    server = Scripted(AUTH="234 Go ahead")
+    origin = f"ftp://127.0.0.1:{lab.listen(server.serve)}"
+    lab.configure({origin: LOGIN})
+    request = request_for(origin + "/a")
+    with pytest.raises(RefusedError, match="handshake failed"):
+        lab.run(lab.fetcher.fetch(request))
+    assert (request.offers_tls, server.passwords) == (True, [])
+
+
+def test_an_offer_to_a_guest_under_another_name_protects_the_password(lab):
+    server = Scripted(AUTH="234 Go ahead")
+    port = lab.listen(server.serve)
+    lab.configure({f"ftp://files:{port}": LOGIN})
+    assert lab.get(f"ftp://127.0.0.1:{port}/a").body == b"text"
+    server.replies["AUTH"] = "502 No"
+    with pytest.raises(RefusedError, match="offered TLS before"):
+        lab.get(f"ftp://files:{port}/a")
+    assert server.passwords == ["intranet-crawler@"]
+
+
+def test_tls_that_goes_away_in_mid_crawl_is_worth_a_retry(root, lab, tmp_path):
+    with start_vsftpd(root, tmp_path, ONLY_TLS) as origin:
+        lab.configure({origin: LOGIN | {"user": "anonymous"}})
+        assert lab.get(origin + "/pub/").tls
+    server = Scripted()
+    with contextlib.closing(lab.run(asyncio.start_server(server.serve, "127.0.0.1", urls.parse_origin(origin).port))):
+        results = lab.get_all([origin + "/pub/"] * 2)  # the first may still get the old session
+    assert isinstance(results[-1], ExchangeError) and "offered TLS before" in str(results[-1])
+    assert server.passwords == []
+
+
+@pytest.mark.parametrize(("offers_tls", "options"), [(False, {}), (True, {"allow_plaintext": True})])
+def test_a_password_goes_unencrypted_where_tls_was_never_offered_or_is_waived(lab, offers_tls, options):
+    server = Scripted()
+    origin = f"ftp://127.0.0.1:{lab.listen(server.serve)}"
+    lab.configure({origin: LOGIN | options})
+    assert lab.get(origin + "/a", offers_tls=offers_tls).logged_in
+    assert server.passwords == [PASSWORD]

@@ -26,10 +26,20 @@ class _Account(NamedTuple):
     origin: urls.Origin
     credentials: tuple[str, str] | None
     trust: Trust | None  # with one, TLS is a must
+    allow_plaintext: bool  # even if the server has offered TLS
+
+    @property
+    def server(self) -> tuple[str, int]:
+        """The same under each of its names."""
+        return self.address, self.origin.port
 
     @property
     def may_go_plain(self) -> bool:
         return self.trust is None and self.origin.scheme == "ftp"
+
+
+class DowngradeError(Exception):
+    """The server has offered TLS, so the password is not sent without. The message says what became of TLS."""
 
 
 class _TryAgainError(Exception):
@@ -44,25 +54,39 @@ class _OtherWayError(Exception):
 
 
 class FtpClient:
-    """TLS is used wherever a server offers it. An ftp:// server on which it fails is asked without."""
+    """TLS is used wherever a server offers it. An ftp:// server on which it fails is asked without.
+
+    A password never goes without TLS to a server that has offered it, since anyone on the path can make TLS fail.
+    """
 
     def __init__(self, bind_address: str | None = None) -> None:
         self._bind_address = bind_address
         self._anyone = Trust(lenient_context())
         self._pool: SessionPool[Session] = SessionPool()
         self._plain: set[_Account] = set()
+        self._offering_tls: set[tuple[str, int]] = set()
         self._refused: dict[_Account, str] = {}  # trying a wrong password again would lock its account
 
     async def fetch(
-        self, request: FetchRequest, credentials: tuple[str, str] | None, trust: Trust | None = None
+        self,
+        request: FetchRequest,
+        credentials: tuple[str, str] | None,
+        trust: Trust | None = None,
+        *,
+        allow_plaintext: bool = False,
     ) -> FetchResponse:
-        """Logs in as anonymous when there are no credentials. Raises TurnedAwayError."""
+        """Logs in as anonymous when there are no credentials. Raises TurnedAwayError or DowngradeError."""
         path = _TYPE_CODE.sub("", urls.split(request.url)[1].partition("?")[0])
         if not all(map(is_plain_name, segments_of(path))):
             return FetchResponse(status=404)
-        account = _Account(request.address, urls.origin_of(request.url), credentials, trust)
+        account = _Account(request.address, urls.origin_of(request.url), credentials, trust, allow_plaintext)
+        if request.offers_tls:
+            self._offering_tls.add(account.server)
         with Spool() as spool:
-            response = await self._fetch_either_way(request, path, account, spool)
+            try:
+                response = await self._fetch_either_way(request, path, account, spool)
+            finally:
+                request.offers_tls = account.server in self._offering_tls
             if response.status == 200 and spool.size:
                 response.body = await spool.load(request.claim, request.max_size)
         if response.status == IN_USE and path == "/robots.txt":
@@ -74,10 +98,13 @@ class FtpClient:
         self._pool.close()
         await asyncio.sleep(0)  # transports let go of their sockets on the loop's next turn
 
+    def _password_needs_tls(self, account: _Account) -> bool:
+        return bool(account.credentials) and account.server in self._offering_tls and not account.allow_plaintext
+
     async def _fetch_either_way(
         self, request: FetchRequest, path: str, account: _Account, spool: Spool
     ) -> FetchResponse:
-        use_tls = account not in self._plain
+        use_tls = account not in self._plain or self._password_needs_tls(account)
         first_verdict: Exception | None = None
         while True:
             try:
@@ -87,6 +114,8 @@ class FtpClient:
             except _OtherWayError as error:
                 if first_verdict or spool.size or not account.may_go_plain:
                     raise first_verdict or error.verdict from None
+                if use_tls and self._password_needs_tls(account):
+                    raise DowngradeError(str(error.verdict)) from None
                 first_verdict = error.verdict
                 use_tls = not use_tls
                 continue
@@ -137,6 +166,8 @@ class FtpClient:
         """The answer to give, if the server has no room."""
         try:
             await self._greet(session, account, use_tls=use_tls)
+            if not session.tls and self._password_needs_tls(account):
+                raise DowngradeError("it now refuses AUTH TLS")
             await session.log_in(account.credentials)
             await session.prepare()
         except DeclinedError as error:
@@ -164,6 +195,7 @@ class FtpClient:
                 await session.start_tls(trust, account.origin.host)
             except TlsFailedError as error:
                 raise UnreachableError(str(error)) from None
+            self._offering_tls.add(account.server)
             await session.read_greeting()
             return
         await session.read_greeting()
@@ -171,6 +203,7 @@ class FtpClient:
             return
         reply = await session.ask_for_tls()
         if reply.is_done:
+            self._offering_tls.add(account.server)  # whatever becomes of the handshake
             await session.start_tls(trust, account.origin.host)
         elif account.trust:
             raise TurnedAwayError(f"{reply} (to AUTH TLS, which the site's ca_file or fingerprint calls for)")
