@@ -113,6 +113,14 @@ def test_data_behind_the_login_makes_the_page_private(lab, rendered):
     assert b"[refused]" in lab.get(stranger.url + "/").body
 
 
+def test_scripts_get_no_login_of_a_bare_host_over_http(lab, rendered):
+    challenge = reply(status=401, www_authenticate="Basic realm=x")
+    site = rendered({"/": app("fetch('/data').catch(() => show('refused'))"), "/data": challenge})
+    lab.configure({"127.0.0.1": {"auth": "header", "password_env": "WIKI_PASSWORD", "render": True}})
+    assert b"[refused]" in lab.get(site.url + "/").body
+    assert [hit.headers.get("authorization") for hit in site.hits] == [None, None]
+
+
 def test_odd_pages(lab, rendered):
     site = rendered(
         {

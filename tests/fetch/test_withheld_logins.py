@@ -71,6 +71,15 @@ def test_redirect_to_https_is_followed_and_the_session_stays_there(lab):
     assert_only_a_guest_came(plain)
 
 
+def test_proxy_sees_no_login_of_a_bare_host(lab):
+    proxy = lab.serve(CHALLENGE, host="127.0.0.1")
+    lab.configure({WIKI: LOGINS["header"]})
+    origin = proxy.url.replace("127.0.0.1", WIKI)
+    with pytest.raises(RefusedError, match=f'add one for "{origin}"'):
+        lab.get(origin + "/", proxy=proxy.url)
+    assert_only_a_guest_came(proxy)
+
+
 def test_callback_that_handles_401_still_gets_it(lab):
     site = lab.serve(CHALLENGE)
     lab.configure({WIKI: LOGINS["form"]})
