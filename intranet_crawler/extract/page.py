@@ -19,6 +19,7 @@ from intranet_crawler.extract.scripted import navigation_targets
 from intranet_crawler.extract.text import one_line
 from intranet_crawler.extract.titles import best_title
 from intranet_crawler.extract.unmarked_links import candidates
+from intranet_crawler.extract.word_html import erase_unseen
 from intranet_crawler.text.decode import decode
 
 _PROMPT_CHARS = 600  # a sign-in page says little besides its prompt
@@ -114,7 +115,9 @@ def _is_xhtml(source: Source, markup: str) -> bool:
 
 def _parse(markup: bytes) -> Elements:
     try:
-        return Elements(LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS), markup)
+        document = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
+        erase_unseen(document, markup)
+        return Elements(document, markup)
     except SelectolaxError as error:  # any input is valid to an HTML parser, so it fails only to allocate
         raise MemoryError from error
 
