@@ -22,6 +22,7 @@ class Draft:
         self.headings: list[str] = []
         self.links = LinkList(source.url)
         self.attachments: list[Attachment] = []
+        self.remark = ""
         self._modified_at: float | None = None
         self._texts: list[str] = []
         self._lines: set[str] = set()
@@ -67,6 +68,9 @@ class Draft:
         if len(self.headings) < MAX_HEADINGS and (line := one_line(heading, MAX_LINK_TEXT_CHARS)):
             self.headings.append(line)
 
+    def note_doubt(self) -> None:
+        self.remark = "Some text was left out: it may be hidden text, and the file does not let that be checked."
+
     def date(self, moment: datetime | str | None) -> None:
         """The first date that makes sense is kept. A text is in ISO 8601, and a time with no zone counts as UTC."""
         if moment is None or self._modified_at:
@@ -91,6 +95,7 @@ class Draft:
             modified_at=self._modified_at,
             links=self.links.links,
             attachments=self.attachments,
+            remark=self.remark,
         )
 
     def _learn(self) -> None:

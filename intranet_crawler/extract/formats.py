@@ -8,7 +8,7 @@ from intranet_crawler.extract.reading import Reading, Source
 
 
 class Reader(NamedTuple):
-    """Raise `version` when a reader gets more out of a file. The next pass then reads its files again."""
+    """Raise `version` when a reader gives another text for a file. The next pass then reads its files again."""
 
     name: str  # stored with each document
     function: str  # imported when first needed: the document libraries are slow to load
@@ -23,22 +23,22 @@ class Reader(NamedTuple):
         return function(source)
 
 
-HTML = Reader("html", "page:read_html", version=2)
-WEB_ARCHIVE = Reader("mhtml", "plain:read_web_archive")
-XML = Reader("xml", "plain:read_xml")
+HTML = Reader("html", "page:read_html", version=3)
+WEB_ARCHIVE = Reader("mhtml", "plain:read_web_archive", version=2)
+XML = Reader("xml", "plain:read_xml", version=2)
 TEXT = Reader("text", "plain:read_text", version=2)
 SITEMAP = Reader("sitemap", "sitemap:read_sitemap")
 PDF = Reader("pdf", "pdf.reader:read_pdf", version=2)
-BINARY_OFFICE = Reader("binary-office", "office.reader:read_binary_office", version=2)
-OFFICE_XML = Reader("office-xml", "office.reader:read_office_xml", version=2)
-OPEN_DOCUMENT = Reader("open-document", "office.reader:read_open_document", version=2)
-RTF = Reader("rtf", "office.reader:read_rtf", version=2)
+BINARY_OFFICE = Reader("binary-office", "office.reader:read_binary_office", version=3)
+OFFICE_XML = Reader("office-xml", "office.reader:read_office_xml", version=3)
+OPEN_DOCUMENT = Reader("open-document", "office.reader:read_open_document", version=3)
+RTF = Reader("rtf", "office.reader:read_rtf", version=3)
 EPUB = Reader("epub", "office.reader:read_epub", version=2)
 VISIO = Reader("visio", "office.visio:read_visio")
 XPS = Reader("xps", "office.fixed:read_xps")
 OFD = Reader("ofd", "office.fixed:read_ofd")
-MAIL = Reader("mail", "mail.mime:read_mime")
-OUTLOOK = Reader("outlook", "mail.outlook:read_outlook")
+MAIL = Reader("mail", "mail.mime:read_mime", version=2)
+OUTLOOK = Reader("outlook", "mail.outlook:read_outlook", version=2)
 ARCHIVE = Reader("archive", "archives:read_archive")
 
 

@@ -14,11 +14,32 @@ _PARSER = etree.XMLParser(
 
 def parse(data: bytes) -> Element:
     """What can be made of it: at worst an empty element."""
+    return parse_checked(data)[0]
+
+
+def parse_checked(data: bytes) -> tuple[Element, bool]:
+    """Also says whether all of it was understood."""
     try:
         root = etree.fromstring(data, _PARSER)
     except etree.XMLSyntaxError:
         root = None
-    return etree.Element("nothing") if root is None else root
+    if root is None or ":" in name_of(root):  # with its prefix undeclared, no element would be known by its name
+        return etree.Element("nothing"), False
+    return root, not _PARSER.error_log.filter_from_fatals()
+
+
+def remove(element: Element) -> None:
+    """The text after it stays."""
+    parent = element.getparent()
+    if parent is None:
+        return
+    if element.tail:
+        before = element.getprevious()
+        if before is None:
+            parent.text = (parent.text or "") + element.tail
+        else:
+            before.tail = (before.tail or "") + element.tail
+    parent.remove(element)
 
 
 def name_of(element: Element) -> str:

@@ -11,7 +11,7 @@ from intranet_crawler.extract.sniff import encrypted
 from intranet_crawler.extract.xml_tree import Element, attribute, find_all, find_text, name_of
 
 _UNSEEN = frozenset(
-    {"tracked-changes", "deletion", "ruby-text", "note-citation", "binary-data", "script", "hidden-text"}
+    {"ruby-text", "note-citation", "binary-data", "script"}
     | {"page-number", "page-count", "sheet-name", "file-name", "date", "time"}  # filled in when it is printed
 )
 _PARAGRAPHS = frozenset({"p", "h"})
@@ -29,22 +29,13 @@ def add_properties(package: Package, draft: Draft) -> None:
     draft.date(find_text(properties, "creation-date"))
 
 
-def content_of(package: Package) -> Element:
-    """Less its hidden sheets."""
-    content = package.xml("content.xml")
-    styles = content.iterfind("{*}automatic-styles/{*}style/{*}table-properties")
-    hidden = {attribute(each.getparent(), "name") for each in styles if attribute(each, "display") == "false"}
-    for sheet in content.findall("{*}body/{*}spreadsheet/{*}table"):
-        if attribute(sheet, "style-name") in hidden:
-            sheet.getparent().remove(sheet)
-    return content
-
-
 def body_alone(package: Package, content: Element) -> bytes:
-    """A copy for anydoc, which would read hidden sheets, and run a comment into the word before it."""
-    body = deepcopy(content)
-    etree.strip_elements(body, "{*}annotation", with_tail=False)
-    return package.zipped_with("content.xml", etree.tostring(body, encoding="utf-8"))
+    """A copy for anydoc, which would run a comment into the word before it."""
+    if len(content):  # a very large one is not parsed
+        body = deepcopy(content)
+        etree.strip_elements(body, "{*}annotation", with_tail=False)
+        package.replace("content.xml", body)
+    return package.zipped()
 
 
 def add_parts(package: Package, content: Element, draft: Draft) -> None:

@@ -20,8 +20,8 @@ _SHOWN = {
     "slide": ("notesSlide", "slideLayout"),
     "slideLayout": ("slideMaster",),
 }
-# Tracked deletions, pronunciation guides, second copies for old programs, and formulas, which the body has as LaTeX.
-_UNSEEN = frozenset({"del", "moveFrom", "rt", "rPh", "Fallback", "oMath", "pPr", "rPr", "numCache", "numDim"})
+# Pronunciation guides, second copies for old programs, and formulas, which the body has as LaTeX.
+_UNSEEN = frozenset({"rt", "rPh", "Fallback", "oMath", "pPr", "rPr", "numCache", "numDim"})
 _TEXTS = frozenset({"t", "text", "v", "pt"})
 _BLOCKS = frozenset({"p", "br", "cr", "text", "v", "pt"})
 _CHARACTERS = {"tab": " ", "ptab": " ", "noBreakHyphen": "-"}

@@ -7,6 +7,8 @@ import zipfile
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from lxml import etree
+
 from intranet_crawler.extract import xml_tree
 from intranet_crawler.extract.archives import ZIP_ERRORS
 from intranet_crawler.extract.draft import Draft
@@ -36,33 +38,60 @@ class Package:
         if any(entry.flag_bits & 1 for entry in entries):
             raise encrypted()
         self._parts: dict[str, list[zipfile.ZipInfo]] = {}
-        for entry in entries:
+        for entry in {entry.filename: entry for entry in entries}.values():  # of two with one name, the later counts
             self._parts.setdefault(_PIECE.sub("", resolve("", entry.filename)), []).append(entry)
+        self._replaced: dict[str, bytes] = {}
+        self.incomplete: set[str] = set()  # the parts of which `xml_to_change` gave only some
 
     def read(self, name: str) -> bytes:
+        if name in self._replaced:
+            return self._replaced[name]
         try:
             return b"".join(self._zip.read(entry) for entry in self._parts.get(name, ()))
         except ZIP_ERRORS:
             return b""
 
     def xml(self, name: str) -> Element:
-        size = sum(entry.file_size for entry in self._parts.get(name, ()))
-        return xml_tree.parse(self.read(name) if size <= MAX_PART_BYTES else b"")
+        is_too_large = self._size(name) > MAX_PART_BYTES and name not in self._replaced
+        return xml_tree.parse(b"" if is_too_large else self.read(name))
 
-    def zipped_with(self, name: str, content: bytes) -> bytes:
-        """Its XML parts alone, with one of them replaced."""
+    def xml_names(self) -> list[str]:
+        return [name for name in self._parts if name.endswith(".xml")]
+
+    def start_of_xml(self, name: str) -> tuple[Element, bool]:
+        """As much of a part as damage and the size limit allow, and whether that is all of it."""
+        root, is_whole = xml_tree.parse_checked(self.read(name)[:MAX_PART_BYTES])
+        return root, is_whole or not self._size(name)
+
+    def xml_to_change(self, name: str, signs: re.Pattern[bytes], draft: Draft) -> Element | None:
+        """None if the part has none of the signs of hidden text, which spares most parts a parse."""
+        data = self.read(name)
+        is_wide = b"\0" in data[:4]  # signs are not found in UTF-16
+        if not data or not (is_wide or signs.search(data)):
+            return None
+        root, is_whole = self.start_of_xml(name)
+        if not is_whole:
+            self.incomplete.add(name)
+            draft.note_doubt()
+        return root
+
+    def replace(self, name: str, root: Element) -> None:
+        if name in self._parts:
+            self._replaced[name] = etree.tostring(root, encoding="utf-8")
+
+    def zipped(self, *others: str) -> bytes:
+        """A copy with its XML parts alone, as they are now. `others` are XML parts whose names may not say so."""
         data = io.BytesIO()
         with zipfile.ZipFile(data, "w") as copy:
-            for part in self._parts:
-                if part.endswith((".xml", "mimetype")):
-                    copy.writestr(self._parts[part][0].filename, content if part == name else self.read(part))
+            for name, entries in self._parts.items():
+                if name.endswith((".xml", ".rels", "mimetype")) or name in others:
+                    copy.writestr(_PIECE.sub("", entries[0].filename), self.read(name))
         return data.getvalue()
 
     def relations(self, name: str = "") -> list[Relation]:
         """Those of a part, or of the package itself."""
-        folder, file = posixpath.split(name)
         relations = []
-        for element in find_all(self.xml(posixpath.join(folder, "_rels", f"{file}.rels")), "Relationship"):
+        for element in find_all(self.xml(relations_part(name)), "Relationship"):
             is_external = element.get("TargetMode") == "External"
             target = element.get("Target", "")
             kind = element.get("Type", "").rpartition("/")[2]
@@ -80,6 +109,14 @@ class Package:
             draft.titles.append(find_text(properties, "title"))
             draft.date(find_text(properties, "modified"))
             draft.date(find_text(properties, "created"))
+
+    def _size(self, name: str) -> int:
+        return sum(entry.file_size for entry in self._parts.get(name, ()))
+
+
+def relations_part(name: str) -> str:
+    folder, file = posixpath.split(name)
+    return posixpath.join(folder, "_rels", f"{file}.rels")
 
 
 def resolve(name: str, reference: str) -> str:

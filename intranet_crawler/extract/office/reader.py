@@ -1,6 +1,7 @@
 """Word, Excel, PowerPoint, OpenDocument, RTF and EPUB files.
 
 anydoc reads the body, by `to_document`, which works offline. The other modules here add what it leaves out.
+Hidden and deleted text is taken out of the file first, by the modules in `hidden`.
 """
 
 from contextlib import suppress
@@ -11,6 +12,10 @@ import olefile
 from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.formats import BY_ENDING
 from intranet_crawler.extract.office import binary, blocks, odf, ooxml, oxide, rtf
+from intranet_crawler.extract.office.hidden import doc as hidden_doc
+from intranet_crawler.extract.office.hidden import docx as hidden_docx
+from intranet_crawler.extract.office.hidden import odf as hidden_odf
+from intranet_crawler.extract.office.hidden import rtf as hidden_rtf
 from intranet_crawler.extract.office.package import Package
 from intranet_crawler.extract.reading import Reading, Source
 from intranet_crawler.extract.sniff import OLE_SIGNATURE, encrypted
@@ -19,6 +24,7 @@ from intranet_crawler.states import Reason, RefusedError
 
 # The second of each pair is OpenOffice 1's word.
 _OPEN_KINDS = {"odt": ("text", "writer"), "ods": ("spreadsheet", "calc"), "odp": ("presentation", "impress")}
+_WORD_STREAM = "WordDocument".encode("utf-16le")
 _NO_SECOND_READER = " Older kinds, such as Word 95, need the extra legacy-office."
 
 
@@ -27,9 +33,10 @@ def read_office_xml(source: Source) -> Reading:
     draft = Draft(source)
     ending = anydoc.format_from_bytes(source.body) or "docx"
     package.add_properties(draft)
-    damage = _add_body(source.body, ending, draft)
+    data = hidden_docx.as_shown(package, draft) if ending == "docx" else source.body
+    damage = _add_body(data, ending, draft)
     if damage:
-        draft.add(oxide.text_of(source.body, ending) or "")
+        draft.add(oxide.text_of(data, ending) or "")
     ooxml.add_parts(package, draft, source)
     return _finish(draft, ending, damage)
 
@@ -41,11 +48,11 @@ def read_open_document(source: Source) -> Reading:
     named = (ending for ending, words in _OPEN_KINDS.items() if any(word in media_type for word in words))
     ending = str(anydoc.format_from_bytes(source.body) or "") or next(named, "odg")
     odf.add_properties(package, draft)
-    content = odf.content_of(package)
+    hidden_odf.erase_in_package(package, draft)
+    content = package.xml("content.xml")
     damage = None
     if ending != "odg":
-        is_parsed = len(content) > 0  # a very large one is not
-        damage = _add_body(odf.body_alone(package, content) if is_parsed else source.body, ending, draft)
+        damage = _add_body(odf.body_alone(package, content), ending, draft)
     odf.add_parts(package, content, draft)
     return _finish(draft, ending, damage)
 
@@ -61,7 +68,7 @@ def read_epub(source: Source) -> Reading:
 
 
 def read_rtf(source: Source) -> Reading:
-    data = rtf.as_shown(source.body.lstrip())
+    data = rtf.with_boxes_apart(hidden_rtf.as_shown(source.body.lstrip()))
     draft = Draft(source)
     damage = _add_body(data, "rtf", draft)
     rtf.add_parts(data, draft)
@@ -71,8 +78,14 @@ def read_rtf(source: Source) -> Reading:
 def read_binary_office(source: Source) -> Reading:
     data = source.body
     draft = Draft(source)
-    form = anydoc.format_from_bytes(data) or "xlsx"  # the first Excel files are not compound files
+    # The first Excel files are not compound files. office-oxide would read a damaged doc file under any name.
+    form = anydoc.format_from_bytes(data) or ("doc" if _WORD_STREAM in data else "xlsx")
     ending = "xls" if form == "xlsx" else form
+    if form == "doc":
+        shown = hidden_doc.as_shown(data, draft)
+        if shown is None:
+            return _withheld(source)
+        data = shown
     damage = _add_body(data, form, draft)
     second_text = oxide.text_of(data, ending) if damage or ending != "xls" else None
     if second_text is not None:
@@ -80,7 +93,7 @@ def read_binary_office(source: Source) -> Reading:
     elif damage and not oxide.IS_INSTALLED:
         damage += _NO_SECOND_READER
     if second_text and second_text.strip():
-        if ending == "doc" or draft.is_empty:  # of a doc file, anydoc gives the tracked deletions too
+        if ending == "doc" or draft.is_empty:  # of a doc file, anydoc leaves out the headers and comments
             draft.replace_text(second_text)
         else:
             draft.add_missing(second_text.replace("\t", "\n"))
@@ -88,6 +101,16 @@ def read_binary_office(source: Source) -> Reading:
         with suppress(OSError, ValueError), olefile.OleFileIO(data) as storage:  # the body may still be whole
             binary.add_parts(storage, draft)
     return _finish(draft, ending, damage)
+
+
+def _withheld(source: Source) -> Reading:
+    """A doc file whose text may be hidden. A record with no text replaces a stored one, as a refusal would not."""
+    damage = _add_body(source.body, "doc", Draft(source))
+    if damage and not oxide.text_of(source.body, "doc"):
+        raise RefusedError(Reason.UNREADABLE, damage)
+    draft = Draft(source)
+    draft.note_doubt()
+    return draft.finish("doc")
 
 
 def _add_body(data: bytes, form: str, draft: Draft) -> str | None:

@@ -16,35 +16,15 @@ _TITLE = re.compile(rb"\{\\title(?![a-z])")
 _TABLES = re.compile(rb"\{\\fonttbl")
 _CHARSET = re.compile(rb"\\(?:ansicpg\d+|ansi|mac|pca?|deff\d+)(?![a-z])")
 _BRACE = re.compile(rb"\\.|[{}]", re.S)
-_TOKEN = re.compile(rb"(?P<text>\\'..|\\u-?\d+ ?|\\[\\{}~_-]|[^\\{}]+)|\\[a-z]+-?\d* ?|\\?.", re.S)
-_SETS_DELETED = {b"\\deleted": True, b"\\deleted1": True, b"\\deleted0": False, b"\\plain": False}
 _DATES = [
     re.compile(rb"\\%s\s*\\yr(\d+)\s*\\mo(\d+)\s*\\dy(\d+)(?:\s*\\hr(\d+))?(?:\s*\\min(\d+))?" % name)
     for name in (b"revtim", b"creatim")
 ]
 
 
-def as_shown(data: bytes) -> bytes:
-    """For anydoc, which would keep tracked deletions, and run a text box into the word before it."""
-    data = data.replace(b"\\shptxt", b"\\shptxt\\par")
-    if b"\\deleted" not in data:
-        return data
-    kept = []
-    is_deleted = [False]  # for each open group
-    for found in _TOKEN.finditer(data):
-        token = found[0]
-        word = token.rstrip(b" ")
-        if token == b"{":
-            is_deleted.append(is_deleted[-1])
-        elif token == b"}":
-            if len(is_deleted) > 1:
-                is_deleted.pop()
-        elif word in _SETS_DELETED:
-            is_deleted[-1] = _SETS_DELETED[word]
-        elif is_deleted[-1] and found["text"]:
-            token = b"{}"  # which still ends the control word before it
-        kept.append(token)
-    return b"".join(kept)
+def with_boxes_apart(data: bytes) -> bytes:
+    """For anydoc, which would run a text box into the word before it."""
+    return data.replace(b"\\shptxt", b"\\shptxt\\par")
 
 
 def add_parts(data: bytes, draft: Draft) -> None:

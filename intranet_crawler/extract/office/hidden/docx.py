@@ -1,0 +1,181 @@
+"""Hidden and deleted text in Word's XML. Sections are of ECMA-376, part 1."""
+
+import re
+from collections.abc import Iterator
+
+from lxml import etree
+
+from intranet_crawler.extract.draft import Draft
+from intranet_crawler.extract.office.package import Package, relations_part, resolve
+from intranet_crawler.extract.xml_tree import Element, attribute, find_all, name_of, remove
+
+_MAY_HIDE = rb"[<:](?:vanish|del|delText|moveFrom|cellDel|hidden)[\s/>]"
+_ALWAYS = re.compile(b"")
+_PLAIN_NAME = re.compile(r"[\w-]+", re.ASCII)
+_STORIES = ("header", "footer", "footnotes", "endnotes", "comments")
+_NOTES = {"footnoteReference": "footnote", "endnoteReference": "endnote", "commentReference": "comment"}
+_RUN_WRAPPERS = ("hyperlink", "hlink", "fldSimple", "oMath", "oMathPara")
+_OFF = ("0", "false", "off")
+
+
+class _Styles:
+    def __init__(self, root: Element, draft: Draft, *, is_whole: bool = True) -> None:
+        self._draft = draft
+        self._is_whole = is_whole
+        self._styles = {attribute(style, "styleId"): style for style in find_all(root, "style")}
+        defaults = (item for item in self._styles.items() if attribute(item[1], "default") not in ("", *_OFF))
+        self._defaults = {attribute(style, "type"): name for name, style in defaults}
+        self._hides_all = bool(_switch(root, ".//{*}rPrDefault/{*}rPr/{*}vanish"))
+        self._verdicts: dict[str, bool] = {}
+
+    def signs(self) -> re.Pattern[bytes]:
+        """A part in which this is not found hides nothing."""
+        names = [name for name, style in self._styles.items() if style.find(".//{*}vanish") is not None]
+        for name in names:  # it grows as it is read
+            names += (other for other, style in self._styles.items() if _base(style) == name and other not in names)
+        hides_by_default = self._hides_all or not set(names).isdisjoint(self._defaults.values())
+        has_one_spelling = all(map(_PLAIN_NAME.fullmatch, names))
+        if hides_by_default or not has_one_spelling or not self._is_whole:
+            return _ALWAYS
+        return re.compile(b"|".join([_MAY_HIDE, *(re.escape(name.encode()) for name in names)]))
+
+    def hide(self, run: Element) -> bool:
+        """17.7.3: the run's own word stands. Otherwise each kind of style that says "hidden" toggles it."""
+        direct = _switch(run, "{*}rPr/{*}vanish")
+        if direct is not None:
+            return direct
+        # Early versions of Word hide every comment's mark by its style.
+        is_comment_mark = run.find("{*}commentReference") is not None
+        toggles = (
+            not is_comment_mark and self._hides(run, "character", "{*}rPr/{*}rStyle"),
+            self._hides(next(run.iterancestors("{*}p"), None), "paragraph", "{*}pPr/{*}pStyle"),
+            self._hides(next(run.iterancestors("{*}tbl"), None), "table", "{*}tblPr/{*}tblStyle"),
+        )
+        if not self._is_whole:  # a lost style only may hide, so it cannot undo another
+            return self._hides_all or any(toggles)
+        return self._hides_all or sum(toggles) % 2 == 1
+
+    def _hides(self, element: Element | None, kind: str, path: str) -> bool:
+        if element is None:
+            return False
+        name = _value(element, path)
+        if not name or (self._is_whole and name not in self._styles):
+            name = self._defaults.get(kind, "")
+        if name not in self._verdicts:
+            self._verdicts[name] = self._inherited(name)
+        return self._verdicts[name]
+
+    def _inherited(self, name: str) -> bool:
+        seen = set()
+        while name in self._styles and name not in seen:
+            seen.add(name)
+            style = self._styles[name]
+            if any(_switch(region, "{*}rPr/{*}vanish") for region in style.iterfind("{*}tblStylePr")):
+                self._draft.note_doubt()  # it hides some rows or columns of a table
+                return True
+            if (verdict := _switch(style, "{*}rPr/{*}vanish")) is not None:
+                return verdict
+            name = _base(style)
+        is_lost = bool(name) and not self._is_whole and name not in seen
+        if is_lost:
+            self._draft.note_doubt()
+        return is_lost
+
+
+def as_shown(package: Package, draft: Draft) -> bytes:
+    """Changes the package, and returns a copy that has no part which was not looked at."""
+    main = next(iter(package.related("", "officeDocument")), "word/document.xml")
+    styles_part = next(iter(package.related(main, "styles")), resolve(main, "styles.xml"))
+    root, is_whole = package.start_of_xml(styles_part)
+    styles = _Styles(root, draft, is_whole=is_whole)
+    signs = styles.signs()
+    stories = [name for kind in _STORIES for name in package.related(main, kind)]
+    unseen_notes: set[tuple[str, str]] = set()
+    # The body comes first, as it has the marks of the notes.
+    for name in dict.fromkeys([main, *stories, *package.xml_names()]):
+        may_have_unseen_notes = bool(unseen_notes) and name in stories
+        root = package.xml_to_change(name, _ALWAYS if may_have_unseen_notes else signs, draft)
+        if root is None:
+            continue
+        ids = _relation_ids(root)
+        _erase(root, styles, unseen_notes)
+        if name == main and main in package.incomplete:  # a note's mark may have been hidden in the lost part
+            notes = (note for story in stories for note in find_all(package.xml(story), *_NOTES.values()))
+            unseen_notes |= {(name_of(note), attribute(note, "id")) for note in notes} - _note_marks(root)
+        package.replace(name, root)
+        _drop_relations(package, name, ids - _relation_ids(root))
+    return package.zipped(main, styles_part, *stories)
+
+
+def erase_in_tree(root: Element, draft: Draft) -> None:
+    """For a document that is one XML file."""
+    _erase(root, _Styles(root, draft), set())
+
+
+def _erase(root: Element, styles: _Styles, unseen_notes: set[tuple[str, str]]) -> None:
+    """`unseen_notes` has the kind and id of each note whose mark is gone, and gains those of this part."""
+    marks = _note_marks(root)
+    wrappers = [each for each in find_all(root, *_RUN_WRAPPERS) if _has_content(each)]
+    for element in list(_deleted(root)):
+        remove(element)
+    for run in [run for run in find_all(root, "r") if styles.hide(run)]:
+        # A field's marks stay, or its end would not be found.
+        run[:] = run.findall("{*}fldChar")
+        for mark in run:
+            del mark[:]
+    for wrapper in wrappers:
+        if not _has_content(wrapper):
+            remove(wrapper)
+    unseen_notes |= marks - _note_marks(root)
+    for note in list(find_all(root, *_NOTES.values())):
+        if (name_of(note), attribute(note, "id")) in unseen_notes:
+            remove(note)
+
+
+def _deleted(root: Element) -> Iterator[Element]:
+    """17.13.5: a row or a cell is marked in its properties."""
+    for row in find_all(root, "tr"):
+        if row.find("{*}trPr/{*}del") is not None or _switch(row, "{*}trPr/{*}hidden"):
+            yield row
+    for cell in find_all(root, "tc"):
+        if cell.find("{*}tcPr/{*}cellDel") is not None:
+            yield cell
+    for run in find_all(root, "r"):
+        if run.find("{*}rPr/{*}del") is not None:
+            yield run
+    yield from find_all(root, "del", "moveFrom", "delText", "delInstrText")
+
+
+def _has_content(wrapper: Element) -> bool:
+    return any(len(run) for run in find_all(wrapper, "r"))
+
+
+def _note_marks(root: Element) -> set[tuple[str, str]]:
+    return {(_NOTES[name_of(mark)], attribute(mark, "id")) for mark in find_all(root, *_NOTES)}
+
+
+def _relation_ids(root: Element) -> set[str]:
+    return set(etree.XPath("//@*[contains(namespace-uri(), 'relationships')]", smart_strings=False)(root))
+
+
+def _drop_relations(package: Package, name: str, ids: set[str]) -> None:
+    """They lead to the links, charts and diagrams of what was erased."""
+    if ids:
+        relations = package.xml(relations_part(name))
+        relations[:] = [each for each in relations if each.get("Id") not in ids]
+        package.replace(relations_part(name), relations)
+
+
+def _switch(element: Element, path: str) -> bool | None:
+    """17.17.4: a property that is named with no value is on."""
+    found = element.find(path)
+    return None if found is None else attribute(found, "val").strip().lower() not in _OFF
+
+
+def _value(element: Element, path: str) -> str:
+    found = element.find(path)
+    return "" if found is None else attribute(found, "val")
+
+
+def _base(style: Element) -> str:
+    return _value(style, "{*}basedOn")
