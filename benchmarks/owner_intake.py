@@ -33,7 +33,6 @@ from intranet_crawler.cluster.worker import WorkerFrontier
 from intranet_crawler.components.install import install
 from intranet_crawler.components.redis import open_channel
 from intranet_crawler.config.crawl import parse_config
-from intranet_crawler.documents.access import PUBLIC
 from intranet_crawler.documents.content import Content
 from intranet_crawler.documents.document import Document, Validators
 from intranet_crawler.extract.read import read
@@ -144,7 +143,7 @@ def _answer(frontier: Frontier, lease: Lease, reading: Reading | None) -> None:
         language=reading.language,
         title=reading.title,
         content=Content(reading.text, reading.main_text, reading.headings),
-        access=PUBLIC,
+        needs_login=False,
         score=None,
         content_hash=reading.content_hash,
         sketch=reading.sketch,

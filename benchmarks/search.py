@@ -19,13 +19,14 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from benchmarks.bench import index_bytes
-from intranet_crawler.documents.access import GUEST
+from intranet_crawler.access.permission import GUEST, PRIVATE, PUBLIC
 from intranet_crawler.documents.content import Content, pack
 from intranet_crawler.search import stop_words
 from intranet_crawler.search.index.reader import IndexReader
 from intranet_crawler.search.request import SearchRequest
 from intranet_crawler.search.results import search
 from intranet_crawler.store.database import CrawlDatabase, open_to_read
+from intranet_crawler.store.ledger import Ledger
 from intranet_crawler.store.passes import PassTable
 
 SITES = 200
@@ -105,6 +106,8 @@ def build(path: Path, pages: int) -> None:
             if page % 20_000 == 0:
                 store.commit()
                 store.begin()
+        for permission in (PUBLIC, PRIVATE):
+            Ledger(store.db).id_of(permission)
         store.db.execute("UPDATE counters SET value = ? WHERE name = 'seq'", (pages,))
         store.commit()
 
@@ -127,10 +130,20 @@ def write_page(db: sqlite3.Connection, page: int, title: str, content: Content, 
         (page, f"{origin(site)}/{page}", site),
     )
     db.execute(
-        "INSERT INTO pages (id, seq, server, content_type, title, published, duplicate_of, first_pass, changed_pass,"
-        " status, access, content_hash, record_hash, sketch, novel, fetched_at, seen_at, modified_at)"
-        " VALUES (?1, ?1, ?2, ?3, ?4, ?5, ?6, 1, 1, 200, 'public', ?1, '', zeroblob(256), 1, 0, 0, ?7)",
-        (page, site, content_type, title, rng.random() < 0.95, original, rng.uniform(*YEARS)),
+        "INSERT INTO pages (id, seq, server, content_type, title, permission, duplicate_of, first_pass, changed_pass,"
+        " status, access, content_hash, record_hash, sketch, novel, fetched_at, seen_at, modified_at,"
+        " cause, reader, remark, standing)"
+        " VALUES (?1, ?1, ?2, ?3, ?4, ?5, ?6, 1, 1, 200, 'public', ?1, '', zeroblob(256), 1, 0, 0, ?7,"
+        " '', '', '', 'content')",
+        (
+            page,
+            site,
+            content_type,
+            title,
+            (PUBLIC if rng.random() < 0.95 else PRIVATE).id,
+            original,
+            rng.uniform(*YEARS),
+        ),
     )
     db.execute("INSERT INTO contents VALUES (?, ?)", (page, pack(content)))
 

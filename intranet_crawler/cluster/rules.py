@@ -14,7 +14,8 @@ from intranet_crawler.errors import ConfigError
 from intranet_crawler.extract.ocr import check_ocr
 from intranet_crawler.fetch.logins.secrets import check_secrets
 from intranet_crawler.fetch.render.renderer import check_renderer
-from intranet_crawler.scope.gate import Gate, Scope, Spellings
+from intranet_crawler.scope.gate import Gate, Scope
+from intranet_crawler.scope.places import KnownServer, NameRecord
 
 _UNLIMITED = 1024  # what CONCURRENT_REQUESTS=0 counts as, since shares need a number
 
@@ -22,9 +23,11 @@ _UNLIMITED = 1024  # what CONCURRENT_REQUESTS=0 counts as, since shares need a n
 class Rules(Struct, kw_only=True):
     version: str
     run: str  # one life of the owner's process
-    edition: str  # new with every run, pass, removal and alias
+    edition: str  # new with every run, pass and removal, and when the owner learns more of a restricted server
     scope: Scope
-    spellings: dict[str, Spellings]
+    servers: list[KnownServer]
+    names: list[NameRecord]
+    keeps_copies: bool
     sites: dict[str, Any]  # names where each secret is kept, and holds none
     keywords: tuple[str, ...]
     discover_only: bool
@@ -43,7 +46,9 @@ def rules_of(config: Config, gate: Gate, run: str) -> Rules:
         run=run,
         edition=uuid.uuid4().hex,
         scope=gate.scope,
-        spellings=dict(gate.spellings),
+        servers=list(gate.places.servers.values()),
+        names=gate.places.names(),
+        keeps_copies=config.outputs.keeps_copies,
         sites=config.sites.table,
         keywords=config.keywords,
         discover_only=config.discover_only,
@@ -64,6 +69,8 @@ def under_rules(own: Config, rules: Rules) -> Config:
         proxy = own.proxy or rules.proxy
         if rules.needs_proxy and not proxy:
             raise ConfigError("the owner's proxy has a password, which Redis does not carry; set INTRANET_PROXY here")
+        if own.outputs.keeps_copies and not rules.keeps_copies:
+            raise ConfigError("the owner writes the raw copies; set INTRANET_FILES_DIR or INTRANET_WARC_DIR there")
         sites = Sites(rules.sites)
         check_secrets(sites)
         check_renderer(sites, own.chromium)
@@ -81,6 +88,7 @@ def under_rules(own: Config, rules: Rules) -> Config:
         max_size=rules.max_size,
         reading=reading,
         proxy=proxy,
+        outputs=dataclasses.replace(own.outputs, keeps_copies=rules.keeps_copies),
     )
 
 

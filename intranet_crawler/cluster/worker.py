@@ -22,6 +22,7 @@ from intranet_crawler.errors import FatalError
 from intranet_crawler.frontier.interface import Stats
 from intranet_crawler.frontier.messages import Abandoned, Broken, Follow, Lease, Outcome, Read, Unchanged
 from intranet_crawler.scope.gate import Gate, Scope
+from intranet_crawler.scope.places import Places
 from intranet_crawler.scope.recent import Recent
 from intranet_crawler.scope.robots import RobotsPolicy
 from intranet_crawler.store.catalogue import Stamp
@@ -123,7 +124,7 @@ class WorkerFrontier:
             await self._reconfigure(under_rules(self._config, rules))
             logger.info("Working for the crawl %s as %s", self._channel.name, self.name)
         if self._rules is None or rules.edition != self._rules.edition:
-            self._rules, self.gate = rules, Gate(rules.scope, rules.spellings)
+            self._rules, self.gate = rules, Gate(rules.scope, Places(rules.servers, rules.names))
             self._seen.clear()
             self._outbox.has_mail.set()  # no lease comes until the owner knows
 

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 from intranet_crawler.components.reading_command import ReadingCommand
 from intranet_crawler.config import values
-from intranet_crawler.errors import ConfigError, FatalError
+from intranet_crawler.errors import ConfigError
 from intranet_crawler.output import layouts
 from intranet_crawler.output.destination import Destination
 from intranet_crawler.text.wording import count
 
 if TYPE_CHECKING:
     from intranet_crawler.store.removal import Removal
+    from intranet_crawler.store.visibility import Addresses
 
 
 class Command(ReadingCommand):
@@ -36,7 +37,7 @@ class Command(ReadingCommand):
         parser.add_argument("--dry-run", action="store_true", help="list the pages that would go, and change nothing")
         parser.add_argument("--list", action="store_true", help="show what has been removed")
         parser.add_argument("--undo", action="store_true", help="let the next pass crawl PATTERN or --match again")
-        parser.add_argument("--copies", action="store_true", help="delete its plain copies in INTRANET_FILES_DIR too")
+        parser.add_argument("--copies", action="store_true", help="insist on the folder of plain copies to delete")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         destination = self.destination(opts)
@@ -64,8 +65,8 @@ class Command(ReadingCommand):
             values.patterns([opts.match])
         if opts.dry_run and (opts.list or opts.undo):
             raise ConfigError("--dry-run goes with a PATTERN or --match to remove")
-        if opts.copies and (opts.list or opts.undo or opts.match):
-            raise ConfigError("--copies goes with a PATTERN to remove")
+        if opts.copies and (opts.list or opts.undo):
+            raise ConfigError("--copies goes with a PATTERN or --match to remove")
         if opts.copies and not self._copies_folder:
             raise ConfigError("--copies needs the folder that holds them: add -s INTRANET_FILES_DIR=FOLDER")
 
@@ -73,6 +74,10 @@ class Command(ReadingCommand):
     def _copies_folder(self) -> Path | None:
         folder = self.settings.get("INTRANET_FILES_DIR")
         return values.path(str(folder)) if folder else None
+
+    def _addresses(self, pattern: str, opts: argparse.Namespace) -> "Addresses":
+        with self.reading() as db:
+            return {} if opts.match else self.unknown_addresses(db, [pattern])
 
     def _update_index(self) -> None:
         """Searches leave the pages out at once, but their words should leave the index too."""
@@ -102,26 +107,26 @@ class Command(ReadingCommand):
         from intranet_crawler.store.removal import plan
 
         with self.reading() as db:
-            removal = plan(db, pattern, is_regex=bool(opts.match))
+            removal = plan(db, pattern, is_regex=bool(opts.match), addresses=self._addresses(pattern, opts))
         lines = [*removal.pages, *_tally(removal, "Would delete"), "This was a dry run: nothing was changed."]
         destination.write_answer(_answer(removal) | {"dry_run": True, "urls": removal.pages}, lines)
 
     def _remove(self, pattern: str, opts: argparse.Namespace, destination: Destination) -> None:
+        from intranet_crawler.sinks.files import PlainFiles
         from intranet_crawler.store.database import editing
         from intranet_crawler.store.removal import remove
 
+        addresses = self._addresses(pattern, opts)
         with editing(self.store_path) as db:
-            removal = remove(db, pattern, is_regex=bool(opts.match))
+            removal = remove(db, pattern, is_regex=bool(opts.match), addresses=addresses)
         self._update_index()
         lines = _tally(removal, "Deleted")
         lines.append(f"Crawls keep out of {', '.join(removal.patterns)} until `remove --undo {removal.arguments}`.")
         answer = _answer(removal)
-        if self._copies_folder and opts.copies:
-            answer["copies"] = copies = _delete_copies(self._copies_folder, removal.places)
+        if self._copies_folder:
+            with self.reading() as db:
+                answer["copies"] = copies = PlainFiles(self._copies_folder).prune(db)
             lines.append(f"Deleted {count(copies, 'file')} in {self._copies_folder}.")
-        elif self._copies_folder:
-            advice = "" if opts.match else "; run this again with --copies for those"
-            lines.append(f"Its plain copies stay in {self._copies_folder}{advice}.")
         destination.write_answer(answer, lines)
 
 
@@ -132,12 +137,3 @@ def _tally(removal: "Removal", verb: str) -> list[str]:
 
 def _answer(removal: "Removal") -> dict[str, Any]:
     return {"patterns": removal.patterns, "deleted": len(removal.pages), "sites": dict(removal.pages_by_site)}
-
-
-def _delete_copies(folder: Path, places: list[str]) -> int:
-    from intranet_crawler.sinks.files import PlainFiles
-
-    try:
-        return sum(map(PlainFiles(folder).remove, places))
-    except OSError as error:
-        raise FatalError(f"the pages are removed, but {error.filename} cannot be deleted: {error.strerror}") from None

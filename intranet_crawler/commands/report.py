@@ -22,7 +22,7 @@ class Command(ReadingCommand):
         return f"{'|'.join(LAYOUTS)} [options]"
 
     def short_desc(self) -> str:
-        return "List broken links, changes, duplicates, certificates, requests, families or skipped URLs"
+        return "List broken links, changes, duplicates, certificates, requests, families, skipped URLs or rules"
 
     def long_desc(self) -> str:
         return (
@@ -30,7 +30,7 @@ class Command(ReadingCommand):
             " changes: what each site's last visit found new, changed or gone. duplicates: pages that copy another."
             " certificates: when each expires, and what is wrong with it. requests: what the crawler asked for, and"
             " when. families: where each site's requests went, with patterns for deny."
-            " skipped: URLs that got no record, and why."
+            " skipped: URLs that got no record, and why. rules: the stored rules of who may find what."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
@@ -48,12 +48,24 @@ class Command(ReadingCommand):
             raise ConfigError(f"there is no report {name!r}; choose one of {', '.join(LAYOUTS)}")
         if opts.by and name != "broken":
             raise ConfigError("--by goes with `report broken`")
+        if name == "rules":
+            self._list_rules(opts)
+            return
         if opts.split:
             self._split(name, opts)
             return
         destination = self.destination(opts)
         with self.reading() as db:
             destination.write_rows(*self._report(db, name, opts, destination.format))
+
+    def _list_rules(self, opts: argparse.Namespace) -> None:
+        from intranet_crawler.store.reports.lists import rules
+
+        if opts.split or opts.site:
+            raise ConfigError("`report rules` takes neither --split nor --site")
+        destination = self.destination(opts)
+        with self.reading() as db:
+            destination.write_rows(rules(db), LAYOUTS["rules"])
 
     def _split(self, name: str, opts: argparse.Namespace) -> None:
         from intranet_crawler.output.split import write_split
@@ -64,7 +76,9 @@ class Command(ReadingCommand):
         kind = opts.format or "csv"
         with self.reading() as db:
             rows, layout = self._report(db, name, opts, kind)
-            files = write_split(rows, layout, by=opts.split, report=name, folder=folder, kind=kind)
+            files = write_split(
+                rows, layout, by=opts.split, report=name, folder=folder, kind=kind, mode=self.output_mode
+            )
         listing = Layout([Column(opts.split), Column("rows"), Column("file")], layout.when_empty)
         Destination("jsonl" if opts.json else "table").write_rows(files, listing)
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict
 
+from intranet_crawler.access.permission import GUEST, OPERATOR, Viewer
 from intranet_crawler.components.reading_command import ReadingCommand
-from intranet_crawler.documents.access import OPERATOR
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.output.destination import Layout
 from intranet_crawler.scope.shares import windows_path
@@ -46,6 +46,9 @@ class Command(ReadingCommand):
             help="all needs every word; best forgives extra words and typos (default: best, but all for JSON and CSV)",
         )
         parser.add_argument("--sort", choices=("relevance", "date"), default="relevance", help="date is newest first")
+        viewers = parser.add_mutually_exclusive_group()
+        viewers.add_argument("--guest", action="store_true", help="find only what a guest finds in the web pages")
+        viewers.add_argument("--groups", metavar="A,B", help="find only what a member of these groups finds there")
 
     def remark_on_site(self, pattern: str) -> None:
         """Here `--site` is `site:`, which takes more forms and is never a mistake."""
@@ -66,7 +69,7 @@ class Command(ReadingCommand):
         destination = self.destination(opts)
         request = SearchRequest(
             query=" ".join(args),
-            viewer=OPERATOR,
+            viewer=_viewer(opts),
             limit=opts.limit,
             site=opts.site,
             match=opts.match or ("best" if destination.format == "table" else "all"),
@@ -74,6 +77,7 @@ class Command(ReadingCommand):
             curation=Curation.read(self.settings),
         )
         with self.reading() as db, closing(IndexReader(self.store_path)) as index:
+            request.rules = self.given_rules(db)
             results = search(db, index, request)
         if destination.format == "table":
             destination.write_answer({}, _lines(results))
@@ -85,6 +89,12 @@ class Command(ReadingCommand):
                 {name: value for name, value in asdict(hit).items() if name not in left_out} for hit in results.hits
             ]
             destination.write_rows(rows, _LAYOUT)
+
+
+def _viewer(opts: argparse.Namespace) -> Viewer:
+    if opts.groups is not None:
+        return Viewer(frozenset(group.strip() for group in opts.groups.split(",")))
+    return GUEST if opts.guest else OPERATOR
 
 
 def _remarks(results: "Results") -> Iterator[str]:

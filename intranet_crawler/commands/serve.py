@@ -44,7 +44,7 @@ class Command(ReadingCommand):
         parser.add_argument(
             "--inventory",
             action=argparse.BooleanOptionalAction,
-            help="also serve the servers, status and why pages (by default, only on loopback with no --groups-header)",
+            help="also serve the servers, status and why pages (by default, only on loopback and not through a proxy)",
         )
         parser.add_argument(
             "--groups-header", metavar="NAME", help="the header in which a reverse proxy names the viewer's groups"
@@ -54,10 +54,11 @@ class Command(ReadingCommand):
             action="append",
             default=[],
             metavar="ADDRESS",
-            help="an address or range, besides loopback, whose --groups-header is believed (may be repeated)",
+            help="the address or range whose --groups-header is believed, in place of loopback (may be repeated)",
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        from intranet_crawler.access.wording import matches_nothing
         from intranet_crawler.config.curation import Curation
         from intranet_crawler.search.addresses import page_at
         from intranet_crawler.search.index.reader import IndexReader
@@ -68,16 +69,20 @@ class Command(ReadingCommand):
         if not 0 <= opts.port < 65536:
             raise ConfigError(f"--port {opts.port}: a port is a number from 0 to 65535")
         name = values.Values(self.settings, {}).read("INTRANET_TITLE", values.text)
-        options = Options(name, Curation.read(self.settings), _proxy(opts), opts.inventory)
+        curation = Curation.read(self.settings)
+        proxy = _proxy(opts)
         with closing(IndexReader(self.store_path)) as index:
             # Opened first, so that a missing store is one line here and not an error on every page.
             with self.reading() as db:
                 index.view(db)
-                for url in chain.from_iterable(options.curation.pinned.values()):
+                rules = self.given_rules(db)
+                for rule in rules.idle(db):
+                    logger.warning("%s", matches_nothing(rule))
+                for url in chain.from_iterable(curation.pinned.values()):
                     if page_at(db, url) is None:
                         logger.warning("The pinned page %s is not shown until it has been crawled", url)
             index.wait = False
-            serve(self.store_path, index, opts.bind, opts.port, options)
+            serve(self.store_path, index, opts.bind, opts.port, Options(name, curation, rules, proxy, opts.inventory))
 
 
 def _proxy(opts: argparse.Namespace) -> "Proxy | None":

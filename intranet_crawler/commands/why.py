@@ -17,8 +17,8 @@ class Command(ReadingCommand):
 
     def long_desc(self) -> str:
         return (
-            "Explain what happened to a URL, and which links led to it. For a URL that the crawl has not seen,"
-            " name the rule that would apply. It contacts nothing."
+            "Explain what happened to a URL, which links led to it, and who can find it. For a URL that the crawl has"
+            " not seen, name the rule that would apply. It contacts no crawled server."
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
@@ -27,5 +27,5 @@ class Command(ReadingCommand):
         url = self.one_argument(args, "one URL")
         destination = self.destination(opts)
         with self.reading() as db:
-            answer = why(db, url)
+            answer = why(db, url, self.given_rules(db).preview(db))
         destination.write_answer(answer, why_lines(answer))

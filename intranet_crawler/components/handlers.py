@@ -46,12 +46,14 @@ class IntranetDownloadHandler(BaseDownloadHandler):
         finally:
             if visit:
                 visit.exchange.seconds = time.monotonic() - began
+                visit.exchange.offers_tls = fetch_request.offers_tls
         request.meta["download_latency"] = fetched.latency
         # A login may also come from the user's own code.
         fetched.logged_in = fetched.logged_in or any(map(is_credential, fetch_request.headers))
         if visit:
             visit.exchange.seconds = fetched.latency
             visit.exchange.earlier = fetched.earlier
+            visit.exchange.acls = fetched.acls
             visit.exchange.certificate = _describe(fetched.tls) if fetched.tls else None
         return _response(request, fetch_request, fetched, is_robots=bool(visit and visit.lease.role == Role.ROBOTS))
 
@@ -90,6 +92,7 @@ class IntranetDownloadHandler(BaseDownloadHandler):
         lease = visit.lease
         fetch_request.pause = lease.pause
         fetch_request.login_refused = lease.login_refused
+        fetch_request.offers_tls = lease.offers_tls
         fetch_request.route = urls.route_of(lease.url)
         fetch_request.skip_media = lease.role == Role.PAGE and not self._is_wanted_archive(lease)
         if lease.role == Role.ROBOTS:

@@ -2,18 +2,17 @@
 
 import time
 from contextvars import ContextVar
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from itemadapter import ItemAdapter
-from scrapy.crawler import Crawler
 
-from intranet_crawler.components.services import services_of
 from intranet_crawler.components.visit import Visit
 from intranet_crawler.documents.content import Content
 from intranet_crawler.documents.document import Document, Standing
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.frontier.messages import Read
 from intranet_crawler.items import PageItem
+from intranet_crawler.scope.urls import FETCHABLE
 
 
 class Passage(NamedTuple):
@@ -29,13 +28,6 @@ current_passage: ContextVar[Passage | None] = ContextVar("current_passage", defa
 class StorePipeline:
     """Items of other kinds, from a user's callbacks, pass through."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        self._services = services_of(crawler)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
     def process_item(self, item: Any) -> Any:
         passage = current_passage.get()
         if passage is None or not isinstance(passage.visit.outcome, Read):
@@ -43,57 +35,77 @@ class StorePipeline:
         visit, member = passage
         fields = ItemAdapter(item)
         if member:
-            visit.member_documents.append(self._document(fields, visit, member))
-            fields["published"] = visit.member_documents[-1].access.published
+            visit.member_documents.append(_document(fields, visit, member))
         else:
             self._store(fields, visit, passage.visit.outcome)
         return item
 
     def _store(self, fields: ItemAdapter, visit: Visit, outcome: Read) -> None:
-        own = self._document(fields, visit, outcome.reading)
-        if own.access.kind == "login":  # what a pipeline hides, it hides with all that is in it
-            for member in visit.member_documents:
-                member.access = own.access
+        own = _document(fields, visit, outcome.reading)
+        for member in visit.member_documents:  # what a pipeline hides, it hides with all that is in it
+            member.needs_login |= own.needs_login
+        if visit.is_edited:
+            _strike_from_links(fields, outcome.reading, [own, *visit.member_documents])
         if outcome.refusal is None:  # after an error over one member, the earlier records of all stay
             outcome.documents = [own, *visit.member_documents]
         if stamp := visit.settle():
             fields.update(seq=stamp.seq, duplicate_of=stamp.duplicate_of, published=stamp.published)
 
-    def _document(self, fields: ItemAdapter, visit: Visit, reading: Reading) -> Document:
-        text, main_text = str(fields.get("text") or ""), str(fields.get("main_text") or "")
-        if text is not reading.text and main_text is reading.main_text:
-            # A pipeline that redacts `text` must not leave the secret in `main_text`.
-            fields["main_text"] = main_text = _still_in(text, reading.main_text, reading.text)
-        headings = [line for line in reading.headings if text is reading.text or line in text]
-        is_public = fields.get("access") == "public" if "access" in fields else not visit.exchange.logged_in
-        extra = {name: fields[name] for name in fields if name not in PageItem.fields}
-        # What a pipeline struck from the text may stand in the description too.
-        hints = reading.hints if text is reading.text else ""
-        content = Content(text, main_text, headings, extra, hints)
-        is_as_read = content == Content(reading.text, reading.main_text, reading.headings, hints=reading.hints)
-        packed = reading.packed if is_as_read else None
-        reading.packed = None  # or it would cross Redis twice
-        site = self._services.config.sites.options(visit.lease.url, visit.lease.address)
-        return Document(
-            member=reading.member,
-            access=site.access(needs_login=not is_public),
-            reader=reading.reader,
-            status=visit.exchange.status or 200,
-            content_type=str(fields.get("content_type") or ""),
-            charset=_optional(fields.get("charset")),
-            language=_optional(fields.get("language")),
-            title=str(fields.get("title") or ""),
-            content=content,
-            score=None if fields.get("score") is None else float(fields["score"]),
-            content_hash=reading.content_hash,
-            sketch=reading.sketch,
-            fetched_at=time.time(),
-            modified_at=reading.modified_at or visit.last_modified,
-            is_dated_by_server=reading.modified_at is None,
-            remark=reading.remark,
-            standing=Standing.LOGIN_FORM if reading.login_form else Standing.CONTENT,
-            packed=packed,
-        )
+
+def _document(fields: ItemAdapter, visit: Visit, reading: Reading) -> Document:
+    content = _content(fields, reading)
+    visit.is_edited |= content.text != reading.text
+    is_as_read = content == Content(reading.text, reading.main_text, reading.headings, hints=reading.hints)
+    packed = reading.packed if is_as_read else None
+    reading.packed = None  # or it would cross Redis twice
+    return Document(
+        member=reading.member,
+        needs_login=fields["access"] != "public" if "access" in fields else visit.exchange.logged_in,
+        reader=reading.reader,
+        status=visit.exchange.status or 200,
+        content_type=str(fields.get("content_type") or ""),
+        charset=_optional(fields.get("charset")),
+        language=_optional(fields.get("language")),
+        title=str(fields.get("title") or ""),
+        content=content,
+        score=None if fields.get("score") is None else float(fields["score"]),
+        content_hash=reading.content_hash,
+        sketch=reading.sketch,
+        fetched_at=time.time(),
+        modified_at=reading.modified_at or visit.last_modified,
+        is_dated_by_server=reading.modified_at is None,
+        remark=reading.remark,
+        standing=Standing.LOGIN_FORM if reading.login_form else Standing.CONTENT,
+        packed=packed,
+    )
+
+
+def _content(fields: ItemAdapter, reading: Reading) -> Content:
+    """What a pipeline has struck from `text` must survive in no other field. Hints may hold it in any wording."""
+    text = str(fields.get("text") or "")
+    main_text = str(fields.get("main_text") or "")
+    extra = {name: fields[name] for name in fields if name not in PageItem.fields}
+    if text == reading.text:
+        return Content(text, main_text, reading.headings, extra, reading.hints)
+    if main_text == reading.main_text:
+        fields["main_text"] = main_text = _still_in(text, reading.main_text, reading.text)
+    return Content(text, main_text, [line for line in reading.headings if line in text], extra)
+
+
+def _strike_from_links(fields: ItemAdapter, reading: Reading, documents: list[Document]) -> None:
+    """A link keeps its text only if that still stands in one of the texts. `tel:` and the like are text themselves."""
+    text = " ".join(word for document in documents for word in document.content.text.split())
+    leads_nowhere = (link.url for link in reading.links if not link.url.startswith(FETCHABLE))
+    dropped = {url for url in leads_nowhere if url.partition(":")[2] not in text}
+    blanked = {link.url for link in reading.links if " ".join(link.text.split()) not in text}
+    reading.links = [link for link in reading.links if link.url not in dropped]
+    for link in reading.links:
+        if link.url in blanked:
+            link.text = ""
+    in_item = fields.get("links")
+    if in_item and all(isinstance(link, dict) for link in in_item):  # or else a pipeline has made them its own
+        kept = (link for link in in_item if link.get("url") not in dropped)
+        fields["links"] = [link | {"text": ""} if link.get("url") in blanked else link for link in kept]
 
 
 def _still_in(text: str, old_main_text: str, old_text: str) -> str:

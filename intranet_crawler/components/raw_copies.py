@@ -1,6 +1,11 @@
-"""The extension that keeps what servers sent, as WARC or as plain files."""
+"""The extension that keeps what servers sent, as WARC or as plain files.
 
+A copy has no field that could say that it is private, so only the store's owner writes them, once a page is stored.
+"""
+
+import asyncio
 import logging
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -9,17 +14,19 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from intranet_crawler.components.guests import was_shown_to_a_guest
-from intranet_crawler.components.services import services_of
-from intranet_crawler.errors import ConfigError
+from intranet_crawler.components.services import page_published, services_of
+from intranet_crawler.errors import ConfigError, FatalError
 from intranet_crawler.fetch.messages import FetchResponse
-from intranet_crawler.scope import urls
+from intranet_crawler.frontier.messages import RawCopy
+from intranet_crawler.store.database import open_to_read, reporting_errors
 
 if TYPE_CHECKING:
     from intranet_crawler.sinks.files import PlainFiles
     from intranet_crawler.sinks.warc import WarcFiles
 
 logger = logging.getLogger(__name__)
+
+_PRUNE_SECONDS = 2
 
 
 class RenderedFlag(str):
@@ -39,19 +46,22 @@ class RenderedFlag(str):
 class RawCopies:
     def __init__(self, crawler: Crawler, warc: "WarcFiles | None", files: "PlainFiles | None") -> None:
         self._stats = crawler.stats
-        self._services = services_of(crawler)  # a worker's config changes with the owner's rules
+        self._store = services_of(crawler).config.store
         self._warc = warc
+        self._files = files
+        self._pruning: asyncio.Task[None] | None = None
         self._sinks = [sink for sink in (warc, files) if sink]
         self._errors_logged: set[tuple[Path, int | None]] = set()
-        crawler.signals.connect(self.response_received, signals.response_received)
+        crawler.signals.connect(self.page_published, page_published)
+        crawler.signals.connect(self.spider_opened, signals.spider_opened)
         crawler.signals.connect(self.spider_closed, signals.spider_closed)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        outputs = services_of(crawler).config.outputs
-        warc_folder = outputs.warc_folder
-        files_folder = outputs.files_folder
-        if not (warc_folder or files_folder):
+        config = services_of(crawler).config
+        warc_folder = config.outputs.warc_folder
+        files_folder = config.outputs.files_folder
+        if config.worker or not config.outputs.keeps_copies:
             raise NotConfigured
         for folder in filter(None, (warc_folder, files_folder)):
             try:
@@ -64,32 +74,41 @@ class RawCopies:
         warc = WarcFiles(warc_folder) if warc_folder else None
         return cls(crawler, warc, PlainFiles(files_folder) if files_folder else None)
 
-    def response_received(self, response: Response) -> None:
-        url = urls.normalize(response.url)
-        if not url or not self._is_copied(url, response):
-            return
-        headers, body = _as_sent(response)
+    def page_published(self, url: str, copy: RawCopy) -> None:
         for sink in self._sinks:
             try:
-                sink.write(url, response.status, headers, body)
+                sink.write(url, copy.status, copy.headers, copy.body)
             except OSError as error:
                 self._failed(url, sink.folder, error)
             else:
                 self._stats.inc_value("intranet/raw_copies/written")
 
+    def spider_opened(self) -> None:
+        if self._files:
+            self._pruning = asyncio.create_task(self._keep_pruning(self._files))
+
     def spider_closed(self) -> None:
+        if self._files and self._pruning:
+            self._pruning.cancel()
+            self._prune(self._files)
         if self._warc:
             self._warc.close()
         if failed := self._stats.get_value("intranet/raw_copies/failed"):
             logger.error("Raw copies that could not be written: %d; -s INTRANET_REFETCH=1 fetches them again", failed)
 
-    def _is_copied(self, url: str, response: Response) -> bool:
-        if not 200 <= response.status < 300 or "robots.txt" in response.flags:
-            return False
-        # A copy has no field that could say that it is private.
-        address = str(response.ip_address) if response.ip_address else None
-        site = self._services.config.sites.options(url, address)
-        return site.access(needs_login=not was_shown_to_a_guest(response)).published
+    async def _keep_pruning(self, files: "PlainFiles") -> None:
+        while True:
+            self._prune(files)
+            await asyncio.sleep(_PRUNE_SECONDS)
+
+    def _prune(self, files: "PlainFiles") -> None:
+        try:
+            with closing(open_to_read(self._store)) as db, reporting_errors(self._store):
+                files.prune(db)
+        except FatalError as error:
+            if (files.folder, None) not in self._errors_logged:
+                self._errors_logged.add((files.folder, None))
+                logger.error("%s. The crawl goes on.", error)
 
     def _failed(self, url: str, folder: Path, error: OSError) -> None:
         self._stats.inc_value("intranet/raw_copies/failed")
@@ -98,13 +117,14 @@ class RawCopies:
             logger.error("Cannot copy %s into %s: %s. The crawl goes on.", url, folder, error.strerror)
 
 
-def _as_sent(response: Response) -> tuple[list[tuple[str, str]], bytes]:
+def raw_copy_of(response: Response) -> RawCopy:
     for flag in response.flags:
         if isinstance(flag, RenderedFlag):
-            return [(name.title(), value) for name, value in flag.as_sent.headers], flag.as_sent.body
+            sent = flag.as_sent
+            return RawCopy(response.status, [(name.title(), value) for name, value in sent.headers], sent.body)
     headers = [
         (name.decode("latin-1"), value.decode("latin-1"))
         for name, all_values in response.headers.items()
         for value in all_values
     ]
-    return headers, response.body
+    return RawCopy(response.status, headers, response.body)

@@ -6,10 +6,10 @@ import re
 import sqlite3
 import sys
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from scrapy.commands import ScrapyCommand
 from scrapy.settings import Settings
@@ -19,6 +19,9 @@ from intranet_crawler.credentials import without_passwords
 from intranet_crawler.errors import ConfigError, FatalError
 from intranet_crawler.output.destination import FORMATS, Destination, format_of
 from intranet_crawler.text.wording import harmless
+
+if TYPE_CHECKING:
+    from intranet_crawler.store.visibility import Addresses, GivenRules
 
 _INTERRUPTED = 130  # what shells report for Ctrl-C
 # A short one may have its value attached, where that is plainly a setting, a file or a log level.
@@ -90,6 +93,34 @@ class ReadingCommand(ScrapyCommand):
         with closing(open_to_read(self.store_path)) as db, reporting_errors(self.store_path):
             yield db
 
+    def given_rules(self, db: sqlite3.Connection) -> "GivenRules":
+        """What the settings say of who may find what."""
+        from intranet_crawler.config.access import read_rules
+        from intranet_crawler.store.rules import stored_rules
+        from intranet_crawler.store.visibility import GivenRules
+
+        rules = read_rules(self.settings)
+        new = set(rules).difference(stored_rules(db))
+        patterns = [rule.pattern for rule in new if rule.is_restriction or rule.is_ban]
+        return GivenRules(db, rules, self.unknown_addresses(db, patterns))
+
+    def unknown_addresses(self, db: sqlite3.Connection, patterns: Iterable[str]) -> "Addresses":
+        """Of the names in some patterns that the store has never met. Their pages may be there under other names."""
+        from intranet_crawler.discovery.names import addresses_of
+        from intranet_crawler.scope.targets import TargetSet
+        from intranet_crawler.store.rules import stored_places
+
+        names = TargetSet(patterns).names
+        unknown = names.difference(stored_places(db).known_names()) if names else set()
+        return addresses_of(unknown, self.settings.getfloat("DNS_TIMEOUT")) if unknown else {}
+
+    @property
+    def output_mode(self) -> int | None:
+        """For a new file with what the store holds."""
+        from intranet_crawler.store.database import file_mode
+
+        return file_mode(self.store_path) if self.store_path.exists() else None
+
     def destination(self, opts: argparse.Namespace, default: str = "table") -> Destination:
         if opts.json and opts.format not in (None, "jsonl"):
             raise ConfigError(f"--json and --format {opts.format} contradict each other")
@@ -99,7 +130,7 @@ class ReadingCommand(ScrapyCommand):
         path = values.path(opts.output)
         if path.resolve() == self.store_path.resolve():
             raise ConfigError(f"-o {path} would overwrite the store")
-        return Destination(chosen or format_of(path), path)
+        return Destination(chosen or format_of(path), path, self.output_mode)
 
     @staticmethod
     def one_argument(args: list[str], wanted: str) -> str:

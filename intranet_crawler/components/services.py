@@ -28,6 +28,7 @@ from intranet_crawler.frontier.local import LocalFrontier
 logger = logging.getLogger(__name__)
 
 pass_ended = object()  # the signal that a `watch` sends between its passes
+page_published = object()  # the signal that everyone may find a page that has just been stored, with its raw copy
 
 
 class RuleSpider(Protocol):
@@ -100,10 +101,13 @@ class Services:
 
     def _open_local_frontier(self) -> LocalFrontier:
         # A user's rules and callbacks need each page's body, so no request of theirs is conditional.
-        return LocalFrontier(self.config, refetch=self._spider.has_own_rules, on_pass_end=self._announce_pass_end)
-
-    def _announce_pass_end(self) -> None:
-        self._crawler.signals.send_catch_log(pass_ended, crawler=self._crawler)
+        send = self._crawler.signals.send_catch_log
+        return LocalFrontier(
+            self.config,
+            refetch=self._spider.has_own_rules,
+            on_pass_end=lambda: send(pass_ended, crawler=self._crawler),
+            on_published=lambda url, copy: send(page_published, url=url, copy=copy),
+        )
 
     async def _reconfigure(self, config: Config) -> None:
         """For a worker, whose rules come with each run of the owner."""

@@ -29,6 +29,7 @@ class Visit:
     members: dict[str, Reading] = field(default_factory=dict)  # by URL, until each has entered the pipelines
     member_documents: list[Document] = field(default_factory=list)  # those that have come through
     claim: Claim = field(default_factory=Claim)  # the memory that a large body has until its record is stored
+    is_edited: bool = False  # a pipeline has changed the text of one of its records
     downloads: int = 0
     settled: bool = False
 

@@ -10,7 +10,9 @@ from typing import Any
 from urllib.parse import quote
 
 from intranet_crawler import __version__
+from intranet_crawler.access.rules import Rule
 from intranet_crawler.config import ARGUMENTS, setting_for, values
+from intranet_crawler.config.access import rules_of
 from intranet_crawler.config.lists.reader import read_exclusions, read_names, read_targets
 from intranet_crawler.config.outputs import Outputs
 from intranet_crawler.config.reading import ReadingConfig, archive_scope
@@ -34,6 +36,7 @@ _PROXY_URL = re.compile(r"http://(?:[^/?#@\[\]\\]+@)?(?:[\w.-]+|\[[\da-fA-F:.]+\
 class Config:
     scope: Scope
     sites: Sites
+    rules: tuple[Rule, ...]  # of who may find what
     applications: Applications
     ports: tuple[int, ...]
     names: tuple[str, ...]
@@ -100,6 +103,7 @@ def parse_config(settings: Settings, scrapy_defaults: Mapping[str, object] | Non
     config = Config(
         scope=scope,
         sites=sites,
+        rules=rules_of(sites, scope.exclude),
         applications=_parse_applications(given, sites),
         ports=ports,
         names=names,

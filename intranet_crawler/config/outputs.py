@@ -14,6 +14,7 @@ from intranet_crawler.config.values import Settings, Values
 class Outputs:
     warc_folder: Path | None
     files_folder: Path | None
+    keeps_copies: bool  # in either folder; for a worker, whether its owner does
     metrics_address: str
     metrics_port: int  # 0 serves none
     search_server: SearchSettings | None
@@ -21,9 +22,12 @@ class Outputs:
     @classmethod
     def read(cls, settings: Settings, *, is_worker: bool) -> Self:
         given = Values(settings, {})
+        warc_folder = given.read("INTRANET_WARC_DIR", _folder)
+        files_folder = given.read("INTRANET_FILES_DIR", _folder)
         return cls(
-            warc_folder=given.read("INTRANET_WARC_DIR", _folder),
-            files_folder=given.read("INTRANET_FILES_DIR", _folder),
+            warc_folder=warc_folder,
+            files_folder=files_folder,
+            keeps_copies=bool(warc_folder or files_folder),
             metrics_address=given.read("INTRANET_METRICS_BIND", values.text) or "127.0.0.1",
             metrics_port=given.read("INTRANET_METRICS_PORT", _port),
             search_server=None if is_worker else SearchSettings.read(settings),

@@ -9,10 +9,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from intranet_crawler.documents.access import EVERYONE, PUBLIC, Access
+from intranet_crawler.access.permission import ANY_GROUP
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.scope import urls
-from intranet_crawler.scope.schemes import SCHEMES
 from intranet_crawler.scope.targets import Target, TargetSet
 
 logger = logging.getLogger(__name__)
@@ -63,23 +62,9 @@ class Site(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         """Whether its login sends something to the server: a password, a ticket, a token or cookies."""
         return bool(self.auth or self.user)
 
-    def access(self, *, needs_login: bool) -> Access:
-        """For a document of this site."""
-        if self.readers:
-            return Access("login" if needs_login else "public", published=False, readers=self.readers)
-        return Access("login", published=self.publish is True) if needs_login else PUBLIC
-
     @property
     def pinned(self) -> bytes | None:
         return bytes.fromhex(_digits_of(self.fingerprint)) if self.fingerprint else None
-
-
-class ShareSite(Site, frozen=True):
-    """A share is often open to guests by accident, so that alone publishes nothing."""
-
-    def access(self, *, needs_login: bool) -> Access:
-        published = self.publish is True and not self.readers
-        return Access("login" if needs_login else "public", published=published, readers=self.readers or ())
 
 
 _PASSWORD = ("user", "password_env", "password_file")
@@ -91,7 +76,6 @@ _OPTIONS_OF_AUTH: dict[str | None, tuple[str, ...]] = {
 }
 _AUTH_OPTIONS = frozenset(name for names in _OPTIONS_OF_AUTH.values() for name in names)
 _LOGIN_OPTIONS = _AUTH_OPTIONS | {"auth", "client_cert", "client_key", "client_key_password_env", "allow_plaintext"}
-_SHARES = tuple(f"{name}://" for name, scheme in SCHEMES.items() if scheme.has_shares)
 _TRUST_OPTIONS = {"ca_file", "fingerprint", "verify"}
 _SERVER_OPTIONS = {"concurrency", "delay", "every", "kind", "max_pages"}
 
@@ -115,12 +99,11 @@ class Sites:
         self._merged = lru_cache(maxsize=4096)(self._merge)
 
     def options(self, url: str, address: str | None = None) -> Site:
-        kind = ShareSite if url.startswith(_SHARES) else Site
         if not self.table:
-            return self._merged(kind, (), None)
+            return self._merged((), None)
         origin, path = urls.split(urls.identity(url))
         patterns = tuple(t.text for t in self._matching(origin, address) if t.names_path(path))
-        return self._merged(kind, patterns, self.login_pattern(url) if patterns else None)
+        return self._merged(patterns, self.login_pattern(url) if patterns else None)
 
     def login_pattern(self, url: str) -> str | None:
         """The pattern whose login may go to a URL."""
@@ -150,7 +133,7 @@ class Sites:
         found = self._patterns.matching(urls.parse_origin(origin), address)
         return sorted(found, key=lambda target: target.specificity)
 
-    def _merge(self, kind: type[Site], patterns: tuple[str, ...], login: str | None) -> Site:
+    def _merge(self, patterns: tuple[str, ...], login: str | None) -> Site:
         trust = next((pattern for pattern in reversed(patterns) if _TRUST_OPTIONS & self.table[pattern].keys()), None)
         merged = {
             name: value
@@ -158,7 +141,7 @@ class Sites:
             for name, value in self.table[pattern].items()
             if (pattern == login or name not in _LOGIN_OPTIONS) and (pattern == trust or name not in _TRUST_OPTIONS)
         }
-        return msgspec.convert(merged, kind, strict=False)
+        return msgspec.convert(merged, Site, strict=False)
 
 
 def allows_login(pattern: Target, url: str) -> bool:
@@ -192,7 +175,7 @@ def _check_options(target: Target, site: Site) -> None:
         raise ConfigError("publish shows its pages to everyone, and readers to some groups; give one of them")
     if "#" in target.text and (site.publish is not None or site.readers is not None):
         raise ConfigError("publish and readers take a site, a folder or a page, and not what follows its #")
-    if any(not group.strip() or "," in group or group == EVERYONE for group in site.readers or ()):
+    if any(not group.strip() or "," in group or group.strip() == ANY_GROUP for group in site.readers or ()):
         raise ConfigError('readers is a list of groups, such as ["hr", "board"]; publish shows pages to everyone')
     if site.page_directives == "ignore" and (target.size > 1 or target.suffix or not site.owner):
         raise ConfigError('page_directives = "ignore" is for one named host, with the owner who has agreed to it')

@@ -30,7 +30,7 @@ def main() -> None:
         sites = campus.portal, campus.laboratory, campus.printer, campus.personnel
         portal, laboratory, printer, personnel = (running.enter_context(web_server(site)) for site in sites)
         ports = filter(None, [portal, laboratory, printer, personnel, running.enter_context(ftp_server())])
-        login = {f"localhost:{personnel}": {"auth": "basic", "user": "indexer", "password_env": "DEMO_PASSWORD"}}
+        login = {f"http://localhost:{personnel}": {"auth": "basic", "user": "indexer", "password_env": "DEMO_PASSWORD"}}
         show(
             "A small intranet is running on this machine. The crawler is told an address and some ports, and no URL.",
             *("crawl", "intranet", "-a", f"targets={ADDRESS}", "-a", "names=localhost"),

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterable
 from functools import partial
 
+from intranet_crawler.scope.targets import TargetSet
 from intranet_crawler.scope.urls import parse_address
 
 _MAX_LOOKUPS = 64  # awaited at once
@@ -81,6 +82,19 @@ class Resolver:
             except queue.Empty:
                 if self._idle_threads.acquire(blocking=False):
                     return None
+
+
+async def look_up(patterns: TargetSet, known_names: Iterable[str], resolver: Resolver) -> dict[str, list[str]]:
+    """Each name that a pattern spells, or that is known below a wildcard. One that does not resolve has no address."""
+    names = sorted(patterns.names | patterns.names_among(set(known_names)))
+    return dict(zip(names, await asyncio.gather(*map(resolver.addresses, names)), strict=True))
+
+
+def addresses_of(names: Iterable[str], timeout: float) -> dict[str, list[str]]:
+    """For a command with no event loop. Names that do not resolve are left out."""
+    with contextlib.closing(Resolver(timeout)) as resolver:
+        resolved = asyncio.run(look_up(TargetSet(names), (), resolver))
+    return {name: addresses for name, addresses in resolved.items() if addresses}
 
 
 def _deliver(result: asyncio.Future[list[str]], found: list[str]) -> None:

@@ -4,7 +4,6 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from intranet_crawler.documents.access import Access
 from intranet_crawler.documents.content import Content
 
 
@@ -21,7 +20,7 @@ class Document(Struct, kw_only=True):
     """As the item pipelines left it. Its URL, depth and links are the frontier's."""
 
     member: str = ""  # its path inside the URL's file; empty for the URL's own document
-    access: Access
+    needs_login: bool  # false only where a guest was seen to get it
     reader: str  # the name and version of what read it
     status: int
     content_type: str

@@ -145,8 +145,16 @@ class Admission:
     def withdraw(self, row: UrlRow, state: State, refusal: Refusal) -> None:
         """Ends a URL on the site's own word, which takes its record and its links out of the store."""
         had_record = self._context.catalogue.delete(row, self._context.visit_of(row.server), refusal.reason)
-        self._table.delete_links(row.id)
+        self._context.ledger.set_links(row.id, [])
+        if refusal.reason != Reason.REDIRECT:
+            self._context.ledger.end_redirect(row.id)
         self.finish(row, State.GONE if had_record and state == State.FAILED else state, refusal)
+
+    def replace_spelling(self, row: UrlRow, other: UrlRow) -> None:
+        """Its record goes, since nothing would ever ask whether that may still be shown."""
+        self._context.ledger.repoint_links(row.id, other.id)
+        refusal = Refusal(Reason.ALIAS, f"its server ignores case, so it is crawled as {other.url}")
+        self.withdraw(row, State.SKIPPED, refusal)
 
     def refuse(self, row: UrlRow, server: Server) -> Refusal | None:
         """The verdict, robots.txt aside, on a URL whose turn has come."""
@@ -170,7 +178,9 @@ class Admission:
             self._context.catalogue.delete(row, self._context.visit_of(row.server), refusal.reason)
             return refusal
         if row.barren and row.referrer and not self._context.gate.is_always_followed(url):
-            return self.traps.refuse(url, self._table.url_of(row.referrer), row.barren)
+            refusal = self.traps.refuse(url, self._table.url_of(row.referrer), row.barren)
+            # Only its server can say whether a record may still be shown.
+            return refusal if refusal and not self._context.catalogue.get(row.id) else None
         return None
 
     def _is_shielded(self, url: str, server: Server) -> bool:

@@ -13,13 +13,13 @@ from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.server import Server, Stage
 from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.scope import urls
+from intranet_crawler.scope.places import GENERIC
 from intranet_crawler.states import Reason, Refusal, Role, State
 from intranet_crawler.store.catalogue import StoredPage
 from intranet_crawler.store.urls import UrlRow
 
 logger = logging.getLogger(__name__)
 
-_GENERIC = "generic:"
 _PAGES_TO_MATCH = 2
 
 
@@ -29,12 +29,12 @@ def fingerprint(front_page: Reading, kind: str) -> str:
     parts = front_page.title, re.sub(r"\d+", "", front_page.text), *paths
     is_generic = kind == "default-page" or front_page.login_form or front_page.script_shell or not paths
     digest = hashlib.sha256("\n".join(parts).encode()).hexdigest()[:32]
-    return _GENERIC + digest if is_generic else digest
+    return GENERIC + digest if is_generic else digest
 
 
 def redirect_fingerprint(location: str) -> str:
     """For a front page that only sends its visitors to another server."""
-    return _GENERIC + hashlib.sha256(location.encode()).hexdigest()[:32]
+    return GENERIC + hashlib.sha256(location.encode()).hexdigest()[:32]
 
 
 def alias_refusal(site: Server) -> Refusal:
@@ -147,7 +147,7 @@ class Aliases:
                 if context.is_reached(row) and row.state != State.SKIPPED and row.role != Role.MEMBER:
                     referrer = context.urls.get(row.referrer) if row.referrer else None
                     self._admission.offer(new_url, Provenance(row.depth, referrer, row.role, row.request))
-                context.urls.repoint_links(row.id, counterpart.id)
+                context.ledger.repoint_links(row.id, counterpart.id)
                 self._admission.withdraw(row, State.SKIPPED, alias_refusal(site))
             else:
                 if context.is_reached(row):
@@ -168,7 +168,7 @@ class Aliases:
             return False
         # Different sites can share a login form or a default page, and merging them would lose pages.
         has_two_names = server.is_named and other.is_named and ours.host != theirs.host
-        if has_two_names and (server.row.fingerprint or "").startswith(_GENERIC):
+        if has_two_names and (server.row.fingerprint or "").startswith(GENERIC):
             return False
         scopes = [self._context.gate.server_scope(each.origin, each.address) for each in (server, other)]
         return scopes[0].folders == scopes[1].folders and _fetched_alike(server, other)

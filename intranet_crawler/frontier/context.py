@@ -11,6 +11,7 @@ from intranet_crawler.frontier.interface import Stats
 from intranet_crawler.frontier.schedule import Schedule
 from intranet_crawler.scope.gate import Gate
 from intranet_crawler.store.catalogue import Catalogue
+from intranet_crawler.store.ledger import Ledger
 from intranet_crawler.store.passes import PassTable
 from intranet_crawler.store.revisits import RevisitTable
 from intranet_crawler.store.servers import ServerTable
@@ -36,6 +37,10 @@ class Context:
     fail: Callable[[BaseException], None]
     visits: dict[int | None, int] = field(default_factory=dict)  # by server
     tasks: set[asyncio.Task[None]] = field(default_factory=set)
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.catalogue.ledger
 
     def visit_of(self, server_id: int | None) -> int:
         """A server's visit is known by the pass in which it began, which need not be the latest."""

@@ -39,7 +39,7 @@ class CrawlPass:
         self.servers = Servers(context, self._new_directory(), self._plan, lambda each: self._first_contact.begin(each))
         self.admission = Admission(context, self.servers)
         self._first_contact = FirstContact(context, self.servers, self.admission)
-        walls = LoginWalls(context, self.servers)
+        walls = LoginWalls(context)
         self.leases = Leases(context, self.servers, self.admission, self._first_contact, walls, self._pass_over)
         self._results = Results(context, self.servers, self.admission, self._first_contact, walls)
         self._outages = Outages(context, self.admission)
@@ -57,7 +57,6 @@ class CrawlPass:
     def start(self) -> None:
         context = self.context
         known = [row for row in context.servers.worth_trying() if self._is_ours(row)]
-        self._heed_access(known)
         self._resume_queues()
         self._visits.offer_start_pages(context.gate.targets)
         for row in known:
@@ -79,11 +78,11 @@ class CrawlPass:
         row = self.context.urls.get(loan.url_id)
         if row.state == State.QUEUED:
             outcome = self._outages.screen(row, loan.server, outcome)
-        hidden_before = self.context.catalogue.times_hidden
+        hidden_before = self.context.ledger.times_hidden
         stamp = self._results.take(row, loan.lease, outcome)
         if self._revisits:
             self._revisits.learn(row, outcome)
-            if self.context.catalogue.times_hidden > hidden_before:
+            if self.context.ledger.times_hidden > hidden_before:
                 self._revisits.ask_for_all(loan.server)
         return stamp
 
@@ -229,17 +228,6 @@ class CrawlPass:
             return False
         self._results.take(row, lease, Unchanged(exchange=Exchange(status=row.status)))
         return True
-
-    def _heed_access(self, servers: list[ServerRow]) -> None:
-        """A change of `publish` or `readers` holds at once, whether or not the site answers."""
-        context = self.context
-        for server in servers if context.schedule.is_first_pass else ():
-            for page_id, url, access in context.catalogue.accesses(server.id):
-                wanted = context.config.sites.options(url, server.address).access(needs_login=access.kind == "login")
-                # More people see a page that needed a login only once the site has given it again.
-                is_widened = access.kind == "login" and not access.audience
-                if wanted != access and not is_widened:
-                    context.catalogue.set_access(page_id, wanted)
 
     def _is_ours(self, row: ServerRow) -> bool:
         return bool(self.context.gate.server_scope(row.origin, row.address).folders)

@@ -84,7 +84,7 @@ class FirstContact:
         self._end(server)
         return None
 
-    def inspect_entry(self, server: Server, outcome: Outcome) -> None:
+    def inspect_entry(self, server: Server, row: UrlRow, outcome: Outcome) -> None:
         """Learns what the server is from its front page, before that page is stored."""
         software = server.row.software or ""
         match outcome:
@@ -93,7 +93,7 @@ class FirstContact:
             case Refused(refusal) if refusal.reason == Reason.OUTAGE:
                 return
             case Read(reading):
-                self._inspect_page(server, reading, logged_in=outcome.exchange.logged_in)
+                self._inspect_page(server, row, reading, logged_in=outcome.exchange.logged_in)
             case Redirected(location) if not location.startswith(server.origin + "/"):
                 server.note_kind(classify(software, "", "", ""))
                 server.note_fingerprint(redirect_fingerprint(location))
@@ -105,6 +105,7 @@ class FirstContact:
                 if outcome.exchange.status == 401 and not server.site.has_login:
                     self.aliases.match_locked(server)
                 return
+        self._servers.note_place(server)
         if server.row.fingerprint:
             self.aliases.match(server)
 
@@ -123,9 +124,10 @@ class FirstContact:
                 return
         self._end(server)
 
-    def _inspect_page(self, server: Server, reading: Reading, *, logged_in: bool) -> None:
+    def _inspect_page(self, server: Server, row: UrlRow, reading: Reading, *, logged_in: bool) -> None:
         server.note_kind(classify(server.row.software or "", reading.title, reading.text, ""))
-        server.note_title(reading.title, logged_in=logged_in)
+        path = urls.split(row.url)[1]
+        server.note_front_page(path, reading.title, logged_in=logged_in, is_login_form=reading.login_form)
         server.note_fingerprint(fingerprint(reading, server.row.kind) if reading.text else None)
         if reading.login_form:
             server.note_login_form()

@@ -92,6 +92,8 @@ class Leases:
         loan.machine.connections -= 1
         loan.machine.quiet_until = clock.monotonic() + self._address_delay(loan.server)
         loan.server.end_download(loan.lease.depth, loan.size)
+        if outcome.exchange.offers_tls:
+            loan.server.note_tls_offer()
         if not isinstance(outcome, Abandoned):
             self._log(loan, outcome.exchange)
             self._adjust_pace(loan, outcome)
@@ -185,9 +187,11 @@ class Leases:
 
     def _is_turned_away(self, row: UrlRow, server: Server) -> bool:
         assert server.robots
-        refusal = self._admission.refuse(row, server) or self._other_case(row, server)
-        if refusal:
+        if refusal := self._admission.refuse(row, server):
             self._admission.finish(row, State.SKIPPED, refusal)
+            return True
+        if other := self._other_case(row, server):
+            self._admission.replace_spelling(row, other)
             return True
         for url in filter(None, (row.url, row.fetch_as)):
             if refusal := self._context.gate.refuse_by_robots(url, server.robots):
@@ -210,13 +214,13 @@ class Leases:
         server.count_page(so_far)
         return True
 
-    def _other_case(self, row: UrlRow, server: Server) -> Refusal | None:
+    def _other_case(self, row: UrlRow, server: Server) -> UrlRow | None:
         """Catches the spellings that were queued before the server was known to ignore case."""
         if server.row.ignores_case:
             for other in self._context.urls.other_cases(row):
                 is_crawled = other.state in (State.QUEUED, State.FETCHED) and other.reason is None
                 if other.id < row.id and other.pass_id == row.pass_id and is_crawled:
-                    return Refusal(Reason.ALIAS, f"its server ignores case, so it is crawled as {other.url}")
+                    return other
         return None
 
     def _page_lease(self, row: UrlRow, server: Server) -> Lease:
@@ -240,10 +244,7 @@ class Leases:
         archives = self._config.scope.archives.opens(row.url, server.address)
         if not formats.is_current(page.reader, page.content_type, ocr=ocr, archives=archives):
             return None
-        # Scripts may build a new page from an old file, and a record must follow its site's `publish`.
-        if site.render or page.access != site.access(needs_login=page.access.kind == "login"):
-            return None
-        return page.validators
+        return None if site.render else page.validators  # scripts may build a new page from an old file
 
     def _lease(self, server: Server, url: str, role: str) -> Lease:
         assert server.address
@@ -255,6 +256,7 @@ class Leases:
             role=role,
             pause=max(self._address_delay(server), server.crawl_delay),
             login_refused=bool(server.row.login_refused),
+            offers_tls=bool(server.row.offers_tls),
         )
 
     def _address_delay(self, server: Server) -> float:

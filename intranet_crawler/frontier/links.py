@@ -44,7 +44,7 @@ class LinkIntake:
             barred = _TOO_NESTED if row.hops >= MAX_SITEMAP_NESTING else None
             for url in reading.sitemaps:
                 admission.offer(url, Provenance(row.depth, row, Role.SITEMAP, hops=row.hops + 1, barred=barred))
-        return self._store(row, list(links.values()))
+        return self._context.ledger.set_links(row.id, list(links.values()))
 
     def take_stored(self, row: UrlRow, *, novel: bool, score: float) -> None:
         admission, depth, barren = self._admission, row.depth + 1, 0 if novel else row.barren + 1
@@ -73,12 +73,3 @@ class LinkIntake:
     def _provenance(self, row: UrlRow, follow: Follow, text: str, barren: int, score: float) -> Provenance:
         bonus = round(1000 * self._topic.link_score(follow.url, text, score)) if self._topic else 0
         return Provenance(row.depth + 1, row, follow.role, follow.request, bonus + follow.priority, barren=barren)
-
-    def _store(self, row: UrlRow, links: list[StoredLink]) -> bool:
-        before = self._context.urls.links_from(row.id)
-        if before == links:
-            return False
-        if before:
-            self._context.urls.delete_links(row.id)
-        self._context.urls.add_links(row.id, links)
-        return True

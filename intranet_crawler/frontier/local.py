@@ -16,15 +16,16 @@ from typing import Concatenate, ParamSpec, TypeVar
 from msgspec.structs import replace
 
 from intranet_crawler import clock
+from intranet_crawler.access import wording
 from intranet_crawler.config.crawl import Config
-from intranet_crawler.discovery.names import Resolver
+from intranet_crawler.discovery.names import Resolver, look_up
 from intranet_crawler.errors import FatalError
-from intranet_crawler.frontier import exclusions
+from intranet_crawler.frontier import restrictions
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.crawl_pass import CrawlPass
 from intranet_crawler.frontier.host_queue import HostQueue
 from intranet_crawler.frontier.interface import Stats
-from intranet_crawler.frontier.messages import Follow, Lease, Outcome
+from intranet_crawler.frontier.messages import Follow, Lease, Outcome, RawCopy, Read
 from intranet_crawler.frontier.schedule import Schedule
 from intranet_crawler.scope.gate import Gate
 from intranet_crawler.scope.robots import RobotsPolicy
@@ -45,7 +46,7 @@ T = TypeVar("T")
 # A kill costs the work since the last commit, which the next run does again. A commit rewrites every index page that
 # was touched, so a large and busy store waits longer, and spends about a twenty-fifth of its time on them.
 _COMMIT_SECONDS, _LONGEST_COMMIT_SECONDS, _WORK_PER_COMMIT = 0.5, 2.0, 25
-_GATE_SECONDS = 3600
+_LOOK_UP_SECONDS = 3600
 _GAP_AFTER_COMMIT = 0.001  # lets `remove` in; see database.editing
 
 
@@ -73,25 +74,28 @@ class LocalFrontier:
         config: Config,
         *,
         refetch: bool = False,
-        on_pass_end: Callable[[], None] = lambda: None,
+        on_pass_end: Callable[[], object] = lambda: None,
+        on_published: Callable[[str, RawCopy], object] = lambda url, copy: None,
         resolver: Resolver | None = None,
     ) -> None:
         self.config = config
-        self.gate = Gate(config.scope)
         self.failure: FatalError | None = None
         self.workers: list[dict[str, object]] = []  # for `status`
         self._refetch = refetch or config.refetch
         self._on_pass_end = on_pass_end
+        self._on_published = on_published
         self._database = CrawlDatabase(config.store)
         db = self._database.db
         self._urls, self._catalogue = UrlTable(db), Catalogue(db)
+        self._ledger = self._catalogue.ledger
+        self.gate = Gate(config.scope, self._ledger.places)
         self._servers, self._passes = ServerTable(db), PassTable(db)
         self._resolver = resolver or Resolver(config.dns_timeout)
         self._stats = Stats()
         self._pass: CrawlPass | None = None
         self._schedule = Schedule(config, self._servers.hours_of)
         self._next_pass: tuple[float, float] | None = None  # by the wall clock and the monotonic one
-        self._gate_renewed_at = 0.0
+        self._looked_up_at = 0.0
         self._shown_pass = 0
         self._finished = False
         self._wake: Callable[[], None] = lambda: None
@@ -101,7 +105,10 @@ class LocalFrontier:
 
     async def open(self, wake: Callable[[], None]) -> None:
         self._wake = wake
-        await self._begin_pass()
+        await self._look_up_rules()
+        self._adopt_rules()
+        self._start_pass()
+        self._wake()
         self._tasks.append(asyncio.create_task(self._keep_house()))
 
     @_unless_failed
@@ -120,7 +127,10 @@ class LocalFrontier:
 
     @_unless_failed
     def settle(self, lease: Lease, outcome: Outcome) -> Stamp | None:
-        return self._pass.settle(lease, outcome) if self._pass else None
+        stamp = self._pass.settle(lease, outcome) if self._pass else None
+        if stamp and stamp.published and isinstance(outcome, Read) and outcome.raw_copy:
+            self._on_published(stamp.url, outcome.raw_copy)
+        return stamp
 
     @_unless_failed
     def offer(self, follow: Follow, parent: Lease | None) -> None:
@@ -168,27 +178,28 @@ class LocalFrontier:
         self._resolver.close()
         self._database.close()
 
-    async def _begin_pass(self) -> None:
-        await self._renew_gate()
-        self._start_pass()
-        self._wake()
-
-    async def _renew_gate(self) -> None:
-        """Excluded names may have moved."""
-        self._gate_renewed_at = clock.monotonic()
+    async def _look_up_rules(self) -> None:
+        """A rule covers the addresses of its name, and that may have moved."""
+        self._looked_up_at = clock.monotonic()
         try:
-            patterns = TargetSet(self.config.scope.exclude + self._servers.removals())
-            last_known = self._servers.last_addresses()
-            resolved = await exclusions.look_up(patterns, [*last_known, *self.config.names], self._resolver)
+            bans = [*self.config.scope.exclude, *self._servers.removals()]
+            rules = [rule.pattern for rule in (*self.config.rules, *self._ledger.rules) if rule.is_restriction]
+            known_names = [*self._ledger.places.known_names(), *self.config.names]
+            resolved = await look_up(TargetSet(bans + rules), known_names, self._resolver)
+            restrictions.warn_of_unresolved(TargetSet(bans), resolved, self._ledger.places)
             self._database.begin()
             for name, addresses in resolved.items():
                 if addresses:
-                    self._servers.note_excluded_name(name, addresses)
-            scope = replace(self.config.scope, excluded_addresses=exclusions.by_number(patterns, resolved, last_known))
-            self.gate = Gate(scope, self.gate.spellings if self._pass else self._servers.spellings())
+                    self._ledger.learn_addresses(name, addresses)
             self._heed_removals()
         except sqlite3.Error as error:
             self._fail(error)
+
+    @_unless_failed
+    def _adopt_rules(self) -> None:
+        """They hold at once, whether or not their sites answer."""
+        self._ledger.adopt(self.config.rules, lambda each: self.gate.server_scope(each.origin, each.address).folders)
+        restrictions.warn_of_left_overs(self._ledger.rules)
 
     @_unless_failed
     def _start_pass(self) -> None:
@@ -214,11 +225,11 @@ class LocalFrontier:
             revisits=RevisitTable(self._database.db),
             stats=self._stats,
             refetch=self._refetch or self._passes.have_keywords_changed(config.reading_rules),
-            tidy=lambda: tidy(self._database.db, config.log_days),
+            tidy=lambda: tidy(self._database.db, self._ledger, config.log_days),
             fail=self._fail,
         )
         self._pass = CrawlPass(context, passes, self._resolver)
-        self._heed_removals()
+        self._passes.set_scope(self._pass.shown_pass, self.gate.scope)
         self._pass.start()
         self.upkeep()
 
@@ -227,6 +238,9 @@ class LocalFrontier:
         if self._pass is None or not self._pass.is_over():
             return
         self._pass.end()
+        if self._schedule.is_first_pass and not self.config.discover_only:
+            for rule in self._ledger.idle_rules(self.config.rules):
+                logger.warning("%s", wording.matches_nothing(rule))
         # A pass that only tried a sleeping server, or only swept, has nothing to sum up.
         is_news = self._schedule.is_first_pass or self._stats.pages
         self._schedule.is_first_pass = False
@@ -273,9 +287,11 @@ class LocalFrontier:
             due, due_in_this_run = self._next_pass
             if clock.now() >= due or clock.monotonic() >= due_in_this_run:
                 self._next_pass = None
-                await self._begin_pass()
-        elif self._pass and clock.monotonic() - self._gate_renewed_at > _GATE_SECONDS:
-            self._pass.context.spawn(self._renew_gate())
+                await self._look_up_rules()
+                self._start_pass()
+                self._wake()
+        elif self._pass and clock.monotonic() - self._looked_up_at > _LOOK_UP_SECONDS:
+            self._pass.context.spawn(self._look_up_rules())
 
     @_unless_failed
     def upkeep(self) -> None:
@@ -303,11 +319,13 @@ class LocalFrontier:
             self._heed_removals()
 
     def _heed_removals(self) -> None:
+        self._ledger.heed_removals()
+        removed = self._servers.removals()
+        scope = replace(self.config.scope, removed=removed, removed_matches=self._servers.removed_matches())
+        self.gate = Gate(scope, self._ledger.places)
         if self._pass:
-            removed = self._servers.removals()
-            scope = replace(self.gate.scope, removed=removed, removed_matches=self._servers.removed_matches())
-            self.gate = self._pass.context.gate = Gate(scope, self.gate.spellings)
-            self._passes.set_scope(self._pass.shown_pass, self.gate.scope)
+            self._pass.context.gate = self.gate
+            self._passes.set_scope(self._pass.shown_pass, scope)
 
     def _set_alarm(self, moment: float) -> None:
         if moment == self._alarm_at:

@@ -6,9 +6,10 @@ cannot be read, because it is out of scope or forbidden, its URL has to say that
 
 import re
 
+from intranet_crawler.access.decision import Cause
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.frontier.context import Context
-from intranet_crawler.frontier.servers import Servers
+from intranet_crawler.sites.soft_errors import says_access_denied
 from intranet_crawler.states import Reason, State
 from intranet_crawler.store.urls import UrlRow
 
@@ -30,13 +31,19 @@ def is_sign_on(url: str) -> bool:
 
 
 def may_sign_in(reading: Reading) -> bool:
-    """Besides password forms: those that ask for the name first, offer a button, or are built by a script."""
-    if reading.asks_password or reading.script_shell:
+    """Besides password forms: pages that ask for the name first, offer a button, refuse, or are built by scripts."""
+    if reading.asks_password or reading.script_shell or is_denial(reading):
         return True
     is_short = len(reading.main_text) < _SHORT_PAGE
     if not is_short or _NOTICE.search(reading.text):
         return False
     return bool(_INVITATION.search(f"{reading.title}\n{reading.main_text}"))
+
+
+def is_denial(reading: Reading) -> bool:
+    """A page that answers 200, and says nothing but that its visitor may not see it."""
+    is_page = reading.content_type == "text/html"
+    return is_page and says_access_denied(reading.title, reading.headings, reading.main_text)
 
 
 def may_be_a_wall(end: UrlRow) -> bool:
@@ -51,18 +58,11 @@ def may_be_a_wall(end: UrlRow) -> bool:
 
 
 class LoginWalls:
-    def __init__(self, context: Context, servers: Servers) -> None:
+    def __init__(self, context: Context) -> None:
         self._context = context
-        self._servers = servers
 
     def hide(self, row: UrlRow) -> None:
-        """Copies go with their page unless this pass has seen them, since a copy under a query is not asked again."""
-        context = self._context
-        copies = map(context.urls.get, context.catalogue.duplicates.copies_of(row.id))
-        unseen = [copy for copy in copies if copy.server == row.server and not context.is_reached(copy)]
-        for page in (row, *unseen):
-            site = context.config.sites.options(page.url, self._servers.by_id(page.server).address)
-            context.catalogue.set_access(page.id, site.access(needs_login=True))
+        self._context.ledger.withhold(row.id, Cause.REFUSED)
 
     def notice_redirect(self, chain: list[UrlRow]) -> None:
         """For a new redirect, with all that is known to follow it."""

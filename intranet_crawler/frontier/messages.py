@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
+from intranet_crawler.access.acl import AclChain
 from intranet_crawler.documents.document import Document, Validators
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.states import Refusal, Role
@@ -25,6 +26,7 @@ class Lease(Struct, kw_only=True):
     validators: Validators | None = None
     pause: float = 0  # the server's delay, for a fetch that takes several requests
     login_refused: bool = False
+    offers_tls: bool = False  # its FTP server has done so before
     attempts: int = 0  # the tries that have failed so far
     is_last_in_line: bool = False  # nothing fresh waits behind it on its server
 
@@ -54,10 +56,20 @@ class Exchange(Struct, kw_only=True, omit_defaults=True):
     certificate: dict[str, Any] | None = None
     earlier: list[tuple[str, int]] = []  # URL and status of the other requests that it took
     logged_in: bool = False  # no guest was seen to get this answer
+    acls: AclChain = ()
+    offers_tls: bool = False
 
     @property
     def is_success(self) -> bool:
         return self.status is not None and 200 <= self.status < 300
+
+
+class RawCopy(Struct, array_like=True):
+    """What the server sent."""
+
+    status: int
+    headers: list[tuple[str, str]]
+    body: bytes
 
 
 class _Outcome(Struct, kw_only=True, omit_defaults=True, tag=True):
@@ -123,6 +135,7 @@ class Read(_Outcome):
     follows: list[Follow] = []
     documents: list[Document] = []  # the URL's own first; none if it is not to have a record
     refusal: Refusal | None = None  # why the item pipelines left none
+    raw_copy: RawCopy | None = None  # if the store's owner keeps them
 
 
 Outcome = (

@@ -1,7 +1,7 @@
 """What a whole site says at once is an outage, until later visits confirm it.
 
 An answer that would delete or overwrite a record is believed once the site has shown a sign of life in this visit.
-Until then the URL ends as `outage` and its record stays. Whatever may hide a page is never held back.
+Until then the URL ends as `outage` and its record stays. Whatever may hide a page still hides it at once.
 """
 
 import re
@@ -9,9 +9,11 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from intranet_crawler import clock
+from intranet_crawler.access.decision import Cause
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.frontier.admission import Admission, Provenance
 from intranet_crawler.frontier.context import Context
+from intranet_crawler.frontier.login_walls import may_sign_in
 from intranet_crawler.frontier.messages import Answered, Outcome, Read, Refused, Unchanged
 from intranet_crawler.frontier.server import Server
 from intranet_crawler.scope import urls
@@ -70,6 +72,8 @@ class Outages:
         if loss is None or self._is_believed(watch):
             return outcome
 
+        if cause := _cause_to_hide(outcome):
+            self._context.ledger.withhold(row.id, cause)
         if isinstance(outcome, Read):  # a site that has been rebuilt shows life on its new pages
             for follow in outcome.follows:
                 self._admission.offer(follow.url, Provenance(row.depth + 1, row, follow.role, follow.request))
@@ -148,6 +152,17 @@ class Outages:
         for row in self._held(server):
             self._admission.queue(row)
         server.doubt(None)
+
+
+def _cause_to_hide(outcome: Outcome) -> Cause | None:
+    match outcome:
+        case Read(reading) if may_sign_in(reading):
+            return Cause.REFUSED
+        case Read(reading) if reading.noindex:
+            return Cause.NOINDEX
+        case Refused(refusal) if refusal.reason == Reason.NOINDEX:
+            return Cause.NOINDEX
+    return None
 
 
 def _text_key(reading: Reading, url: str) -> int:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from intranet_crawler.access.decision import Cause
 from intranet_crawler.frontier.admission import Admission, Provenance
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.login_walls import ADD_A_LOGIN, LoginWalls, may_be_a_wall
@@ -34,6 +35,7 @@ class Redirects:
         # A page that is served only under its site's other origin, such as https, must be asked for there.
         provenance.verbatim = url.startswith(urls.split(row.url)[0] + "/") or self._leads_back(url, row)
         row.target = self._admission.offer(url + _fragment_after(row, outcome), provenance)
+        self._context.ledger.note_redirect(row, needs_login=outcome.exchange.logged_in)
         refusal = Refusal(Reason.REDIRECT, f"HTTP {outcome.exchange.status} to {self._context.gate.as_kept(url)}")
         if outcome.exchange.status in PERMANENT and row.target != row.id and not names_an_error(url):
             self._admission.withdraw(row, State.FETCHED, refusal)
@@ -65,6 +67,9 @@ class Redirects:
             is_locked = may_be_a_wall(end) and not self._shows_the_same(row, end)
             if is_locked and (is_notice or is_error or is_seen_wall):
                 self._lock(row, end)
+            elif end.reason == Reason.SOFT_ERROR and not is_notice:
+                if not self._context.ledger.withhold(row.id, Cause.NOT_FOUND):  # as in an earlier visit
+                    self._admission.withdraw(row, State.FETCHED, Refusal(Reason.REDIRECT, row.detail or ""))
             elif not (is_error or is_notice):
                 self._admission.withdraw(row, State.FETCHED, Refusal(Reason.REDIRECT, row.detail or ""))
 

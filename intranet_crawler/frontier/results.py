@@ -3,6 +3,7 @@
 import logging
 
 from intranet_crawler import clock
+from intranet_crawler.access.decision import Cause
 from intranet_crawler.documents.document import Standing
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.frontier.admission import RETRY_PRIORITY, Admission, Provenance
@@ -10,7 +11,7 @@ from intranet_crawler.frontier.aliases import alias_refusal
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.first_contact import FirstContact
 from intranet_crawler.frontier.links import LinkIntake
-from intranet_crawler.frontier.login_walls import ADD_A_LOGIN, LoginWalls, is_sign_on, may_sign_in
+from intranet_crawler.frontier.login_walls import ADD_A_LOGIN, LoginWalls, is_denial, is_sign_on, may_sign_in
 from intranet_crawler.frontier.messages import (
     Abandoned,
     Answered,
@@ -42,9 +43,9 @@ from intranet_crawler.store.urls import UrlRow
 logger = logging.getLogger(__name__)
 
 NOINDEX = Refusal(Reason.NOINDEX, "the page asks not to be indexed, in a meta tag or X-Robots-Tag")
-_HELD_BACK = Refusal(
-    Reason.NOINDEX, "its application says noindex for some days after an edit, so it keeps its earlier record"
-)
+_HELD_BACK = Refusal(Reason.NOINDEX, "its application says noindex for some days after an edit")
+_DENIAL = "it answers 200, but says that access is denied; give the site a login in INTRANET_SITES"
+_REFUSALS = (401, 403, 451)
 _INVITATION_CHARS = 600
 _NOTHING_NEW = "it shows nothing that its site has not shown"
 _ERRORS = (Reason.ERROR, Reason.UNREADABLE, Reason.OUTAGE)
@@ -59,6 +60,7 @@ class Results:
         self._admission = admission
         self._first_contact = first_contact
         self._walls = walls
+        self._ledger = context.ledger
         self._links = LinkIntake(context, admission)
         self.redirects = Redirects(context, servers, admission, walls)
 
@@ -81,7 +83,7 @@ class Results:
         return stamp
 
     def _take_entry(self, row: UrlRow, server: Server, lease: Lease, outcome: Outcome) -> Stamp | None:
-        self._first_contact.inspect_entry(server, outcome)
+        self._first_contact.inspect_entry(server, row, outcome)
         has_text = isinstance(outcome, Unchanged) or (isinstance(outcome, Read) and outcome.reading.text)
         stamp = None
         if server.alias_of and has_text:
@@ -102,7 +104,7 @@ class Results:
                 stamp = self._read(row, server, lease, old, outcome)
             case Unchanged() if old:
                 site.note_unchanged(row, old)
-                self._unchanged(row, lease, old, logged_in=outcome.exchange.logged_in)
+                self._unchanged(row, lease, old)
             case Postponed():
                 row.attempts += 1  # so that no further link moves it forward again
                 row.priority = RETRY_PRIORITY
@@ -110,6 +112,7 @@ class Results:
             case Redirected():
                 self._redirected(row, server, outcome)
             case Locked(detail, login_refused):
+                self._ledger.end_redirect(row.id)
                 self._locked(row, server, detail, login_refused=login_refused)
             case Refused(refusal):
                 self._refused(row, old, refusal)
@@ -123,6 +126,9 @@ class Results:
                 self._answered(row, old, outcome.exchange)
             case _:  # unchanged, but its record went while it was out
                 self._admission.queue(row)
+        exchange = outcome.exchange
+        if stamp is None and (exchange.is_success or isinstance(outcome, Unchanged)):
+            self._ledger.note_answer(row, needs_login=exchange.logged_in, acls=exchange.acls)
         self._walls.notice(row)
         if row.reason:
             kinship = site.kinship(row)
@@ -157,18 +163,22 @@ class Results:
             self._count_error(row)
             self._admission.withdraw(row, State.FAILED, _http_error(exchange.status))
         else:
-            if old and exchange.status in (401, 403):
+            if exchange.status in _REFUSALS:
+                self._ledger.end_redirect(row.id)
                 self._walls.hide(row)
             self._fail(row, old, _http_error(exchange.status))
 
     def _redirected(self, row: UrlRow, server: Server, outcome: Redirected) -> None:
         is_for_now = outcome.exchange.status not in PERMANENT
         is_to_login = self._is_login_page(outcome.location, server) and not self._is_login_page(row.url, server)
+        if is_to_login:  # before a permanent redirect takes its links away
+            self._walls.hide(row)
         if not (is_for_now and is_to_login):
             self.redirects.follow(row, outcome)
             return
         sign_on = outcome.location.partition("?")[0]
         row.target = self._admission.offer(urls.normalize(sign_on) or sign_on, Provenance(row.depth + 1, row))
+        self._ledger.note_redirect(row, needs_login=outcome.exchange.logged_in)
         self._locked(row, server, f"it redirects to the sign-on page {sign_on}; {ADD_A_LOGIN}")
 
     def _is_login_page(self, url: str, server: Server) -> bool:
@@ -176,11 +186,13 @@ class Results:
         return is_sign_on(url) or (rule is not None and rule.kind == "login")
 
     def _refused(self, row: UrlRow, old: StoredPage | None, refusal: Refusal) -> None:
+        if refusal.reason == Reason.UNREADABLE:
+            self._ledger.withhold(row.id, Cause.UNREADABLE)
         if refusal.reason in _ERRORS:
             self._fail(row, old, refusal)
         elif refusal.reason == Reason.NOINDEX:
             self._admission.withdraw(row, State.FETCHED, NOINDEX)
-        elif refusal.reason == Reason.ROBOTS:
+        elif refusal.reason in (Reason.ROBOTS, Reason.HIDDEN):
             self._admission.withdraw(row, State.SKIPPED, refusal)
         else:
             self._admission.finish(row, State.SKIPPED, refusal)
@@ -199,11 +211,9 @@ class Results:
         self._walls.hide(row)
         self._admission.finish(row, State.SKIPPED, Refusal(Reason.LOGIN_REQUIRED, detail))
 
-    def _unchanged(self, row: UrlRow, lease: Lease, old: StoredPage, *, logged_in: bool) -> None:
+    def _unchanged(self, row: UrlRow, lease: Lease, old: StoredPage) -> None:
         catalogue = self._context.catalogue
         catalogue.confirm(row.id)
-        if logged_in and old.access.kind == "public":
-            self._walls.hide(row)
         self._context.stats.pages += 1
         traps = self._admission.traps
         if not old.novel:  # or the trap's next page would pass for news, and each pass would go further into it
@@ -216,7 +226,10 @@ class Results:
         reading = outcome.reading
         site = self._admission.sites.of(server)
         site.recognise(row.url, reading)
+        is_new_wall = may_sign_in(reading) and not row.signs_in
         row.signs_in = may_sign_in(reading)
+        if is_new_wall:  # before its links are replaced, so that what only it led to stays behind the wall
+            self._walls.hide(row)
         if _is_closed_front_door(row, outcome):
             login_url = site.installed.login_url(row.url)
             advice = f'{ADD_A_LOGIN} and login_url = "{login_url}"' if login_url else ADD_A_LOGIN
@@ -225,12 +238,14 @@ class Results:
         if reading.login_form and stands_in_for_a_page:
             self._locked(row, server, f"a login form now stands in its place; {ADD_A_LOGIN}")
             return None
+        if stands_in_for_a_page and is_denial(reading):
+            self._locked(row, server, _DENIAL)
+            return None
         if refusal := _soft_error(row, reading):
-            self._fail(row, old, refusal)
-            if not old:  # it may be all that leads on from the front page
-                self._links.take(row, reading, outcome.follows, novel=False, score=0)
+            self._not_found(row, old, outcome, refusal)
             return None
         if old and reading.noindex and self._is_held_back(row, server, reading):
+            self._ledger.withhold(row.id, Cause.NOINDEX)
             self._admission.finish(row, State.FETCHED, _HELD_BACK)
             self._links.take_stored(row, novel=old.novel, score=old.score or 0)
             return None
@@ -242,6 +257,9 @@ class Results:
         refusal = self._weigh(row, server, old, outcome) if outcome.documents else _why_no_record(outcome)
         if refusal:
             self._finish_without_record(row, refusal)
+            if refusal.reason not in _ERRORS:
+                needs_login = outcome.documents[0].needs_login if outcome.documents else outcome.exchange.logged_in
+                self._ledger.note_read(row, needs_login=needs_login, acls=outcome.exchange.acls)
             self._links.take(row, reading, outcome.follows, novel=novel, score=0)
             return None
 
@@ -255,7 +273,20 @@ class Results:
         if reading.pages_by_post:
             server.note_post_paging()
         self._weigh_case(row, server, reading)
-        return self._context.catalogue.put(row, outcome.documents, outcome.validators, novel=novel, relinked=relinked)
+        return self._context.catalogue.put(
+            row, outcome.documents, outcome.validators, novel=novel, relinked=relinked, acls=outcome.exchange.acls
+        )
+
+    def _not_found(self, row: UrlRow, old: StoredPage | None, outcome: Read, refusal: Refusal) -> None:
+        """An error page may be a passing fault. So a record is hidden at first, and leaves at the next visit."""
+        if not old:  # it may be all that leads on from the front page
+            self._fail(row, old, refusal)
+            self._links.take(row, outcome.reading, outcome.follows, novel=False, score=0)
+        elif self._ledger.withhold(row.id, Cause.NOT_FOUND):
+            self._fail(row, old, refusal)
+        else:
+            self._count_error(row)
+            self._admission.withdraw(row, State.FAILED, refusal)
 
     def _weigh(self, row: UrlRow, server: Server, old: StoredPage | None, read: Read) -> Refusal | None:
         """Gives a document its standing, and tells its family. Returns why it is to have no record, if so."""
@@ -315,7 +346,7 @@ class Results:
             page = self._context.catalogue.get(other.id) if other.pass_id == row.pass_id else None
             if page:
                 server.weigh_case(is_same_page=page.content_hash == reading.content_hash)
-                self._servers.note_spellings(server.crawled_as)
+                self._servers.note_place(server)
 
     def _count_error(self, row: UrlRow) -> None:
         if row.role == Role.PAGE:

@@ -149,8 +149,12 @@ class Server:
         is_met = self.stage is Stage.OPEN and bool(self.row.fingerprint) and not self.is_parked
         return is_met and urls.parse_origin(self.origin)[1:] == (host, port)
 
+    @property
+    def has_changed(self) -> bool:
+        return self.row != self._saved_row
+
     def save(self, table: ServerTable) -> None:
-        if self.row != self._saved_row:
+        if self.has_changed:
             table.save(self.row)
             self._saved_row = copy(self.row)
         for (hour, up), is_saved in self._sightings.items():
@@ -373,11 +377,16 @@ class Server:
     def note_kind(self, kind: str) -> None:
         self.row.kind = self.site.kind or kind
 
-    def note_title(self, title: str, *, logged_in: bool) -> None:
-        if logged_in and not self.site.publish:
+    def note_front_page(self, path: str, title: str, *, logged_in: bool, is_login_form: bool) -> None:
+        if logged_in and self.site.publish is not True:
             self.row.title = None
         elif title or not self.entry_hops:
             self.row.title = title or None
+        self.row.front_path = path
+        self.row.front_title = None if is_login_form else title or None
+
+    def note_tls_offer(self) -> None:
+        self.row.offers_tls = True
 
     def note_fingerprint(self, fingerprint: str | None) -> None:
         self.row.fingerprint = fingerprint

@@ -9,7 +9,7 @@ from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.server import Server, Stage
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Problem, Reason, Refusal
-from intranet_crawler.store.servers import ServerRow, spellings_of
+from intranet_crawler.store.servers import ServerRow
 
 
 class Servers:
@@ -54,18 +54,20 @@ class Servers:
 
     def save(self) -> None:
         for server in self._by_id.values():
+            if server.has_changed:
+                self.note_place(server)
             server.save(self._context.servers)
 
     def set_alias(self, server: Server, site: Server | None) -> None:
-        former = server.crawled_as
+        former_aliases = list(server.aliases)
         server.become_alias(site)
-        self.note_spellings(former.crawled_as)
-        self.note_spellings(server.crawled_as)
+        for each in (server, *former_aliases):
+            self.note_place(each)
 
-    def note_spellings(self, site: Server) -> None:
-        """Tells the gate under which names, and in which cases, a site's pages can be asked for."""
-        for origin, spellings in spellings_of([each.row for each in (site, *site.aliases)]).items():
-            self._context.gate.learn(origin, spellings)
+    def note_place(self, server: Server) -> None:
+        """Tells the rules what is now known of a server: where it is, and which site it shows."""
+        known = server.row.as_known(server.alias_of.origin if server.alias_of else None)
+        self._context.gate.review(self._context.ledger.learn(known))
 
     def visit(self, server: Server, found_by: str, address: str | None = None) -> None:
         """Brings a server into this pass, unless it is in already."""
@@ -96,6 +98,8 @@ class Servers:
     async def _locate(self, server: Server, address: str | None) -> None:
         host = urls.parse_origin(server.origin).host
         found = [address] if address else await self.directory.addresses(host)
+        if found and server.is_named and not address:
+            self._context.gate.review(self._context.ledger.learn_addresses(host.rstrip("."), found))
         permitted = [each for each in found if self._context.gate.refuse_server(server.origin, each) is None]
         if permitted:
             if server.address not in permitted:
@@ -125,7 +129,7 @@ class Servers:
             names = await self.directory.names(address)
             for name in names:
                 if refusal := self._context.gate.refuse_by_name(server.origin, name):
-                    self._context.servers.note_excluded_name(name, [address])
+                    self._context.gate.review(self._context.ledger.add_address(name, address))
                     self._refuse(server, refusal)
                     return
             await self._try_names(server, names)
@@ -149,6 +153,7 @@ class Servers:
     def _place(self, server: Server, address: str) -> None:
         self._context.hosts.move(server, address)
         server.place(address, self._context.config.sites.options(server.origin + "/", address))
+        self.note_place(server)
 
     def _refuse(self, server: Server, refusal: Refusal | None) -> None:
         server.refuse(refusal)

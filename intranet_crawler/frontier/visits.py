@@ -1,5 +1,6 @@
 """Each site on its own clock: when a server's visit begins, and what is seen to before it ends."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from intranet_crawler.frontier.admission import Admission, Provenance
@@ -11,9 +12,9 @@ from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.targets import Target
 from intranet_crawler.states import Reason, Refusal, State
-from intranet_crawler.store.urls import UrlRow
 
 _LEFT_OVERS_AT_ONCE = 2000
+_STRAY = Refusal(Reason.GIVEN_UP, "it is a copy of another page, and no link leads to it any more")
 
 
 class Visits:
@@ -25,6 +26,7 @@ class Visits:
         self._admission = admission
         self._results = results
         self._outages = outages
+        self._unlinked: dict[Server, list[int]] = defaultdict(list)  # records under a query
         self._checked_up_to: dict[Server, int | None] = {}  # the last left-over URL; None once there are no more
 
     def offer_start_pages(self, targets: Iterable[Target]) -> None:
@@ -71,7 +73,9 @@ class Visits:
         self._checked_up_to.pop(server, None)
         if not self._context.config.discover_only:
             self._results.redirects.drop_moved_records(server.row.id)
+            self._drop_strays(server)
             self._outages.end_visit(server)
+            self._servers.note_place(server)
             server.save(self._context.servers)
             self._context.servers.count_pages(server.row)
         self._admission.end_visit(server)
@@ -96,7 +100,7 @@ class Visits:
                 self._admission.withdraw(row, State.GONE, refusal)
 
     def _queue_left_overs(self, server: Server) -> bool:
-        """The pages that no link led to this time, since only their server can say that they are gone."""
+        """The pages that no link led to this time, since only their server can say that they are gone, or locked."""
         after = self._checked_up_to.get(server, 0)
         if after is None:
             return False
@@ -105,13 +109,20 @@ class Visits:
         for row in rows:
             refusal = self._context.gate.refuse_place(row.url, server.address)
             is_out_of_scope = refusal is not None and refusal.reason == Reason.OUT_OF_SCOPE
-            if not (is_out_of_scope or self._is_stray(row, server)):
-                referrer = table.get(row.referrer) if row.referrer else None
-                self._admission.offer(row.url, Provenance(row.depth, referrer, request=row.request, barren=row.barren))
+            if is_out_of_scope:
+                continue
+            if "?" in row.url and row.state != State.QUEUED:
+                self._unlinked[server].append(row.id)
+            referrer = table.get(row.referrer) if row.referrer else None
+            provenance = Provenance(row.depth, referrer, request=row.request, barren=row.barren, verbatim=True)
+            asked = self._admission.offer(row.url, provenance)
+            if asked != row.id and server.row.ignores_case:
+                self._admission.replace_spelling(row, table.get(asked))
         self._checked_up_to[server] = rows[-1].id if len(rows) == _LEFT_OVERS_AT_ONCE else None
         return bool(rows)
 
-    def _is_stray(self, row: UrlRow, server: Server) -> bool:
-        """A copy under a one-off query, such as a time stamp, is left to expire. Each visit would add to them."""
-        is_forbidden = server.robots and server.robots.refuse(urls.split(row.url)[1])
-        return "?" in row.url and not is_forbidden and self._context.catalogue.duplicates.is_copy(row.id)
+    def _drop_strays(self, server: Server) -> None:
+        """Copies under a one-off query, such as a time stamp. Each visit would add to them, and ask for them all."""
+        for row in map(self._context.urls.get, self._unlinked.pop(server, ())):
+            if row.state == State.FETCHED and self._context.catalogue.duplicates.is_exchangeable(row.id):
+                self._admission.withdraw(row, State.FETCHED, _STRAY)

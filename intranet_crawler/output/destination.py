@@ -31,6 +31,7 @@ class Layout:
 class Destination:
     format: str
     path: Path | None = None  # None is standard output
+    mode: int | None = None  # of a new file, less the umask
 
     def write_rows(self, rows: Iterable[Row], layout: Layout) -> None:
         with self._open() as file:
@@ -56,7 +57,7 @@ class Destination:
     @contextmanager
     def _open(self) -> Iterator[TextIO]:
         try:
-            with _replacing(self.path) if self.path else _standard_output(self.format) as file:
+            with _replacing(self.path, self.mode) if self.path else _standard_output(self.format) as file:
                 yield file
         except BrokenPipeError:
             # The reader has had enough, as `head` does. Python would complain again when it flushes at exit.
@@ -82,7 +83,7 @@ def _standard_output(format_name: str) -> Iterator[TextIO]:
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[TextIO]:
+def _replacing(path: Path, mode: int | None) -> Iterator[TextIO]:
     """A failure half way leaves an earlier file as it was."""
     if path.is_symlink() or (path.exists() and not path.is_file()):  # such as /dev/stdout
         with path.open("w", encoding="utf-8", newline="") as file:
@@ -90,6 +91,7 @@ def _replacing(path: Path) -> Iterator[TextIO]:
         return
     partial = path.with_name(f".export-{os.getpid()}.partial")
     try:
+        partial.touch(mode or 0o666)
         with partial.open("w", encoding="utf-8", newline="") as file:
             if path.exists():
                 partial.chmod(path.stat().st_mode)

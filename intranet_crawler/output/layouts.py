@@ -93,4 +93,5 @@ REPORTS = {
         "No request is on record.",
     ),
     "skipped": Layout([_URL, Column("state"), Column("reason"), Column("detail", limit=90)], "No URL was skipped."),
+    "rules": Layout([Column("pattern"), Column("option"), Column("left_over")], "No rule is stored."),
 }

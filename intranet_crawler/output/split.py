@@ -18,7 +18,9 @@ _NOT_IN_NAMES = re.compile(r"[^\w.@-]+")
 _LONGEST_STEM = 50  # characters, of up to four bytes each
 
 
-def write_split(rows: Iterable[Row], layout: Layout, *, by: str, report: str, folder: Path, kind: str) -> list[Row]:
+def write_split(
+    rows: Iterable[Row], layout: Layout, *, by: str, report: str, folder: Path, kind: str, mode: int | None = None
+) -> list[Row]:
     """Returns a row for each file: its site or owner, its path, and how many rows it holds."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -29,7 +31,7 @@ def write_split(rows: Iterable[Row], layout: Layout, *, by: str, report: str, fo
             taken: set[str] = set()
             for group in sorted(groups, key=str):
                 path = folder / f"{report}-{_free_stem(group or f'no-{by}', taken)}.{_SUFFIXES[kind]}"
-                Destination(kind, path).write_rows(_replay(spool, groups[group]), layout)
+                Destination(kind, path, mode).write_rows(_replay(spool, groups[group]), layout)
                 written.append({by: group, "file": str(path), "rows": len(groups[group])})
             return written
     except OSError as error:

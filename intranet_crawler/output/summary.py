@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from pathlib import Path
 
+from intranet_crawler.access.decision import Cause
 from intranet_crawler.output.program import program_name
 from intranet_crawler.output.reasons import hazard_in_words, reason_in_words
 from intranet_crawler.output.table import Row
@@ -27,6 +28,12 @@ _WAITING = {
     Problem.BUSY: "{} could not take requests; stored pages stay, and the next run tries again:",
     Problem.DELAY: "{} asked for a long wait; the next run goes on once it is over:",
     Problem.ROBOTS: "{} held back over robots.txt:",
+}
+_KEPT_FROM_SEARCH = {
+    Cause.SHARE: "Kept {} of shares from the search pages; `publish` or `readers` in INTRANET_SITES shows them.",
+    Cause.ACL: "Kept {} of shares hidden, as they are locked tighter than the folder of their rule; see `why`.",
+    Cause.PRIVATE_LINKS: "Kept {} from guests, as only private pages lead to them; see `why`.",
+    Cause.REFUSED: "Hid {} that their servers now refuse, until they can be read again.",
 }
 _SCRIPTED = "Some pages look empty without JavaScript; set render = true for their sites in INTRANET_SITES:"
 _NOFOLLOW = "Some start pages say nofollow; if their owners agree, page_directives in INTRANET_SITES sets that aside:"
@@ -130,9 +137,10 @@ def _awaiting_a_setting(db: sqlite3.Connection, pass_id: int) -> Iterator[str]:
         yield f"Left {count(archives, 'archive')} unopened; -s INTRANET_ARCHIVES=1 opens archives."
     if scans := findings.unread_scans(db, pass_id):
         yield f"Met {count(scans, 'file')} with scanned pages; -s INTRANET_OCR=eng reads those, in that language."
-    if unpublished := findings.unpublished_on_shares(db, pass_id):
-        records = count(unpublished, "record")
-        yield f"Kept {records} of shares from the search pages; `publish` or `readers` in INTRANET_SITES shows them."
+    records = findings.records_by_cause(db, pass_id)
+    for cause, sentence in _KEPT_FROM_SEARCH.items():
+        if cause in records:
+            yield sentence.format(count(records[cause], "record"))
 
 
 def _stopped_by_nofollow(db: sqlite3.Connection, servers: Sequence[Row]) -> Iterator[str]:

@@ -14,6 +14,7 @@ def why_lines(answer: Row) -> Iterator[str]:
         "Reason": answer["reason"],
         "Rule": answer["rule"],
         "Detail": answer["detail"],
+        "Visible": answer["visible_to"] and f"to {answer['visible_to']}",
         "Remark": answer["remark"],
         "Title": answer["title"],
         "Fetched": local_time(answer["fetched_at"]),

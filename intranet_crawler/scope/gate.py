@@ -2,18 +2,18 @@
 
 import re
 import shlex
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
 from msgspec import Struct
 
-from intranet_crawler.scope import urls
+from intranet_crawler.scope import paths, urls
 from intranet_crawler.scope.actions import rules as actions
 from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.scope.actions.tokens import HIDDEN
 from intranet_crawler.scope.archives import NOT_OPENED, ArchiveScope, names_archive
 from intranet_crawler.scope.media import media_by_name
+from intranet_crawler.scope.places import Places
 from intranet_crawler.scope.robots import RobotsPolicy
 from intranet_crawler.scope.schemes import SCHEMES_IN_WORDS
 from intranet_crawler.scope.targets import Target, TargetSet
@@ -37,17 +37,6 @@ class Scope(Struct, frozen=True, kw_only=True):
     logins: tuple[str, ...] = ()  # the patterns of the sites that have one
     removed: tuple[str, ...] = ()  # the patterns given to `remove`
     removed_matches: tuple[str, ...] = ()  # the regular expressions given to `remove --match`
-    excluded_addresses: tuple[str, ...] = ()  # what the names in `exclude` and `removed` resolve to
-
-
-class Spellings(Struct, frozen=True):
-    """The further ways in which a server's pages can be asked for, as the crawl has learnt them."""
-
-    aliases: tuple[tuple[str, str | None], ...] = ()  # its site's other origins, each with its address
-    ignores_case: bool = False
-
-
-_ONE_SPELLING = Spellings()
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,24 +52,20 @@ class ServerScope:
         """A range or a name covers the server, not just a start page on it."""
         return any(not target.url for target in self.targets)
 
-    def ban_on(self, path: str, *, ignore_case: bool = False) -> Refusal | None:
-        for target, refusal in self.bans:
-            if any(target.names_path(each, ignore_case=ignore_case) for each in (path, urls.as_served(path))):
-                return refusal
-        return None
+    def ban_on(self, path: str) -> Refusal | None:
+        return next((refusal for target, refusal in self.bans if paths.is_within(path, target.path)), None)
 
 
 class Gate:
-    def __init__(self, scope: Scope, spellings: Mapping[str, Spellings] | None = None) -> None:
+    def __init__(self, scope: Scope, places: Places | None = None) -> None:
         self.scope = scope
-        self.spellings = dict(spellings or {})  # by origin
-        self.edition = object()  # replaced whenever a verdict may have changed
+        self.places = places or Places()
+        self.edition = object()  # replaced whenever workers need the rules anew
         self._logins = TargetSet(scope.logins)
         self.targets = TargetSet(scope.targets)
         self._exclude = TargetSet(scope.exclude)
         self._removed = TargetSet(scope.removed)
         self._removed_matches = [re.compile(pattern) for pattern in scope.removed_matches]
-        self._excluded_addresses = TargetSet(scope.excluded_addresses)
         self._allow, self._deny, self._always_follow = (
             [re.compile(pattern) for pattern in patterns] for patterns in (scope.allow, scope.deny, scope.always_follow)
         )
@@ -90,11 +75,18 @@ class Gate:
         self._place_verdict = lru_cache(maxsize=_REMEMBERED_URLS)(self._refuse_place)
         self._link_verdict = lru_cache(maxsize=_REMEMBERED_URLS)(self._refuse_link)
 
-    def learn(self, origin: str, spellings: Spellings) -> None:
-        if self.spellings.get(origin, _ONE_SPELLING) != spellings:
-            self.spellings[origin] = spellings
+    def review(self, origins: set[str]) -> None:
+        """For when `places` has learnt something that bears on these servers."""
+        if origins and (self._exclude or self._removed):
+            for cached in (self.server_scope, self.refuse_server, self._place_verdict):
+                cached.cache_clear()
+        if any(map(self._is_special, origins)):
             self.edition = object()
-            self._place_verdict.cache_clear()
+
+    def _is_special(self, origin: str) -> bool:
+        """Whether a verdict on this server hangs on what `places` knows."""
+        address = self.places.servers[origin].address
+        return self.places.ignores_case(origin) or bool(self.server_scope(origin, address).bans)
 
     def _server_scope(self, origin_text: str, address: str | None) -> ServerScope:
         origin = urls.parse_origin(origin_text)
@@ -103,15 +95,12 @@ class Gate:
         targets = [t for t in self.targets.matching(origin, address) if not (t.url and t.first and is_named)]
         bans = [
             (target, Refusal(Reason.EXCLUDED, f"exclude has {target.text}"))
-            for target in _on_port(self._exclude, origin, address)
+            for target in self.places.banning(self._exclude, origin_text, address)
         ]
         bans += [
             (target, Refusal(Reason.REMOVED, f"taken out by `remove {target.text}`; --undo lets it back in"))
-            for target in _on_port(self._removed, origin, address)
+            for target in self.places.banning(self._removed, origin_text, address)
         ]
-        if not is_named:
-            refusal = Refusal(Reason.EXCLUDED, "this is the address of an excluded or removed name")
-            bans += [(target, refusal) for target in self._excluded_addresses.matching(origin)]
         return ServerScope(tuple(targets), tuple(sorted({target.folder for target in targets})), tuple(bans))
 
     def needs_address(self, origin: str) -> bool:
@@ -122,7 +111,7 @@ class Gate:
         """Whether a connection may be opened. With no address yet, a name gets the benefit of the doubt."""
         rules = self.server_scope(origin, address)
         for target, refusal in rules.bans:
-            if target.path == "/":
+            if target.is_whole_server:
                 return refusal
         if rules.folders or (address is None and self.needs_address(origin)):
             return None
@@ -167,21 +156,12 @@ class Gate:
         return None
 
     def refuse_excluded(self, url: str, address: str | None) -> Refusal | None:
-        """A folder that is excluded under one of a site's names, or in one case, is the same folder under any."""
-        origin, path = urls.split(urls.identity(url))
-        spellings = self.spellings.get(origin, _ONE_SPELLING)
-        if refusal := self.server_scope(origin, address).ban_on(path, ignore_case=spellings.ignores_case):
-            return refusal
-        for alias in spellings.aliases:
-            # A name that is out altogether says nothing of the other names of its server.
-            if not self.refuse_server(*alias):
-                refusal = refusal or self.server_scope(*alias).ban_on(path, ignore_case=spellings.ignores_case)
-        return refusal
+        origin, path = urls.split(url)
+        return self.server_scope(origin, address).ban_on(path)
 
     def refuse_by_robots(self, url: str, policy: RobotsPolicy) -> Refusal | None:
         origin, path = urls.split(url)
-        ignore_case = self.spellings.get(origin, _ONE_SPELLING).ignores_case
-        return policy.refuse(path.partition("#")[0], ignore_case=ignore_case)
+        return policy.refuse(path.partition("#")[0], ignore_case=self.places.ignores_case(origin))
 
     def refuse(self, url: str, address: str | None, depth: int, role: str = Role.PAGE) -> Refusal | None:
         """Whether a URL is to be crawled. Start pages, at depth 0, are the user's own choice."""
@@ -236,9 +216,3 @@ class Gate:
         if names_archive(path):
             return None if self.scope.archives.opens(url, address) else NOT_OPENED
         return Refusal(Reason.MEDIA, f"by its name it is {kind}")
-
-
-def _on_port(bans: TargetSet, origin: urls.Origin, address: str | None) -> list[Target]:
-    """A port has one server, whichever scheme it is asked with, and the sweep knows no scheme yet."""
-    origins = (origin._replace(scheme=scheme) for scheme in urls.DEFAULT_PORTS)
-    return list(dict.fromkeys(ban for each in origins for ban in bans.matching(each, address)))

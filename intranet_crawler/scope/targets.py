@@ -3,7 +3,7 @@
 import ipaddress
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
@@ -48,6 +48,10 @@ class Target:
         return urls.identity(urls.split(self.url)[1]) if self.url else "/"
 
     @property
+    def is_whole_server(self) -> bool:
+        return self.path == "/"
+
+    @property
     def folder(self) -> str:
         return self.path.partition("?")[0].rpartition("/")[0] + "/"
 
@@ -76,7 +80,7 @@ class Target:
         return ours == theirs or {ours, theirs} == _WEB_TWINS
 
     def names_path(self, path: str, *, ignore_case: bool = False) -> bool:
-        """As a pattern that takes pages away, a URL means that page and what is below it, never its neighbours."""
+        """As a pattern, a URL means that page and what is below it, never its neighbours."""
         own = self.path
         if self.url and urls.scheme_of(self.url).has_shares:
             own = unquote(own).lower()
@@ -196,6 +200,8 @@ class TargetSet:
                 self._wide.append(target)
             else:
                 self._exact[target.name or target.first].append(target)
+        self._suffixes = tuple(target.suffix for target in self._wide if target.suffix)
+        self.names = {target.name for target in self._targets if target.name}
         self.has_addresses = any(target.first and not target.url for target in self._targets)
 
     def __iter__(self) -> Iterator[Target]:
@@ -206,14 +212,22 @@ class TargetSet:
 
     def matching(self, origin: Origin, address: str | None = None) -> list[Target]:
         """The targets that cover a server, by its host or by the address that its name resolves to."""
-        name = origin.host.rstrip(".")
-        ip = urls.parse_address(origin.host) or (urls.parse_address(address) if address else None)
+        return [target for target in self.on_host(origin.host, address) if target.covers_port(origin)]
+
+    def on_host(self, host: str, address: str | None = None) -> list[Target]:
+        """As `matching`, on any port."""
+        name = host.rstrip(".")
+        ip = urls.parse_address(host) or (urls.parse_address(address) if address else None)
         found = [*self._exact.get(name, ()), *self._exact.get(ip, ())]
-        found += [t for t in self._wide if t.spans(ip) or (t.suffix and name.endswith(t.suffix))]
-        return [target for target in found if target.covers_port(origin)]
+        return found + [t for t in self._wide if t.spans(ip) or (t.suffix and name.endswith(t.suffix))]
+
+    def names_among(self, names: Set[str]) -> set[str]:
+        """Those that a target spells, or that are below a wildcard."""
+        below = (name for name in names if name.endswith(self._suffixes)) if self._suffixes else ()
+        return {*(names & self.names), *below}
 
     def naming(self, url: str, address: str | None = None) -> Target | None:
-        """The most specific target that takes in a URL, read as a pattern for `exclude`, `remove` or `--site`."""
+        """The most specific target that takes in a URL, read as a pattern."""
         origin, path = urls.split(urls.identity(url))
         found = [t for t in self.matching(urls.parse_origin(origin), address) if t.names_path(path)]
         return max(found, key=lambda target: target.specificity, default=None)

@@ -1,46 +1,16 @@
-"""The pages that a viewer may find, and those that a query's filters let through."""
+"""The pages that a query's filters let through."""
 
 import sqlite3
 from collections.abc import Sequence
 
 from tantivy import FieldType, Query
 
-from intranet_crawler.documents.access import Viewer
 from intranet_crawler.scope.urls import parse_origin, split
 from intranet_crawler.search.filters import content_types, names_host, site_targets, start_of
-from intranet_crawler.search.index.folder import State
-from intranet_crawler.search.index.queries import Bounds, any_of, having, marked, without
-from intranet_crawler.search.index.schema import UNDATED, Mark, key_of, schema
+from intranet_crawler.search.index.queries import Bounds, any_of, having
+from intranet_crawler.search.index.schema import UNDATED, key_of, schema
 from intranet_crawler.search.query import Filter
 from intranet_crawler.store import searchable
-
-
-def visible_to(viewer: Viewer, db: sqlite3.Connection, state: State) -> Bounds:
-    """The index may be behind, so what the store has hidden or deleted since is left out by name."""
-    hidden = searchable.deleted_since(db, state.position.seq)
-    if not viewer.sees_everything:
-        unpublished = searchable.unpublished_since(db, state.position.seq)
-        hidden += (url for url, access in unpublished.items() if not viewer.may_see(access))
-    allowed = visible_as_indexed(viewer)
-    if hidden:
-        allowed &= Bounds(excluded=(having("url", map(key_of, hidden)),))
-    return allowed
-
-
-def visible_as_indexed(viewer: Viewer) -> Bounds:
-    if viewer.sees_everything:
-        return Bounds()
-    restricted = marked(Mark.RESTRICTED)
-    if viewer.groups:
-        restricted = without(restricted, having("readers", viewer.groups))
-    return Bounds(excluded=(restricted,))
-
-
-def owing_to_withdrawn(db: sqlite3.Connection, state: State) -> Query | None:
-    """The entries that may still depend on a page that has since been hidden or deleted: see index/relations.py."""
-    since = state.relations_position.seq
-    lenders = [*searchable.deleted_since(db, since), *searchable.unpublished_since(db, since)]
-    return having("lenders", map(key_of, lenders)) if lenders else None
 
 
 def passing(filters: Sequence[Filter], db: sqlite3.Connection) -> Bounds:

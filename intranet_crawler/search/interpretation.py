@@ -20,6 +20,7 @@ from intranet_crawler.search.needs import Need
 from intranet_crawler.search.query import ParsedQuery, parse, respelt, shortened
 from intranet_crawler.search.replicas import with_replicas, with_stand_ins
 from intranet_crawler.search.request import SearchRequest
+from intranet_crawler.search.sight import Sight
 from intranet_crawler.search.synonyms import thesaurus_of
 from intranet_crawler.search.terms import title_key
 
@@ -32,7 +33,8 @@ class Interpretation:
         self._request = request
         self._thesaurus = thesaurus_of(request.curation.synonyms, view.state.variants)
         self.variants = variants.from_pairs(view.state.variants)
-        self.matcher = Matcher(db, view, request.viewer)
+        self.sight = Sight(db, request.viewer, request.rules)
+        self.matcher = Matcher(view, self.sight)
         self.corrected: str | None = None
 
         self._query = parse(request.query, self.variants)

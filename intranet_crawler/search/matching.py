@@ -1,13 +1,10 @@
 """Which pages meet a query's needs, and how well by BM25."""
 
-import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 
 from tantivy import Occur, Query
 
-from intranet_crawler.documents.access import Viewer
-from intranet_crawler.search import bounds
 from intranet_crawler.search.index.queries import (
     all_of,
     any_of,
@@ -24,6 +21,7 @@ from intranet_crawler.search.index.reader import View
 from intranet_crawler.search.needs import Need
 from intranet_crawler.search.query import Words
 from intranet_crawler.search.replicas import with_stand_ins
+from intranet_crawler.search.sight import Sight
 
 Weights = Mapping[str, float]  # by field
 
@@ -35,15 +33,15 @@ _OTHER_FORM = 0.8  # what a synonym counts beside the word that was typed
 class Matcher:
     """It knows of no words but those of the pages that the viewer may find."""
 
-    def __init__(self, db: sqlite3.Connection, view: View, viewer: Viewer) -> None:
+    def __init__(self, view: View, sight: Sight) -> None:
         self.searcher = view.searcher
-        self.visible = bounds.visible_to(viewer, db, view.state)
-        self._withdrawn = bounds.owing_to_withdrawn(db, view.state)  # their link text does not count
+        self.visible = sight.bounds(view.state)
+        self._stale = sight.stale_entries(view.state)  # their link text does not count
         self.searched = self.visible  # the entries that hold the words of the visible pages
-        if self._withdrawn:
+        if self._stale:
             # Until the index catches up, the old entry of an original that has left still speaks for its replicas.
-            stand_ins = with_stand_ins(self.searcher, self.visible, self._withdrawn)
-            self.searched = bounds.visible_as_indexed(viewer) & stand_ins
+            stand_ins = with_stand_ins(self.searcher, self.visible, self._stale)
+            self.searched = sight.bounds_as_indexed() & stand_ins
 
     def count(self, query: Query) -> int:
         return count(self.searcher, self.searched.around(query))
@@ -102,8 +100,8 @@ class Matcher:
     def _in_fields(self, words: Words, weights: Weights) -> Iterator[Query]:
         for field, weight in weights.items():
             query = in_field(field, words)
-            if field == "link_text" and self._withdrawn:
-                query = without(query, self._withdrawn)
+            if field == "link_text" and self._stale:
+                query = without(query, self._stale)
             yield Query.boost_query(query, weight)
 
 

@@ -4,15 +4,17 @@ from typing import Literal
 
 from msgspec import Struct
 
+from intranet_crawler.access.permission import Viewer
 from intranet_crawler.config.curation import Curation
-from intranet_crawler.documents.access import Viewer
 from intranet_crawler.search.query import Filter
 from intranet_crawler.search.snippets import Span
+from intranet_crawler.store.visibility import GivenRules
 
 
 class SearchRequest(Struct, kw_only=True):
     query: str
     viewer: Viewer
+    rules: GivenRules | None = None  # those of the settings, which may not have reached the store yet
     limit: int
     offset: int = 0
     match: Literal["all", "best"] = "all"

@@ -36,7 +36,7 @@ def _search(db: sqlite3.Connection, view: View, request: SearchRequest) -> Resul
     # tantivy lets other threads run, and counting takes about as long as all the rest.
     with ThreadPoolExecutor(1) as pool:
         counting = pool.submit(folding.count_results, view.searcher, meant.matches, fold=fold)
-        hits = list(_hits(db, meant, request, _page_of_results(meant, request, fold=fold)))
+        hits = list(_hits(db, meant, _page_of_results(meant, request, fold=fold)))
         counts = counting.result()
     origins = searchable.origins(db, counts.servers)
     counted = shortened(request.query)
@@ -91,11 +91,9 @@ def _newest(searcher: Searcher, matches: Query, limit: int) -> Scores:
     return dict.fromkeys(entries(searcher, [address for _, address in hits]), 0.0)
 
 
-def _hits(
-    db: sqlite3.Connection, meant: Interpretation, request: SearchRequest, results: list[Folded]
-) -> Iterator[Hit]:
+def _hits(db: sqlite3.Connection, meant: Interpretation, results: list[Folded]) -> Iterator[Hit]:
     pages = [(result, _page_to_show(db, result, meant)) for result in results]
-    shown = [(result, page) for result, page in pages if page and request.viewer.may_see(page.access)]
+    shown = [(result, page) for result, page in pages if page and meant.sight.may_see(page.id, page.permission)]
     missing = meant.matcher.lacking(meant.needs, [page.id for _, page in shown])
     forms = [form for need in meant.needs for form in (*need.pieces, *need.characters, *need.other_forms)]
     highlighter = Highlighter(forms, meant.variants)

@@ -18,12 +18,15 @@ _ESCAPED_DELIMITER = re.compile("(%(?:2[6BC]|3[BD]))", re.I)  # & + , ; = mean s
 _TYPES = mimetypes.MimeTypes()  # Python's own table, so that the names are the same on every machine
 
 
-def path_for(url: str, content_type: str) -> list[str]:
+def extension_for(content_type: str) -> str:
+    return _TYPES.guess_extension(content_type.partition(";")[0].strip().lower()) or ".bin"
+
+
+def path_for(url: str, extension: str) -> list[str]:
     """The folders and the file's name. None of them is empty, starts with a dot or holds a slash."""
     origin = urls.origin_of(url)
     path, _, query = urls.split(url)[1].partition("?")
     *folders, name = map(_escape, path[1:].split("/"))
-    extension = _TYPES.guess_extension(content_type.partition(";")[0].strip().lower()) or ".bin"
     if not name:
         name = "@index" + (f"@{_escape(query)}" if query else "") + extension
     elif query or "." not in name:
@@ -34,18 +37,6 @@ def path_for(url: str, content_type: str) -> list[str]:
     if sum(len(part.encode()) + 1 for part in parts) > _LONGEST_PATH:
         parts = ["@deep", _digest(url) + extension]
     return [site, *parts]
-
-
-def pattern_for(url: str) -> list[str]:
-    """The folders, and a regular expression for the names in the last, that hold a page and all that is below it."""
-    page, _, query = url.partition("?")
-    if query:
-        *folders, name = path_for(url, "")
-        return [*folders, re.escape(name.removesuffix(".bin")) + r"(?:&.*)?\.\w+"]
-    *folders, folder, _ = path_for(page.removesuffix("/") + "/", "")
-    if page.endswith("/"):
-        return [*folders, re.escape(folder)]
-    return [*folders, re.escape(folder.removesuffix("@")) + "(?:@.*)?"]
 
 
 def _escape(segment: str) -> str:

@@ -1,14 +1,18 @@
 """Raw copies as plain files."""
 
 import os
-import re
 import secrets
-import shutil
-from collections.abc import Sequence
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from intranet_crawler.sinks.file_names import path_for, pattern_for
+from intranet_crawler.errors import FatalError
+from intranet_crawler.sinks.file_names import extension_for, path_for
+from intranet_crawler.store import searchable
+from intranet_crawler.store.feed import last_seq
+from intranet_crawler.store.queries import snapshot
 
 
 class PlainFiles:
@@ -16,10 +20,11 @@ class PlainFiles:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._pruned_to: int | None = None  # a seq
 
     def write(self, url: str, status: int, headers: Sequence[tuple[str, str]], body: bytes) -> None:
         content_type = next((value for name, value in headers if name.lower() == "content-type"), "")
-        *folders, name = path_for(url, content_type)
+        *folders, name = path_for(url, extension_for(content_type))
         with ExitStack() as opened:
             parent = os.open(self.folder, os.O_RDONLY | os.O_DIRECTORY)
             opened.callback(os.close, parent)
@@ -30,24 +35,39 @@ class PlainFiles:
                 opened.callback(os.close, parent)
             _replace(parent, name, body)
 
-    def remove(self, url: str) -> int:
-        """Deletes the copies of a page and of all that is below it. Returns how many files went."""
-        *folders, pattern = pattern_for(url)
-        parent = self.folder
-        for name in folders:
-            parent /= name
-            if parent.is_symlink() or not parent.is_dir():
-                return 0
-        return sum(_delete(path) for path in list(parent.iterdir()) if re.fullmatch(pattern, path.name))
+    def prune(self, db: sqlite3.Connection) -> int:
+        """Deletes the copies of all that not everyone may find now. Returns how many went."""
+        with snapshot(db):
+            seq = last_seq(db)
+            if self._pruned_to is None:
+                urls = searchable.not_for_everyone(db)
+            else:
+                urls = searchable.deleted_since(db, self._pruned_to)
+                urls += (page.url for page in searchable.unpublished_since(db, self._pruned_to))
+        try:
+            deleted = self._remove(urls)
+        except OSError as error:
+            raise FatalError(f"cannot delete the raw copy {error.filename}: {error.strerror}") from None
+        self._pruned_to = seq
+        return deleted
 
-
-def _delete(path: Path) -> int:
-    if path.is_symlink() or not path.is_dir():
-        path.unlink()
-        return 1
-    files = sum(len(names) for _, _, names in os.walk(path))
-    shutil.rmtree(path)
-    return files
+    def _remove(self, urls: Iterable[str]) -> int:
+        by_folder = defaultdict(list)
+        for url in urls:
+            if "#" not in url:  # a member or a route has the path of another record
+                by_folder[tuple(path_for(url, ".html")[:-1])].append(url)
+        deleted = 0
+        for folders, inside in by_folder.items():
+            parent = self.folder.joinpath(*folders)
+            if not parent.is_dir() or parent.resolve() != self.folder.resolve().joinpath(*folders):
+                continue
+            # The store does not keep the header that gave a copy its extension.
+            present = {path.name for path in parent.iterdir()}
+            extensions = {"." + name.rpartition(".")[2] for name in present}
+            for name in present & {path_for(url, extension)[-1] for url in inside for extension in extensions}:
+                (parent / name).unlink()
+                deleted += 1
+        return deleted
 
 
 def _replace(folder: int, name: str, body: bytes) -> None:

@@ -24,6 +24,25 @@ _APOLOGY = re.compile(
     r"|^(?:(?:很?抱歉|对不起)\W*)?[您你]所?要?(?:访问|请求|查找)的(?:页面|网页|文章|内容|资源)(?:不存在|未找到|已被?删除)",
     re.I | re.M,
 )
+_DENIAL = re.compile(
+    r"(?:(?:oops|sorry|http|error|40[13])\W*)*"
+    r"(?:(?:access|permission)s? (?:is )?(?:denied|forbidden|restricted|refused|error|required)|forbidden|no access"
+    r"|(?:un|not )authori[sz]ed(?: access)?|restricted (?:access|area|page|content)|insufficient (?:permissions|rights)"
+    r"|(?:log ?-?in|sign ?-?in|authentication|authori[sz]ation) required|zugriff verweigert|accès (?:refusé|interdit)"
+    r"|acc?ess?o (?:d?e?negado|negato)|доступ запрещ[её]н|アクセスが拒否されました"
+    r"|(?:拒绝|禁止|无权限?|拒絕)(?:访问|存取)|访问(?:被拒绝?|受限)|[权權]限不足|[没无]有?(?:访问)?权限)"
+    r"(?:\W*40[13])?\W*",
+    re.I,
+)
+_NO_PERMISSION = re.compile(
+    r"^(?:\W*(?:oops|sorry|unfortunately|access denied)\W*(?:but )?)?"
+    r"(?:you(?: do not| don.t|'re not| are not| have no| lack) (?:have )?(?:the |sufficient |enough )?"
+    r"(?:permissions?|rights|privileges|access|authori[sz]ed|allowed|permitted)\b"
+    r"|you (?:must|need to|have to) (?:be )?(?:log|sign)(?:g?ed)? ?in to (?:view|see|access|read)"
+    r"|access to this \w+ (?:is|has been) (?:denied|forbidden|restricted))"
+    r"|^(?:(?:很?抱歉|对不起)\W*)?[您你](?:没有|无)\w{0,12}权",
+    re.I | re.M,
+)
 _TROUBLE = re.compile(r"\b(?:found|find|exists?|error|sorry|oops|lost|missing)\b|不存在|找不到|未找到|错误|抱歉", re.I)
 _ERROR_URL = re.compile(
     r"/(?:(?:page|file)?[-_]?not[-_]?found|(?:custom|generic|default|server)?[-_]?errors?[-_]?(?:page|40\d|50\d)?|404|500)"
@@ -42,13 +61,23 @@ def says_not_found(title: str, headings: list[str], text: str) -> bool:
         return False
     if _APOLOGY.search(text):
         return True
-    # "File not found when printing" is an article, and so is one whose heading says more than its title's part.
-    lead = headings[0] if headings else text.partition("\n")[0]
-    titles = [] if headings else map(str.strip, _PARTS_OF_A_TITLE.split(title))
-    verdicts = list(filter(_ERROR.fullmatch, [lead, *titles]))
+    verdicts = list(filter(_ERROR.fullmatch, _leads(title, headings, text)))
     if all(verdict.isdigit() for verdict in verdicts):  # as likely a room or a ticket
         return bool(verdicts) and (text.isdigit() or bool(_TROUBLE.search(text)))
     return True
+
+
+def says_access_denied(title: str, headings: list[str], text: str) -> bool:
+    if len(text) > _SHORT:
+        return False
+    return bool(_NO_PERMISSION.search(text)) or any(map(_DENIAL.fullmatch, _leads(title, headings, text)))
+
+
+def _leads(title: str, headings: list[str], text: str) -> list[str]:
+    """What a page says first. "File not found when printing" is an article, as is one whose heading says more."""
+    if headings:
+        return headings[:1]
+    return [text.partition("\n")[0], *map(str.strip, _PARTS_OF_A_TITLE.split(title))]
 
 
 def is_error_page(url: str, text: str) -> bool:

@@ -14,6 +14,7 @@ from scrapy.spiders import CrawlSpider, Rule
 
 from intranet_crawler.components.dupefilter import FrontierDupeFilter
 from intranet_crawler.components.install import install
+from intranet_crawler.components.raw_copies import raw_copy_of
 from intranet_crawler.components.services import Services, services_of
 from intranet_crawler.components.visit import Visit, visit_of
 from intranet_crawler.config import ARGUMENTS, setting_for
@@ -119,6 +120,8 @@ class IntranetSpider(CrawlSpider):
         screen(reading, visit.url, visit.frontier.gate, logged_in=visit.exchange.logged_in, site=site)
         visit.last_modified = last_modified(response)
         visit.outcome = Read(reading, answered.validators, answered.follows, exchange=visit.exchange)
+        if config.outputs.keeps_copies:
+            visit.outcome.raw_copy = raw_copy_of(response)
         return reading
 
     def _records(self, visit: Visit, reading: Reading) -> Iterator[PageItem]:

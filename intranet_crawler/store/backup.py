@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from intranet_crawler.errors import ConfigError, StoreError
-from intranet_crawler.store.database import is_being_crawled, open_to_read, reporting_errors
+from intranet_crawler.store.database import file_mode, is_being_crawled, open_as_it_is, reporting_errors
 from intranet_crawler.store.reports.health import damage
 from intranet_crawler.store.schema import APPLICATION_ID
 
@@ -20,13 +20,13 @@ def back_up(store: Path, copy: Path) -> int:
     """Returns how many pages the copy holds. A failure leaves an earlier copy as it was."""
     copy = copy.resolve()
     partial = copy.with_name(f".backup-{os.getpid()}.partial")
-    with closing(open_to_read(store)) as db:
+    with closing(open_as_it_is(store)) as db:
         try:
             _check_place(store, copy)
             with _scratch_file(partial):
                 _copy(db, store, partial)
                 pages = _check_copy(partial, store)
-                _put_in_place(partial, copy, like=copy if copy.exists() else store)
+                _put_in_place(partial, copy, _mode_of_copy(store, copy))
         except OSError as error:
             raise StoreError(f"cannot write {copy}: {error.strerror or error}") from None
     return pages
@@ -64,10 +64,6 @@ def _scratch_file(path: Path) -> Iterator[None]:
 def _copy(db: sqlite3.Connection, store: Path, partial: Path) -> None:
     # Unlike a copy block by block, this stops at a damaged table, and leaves out the text of deleted pages.
     with reporting_errors(store):
-        db.execute("PRAGMA query_only = OFF")
-        # These show an older format as today's, and would get in the way of copying it as it is.
-        for kind, name in db.execute("SELECT type, name FROM temp.sqlite_master").fetchall():
-            db.execute(f"DROP {kind} temp.{name}")
         try:
             db.execute("VACUUM main INTO ?", (str(partial),))
         except sqlite3.OperationalError as error:  # such as a full disk
@@ -76,15 +72,21 @@ def _copy(db: sqlite3.Connection, store: Path, partial: Path) -> None:
 
 def _check_copy(copy: Path, store: Path) -> int:
     """Returns how many pages it holds."""
-    with closing(open_to_read(copy)) as db, reporting_errors(store):
+    with closing(open_as_it_is(copy)) as db, reporting_errors(store):
         if problem := damage(db):
             raise StoreError(f"{store} was not copied: {problem['detail']}")
         return int(db.execute("SELECT count(*) FROM pages").fetchone()[0])
 
 
-def _put_in_place(partial: Path, copy: Path, *, like: Path) -> None:
-    """It may hold pages from behind a login, so nobody may read it who may not read `like`."""
-    partial.chmod(like.stat().st_mode | stat.S_IWUSR)
+def _mode_of_copy(store: Path, copy: Path) -> int:
+    """A file that is replaced keeps its mode, as a restored store must, but is never more open to other users."""
+    if not copy.exists():
+        return file_mode(store)
+    return file_mode(copy) & (file_mode(store) | stat.S_IRWXG)
+
+
+def _put_in_place(partial: Path, copy: Path, mode: int) -> None:
+    partial.chmod(mode)
     with partial.open("rb") as file:
         os.fsync(file.fileno())
     for suffix in _SIDE_FILES:  # SQLite would apply the old file's log to the new one

@@ -1,26 +1,27 @@
-"""The only writer of documents and their access, with what must stay in step: the change feed and the copies."""
+"""The only writer of documents, with what must stay in step: the change feed, the copies and the ledger."""
 
 import hashlib
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from urllib.parse import quote
 
 import msgspec
 
 from intranet_crawler import clock
-from intranet_crawler.documents.access import Access
+from intranet_crawler.access.acl import AclChain
+from intranet_crawler.access.decision import Verdict
 from intranet_crawler.documents.content import Content, pack, unpack
-from intranet_crawler.documents.document import Document, Standing, Validators
+from intranet_crawler.documents.document import Document, Validators
 from intranet_crawler.states import Reason, Role, State
 from intranet_crawler.store.duplicates import Duplicates
+from intranet_crawler.store.evidence import verdict_on
 from intranet_crawler.store.feed import next_seq, touch
-from intranet_crawler.store.queries import access_of
+from intranet_crawler.store.ledger import Ledger
 from intranet_crawler.store.urls import UrlRow, UrlTable
 
 
 class StoredPage(msgspec.Struct, frozen=True):
     validators: Validators
-    access: Access
     reader: str
     content_type: str
     title: str
@@ -36,6 +37,7 @@ class StoredPage(msgspec.Struct, frozen=True):
 class Stamp(msgspec.Struct, frozen=True):
     """The fields that a record gets only when it is stored."""
 
+    url: str  # which differs from the one that was asked for if its server has turned out to be an alias
     seq: int
     duplicate_of: str | None
     published: bool
@@ -48,8 +50,8 @@ _FIELDS = (
     "language",
     "title",
     "access",
-    "published",
-    "readers",
+    "permission",
+    "cause",
     "reader",
     "container",
     "modified_at",
@@ -72,7 +74,7 @@ _INSERT = (
 )
 _UPDATE = f"UPDATE pages SET {', '.join(name + ' = ?' for name in _FIELDS)} WHERE id = ?"
 _SELECT = (
-    "SELECT etag, last_modified, body_hash, access, published, readers,"
+    "SELECT etag, last_modified, body_hash,"
     " reader, content_type, title, content_hash, record_hash, novel, score, modified_at, standing, changed_pass"
     " FROM pages WHERE id = ?"
 )
@@ -85,11 +87,11 @@ class Catalogue:
         self._db = db
         self._urls = UrlTable(db)
         self.duplicates = Duplicates(db)
-        self.times_hidden = 0
+        self.ledger = Ledger(db)
 
     def get(self, page_id: int) -> StoredPage | None:
         row = self._db.execute(_SELECT, (page_id,)).fetchone()
-        return StoredPage(Validators(*row[:3]), access_of(row), *row[6:]) if row else None
+        return StoredPage(Validators(*row[:3]), *row[3:]) if row else None
 
     def put(
         self,
@@ -99,10 +101,13 @@ class Catalogue:
         *,
         novel: bool = True,
         relinked: bool = False,
+        acls: AclChain = (),
     ) -> Stamp:
         """Stores all that a URL gave, its own document first. A member that is no longer among them leaves."""
         own, *members = documents
-        is_known = self._write(row, own, validators, novel=novel, relinked=relinked)
+        node = self.ledger.note_read(row, needs_login=own.needs_login, acls=acls)
+        verdict = verdict_on(node, needs_login=own.needs_login)
+        is_known = self._write(row, own, verdict, validators, novel=novel, relinked=relinked)
         former = {member.url: member for member in self._members(row.id)} if is_known else {}
         for member in members:
             url = f"{row.url}#{quote(member.member)}"
@@ -112,13 +117,14 @@ class Catalogue:
             member_row.referrer = row.id
             member_row.set_state(row.pass_id, State.FETCHED)
             self._urls.save(member_row)
-            self._write(member_row, member, Validators(), container=row.id)
+            member_verdict = verdict_on(node, needs_login=member.needs_login)
+            self._write(member_row, member, member_verdict, Validators(), container=row.id)
         for member_row in former.values():
             self.delete(member_row, row.pass_id, Reason.LEFT_CONTAINER)
 
         sql = "SELECT seq, (SELECT url FROM urls WHERE id = duplicate_of) FROM pages WHERE id = ?"
         seq, duplicate_of = self._db.execute(sql, (row.id,)).fetchone()
-        return Stamp(seq, duplicate_of, own.access.published)
+        return Stamp(row.url, seq, duplicate_of, verdict.permission.is_public)
 
     def content(self, page_id: int) -> Content:
         return unpack(self._db.execute("SELECT packed FROM contents WHERE id = ?", (page_id,)).fetchone()[0])
@@ -130,19 +136,6 @@ class Catalogue:
     def confirm(self, page_id: int) -> None:
         """The server says that the page is still there."""
         self._db.execute("UPDATE pages SET seen_at = ?1 WHERE id = ?2 OR container = ?2", (clock.now(), page_id))
-
-    def set_access(self, page_id: int, access: Access) -> None:
-        # With its hashes gone, the page is fetched and written in full as soon as it can be read.
-        changed = self._db.execute(
-            "UPDATE pages SET access = ?1, published = ?2, readers = ?3, record_hash = x'', etag = NULL,"
-            " last_modified = NULL, body_hash = NULL WHERE id = ?4 AND (access, published, readers) != (?1, ?2, ?3)",
-            (*_columns_of(access), page_id),
-        )
-        if changed.rowcount:
-            self.times_hidden += 1
-            touch(self._db, page_id)
-        for member in self._members(page_id):
-            self.set_access(member.id, access)
 
     def delete(self, row: UrlRow, pass_id: int, reason: str) -> bool:
         """False if the URL had no record."""
@@ -158,20 +151,14 @@ class Catalogue:
 
     def move(self, row: UrlRow, old_url: str, pass_id: int, reason: str) -> None:
         """Tells the change feed that a record, if there is one, now stands under the row's new URL."""
-        if not self._db.execute("UPDATE pages SET server = ? WHERE id = ?", (row.server, row.id)).rowcount:
+        is_record = self._db.execute("UPDATE pages SET server = ? WHERE id = ?", (row.server, row.id)).rowcount
+        self.ledger.note_move(row.id)
+        if not is_record:
             return
         self._bury(old_url, pass_id, reason)
         self._db.execute("DELETE FROM tombstones WHERE url = ?", (row.url,))
         for page_id in (row.id, *self.duplicates.copies_of(row.id)):
             touch(self._db, page_id)
-
-    def accesses(self, server: int) -> Iterator[tuple[int, str, Access]]:
-        """The id, URL and access of each of a server's documents, members aside."""
-        sql = (
-            "SELECT id, url, access, published, readers FROM pages JOIN urls USING (id)"
-            " WHERE pages.server = ? AND container IS NULL"
-        )
-        return ((row["id"], row["url"], access_of(row)) for row in self._db.execute(sql, (server,)).fetchall())
 
     def unseen_since(self, moment: float) -> list[tuple[int, float]]:
         sql = "SELECT id, seen_at FROM pages WHERE seen_at < ? AND container IS NULL"
@@ -184,6 +171,7 @@ class Catalogue:
         self,
         row: UrlRow,
         document: Document,
+        verdict: Verdict,
         validators: Validators,
         *,
         container: int | None = None,
@@ -203,7 +191,9 @@ class Catalogue:
             document.charset,
             document.language,
             document.title,
-            *_columns_of(document.access),
+            "login" if document.needs_login else "public",
+            self.ledger.id_of(verdict.permission),
+            verdict.cause.value,
             document.reader,
             container,
             document.modified_at,
@@ -253,16 +243,8 @@ class Catalogue:
         self._db.execute("INSERT OR REPLACE INTO tombstones VALUES (?, ?, ?, ?)", values)
 
 
-def _columns_of(access: Access) -> tuple[str, bool, str]:
-    return access.kind, access.published, msgspec.json.encode(access.readers).decode()
-
-
 def _record_hash(document: Document, packed: bytes, canonical: int | None) -> bytes:
-    """Of everything whose change raises seq. A record that format 1 could hold hashes as it did there."""
-    access = document.access
-    summary: list[object] = [document.title, document.content_type, document.language, access.kind, access.published]
-    summary += [document.score, canonical]
-    later = [access.readers, document.modified_at, document.standing]
-    if later != [(), None, Standing.CONTENT]:
-        summary += later
+    """Of all that was read whose change raises seq."""
+    summary = [document.title, document.content_type, document.language, document.needs_login, document.score]
+    summary += [canonical, document.modified_at, document.standing]
     return hashlib.sha256(msgspec.msgpack.encode(summary) + packed).digest()[:12]

@@ -5,7 +5,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from types import NoneType
 from typing import IO
@@ -17,6 +17,8 @@ from intranet_crawler.store import migrations
 from intranet_crawler.store.feed import begin_epoch
 from intranet_crawler.store.write_ahead_log import checkpoint_if_due, keep_from_checkpointing
 
+_FILE_MODE = 0o640
+_FOLDER_MODE = 0o750
 _WAIT_FOR_WRITER = 120  # seconds
 _TRIES_AT_THE_LOCK = 20  # `is_being_crawled` holds it for a moment
 
@@ -30,24 +32,33 @@ for _kind in (Hazard, Reason, Role, State):
 
 
 def open_to_read(path: Path) -> sqlite3.Connection:
-    """Rows come as sqlite3.Row. It works while a crawl writes, and may be handed from thread to thread."""
-    db = _open_existing(path, _mode_to_read(path))
+    """Rows come as sqlite3.Row. It works while a crawl writes, and may be handed from thread to thread.
+
+    A store from an older release is upgraded first.
+    """
+    db = open_as_it_is(path)
     with reporting_errors(path):
-        if migrations.is_outdated(db, path):
-            migrations.read_as_current(db)
+        is_outdated = migrations.is_outdated(db, path)
+    if is_outdated:
+        db.close()
+        _upgrade(path)
+        db = open_as_it_is(path)
     db.execute("PRAGMA query_only = ON")
     return db
+
+
+def open_as_it_is(path: Path) -> sqlite3.Connection:
+    """In whichever format it has."""
+    return _open_existing(path, _mode_to_read(path))
 
 
 @contextmanager
 def editing(path: Path) -> Iterator[sqlite3.Connection]:
     """One transaction beside a running crawl, for `remove`."""
+    open_to_read(path).close()
     db = _open_existing(path, "rw")
     try:
         with reporting_errors(path):
-            if migrations.is_outdated(db, path):
-                with _lock_for_crawl(path):
-                    migrations.migrate(db, path)
             _begin_between_commits(db)
             begin_epoch(db)
             yield db
@@ -61,7 +72,7 @@ class CrawlDatabase:
 
     def __init__(self, path: Path) -> None:
         with reporting_errors(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
+            _create_if_missing(path)
             self.db = _connect(path, "rwc")
             migrations.format_of(self.db, path)
             self._lock = _lock_for_crawl(path)
@@ -114,6 +125,23 @@ def store_error(path: Path, error: Exception) -> StoreError:
     return StoreError(f"cannot use the store {path}: {getattr(error, 'strerror', None) or error}")
 
 
+def _create_if_missing(path: Path) -> None:
+    """It may hold private pages, so it is not for other users. SQLite gives its mode to the files beside it."""
+    for folder in reversed(path.parents):
+        if not folder.exists():
+            folder.mkdir(_FOLDER_MODE, exist_ok=True)
+    if not path.exists():
+        path.touch(_FILE_MODE)
+
+
+def _upgrade(path: Path) -> None:
+    # Another user's lock and log files would shut the crawl out, even where that user is root.
+    if _mode_to_read(path) != "rw" or path.stat().st_uid != os.geteuid():
+        raise StoreError(f"{path} is from an older release; to upgrade it, run `status` as its owner with write access")
+    with closing(_open_existing(path, "rw")) as db, reporting_errors(path), _lock_for_crawl(path):
+        migrations.migrate(db, path)
+
+
 def _mode_to_read(path: Path) -> str:
     """SQLite makes two files beside a store that nobody has open. A stranger's would lock the crawl out."""
     store = path.resolve()
@@ -141,6 +169,16 @@ def _connect(path: Path, mode: str) -> sqlite3.Connection:
     return db
 
 
+def file_mode(store: Path) -> int:
+    """For a file that is derived from a store: whoever may not read the one may not read the other."""
+    return store.stat().st_mode & 0o666 | 0o600
+
+
+def folder_mode(store: Path) -> int:
+    mode = file_mode(store)
+    return mode | (mode & 0o444) >> 2
+
+
 def is_being_crawled(path: Path) -> bool:
     """A kill frees the lock at once."""
     try:
@@ -159,6 +197,7 @@ def _lock_path(path: Path) -> Path:
 
 
 def _lock_for_crawl(path: Path) -> IO[bytes]:
+    _lock_path(path).touch(file_mode(path))
     lock = _lock_path(path).open("ab")
     for _ in range(_TRIES_AT_THE_LOCK):
         with suppress(BlockingIOError):

@@ -1,15 +1,16 @@
-"""From an older format to today's: for good by a writer, or for one connection by a reader."""
+"""From an older format to today's."""
 
 import logging
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from functools import cache
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 from intranet_crawler.errors import StoreError
-from intranet_crawler.store.schema import APPLICATION_ID, MIGRATIONS, Step
+from intranet_crawler.store.ledger import Ledger
+from intranet_crawler.store.schema import APPLICATION_ID, MIGRATIONS, Part
 
 logger = logging.getLogger(__name__)
 
@@ -50,42 +51,21 @@ def migrate(db: sqlite3.Connection, path: Path) -> None:
         )
     with db, _showing_progress(db, path):
         db.execute("BEGIN IMMEDIATE")
-        for step in MIGRATIONS[version:]:
-            _run(db, step)
+        for part in chain(*MIGRATIONS[version:]):
+            _run(db, part)
+        # By today's code, and so after the last step: a step only brings the evidence and the rules.
+        Ledger(db).reconsider([row[0] for row in db.execute("SELECT id FROM evidence")])
         db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
 
-def read_as_current(db: sqlite3.Connection) -> None:
-    """Temporary tables and views, which hide the store's own, supply what an older format lacks."""
-    db.execute("PRAGMA temp_store = MEMORY")
-    for table, columns in _current_columns().items():
-        present = {row[0] for row in db.execute("SELECT name FROM pragma_table_info(?, 'main')", (table,))}
-        missing = [f"{default or 'NULL'} AS {name}" for name, default in columns if name not in present]
-        if not present:
-            db.execute(f"CREATE TEMP TABLE {table} ({', '.join(name for name, _ in columns)})")
-        elif missing:
-            db.execute(f"CREATE TEMP VIEW {table} AS SELECT *, {', '.join(missing)} FROM main.{table}")
-
-
-@cache
-def _current_columns() -> dict[str, list[tuple[str, str | None]]]:
-    """Each table's columns, with their defaults."""
-    with closing(sqlite3.connect(":memory:")) as db:
-        for step in MIGRATIONS:
-            _run(db, step)
-        tables = [row[0] for row in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
-        sql = "SELECT name, dflt_value FROM pragma_table_info(?)"
-        return {table: db.execute(sql, (table,)).fetchall() for table in tables}
-
-
-def _run(db: sqlite3.Connection, step: Step) -> None:
-    if callable(step):
-        step(db)
+def _run(db: sqlite3.Connection, part: Part) -> None:
+    if callable(part):
+        part(db)
         return
     # One statement at a time, since `executescript` would commit first.
     statement = ""
-    for line in step.splitlines(keepends=True):
+    for line in part.splitlines(keepends=True):
         statement += line
         if sqlite3.complete_statement(statement):
             db.execute(statement)

@@ -1,17 +1,18 @@
 """What the reading queries share."""
 
-import json
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from intranet_crawler.documents.access import Access
+from intranet_crawler.access.permission import PUBLIC
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.targets import TargetSet, parse_target
 
 LATEST_FIRST = "run DESC, active_at DESC, id DESC"  # of passes; format 1 has only the clock to go by
+
+IS_PUBLISHED = f"pages.permission = {PUBLIC.id}"
 
 # Format 1 kept only the sentence.
 PROBLEM_KIND = (
@@ -78,17 +79,12 @@ def without_removed(db: sqlite3.Connection, servers: Iterable[sqlite3.Row]) -> l
     return [server for server in servers if not removed.naming(server["origin"] + "/", server["address"])]
 
 
-def access_of(page: sqlite3.Row) -> Access:
-    readers = () if page["readers"] == "[]" else tuple(json.loads(page["readers"]))
-    return Access(page["access"], bool(page["published"]), readers)
-
-
 def iso_time(seconds: float | None) -> str | None:
     return None if seconds is None else time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 class SiteFilter:
-    """What one `--site` or `remove` pattern takes in. Naming an alias means its site too. No pattern takes in all."""
+    """What one `--site` pattern takes in. Naming an alias means its site too. No pattern takes in all."""
 
     def __init__(self, db: sqlite3.Connection, pattern: str | None) -> None:
         self.target = None if pattern is None else parse_target(pattern)

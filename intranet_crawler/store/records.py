@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from intranet_crawler import clock
+from intranet_crawler.access.permission import PUBLIC
 from intranet_crawler.discovery.certificates import problems
 from intranet_crawler.documents.content import Content, unpack
 from intranet_crawler.errors import StoreError
@@ -108,7 +109,7 @@ class RecordReader:
             "content_hash": row["content_hash"],
             "duplicate_of": row["original_url"],
             "access": row["access"],
-            "published": bool(row["published"]),
+            "published": row["permission"] == PUBLIC.id,
             "score": row["score"],
             "tls": self._tls[origin],
             "seq": row["seq"],

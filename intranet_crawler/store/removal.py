@@ -5,17 +5,19 @@ import shlex
 import sqlite3
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from intranet_crawler import clock
 from intranet_crawler.errors import ConfigError
-from intranet_crawler.scope import urls
+from intranet_crawler.scope import paths, urls
 from intranet_crawler.scope.targets import TargetSet, parse_target
 from intranet_crawler.states import Reason, Refusal, Role, State
 from intranet_crawler.store.catalogue import Catalogue
 from intranet_crawler.store.queries import SiteFilter, iso_time, last_pass_id
+from intranet_crawler.store.rules import stored_places
 from intranet_crawler.store.urls import UrlRow, UrlTable
+from intranet_crawler.store.visibility import Addresses
 
 _UNDONE = "UPDATE urls SET detail = 'its removal was undone; the next pass can crawl it' WHERE id = ? AND reason = ?"
 
@@ -28,7 +30,6 @@ class Removal:
     is_regex: bool
     url_ids: list[int]
     pages: list[str]  # the URLs among them that have a record
-    places: list[str] = field(default_factory=list)  # the URL of what is removed, on each known server
 
     @property
     def pages_by_site(self) -> Counter[str]:
@@ -39,30 +40,35 @@ class Removal:
         return f"--match={shlex.quote(self.patterns[0])}" if self.is_regex else self.patterns[0]
 
 
-def plan(db: sqlite3.Connection, pattern: str, *, is_regex: bool = False) -> Removal:
+def plan(
+    db: sqlite3.Connection, pattern: str, *, is_regex: bool = False, addresses: Addresses | None = None
+) -> Removal:
+    """`addresses` are what the names in the pattern resolve to."""
     if is_regex:
         rows = _urls_matching(db, pattern)
         return Removal([pattern], is_regex, _ids(rows), _with_records(rows))
-    chosen = SiteFilter(db, pattern)
-    path = urls.split(chosen.target.url)[1] if chosen.target and chosen.target.url else "/"
-    places = [origin + path for origin in sorted(chosen.origins)]
-    rows = _urls_in(db, chosen)
-    return Removal(_under_every_name(db, pattern), is_regex, _ids(rows), _with_records(rows), places)
+    rows = _urls_in(db, pattern, addresses)
+    return Removal(_under_every_name(db, pattern), is_regex, _ids(rows), _with_records(rows))
 
 
-def remove(db: sqlite3.Connection, pattern: str, *, is_regex: bool = False) -> Removal:
+def remove(
+    db: sqlite3.Connection, pattern: str, *, is_regex: bool = False, addresses: Addresses | None = None
+) -> Removal:
+    pages = Catalogue(db)
+    for name, found in (addresses or {}).items():
+        pages.ledger.learn_addresses(name, found)
     removal = plan(db, pattern, is_regex=is_regex)
     now = clock.now()
     kept_in = "removed_matches" if removal.is_regex else "removals"
     db.executemany(f"INSERT OR IGNORE INTO {kept_in} VALUES (?, ?)", [(text, now) for text in removal.patterns])
+    pages.ledger.heed_removals()  # while their links are there, to hide what only these pages lead to
     table = UrlTable(db)
-    pages = Catalogue(db)
     pass_id = last_pass_id(db)
     detail = f"taken out by `remove {removal.arguments}`; --undo lets it back in"
     for url_id in removal.url_ids:
         row = table.get(url_id)
         pages.delete(row, pass_id, Reason.REMOVED)
-        table.delete_links(row.id)
+        pages.ledger.forget(row.id)
         _skip(table, row, detail)
     return removal
 
@@ -75,7 +81,7 @@ def undo(db: sqlite3.Connection, pattern: str) -> list[str]:
     # The patterns of one removal share its time.
     dropped = [row[0] for row in db.execute("SELECT pattern FROM removals WHERE at = ?", (stored["at"],))]
     db.execute("DELETE FROM removals WHERE at = ?", (stored["at"],))
-    _let_in(db, [row for text in dropped for row in _urls_in(db, SiteFilter(db, text))])
+    _let_in(db, [row for text in dropped for row in _urls_in(db, text)])
     return dropped
 
 
@@ -127,8 +133,19 @@ def _under_every_name(db: sqlite3.Connection, pattern: str) -> list[str]:
     return [_spelling(pattern), *sorted(others)]
 
 
-def _urls_in(db: sqlite3.Connection, chosen: SiteFilter) -> list[sqlite3.Row]:
-    return _urls(db, chosen.on_servers("urls.server"), chosen.takes_path)
+def _urls_in(db: sqlite3.Connection, pattern: str, addresses: Addresses | None = None) -> list[sqlite3.Row]:
+    """On the sites that the pattern names, and wherever the gate will hold it against a crawl."""
+    places = stored_places(db)
+    for name, found in (addresses or {}).items():
+        places.learn_addresses(name, found)
+    patterns = TargetSet([pattern])
+    servers = SiteFilter(db, pattern).servers
+    for server, origin, address in db.execute("SELECT id, origin, address FROM servers"):
+        if places.banning(patterns, origin, address):
+            servers.add(server)
+    place = parse_target(pattern).path
+    on_servers = f"urls.server IN ({', '.join(map(str, servers))})"
+    return _urls(db, on_servers, lambda url: paths.is_within(urls.split(url)[1], place))
 
 
 def _urls_matching(db: sqlite3.Connection, regex: str) -> list[sqlite3.Row]:

@@ -1,13 +1,11 @@
-"""The store's format. A released step is never edited: a change is a new step at the end of MIGRATIONS.
-
-Readers do not migrate. They see an older store with its missing tables empty and its missing columns at their defaults
-(see migrations.py), so give each new column a default that is true of the rows before it.
-"""
+"""The store's format. A released step is never edited: a change is a new step at the end of MIGRATIONS."""
 
 import sqlite3
 from collections.abc import Callable
 
-Step = str | Callable[[sqlite3.Connection], None]  # SQL, or a function that neither commits nor runs a script
+from intranet_crawler.store import format_3
+
+Part = str | Callable[[sqlite3.Connection], None]  # SQL, or a function that neither commits nor runs a script
 
 APPLICATION_ID = 0x494E4352  # "INCR", which tells a store from any other SQLite file
 
@@ -232,4 +230,4 @@ DELETE FROM counters WHERE name = 'search_removed';
 """
 
 # Step N takes a store from format N to N + 1; format 0 is an empty file.
-MIGRATIONS: list[Step] = [_FORMAT_1, _FORMAT_2]
+MIGRATIONS: list[list[Part]] = [[_FORMAT_1], [_FORMAT_2], format_3.STEP]

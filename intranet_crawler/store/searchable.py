@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from intranet_crawler.documents.access import Access, Viewer
+from intranet_crawler.access.permission import Permission, Viewer
 from intranet_crawler.documents.content import Content, unpack
 from intranet_crawler.documents.document import Standing
 from intranet_crawler.scope.urls import identity, split
-from intranet_crawler.store.queries import access_of
+from intranet_crawler.store.queries import IS_PUBLISHED
+from intranet_crawler.store.rules import audience_of
 from intranet_crawler.store.urls import key_of
+from intranet_crawler.store.visibility import Overrides
 
 _LINKS_READ = 64  # for each page; the thousandth link from a menu says nothing new
 _REDIRECTS_FOLLOWED = 10
@@ -23,7 +25,7 @@ SELECT text, (SELECT url FROM urls WHERE id = source) FROM (
         SELECT text, source
         FROM (SELECT ?1 AS url UNION ALL SELECT id FROM urls WHERE target = ?1 AND reason = 'redirect')
         CROSS JOIN links ON links.target = url CROSS JOIN pages ON pages.id = source
-        WHERE source != ?1 AND published AND text != ''
+        WHERE source != ?1 AND {IS_PUBLISHED} AND text != ''
         LIMIT {_LINKS_READ}
     ) GROUP BY 1
 ) ORDER BY source
@@ -32,12 +34,12 @@ _LINKED_SINCE = """
 SELECT DISTINCT links.target FROM pages CROSS JOIN links ON source = pages.id
 WHERE seq > ? AND text != '' AND EXISTS (SELECT 1 FROM contents WHERE id = links.target)
 """
-# A record whose access has just been changed has no hash.
 _IDENTICAL_PAIRS = """
 SELECT copy.id, (SELECT url FROM urls WHERE id = copy.id), original.id, (SELECT url FROM urls WHERE id = original.id)
 FROM pages AS copy CROSS JOIN pages AS original ON original.id = copy.duplicate_of
 WHERE (copy.id = ?1 OR copy.duplicate_of = ?1) AND copy.server = original.server
-    AND copy.record_hash = original.record_hash AND copy.record_hash != x'' AND copy.standing != 'login-form'
+    AND copy.record_hash = original.record_hash AND copy.permission = original.permission
+    AND copy.record_hash != x'' AND copy.standing != 'login-form'
 ORDER BY 1
 """
 
@@ -47,7 +49,7 @@ class Page(NamedTuple):
     url: str
     server: int
     original: int  # itself, unless it is a copy
-    access: Access
+    permission: Permission
     title: str
     content: Content
     content_type: str
@@ -69,6 +71,12 @@ class IdenticalPair(NamedTuple):
     original_url: str
 
 
+class Unpublished(NamedTuple):
+    id: int
+    url: str
+    permission: int
+
+
 class SiteName(NamedTuple):
     server: int
     origin: str  # under which its pages are stored
@@ -78,9 +86,9 @@ class SiteName(NamedTuple):
 
 def page(db: sqlite3.Connection, page_id: int) -> Page | None:
     row = db.execute(
-        "SELECT url, pages.server, duplicate_of, access, published, readers, title, packed, content_type, language,"
-        " fetched_at, modified_at, standing"
-        " FROM pages CROSS JOIN urls USING (id) CROSS JOIN contents USING (id) WHERE pages.id = ?",
+        "SELECT url, pages.server, duplicate_of, audience, is_withdrawn, title, packed, content_type, language,"
+        " fetched_at, modified_at, standing FROM pages CROSS JOIN urls USING (id) CROSS JOIN contents USING (id)"
+        " CROSS JOIN permissions ON permissions.id = permission WHERE pages.id = ?",
         (page_id,),
     ).fetchone()
     if row is None:
@@ -90,7 +98,7 @@ def page(db: sqlite3.Connection, page_id: int) -> Page | None:
         url=row["url"],
         server=row["server"],
         original=row["duplicate_of"] or page_id,
-        access=access_of(row),
+        permission=_permission_of(row),
         title=row["title"],
         content=unpack(row["packed"]),
         content_type=row["content_type"],
@@ -129,10 +137,24 @@ def deleted_since(db: sqlite3.Connection, seq: int) -> list[str]:
     return [row[0] for row in db.execute("SELECT url FROM tombstones WHERE seq > ?", (seq,))]
 
 
-def unpublished_since(db: sqlite3.Connection, seq: int) -> dict[str, Access]:
-    """The pages changed after `seq` that are not for everyone, by URL."""
-    sql = "SELECT url, access, published, readers FROM pages CROSS JOIN urls USING (id) WHERE seq > ? AND NOT published"
-    return {row["url"]: access_of(row) for row in db.execute(sql, (seq,))}
+def unpublished_since(db: sqlite3.Connection, seq: int) -> list[Unpublished]:
+    """The pages changed after `seq` that are not for everyone."""
+    sql = f"SELECT pages.id, url, permission FROM pages CROSS JOIN urls USING (id) WHERE seq > ? AND NOT {IS_PUBLISHED}"
+    return list(map(Unpublished._make, db.execute(sql, (seq,))))
+
+
+def not_for_everyone(db: sqlite3.Connection) -> list[str]:
+    """Every URL that may once have given a page, and has no published record now."""
+    sql = (
+        "SELECT url FROM tombstones UNION SELECT url FROM evidence CROSS JOIN urls USING (id)"
+        f" WHERE NOT EXISTS (SELECT 1 FROM pages WHERE id = evidence.id AND {IS_PUBLISHED})"
+    )
+    return [row[0] for row in db.execute(sql)]
+
+
+def closed_to(db: sqlite3.Connection, viewer: Viewer) -> set[int]:
+    """The ids of the permissions that a viewer does not pass. This is the one filter of every index."""
+    return {row["id"] for row in db.execute("SELECT * FROM permissions") if not viewer.may_see(_permission_of(row))}
 
 
 def site_names(db: sqlite3.Connection) -> list[SiteName]:
@@ -148,9 +170,16 @@ def origins(db: sqlite3.Connection, servers: Iterable[int]) -> dict[int, str]:
     return dict(db.execute(f"SELECT id, origin FROM servers WHERE id IN ({', '.join(map(str, servers))})").fetchall())
 
 
-def title_and_access(db: sqlite3.Connection, page_id: int) -> tuple[str, Access] | None:
-    row = db.execute("SELECT title, access, published, readers FROM pages WHERE id = ?", (page_id,)).fetchone()
-    return (row["title"], access_of(row)) if row else None
+def title_and_permission(db: sqlite3.Connection, page_id: int) -> tuple[str, Permission] | None:
+    sql = "SELECT title, permissions.* FROM pages JOIN permissions ON permissions.id = permission WHERE pages.id = ?"
+    row = db.execute(sql, (page_id,)).fetchone()
+    return (row["title"], _permission_of(row)) if row else None
+
+
+def is_private(db: sqlite3.Connection, url: str) -> bool:
+    """Whether a URL has a record that is not for everyone."""
+    sql = f"SELECT 1 FROM urls JOIN pages USING (id) WHERE key = ? AND url = ? AND NOT {IS_PUBLISHED}"
+    return db.execute(sql, (key_of(url), url)).fetchone() is not None
 
 
 def page_at(db: sqlite3.Connection, url: str) -> int | None:
@@ -163,18 +192,23 @@ def page_at(db: sqlite3.Connection, url: str) -> int | None:
     rows = db.execute(sql, (key_of(url), url))
     found = next((row["id"] for row in rows if identity(row["url"]) == identity(url)), None)
     for _ in range(_REDIRECTS_FOLLOWED):
-        if found is None or title_and_access(db, found):
+        if found is None or title_and_permission(db, found):
             return found
         (found,) = db.execute("SELECT max(target) FROM urls WHERE id = ?", (found,)).fetchone()
     return None
 
 
-def size(db: sqlite3.Connection, viewer: Viewer) -> tuple[int, int]:
+def size(db: sqlite3.Connection, viewer: Viewer, overrides: Overrides) -> tuple[int, int]:
     """How many pages the viewer may find, and on how many sites."""
-    servers = Counter(dict(db.execute("SELECT server, count(*) FROM pages WHERE published GROUP BY server").fetchall()))
-    if viewer.groups:
-        sql = "SELECT server, count(*), access, published, readers FROM pages WHERE NOT published GROUP BY 1, readers"
-        for row in db.execute(sql):
-            if viewer.may_see(access_of(row)):
-                servers[row[0]] += row[1]
-    return servers.total(), len(servers)
+    closed = closed_to(db, viewer)
+    servers: Counter[int] = Counter()
+    for server, permission, pages in db.execute("SELECT server, permission, count(*) FROM pages GROUP BY 1, 2"):
+        servers[server] += 0 if permission in closed else pages
+    for page_id, override in overrides.items():
+        for server, permission in db.execute("SELECT server, permission FROM pages WHERE id = ?", (page_id,)):
+            servers[server] += viewer.may_see(override.permission) - (permission not in closed)
+    return servers.total(), len(+servers)
+
+
+def _permission_of(row: sqlite3.Row) -> Permission:
+    return Permission(audience_of(row["audience"]), bool(row["is_withdrawn"]))

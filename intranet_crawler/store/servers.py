@@ -1,16 +1,13 @@
 """The servers table, and the history of when each was up."""
 
 import sqlite3
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
 from intranet_crawler import clock
-from intranet_crawler.scope.gate import Spellings
-from intranet_crawler.scope.urls import parse_origin
+from intranet_crawler.scope.places import KnownServer
 
 
 class ServerRow(Struct, gc=False):
@@ -50,6 +47,22 @@ class ServerRow(Struct, gc=False):
     outage: str | None = None
     outage_since: float | None = None
     outage_visits: int = 0
+    offers_tls: bool = False
+    front_path: str | None = None
+    front_title: str | None = None
+
+    def as_known(self, alias_of: str | None) -> KnownServer:
+        """`alias_of` is the origin of its site."""
+        return KnownServer(
+            origin=self.origin,
+            address=self.address,
+            alias_of=alias_of,
+            ignores_case=bool(self.ignores_case),
+            is_machine_name=self.found_by == "reverse-dns",
+            fingerprint=self.fingerprint,
+            front_path=self.front_path,
+            front_title=self.front_title,
+        )
 
 
 _LATELY_HOURS = 6 * 24
@@ -63,15 +76,6 @@ class Hours(NamedTuple):
 
     up: set[int]
     tried_lately: set[int]
-
-
-def spellings_of(site: Sequence[ServerRow]) -> dict[str, Spellings]:
-    """`site` is a server with all its aliases."""
-    ignores_case = any(row.ignores_case for row in site)
-    return {
-        row.origin: Spellings(tuple((other.origin, other.address) for other in site if other is not row), ignores_case)
-        for row in site
-    }
 
 
 class ServerTable:
@@ -131,26 +135,10 @@ class ServerTable:
             (row.id, row.visited_at, row.pass_id),
         )
 
-    def spellings(self) -> dict[str, Spellings]:
-        """For each server that has aliases, is one, or ignores case."""
-        sites = defaultdict(list)
-        for row in self._db.execute(_SELECT):
-            sites[row["alias_of"] or row["id"]].append(ServerRow(*row))
-        found = {origin: spellings for rows in sites.values() for origin, spellings in spellings_of(rows).items()}
-        return {origin: spellings for origin, spellings in found.items() if spellings != Spellings()}
-
-    def last_addresses(self) -> dict[str, list[str]]:
-        """Where each name was last seen, as an excluded one or else as a server."""
-        crawled, excluded = defaultdict(list), defaultdict(list)
-        for origin, address in self._db.execute("SELECT origin, address FROM servers WHERE address IS NOT NULL"):
-            crawled[parse_origin(origin).host].append(address)
-        for name, address in self._db.execute("SELECT name, address FROM excluded_names"):
-            excluded[name].append(address)
-        return {**crawled, **excluded}
-
-    def note_excluded_name(self, name: str, addresses: Iterable[str]) -> None:
-        self._db.execute("DELETE FROM excluded_names WHERE name = ?", (name,))
-        self._db.executemany("INSERT OR IGNORE INTO excluded_names VALUES (?, ?)", [(name, a) for a in addresses])
+    def known(self) -> list[KnownServer]:
+        rows = [ServerRow(*row) for row in self._db.execute(_SELECT)]
+        origins: dict[int | None, str] = {row.id: row.origin for row in rows}
+        return [row.as_known(origins.get(row.alias_of)) for row in rows]
 
     def removals(self) -> tuple[str, ...]:
         return tuple(row[0] for row in self._db.execute("SELECT pattern FROM removals"))

@@ -4,6 +4,7 @@ import sqlite3
 
 from intranet_crawler import clock
 from intranet_crawler.store.feed import last_seq
+from intranet_crawler.store.ledger import Ledger
 from intranet_crawler.store.passes import DAY, PassTable
 
 _VISITS_KEPT = 30  # of each server's history: so many in which it was up, and so many in which it was not
@@ -12,7 +13,7 @@ _SIGHTING_DAYS = 90
 _TOMBSTONE_DAYS = 90
 
 
-def tidy(db: sqlite3.Connection, log_days: float) -> None:
+def tidy(db: sqlite3.Connection, ledger: Ledger, log_days: float) -> None:
     now = clock.now()
     if log_days:
         db.execute("DELETE FROM requests WHERE at < ?", (now - log_days * DAY,))
@@ -24,7 +25,8 @@ def tidy(db: sqlite3.Connection, log_days: float) -> None:
     )
     db.execute("DELETE FROM revisits WHERE page NOT IN (SELECT id FROM pages)")
     _forget_tombstones(db)
-    _forget_urls(db)
+    _forget_urls(db, ledger)
+    db.execute("DELETE FROM acls WHERE id NOT IN (SELECT acls FROM evidence WHERE acls IS NOT NULL)")
     _forget_passes(db)
 
 
@@ -43,7 +45,7 @@ def _forget_tombstones(db: sqlite3.Connection) -> None:
         db.execute("INSERT OR REPLACE INTO counters VALUES ('forgotten_seq', ?)", (newest,))
 
 
-def _forget_urls(db: sqlite3.Connection) -> None:
+def _forget_urls(db: sqlite3.Connection, ledger: Ledger) -> None:
     """Those that their server's last finished visit did not reach, with no record, and that nothing refers to."""
     forgotten = db.execute(
         "SELECT urls.id FROM urls LEFT JOIN servers ON servers.id = urls.server"
@@ -53,13 +55,15 @@ def _forget_urls(db: sqlite3.Connection) -> None:
         " ELSE urls.pass != servers.pass AND visit_ended_at IS NOT NULL AND problem IS NULL END"
         " AND NOT EXISTS (SELECT 1 FROM pages WHERE id = urls.id)"
         " AND NOT EXISTS (SELECT 1 FROM links WHERE target = urls.id)"
+        " AND NOT EXISTS (SELECT 1 FROM evidence WHERE redirect = urls.id)"
         " AND NOT EXISTS (SELECT 1 FROM tombstones WHERE url = urls.url)"
         " AND urls.id NOT IN (SELECT url FROM requests)"
         " AND urls.id NOT IN (SELECT referrer FROM urls WHERE referrer IS NOT NULL)"
         " AND urls.id NOT IN (SELECT target FROM urls WHERE target IS NOT NULL)"
     ).fetchall()
+    for (url_id,) in forgotten:
+        ledger.forget(url_id)
     db.executemany("DELETE FROM urls WHERE id = ?", forgotten)
-    db.executemany("DELETE FROM links WHERE source = ?", forgotten)
 
 
 def _forget_passes(db: sqlite3.Connection) -> None:

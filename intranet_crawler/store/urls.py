@@ -143,10 +143,12 @@ class UrlTable:
         return self._rows("WHERE server = ? AND pass = ? AND reason = ?", server, pass_id, reason)
 
     def left_over(self, server: int, pass_id: int, after: int, limit: int) -> list[UrlRow]:
-        """Records and unfinished work of a server's earlier visits that no link has led to again."""
+        """Unfinished work of a server's earlier visits, and records that no link to follow has led to again."""
+        has_record = "EXISTS (SELECT 1 FROM pages WHERE id = urls.id)"
         return self._rows(
-            "WHERE server = ? AND pass != ? AND id > ? AND role = 'page'"
-            " AND (state = 'queued' OR EXISTS (SELECT 1 FROM pages WHERE id = urls.id)) ORDER BY id LIMIT ?",
+            "WHERE server = ?1 AND id > ?3 AND role = 'page'"
+            f" AND iif(pass = ?2, reason = 'nofollow' AND {has_record}, state = 'queued' OR {has_record})"
+            " ORDER BY id LIMIT ?4",
             server,
             pass_id,
             after,

@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from http import HTTPStatus
 from importlib import resources
 from pathlib import Path
@@ -19,10 +20,11 @@ from intranet_crawler.scope import urls
 from intranet_crawler.search.index.reader import IndexReader
 from intranet_crawler.store.database import open_to_read, reporting_errors
 from intranet_crawler.store.queries import snapshot
+from intranet_crawler.store.visibility import GivenRules
 from intranet_crawler.web import inventory_views
 from intranet_crawler.web.rendering import Answer, Renderer, problem
 from intranet_crawler.web.search_views import SearchViews
-from intranet_crawler.web.visitors import Proxy, Visitor, visitor_of
+from intranet_crawler.web.visitors import Proxy, Visitor, came_through_a_proxy, visitor_of
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +35,7 @@ View = Callable[[sqlite3.Connection, Mapping[str, str], Visitor], Answer]
 class Options:
     name: str | None  # the user's own for the pages
     curation: Curation
+    rules: GivenRules
     proxy: Proxy | None
     inventory: bool | None  # None leaves it to where the pages are served
 
@@ -45,12 +48,15 @@ def _at_one_moment(view: Callable[[sqlite3.Connection, Mapping[str, str]], Answe
     return in_snapshot
 
 
-_INVENTORY_VIEWS: dict[str, View] = {
-    "/servers": _at_one_moment(inventory_views.servers_page),
-    "/site": _at_one_moment(inventory_views.site_page),
-    "/why": _at_one_moment(inventory_views.why_page),
-    "/status": _at_one_moment(inventory_views.status_page),
-}
+def _inventory_views(rules: GivenRules) -> dict[str, View]:
+    return {
+        "/servers": _at_one_moment(inventory_views.servers_page),
+        "/site": _at_one_moment(inventory_views.site_page),
+        "/why": _at_one_moment(partial(inventory_views.why_page, rules=rules)),
+        "/status": _at_one_moment(inventory_views.status_page),
+    }
+
+
 _STATIC_FILES = {
     "style.css": "text/css",
     "live.js": "text/javascript",
@@ -78,10 +84,33 @@ def has_inventory(options: Options, *, is_loopback: bool) -> bool:
 
 def make_app(store: Path, index: IndexReader, options: Options, *, is_loopback: bool) -> web.Application:
     inventory = has_inventory(options, is_loopback=is_loopback)
-    renderer = Renderer(options.name, inventory=inventory)
+    renderers = {each: Renderer(options.name, inventory=each) for each in {False, inventory}}
+
+    def sees_inventory(request: web.Request) -> bool:
+        return inventory and bool(options.inventory or not came_through_a_proxy(request))
+
+    async def not_found(request: web.Request) -> web.Response:
+        language = visitor_of(request, None).language
+        answer = problem(HTTPStatus.NOT_FOUND, "There is no such page.", request.path, language)
+        return renderers[sees_inventory(request)].respond(answer, request.path)
+
+    def handler(view: View, *, is_inventory: bool = False) -> Handler:
+        async def handle(request: web.Request) -> web.Response:
+            if is_inventory and not sees_inventory(request):
+                return await not_found(request)
+            visitor = visitor_of(request, options.proxy)
+            answer = partial(_answer, view, store, request.path, dict(request.query), visitor)
+            renderer = renderers[sees_inventory(request)]
+            response = await asyncio.to_thread(lambda: renderer.respond(answer(), request.path))
+            # No cache may give one person's results to another.
+            response.headers[hdrs.CACHE_CONTROL] = "no-store" if options.proxy else "private"
+            return response
+
+        return handle
+
     app = web.Application(middlewares=[_only_local_names] if is_loopback else [])
     app.on_response_prepare.append(_add_headers)
-    search = SearchViews(index, options.curation)
+    search = SearchViews(index, options.curation, options.rules)
     search_views: dict[str, View] = {
         "/": search.page,
         "/search": search.page,
@@ -89,41 +118,27 @@ def make_app(store: Path, index: IndexReader, options: Options, *, is_loopback: 
         "/api/complete": search.completions,
         "/opensearch.xml": search.description,
     }
-    for path, view in (search_views | (_INVENTORY_VIEWS if inventory else {})).items():
-        app.router.add_get(path, _handler(view, store, renderer, options.proxy))
+    for path, view in search_views.items():
+        app.router.add_get(path, handler(view))
+    for path, view in _inventory_views(options.rules).items():
+        app.router.add_get(path, handler(view, is_inventory=True))
     for name, content_type in _STATIC_FILES.items():
         body = (resources.files("intranet_crawler.web") / "static" / name).read_bytes()
         app.router.add_get(f"/static/{name}", _fixed(body, content_type))
     app.router.add_get("/robots.txt", _fixed(b"User-agent: *\nDisallow: /\n", "text/plain"))
-
-    async def not_found(request: web.Request) -> web.Response:
-        language = visitor_of(request, None).language
-        answer = problem(HTTPStatus.NOT_FOUND, "There is no such page.", request.path, language)
-        return renderer.respond(answer, request.path)
-
     app.router.add_get("/{anything:.*}", not_found)
     return app
 
 
-def _handler(view: View, store: Path, renderer: Renderer, proxy: Proxy | None) -> Handler:
-    def respond(path: str, parameters: Mapping[str, str], visitor: Visitor) -> web.Response:
-        try:
-            # A connection for each request costs a millisecond, and follows a store that is replaced.
-            with closing(open_to_read(store)) as db, reporting_errors(store):
-                answer = view(db, parameters, visitor)
-        except StoreError as error:
-            logger.error("%s", error)
-            message = "The crawl's data cannot be read just now."
-            answer = problem(HTTPStatus.SERVICE_UNAVAILABLE, message, path, visitor.language)
-        response = renderer.respond(answer, path)
-        # No cache may give one person's results to another.
-        response.headers[hdrs.CACHE_CONTROL] = "no-store" if proxy else "private"
-        return response
-
-    async def handle(request: web.Request) -> web.Response:
-        return await asyncio.to_thread(respond, request.path, dict(request.query), visitor_of(request, proxy))
-
-    return handle
+def _answer(view: View, store: Path, path: str, parameters: Mapping[str, str], visitor: Visitor) -> Answer:
+    try:
+        # A connection for each request costs a millisecond, and follows a store that is replaced.
+        with closing(open_to_read(store)) as db, reporting_errors(store):
+            return view(db, parameters, visitor)
+    except StoreError as error:
+        logger.error("%s", error)
+        message = "The crawl's data cannot be read just now."
+        return problem(HTTPStatus.SERVICE_UNAVAILABLE, message, path, visitor.language)
 
 
 def _fixed(body: bytes, content_type: str) -> Handler:

@@ -16,6 +16,7 @@ from intranet_crawler.store.reports import published
 from intranet_crawler.store.reports.health import problems
 from intranet_crawler.store.reports.published import Row
 from intranet_crawler.store.reports.status import status
+from intranet_crawler.store.visibility import GivenRules
 from intranet_crawler.text.wording import duration
 from intranet_crawler.web import pictures
 from intranet_crawler.web.paging import Paging, whole_number
@@ -89,10 +90,10 @@ def site_page(db: sqlite3.Connection, parameters: Mapping[str, str]) -> Answer:
     return Answer("site.html", values)
 
 
-def why_page(db: sqlite3.Connection, parameters: Mapping[str, str]) -> Answer:
+def why_page(db: sqlite3.Connection, parameters: Mapping[str, str], rules: GivenRules) -> Answer:
     asked = parameters.get("url", "").strip()
     try:
-        answer = published.why(db, asked) if asked else None
+        answer = published.why(db, asked, rules.preview(db)) if asked else None
     except ConfigError as error:
         return Answer("why.html", {"asked": asked, "answer": None, "error": str(error)}, HTTPStatus.BAD_REQUEST)
     host = _host_at(db, answer["url"]) if answer else None

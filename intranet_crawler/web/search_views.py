@@ -14,6 +14,7 @@ from intranet_crawler.search.query import shortened
 from intranet_crawler.search.request import Results, SearchRequest
 from intranet_crawler.search.results import search
 from intranet_crawler.store import searchable
+from intranet_crawler.store.visibility import GivenRules
 from intranet_crawler.web.paging import Paging, whole_number
 from intranet_crawler.web.rendering import Answer
 from intranet_crawler.web.visitors import Visitor
@@ -29,14 +30,15 @@ _PERIODS = {"Past week": 7, "Past month": 31, "Past year": 365}  # days
 
 
 class SearchViews:
-    def __init__(self, index: IndexReader, curation: Curation) -> None:
+    def __init__(self, index: IndexReader, curation: Curation, rules: GivenRules) -> None:
         self._index = index
         self._curation = curation
+        self._rules = rules
 
     def page(self, db: sqlite3.Connection, parameters: Parameters, visitor: Visitor) -> Answer:
         asked = {name: parameters.get(name, "").strip() for name in ("q", *_FILTERS, *_CHOICES, "similar")}
         if not any(asked[name] for name in ("q", *_FILTERS)):
-            pages, sites = searchable.size(db, visitor.viewer)
+            pages, sites = searchable.size(db, visitor.viewer, self._rules.overrides(db))
             return Answer("home.html", {"pages": pages, "sites": sites}, language=visitor.language)
         wanted = max(whole_number(parameters, "page", 1), 1)
         results = self._search(db, asked, visitor, "best", _PAGE_SIZE, (wanted - 1) * _PAGE_SIZE)
@@ -78,7 +80,7 @@ class SearchViews:
     def completions(self, db: sqlite3.Connection, parameters: Parameters, visitor: Visitor) -> Answer:
         """In the form that OpenSearch suggestions have, which browsers' address bars read too."""
         typed = shortened(parameters.get("q", ""))
-        return Answer(None, [typed, complete(db, self._index, typed, visitor.viewer)])
+        return Answer(None, [typed, complete(db, self._index, typed, visitor.viewer, self._rules)])
 
     def description(self, db: sqlite3.Connection, parameters: Parameters, visitor: Visitor) -> Answer:
         """It lets a browser add us to its search engines."""
@@ -100,6 +102,7 @@ class SearchViews:
         request = SearchRequest(
             query=given("q"),
             viewer=visitor.viewer,
+            rules=self._rules,
             limit=limit,
             offset=offset,
             match="all" if (given("match") or usual_match) == "all" else "best",

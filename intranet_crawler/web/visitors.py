@@ -1,12 +1,15 @@
 """Who is asking, in which language, and at which address they reach us."""
 
+import re
 from dataclasses import dataclass
 from ipaddress import IPv4Network, IPv6Network, ip_address
 
-from aiohttp import hdrs, web
+from aiohttp import HttpVersion10, hdrs, web
 
-from intranet_crawler.documents.access import GUEST, Viewer
+from intranet_crawler.access.permission import GUEST, Viewer
 from intranet_crawler.web.translations import language_for
+
+_SIGN_OF_A_PROXY = re.compile(r"forward|^via$|(?:real|client|connecting)-ip|^x-original-", re.I)
 
 
 @dataclass(frozen=True)
@@ -14,7 +17,7 @@ class Proxy:
     """A reverse proxy that signs people in, and names their groups in a header."""
 
     groups_header: str
-    addresses: tuple[IPv4Network | IPv6Network, ...] = ()  # besides loopback
+    addresses: tuple[IPv4Network | IPv6Network, ...] = ()  # with none, it is on loopback
 
     def viewer_of(self, request: web.Request) -> Viewer:
         given = request.headers.getall(self.groups_header, [])
@@ -28,7 +31,7 @@ class Proxy:
         if not remote:
             return False
         address = ip_address(remote)
-        return address.is_loopback or any(address in network for network in self.addresses)
+        return any(address in network for network in self.addresses) if self.addresses else address.is_loopback
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,11 @@ class Visitor:
     viewer: Viewer
     language: str
     home: str  # the URL of our front page, as their browser knows it
+
+
+def came_through_a_proxy(request: web.Request) -> bool:
+    """Unless it is told to, nginx adds no header. But it then asks in HTTP/1.0, as no browser does."""
+    return request.version == HttpVersion10 or any(map(_SIGN_OF_A_PROXY.search, request.headers))
 
 
 def visitor_of(request: web.Request, proxy: Proxy | None) -> Visitor:

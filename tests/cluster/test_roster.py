@@ -65,7 +65,7 @@ def test_a_request_in_memory_goes_to_the_process_that_made_it():
 
 
 def test_a_password_is_proven_by_the_owner_and_then_by_one_worker_at_a_time():
-    roster = roster_of(9, {"wiki": {"user": "reader", "password_env": "WIKI"}}, a=9, b=9)
+    roster = roster_of(9, {"http://wiki": {"user": "reader", "password_env": "WIKI"}}, a=9, b=9)
     assert {lend(roster, n).name for n in range(3)} == {""}
 
     roster.take_back(roster.owner, 0, LOGGED_IN)

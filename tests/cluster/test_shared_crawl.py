@@ -136,7 +136,7 @@ def test_a_workers_wrong_or_missing_secret_costs_no_page(product, serve, redis, 
         workers[name] = worker(name)
     wait_until_idle(*workers.values())
     login = {"auth": "basic", "user": "reader", "password_env": "WIKI_PASSWORD"}
-    log = product.crawl(site, REDIS_URL=redis.url, INTRANET_SITES={site.target: login})
+    log = product.crawl(site, REDIS_URL=redis.url, INTRANET_SITES={site.url: login})
 
     assert set(product.pages()) == site.urls(routes)
     assert "WIKI_PASSWORD is not set" in workers["missing"].finish(status=2) and not hits_by("missing", site)

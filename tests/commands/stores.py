@@ -4,7 +4,6 @@ import time
 
 import msgspec
 
-from intranet_crawler.documents.access import Access
 from intranet_crawler.documents.document import Validators
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.gate import Scope
@@ -71,7 +70,7 @@ class Store:
         self._urls.delete_links(row.id)
         self._urls.add_links(row.id, [(self.url(link).id, f"link {n}", True, None) for n, link in enumerate(links)])
         text = text or f"the text of {url}"
-        given = document(text, title, extra=extra, access=Access(access, published=access == "public"))
+        given = document(text, title, extra=extra, needs_login=access == "login")
         self._pages.put(row, [given], Validators())
 
     def set_page(self, url, **columns):

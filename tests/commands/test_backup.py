@@ -1,8 +1,10 @@
 import gzip
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from intranet_crawler.store.database import open_as_it_is, open_to_read
 from tests.commands.stores import WIKI
 
 
@@ -51,7 +53,28 @@ def test_a_store_of_the_first_format_is_copied_as_it_is(rows, scrapy, tmp_path):
     old, copy = tmp_path / "old.db", tmp_path / "copy.db"
     old.write_bytes(gzip.decompress((Path(__file__).parents[1] / "store" / "format-1.db.gz").read_bytes()))
     assert scrapy("backup", copy, "-s", f"INTRANET_STORE={old}").status == 0
+    for path in (old, copy):
+        with closing(open_as_it_is(path)) as db:
+            assert db.execute("PRAGMA user_version").fetchone()[0] == 1
+        open_to_read(path).close()
     assert urls_in(rows, copy) == urls_in(rows, old) != []
+
+
+def test_what_is_derived_from_a_store_is_no_more_open_than_the_store(scrapy, store, tmp_path):
+    store.page(WIKI + "/pay", access="login")
+    earlier = tmp_path / "earlier.db"
+    earlier.touch()
+    earlier.chmod(0o644)
+    for command in (
+        ["backup", tmp_path / "copy.db"],
+        ["backup", earlier],
+        ["export", "pages", "-o", tmp_path / "a.csv"],
+    ):
+        assert scrapy(*command).status == 0
+    assert scrapy("search", "pay").status == 0
+    modes = {path.name: path.stat().st_mode & 0o777 for path in tmp_path.rglob("*")}
+    assert (modes["crawl.db"], modes["copy.db"], modes["crawl-index"]) == (0o640, 0o640, 0o750)
+    assert [name for name, mode in modes.items() if mode & 0o007] == []
 
 
 @pytest.mark.parametrize(

@@ -181,7 +181,7 @@ def test_a_login_does_not_open_a_landing_page_that_is_forbidden(product, serve, 
     assert "/desk" not in site.paths
 
 
-def test_remove_can_take_the_plain_copies_with_it(product, serve):
+def test_remove_takes_the_plain_copies_with_it(product, serve):
     paths = ["/hr", "/hr/pay.txt", "/hrm", "/v?id=7", "/v?id=70"]
     site = serve({"/": html(*paths), "*": lambda hit: html(text=words(hit.path))})
     product.crawl(site, INTRANET_FILES_DIR="files")
@@ -190,7 +190,6 @@ def test_remove_can_take_the_plain_copies_with_it(product, serve):
         product.command("remove", site.url + path, *flags, "-s", "INTRANET_FILES_DIR=files").finish()
         return sorted(path.name for path in (product.folder / "files").rglob("*") if path.is_file())
 
-    assert len(left_after("/hr")) == 6
-    assert left_after("/hr", "--copies") == ["@index.html", "hrm@.html", "v@id=7.html", "v@id=70.html"]
+    assert left_after("/hr") == ["@index.html", "hrm@.html", "v@id=7.html", "v@id=70.html"]
     assert left_after("/v?id=7", "--copies") == ["@index.html", "hrm@.html", "v@id=70.html"]
     assert left_after("/", "--copies") == []

@@ -6,7 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from intranet_crawler.frontier.guard import SubrequestGuard
-from intranet_crawler.scope.gate import Gate, Scope, Spellings
+from intranet_crawler.scope.gate import Gate, Scope
+from intranet_crawler.scope.places import KnownServer, Places
 from intranet_crawler.scope.robots import RobotsPolicy
 
 SITE, NAME = "http://127.0.0.1", "http://wiki.corp.example"
@@ -14,7 +15,7 @@ SITE, NAME = "http://127.0.0.1", "http://wiki.corp.example"
 
 def ask(question, path):
     scope = Scope(targets=("127.0.0.1",), exclude=(f"{NAME}/hr",), logins=(SITE,))
-    gate = Gate(scope, {SITE: Spellings(((NAME, "127.0.0.1"),), ignores_case=True)})
+    gate = Gate(scope, Places([KnownServer(SITE, ignores_case=True), KnownServer(NAME, "127.0.0.1", alias_of=SITE)]))
     policy = RobotsPolicy(b"User-agent: *\nDisallow: /private", "ours")
     frontier = SimpleNamespace(gate=gate, robots=lambda origin: policy)
     checkpoint = SubrequestGuard(SimpleNamespace(dns_timeout=1), frontier, fetch=None)

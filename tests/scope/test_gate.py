@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from intranet_crawler.scope import urls
-from intranet_crawler.scope.gate import Gate, Scope, Spellings
+from intranet_crawler.scope.gate import Gate, Scope
+from intranet_crawler.scope.places import KnownServer
 from intranet_crawler.states import Role
 
 
@@ -41,8 +42,6 @@ HR = {"targets": ("http://wiki/hr/index.html",)}
         ("http://wiki//hr/pay", {"exclude": ("http://wiki/hr/",)}, "excluded"),
         ("http://wiki/hr;v=1/pay", {"exclude": ("http://wiki/hr",)}, "excluded"),
         ("http://wiki/a%2Fb", {"exclude": ("http://wiki/a%2Fb",)}, "excluded"),
-        ("http://192.0.2.1/", {"excluded_addresses": ("192.0.2.1",)}, "excluded"),
-        ("http://neighbour/", {"excluded_addresses": ("192.0.2.1",)}, None),
         ("http://wiki/hr/pay", {"removed": ("http://wiki/hr/",)}, "removed"),
         ("http://wiki/old/", {"deny": ("/old/",), "depth": 0}, "denied"),
         ("http://wiki/a", {"allow": ("/docs/",)}, "denied"),
@@ -79,8 +78,10 @@ def test_exclude_wins_however_a_url_is_spelled(scheme, host, path, role, depth):
     assert reason(url, depth=depth, role=role, **rules) == "excluded"
 
 
-def test_a_verdict_is_given_anew_once_the_server_is_known_to_ignore_case():
-    gate = Gate(Scope(targets=("wiki",), exclude=("http://wiki/hr/",)))
-    assert gate.refuse("http://wiki/HR/pay", None, 1) is None
-    gate.learn("http://wiki", Spellings(ignores_case=True))
-    assert gate.refuse("http://wiki/HR/pay", None, 1).reason == "excluded"
+def test_a_verdict_is_given_anew_once_a_server_is_known_to_be_an_alias():
+    gate = Gate(Scope(targets=("wiki", "docs"), exclude=("http://wiki/hr/",)))
+    edition = gate.edition
+    assert gate.refuse("http://docs/hr/pay", None, 1) is None
+    gate.review(gate.places.learn(KnownServer("http://wiki", alias_of="http://docs")))
+    assert gate.refuse("http://docs/hr/pay", None, 1).reason == "excluded"
+    assert gate.edition is not edition

@@ -2,7 +2,10 @@ from contextlib import closing
 
 import pytest
 
-from intranet_crawler.documents.access import GUEST, PUBLIC
+from intranet_crawler.access.acl import EVERYONE_SID, Acl
+from intranet_crawler.access.decision import Cause
+from intranet_crawler.access.permission import GUEST
+from intranet_crawler.access.rules import Rule, RuleKind
 from intranet_crawler.documents.document import Validators
 from intranet_crawler.scope.urls import split
 from intranet_crawler.search.index.reader import IndexReader
@@ -12,7 +15,7 @@ from intranet_crawler.store.catalogue import Catalogue
 from intranet_crawler.store.database import CrawlDatabase
 from intranet_crawler.store.passes import PassTable
 from intranet_crawler.store.urls import UrlRow, UrlTable
-from tests.support.documents import PRIVATE, document
+from tests.support.documents import document
 
 WIKI = "http://wiki.corp.example"
 
@@ -30,7 +33,8 @@ class Shelf:
     def row(self, url):
         url = WIKI + url if url.startswith("/") else url
         origin = split(url)[0]
-        self.db.execute("INSERT OR IGNORE INTO servers (origin, address) VALUES (?, '192.0.2.7')", (origin,))
+        sql = "INSERT OR IGNORE INTO servers (origin, address, front_title) VALUES (?1, '192.0.2.7', hex(?1))"
+        self.db.execute(sql, (origin,))
         (server,) = self.db.execute("SELECT id FROM servers WHERE origin = ?", (origin,)).fetchone()
         row = self.urls.find(url) or UrlRow(0, url, server, 1, "fetched")
         self.urls.save(row)
@@ -40,12 +44,17 @@ class Shelf:
         row = self.row(url)
         main = "\n".join([*headings, text])
         whole = f"{menu}\n{main}" if menu else main
-        access = PUBLIC if published else PRIVATE
-        given = document(whole, title, main_text=main, headings=headings, **{"access": access} | fields)
+        given = document(whole, title, main_text=main, headings=headings, needs_login=not published, **fields)
         given.content.hints = hints
         self.urls.delete_links(row.id)
         self.urls.add_links(row.id, [(self.row(target).id, words, True, None) for target, words in dict(links).items()])
-        self.pages.put(row, [given], Validators(), relinked=True)
+        self.pages.put(row, [given], Validators(), relinked=True, acls=(Acl((EVERYONE_SID,)),))
+
+    def refuse(self, url):
+        self.pages.ledger.withhold(self.row(url).id, Cause.REFUSED)
+
+    def restrict(self, pattern, *groups):
+        self.pages.ledger.adopt([Rule(pattern, RuleKind.AUDIENCE, frozenset(groups))], lambda _: True)
 
     def delete(self, url):
         self.pages.delete(self.row(url), 1, "removed")

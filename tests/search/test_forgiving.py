@@ -2,6 +2,8 @@
 
 import pytest
 
+from intranet_crawler.access.permission import EVERYONE
+from intranet_crawler.access.rules import Rule, RuleKind
 from intranet_crawler.config.curation import Curation
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.search.completion import complete
@@ -127,6 +129,7 @@ def test_a_wrong_setting_is_named(name, value):
     ],
 )
 def test_a_pasted_address_finds_its_page(office, address, url):
+    office.pages.ledger.adopt([Rule("smb://files/", RuleKind.AUDIENCE, EVERYONE)], lambda _: True)
     office.add(WIKI + "/all.zip", "An archive")
     office.add(url, "Some words")
     assert [hit.url for hit in best(office, address).hits] == [url]

@@ -6,13 +6,12 @@ from contextlib import closing
 
 import pytest
 
-from intranet_crawler.documents.access import OPERATOR, Access, Viewer
+from intranet_crawler.access.permission import OPERATOR, Viewer
 from intranet_crawler.search import variants
 from intranet_crawler.search.fields import fields_of
 from intranet_crawler.search.index import folder as folders
 from intranet_crawler.search.index.reader import IndexReader
 from intranet_crawler.store.feed import begin_epoch
-from tests.support.documents import PRIVATE
 from tests.support.product import wait_for
 from tests.support.site import Reply, html
 
@@ -93,7 +92,7 @@ def test_hiding_and_removing_act_at_once_while_the_index_is_behind(shelf):
     shelf.add("/removed", "Notice of merger", links={"/open": "Takeover"})
     assert shelf.found("redundancies takeover") == ["/open"]
     with folders.writer_lock(folders.folder_of(shelf.path), shelf.path, wait=False):
-        shelf.pages.set_access(shelf.row("/hidden").id, PRIVATE)
+        shelf.refuse("/hidden")
         shelf.delete("/removed")
         assert [shelf.search(word).total for word in ("notice", "salaries", "redundancies", "takeover")] == [1, 0, 0, 0]
         assert shelf.search("notice", viewer=OPERATOR).total == 2
@@ -101,7 +100,7 @@ def test_hiding_and_removing_act_at_once_while_the_index_is_behind(shelf):
 
 def test_a_viewer_finds_what_one_of_their_groups_may_read(shelf):
     shelf.add("/", "Salaries")
-    shelf.pages.set_access(shelf.row("/").id, Access("login", published=False, readers=("hr", "board")))
+    shelf.restrict("wiki.corp.example", "hr", "board")
     totals = [shelf.search("salaries", viewer=Viewer(frozenset(groups))).total for groups in ([], ["it"], ["it", "hr"])]
     assert totals == [0, 0, 1]
 
@@ -160,7 +159,7 @@ def test_an_unpublished_page_lends_neither_text_nor_link_text(shelf):
     shelf.add("/open", "Body")
     shelf.add("/closed", "Salaries", title="Pay", links={"/open": "Redundancies"})
     assert shelf.found("redundancies") == ["/open"]
-    shelf.pages.set_access(shelf.row("/closed").id, PRIVATE)
+    shelf.refuse("/closed")
     assert [shelf.found(query) for query in ("salaries", "pay", "redundancies")] == [[], [], []]
     assert shelf.found("site:wiki.corp.example") == ["/open"]
     assert shelf.found("salaries", viewer=OPERATOR) == ["/closed"]

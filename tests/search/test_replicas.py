@@ -10,7 +10,6 @@ from intranet_crawler.search.index import folder as folders
 from intranet_crawler.search.index import upkeep
 from intranet_crawler.search.index.writer import IndexWriter
 from tests.search.conftest import WIKI
-from tests.support.documents import PRIVATE
 
 
 @pytest.fixture
@@ -76,7 +75,7 @@ def test_a_copy_under_another_name_is_found_by_that_name(manual):
 def test_a_hidden_replica_is_never_shown_or_counted(manual):
     manual.found("toner")
     with folders.writer_lock(folders.folder_of(manual.path), manual.path, wait=False):
-        manual.pages.set_access(manual.row("/fr/toner.html").id, PRIVATE)
+        manual.refuse("/fr/toner.html")
         assert [hit.copies for hit in manual.search("cartridge").hits] == [1]
         assert manual.search(f"cartridge site:{WIKI}/fr/").total == 0
 
@@ -89,7 +88,7 @@ def test_replicas_are_found_when_their_original_has_just_left(manual, fate, is_f
     with folders.writer_lock(folder, manual.path, wait=False):
         match fate:
             case "hidden":
-                manual.pages.set_access(manual.row("/de/toner.html").id, PRIVATE)
+                manual.refuse("/de/toner.html")
             case "deleted":
                 manual.delete("/de/toner.html")
             case _:
@@ -139,7 +138,7 @@ def test_each_page_is_found_in_its_folder_whatever_becomes_of_its_original(shelf
                     shown[url] = dice.choice(words[:2]) + dice.choice(["", " gamma"])
                     shelf.add(url, shown[url])
                 case "hide":
-                    shelf.pages.set_access(shelf.row(url).id, PRIVATE)
+                    shelf.refuse(url)
                 case "delete":
                     shelf.delete(url)
         upkeep.update(shelf.db, shelf.path)

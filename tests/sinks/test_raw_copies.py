@@ -70,7 +70,7 @@ def test_a_full_disk_leaves_no_half_record(tmp_path, monkeypatch):
     ],
 )
 def test_a_file_is_named_after_its_url(path, wanted):
-    assert str(PurePath(*path_for(SITE + path, "text/html"))) == f"http_wiki_80/{wanted}"
+    assert str(PurePath(*path_for(SITE + path, ".html"))) == f"http_wiki_80/{wanted}"
 
 
 def test_awkward_urls_each_get_a_file_inside_the_folder(tmp_path):

@@ -6,10 +6,12 @@ from contextlib import closing
 
 import pytest
 
+from intranet_crawler.access.rules import Rule, RuleKind
 from intranet_crawler.config.search_server import SearchSettings
 from intranet_crawler.search.opensearch import follower as opensearch
 from intranet_crawler.search.opensearch import live as live_feed
 from intranet_crawler.search.opensearch.live import LiveFeed
+from intranet_crawler.store.ledger import Ledger
 from tests.commands.stores import WIKI, Store
 
 PAGES = {f"{WIKI}/{number}" for number in range(5)}
@@ -54,12 +56,21 @@ def test_a_busy_server_gets_only_the_turned_back_documents_again(export, search_
 def test_pages_with_readers_are_sent_only_while_the_user_asks(export, search_server, store):
     store.page(WIKI + "/private", access="login")
     store.page(WIKI + "/pay", access="login")
-    store.db.execute("""UPDATE pages SET readers = '["hr"]' WHERE seq = (SELECT max(seq) FROM pages)""")
+    Ledger(store.db).adopt([Rule(WIKI + "/pay", RuleKind.AUDIENCE, frozenset({"hr"}))], lambda _: True)
     store.db.commit()
     public = {url: ["*"] for url in PAGES}
     for asked, expected in [(0, public), (1, public | {WIKI + "/pay": ["hr"]}), (0, public)]:
         assert export(READERS=asked).status == 0
         assert {each["url"]: each["readers"] for each in search_server.documents.values()} == expected
+
+
+def test_a_public_document_names_no_private_page(export, search_server, store):
+    store.page(WIKI + "/cases/smith", access="login", text="the same words " * 20)
+    store.page(WIKI + "/list", WIKI + "/form")
+    store.page(WIKI + "/form", referrer=WIKI + "/cases/smith", text="the same words " * 20)
+    assert export().status == 0
+    assert WIKI + "/form" in search_server.urls()
+    assert "smith" not in repr(search_server.documents)
 
 
 def test_the_password_comes_from_the_environment(export, search_server, monkeypatch):

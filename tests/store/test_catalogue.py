@@ -2,11 +2,12 @@ from contextlib import closing
 
 import pytest
 
+from intranet_crawler.access.decision import Cause
 from intranet_crawler.documents.document import Validators
 from intranet_crawler.store import records
 from intranet_crawler.store.catalogue import Catalogue
 from tests.commands.stores import WIKI, Store
-from tests.support.documents import PRIVATE, document
+from tests.support.documents import document
 
 ARCHIVE = WIKI + "/forms.zip"
 
@@ -35,7 +36,7 @@ def test_members_have_records_and_only_those_that_change_reach_the_feed(store):
 
 def test_members_are_hidden_and_deleted_with_their_container(store):
     catalogue, row = Catalogue(store.db), store.url(ARCHIVE)
-    catalogue.set_access(row.id, PRIVATE)
+    catalogue.ledger.withhold(row.id, Cause.REFUSED)
     assert [record["published"] for record in records.pages(store.db)] == [False] * 3
     catalogue.delete(row, store.pass_id, "http-404")
     assert list(records.pages(store.db)) == []

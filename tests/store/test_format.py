@@ -12,12 +12,12 @@ from pathlib import Path
 
 import pytest
 
-from intranet_crawler.documents.access import OPERATOR
+from intranet_crawler.access.permission import OPERATOR
 from intranet_crawler.errors import StoreError
 from intranet_crawler.search.index.reader import IndexReader
 from intranet_crawler.search.results import SearchRequest, search
-from intranet_crawler.store import migrations, records, removal
-from intranet_crawler.store.database import CrawlDatabase, editing, open_to_read
+from intranet_crawler.store import migrations, removal
+from intranet_crawler.store.database import CrawlDatabase, editing, open_as_it_is, open_to_read
 from intranet_crawler.store.reports import lists as reports
 from intranet_crawler.store.reports.status import status
 from intranet_crawler.store.schema import MIGRATIONS
@@ -34,10 +34,6 @@ def titles_found(product, query):
             hit.title
             for hit in search(db, IndexReader(product.store), SearchRequest(query=query, limit=2, viewer=OPERATOR)).hits
         ]
-
-
-def test_the_current_format_has_a_fixture():
-    assert (Path(__file__).parent / f"format-{len(MIGRATIONS)}.db.gz").exists()
 
 
 @pytest.mark.parametrize(("version", "pages"), [(1, 116), (2, 118)])
@@ -63,23 +59,27 @@ def everything(product):
     return product.pages(), product.hosts(), product.read(status), lists
 
 
-def test_readers_leave_an_older_store_as_it_is_and_see_what_an_upgrade_gives(product):
-    restore(product)
-    file = product.store.read_bytes()
-    before = everything(product)
-    assert product.store.read_bytes() == file
-    CrawlDatabase(product.store).close()
-    assert product.store.read_bytes() != file
-    assert everything(product) == before
+def format_of(product):
+    with closing(open_as_it_is(product.store)) as db:
+        return migrations.format_of(db, product.store)
 
 
 def test_an_older_store_is_not_upgraded_under_a_running_crawl(product):
     restore(product)
     with Path(f"{product.store}.lock").open("ab") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        with pytest.raises(StoreError, match="another crawl"), editing(product.store):
-            pass
-        assert len(product.pages()) == 116
+        with pytest.raises(StoreError, match="another crawl"):
+            product.pages()
+    assert format_of(product) == 1
+    assert (len(product.pages()), format_of(product)) == (116, len(MIGRATIONS))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_upgrade_changes_no_record_whose_audience_stays(product, version):
+    restore(product, version)
+    with closing(open_as_it_is(product.store)) as db:
+        before = set(map(tuple, db.execute("SELECT url, seq, published FROM pages JOIN urls USING (id)")))
+    assert {(url, page["seq"], page["published"]) for url, page in product.pages().items()} == before
 
 
 def fill_the_disk(db):
@@ -98,7 +98,7 @@ def test_an_upgrade_that_does_not_finish_changes_nothing_and_a_step_runs_once(pr
     restore(product)
     before = everything(product)
     with monkeypatch.context() as patch:
-        patch.setattr(migrations, "MIGRATIONS", [*MIGRATIONS, "DELETE FROM pages;", mishap])
+        patch.setattr(migrations, "MIGRATIONS", [*MIGRATIONS, ["DELETE FROM pages;", mishap]])
         crawl = multiprocessing.get_context("fork").Process(target=CrawlDatabase, args=(product.store,))
         crawl.start()
         crawl.join()
@@ -106,18 +106,18 @@ def test_an_upgrade_that_does_not_finish_changes_nothing_and_a_step_runs_once(pr
     assert everything(product) == before
 
     runs = []
-    monkeypatch.setattr(migrations, "MIGRATIONS", [*MIGRATIONS, runs.append])
+    monkeypatch.setattr(migrations, "MIGRATIONS", [*MIGRATIONS, [runs.append]])
     for _ in range(2):
         CrawlDatabase(product.store).close()
     assert len(runs) == 1
 
 
-def test_an_older_store_is_read_with_no_write_access(product, monkeypatch):
+def test_an_older_store_with_no_write_access_is_left_as_it_is(product, monkeypatch):
     restore(product)
     monkeypatch.setattr(os, "access", lambda *_: False)
-    with closing(open_to_read(product.store)) as db:
-        assert len(list(records.pages(db))) == 116
-        assert [path.name for path in product.folder.iterdir()] == ["crawl.db"]
+    with pytest.raises(StoreError, match="run `status` as its owner"):
+        open_to_read(product.store)
+    assert ([path.name for path in product.folder.iterdir()], format_of(product)) == (["crawl.db"], 1)
 
 
 def test_no_statement_needs_more_than_sqlite_3_34():

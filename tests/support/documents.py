@@ -3,18 +3,15 @@
 import hashlib
 import time
 
-from intranet_crawler.documents.access import PUBLIC, Access
 from intranet_crawler.documents.content import Content
 from intranet_crawler.documents.document import Document
 from intranet_crawler.extract.formats import HTML
-
-PRIVATE = Access("login", published=False)
 
 
 def document(text, title="", *, main_text=None, headings=(), extra=None, **fields):
     main_text = text if main_text is None else main_text
     defaults = {
-        "access": PUBLIC,
+        "needs_login": False,
         "reader": HTML.label,
         "status": 200,
         "content_type": "text/html",

@@ -92,13 +92,31 @@ def test_a_pasted_page_gets_through(proxied):
 @pytest.mark.parametrize(
     ("peer", "values", "groups"),
     [
-        ("::1", ["hr , board,"], {"hr", "board"}),
-        ("192.0.2.9", ["hr"], {"hr"}),
+        ("192.0.2.9", ["hr , board,"], {"hr", "board"}),
+        ("::1", ["hr"], set()),
         ("192.0.2.99", ["hr"], set()),
-        ("127.0.0.1", ["hr", "staff"], set()),
+        ("192.0.2.9", ["hr", "staff"], set()),
     ],
 )
 def test_the_header_is_believed_only_once_and_from_a_listed_address(peer, values, groups):
     transport = Mock(get_extra_info={"peername": (peer, 1)}.get)
     request = make_mocked_request("GET", "/", [("X-Groups", value) for value in values], transport=transport)
     assert Proxy("x-groups", (ip_network("192.0.2.0/28"),)).viewer_of(request).groups == groups
+
+
+@pytest.mark.parametrize("header", ["X-Forwarded-For", "Forwarded", "Via", "X-Real-IP"])
+def test_the_inventory_is_not_served_through_a_proxy(campus, header):
+    through = {header: "127.0.0.9"}
+    statuses = [campus.pages.request(path, headers=through).status for path in ("/why", "/servers", "/status", "/")]
+    assert statuses == [404, 404, 404, 200]
+    assert "Servers" in campus.pages.get("/") and "Servers" not in campus.pages.get("/", headers=through)
+
+
+def test_the_inventory_is_not_served_to_a_plain_nginx_unless_asked_for(campus):
+    def status(pages):
+        host, _, port = pages.authority.rpartition(":")
+        with socket.create_connection((host, int(port))) as connection:
+            connection.sendall(b"GET /servers HTTP/1.0\r\nHost: localhost\r\n\r\n")
+            return int(connection.makefile("rb").readline().split()[1])
+
+    assert (status(campus.pages), status(Pages(campus.product, "--inventory"))) == (404, 200)

@@ -30,8 +30,6 @@ def check_share_targets(targets: Iterable[str]) -> None:
 
 
 class SmbTransport(FileTransport):
-    auths = (None, "basic", "digest", "ntlm", "negotiate")
-
     def __init__(self, client: Client, jar: CookieJar | None) -> None:
         super().__init__(client, jar)
         if not find_spec("smbprotocol"):

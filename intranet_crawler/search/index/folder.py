@@ -14,6 +14,7 @@ import tantivy
 
 from intranet_crawler.search.index.schema import AS_SPELT, STEMMED, VERSION, schema
 from intranet_crawler.search.terms import analyzer
+from intranet_crawler.store.database import folder_mode
 from intranet_crawler.store.feed import Cursor, has_passed, store_identity
 
 _LOCK = "follower.lock"
@@ -83,11 +84,10 @@ def state_of(searcher: tantivy.Searcher) -> State:
 @contextmanager
 def writer_lock(folder: Path, store: Path, *, wait: bool) -> Iterator[bool]:
     """Gives False if another process has it, and `wait` is not set."""
-    with suppress(FileExistsError):
-        folder.mkdir()
-        # The index holds the words of private pages, so it is for those who may read the store.
-        mode = stat.S_IMODE(store.stat().st_mode)
-        folder.chmod(0o700 | mode | (mode & 0o044) >> 2)
+    folder.mkdir(0o700, exist_ok=True)
+    # The index holds the words of private pages, so it is for those who may read the store.
+    with suppress(PermissionError):  # it is another user's
+        folder.chmod(folder_mode(store) | folder.stat().st_mode & stat.S_ISGID)
     with (folder / _LOCK).open("ab") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
@@ -106,7 +106,9 @@ def clear(folder: Path) -> None:
 
 
 def share(folder: Path) -> None:
-    """tantivy writes its list of segments for its own user alone."""
+    """Gives the files their folder's mode. tantivy writes some for its own user alone, and the rest for all."""
     with suppress(OSError):
-        (folder / "meta.json").chmod(0o644)
-        (folder / ".managed.json").chmod(0o644)
+        mode = folder.stat().st_mode & 0o666
+        for path in folder.iterdir():
+            with suppress(FileNotFoundError):  # a merge has just deleted it
+                path.chmod(mode)

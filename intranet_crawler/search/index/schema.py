@@ -16,7 +16,7 @@ from intranet_crawler.search.terms import index_terms, joined_words, short_title
 from intranet_crawler.search.variants import Variants
 from intranet_crawler.store.searchable import LinkText, Page
 
-VERSION = 4  # raise it with any change to what is indexed, or how; every index is then built again
+VERSION = 5  # raise it with any change to what is indexed, or how; every index is then built again
 STEMMED = "intranet"
 AS_SPELT = "intranet_as_spelt"
 UNDATED = -(2**62)  # before every date
@@ -28,7 +28,6 @@ _MOST_PLACES = 40
 class Mark(StrEnum):
     PAGE = "page"  # every entry that has words
     REPLICA = "replica"  # it has none; see relations.py
-    RESTRICTED = "restricted"  # only its readers may find it
     COPY = "copy"
     LESSER = "lesser"  # a list, or a page's history
 
@@ -40,8 +39,8 @@ def schema() -> tantivy.Schema:
     for name in ("text", "rest", "title", "link_text"):
         builder.add_text_field(name, tokenizer_name=STEMMED)
     builder.add_text_field("title_as_spelt", tokenizer_name=AS_SPELT, index_option="basic")
-    for name in ("marks", "readers"):
-        builder.add_text_field(name, tokenizer_name="raw", index_option="basic")
+    builder.add_text_field("marks", tokenizer_name="raw", index_option="basic")
+    builder.add_integer_field("permission", indexed=True)
     builder.add_text_field("content_type", tokenizer_name="raw", index_option="basic", fast=True)
     for name in ("page", "words_at", "group", "server"):
         builder.add_integer_field(name, indexed=True, fast=True)
@@ -120,15 +119,13 @@ def _add_titles(entry: tantivy.Document, page: Page, key: str, variants: Variant
 
 def _add_facts(entry: tantivy.Document, page: Page) -> None:
     marks = {
-        Mark.RESTRICTED: not page.access.published,
         Mark.COPY: page.original != page.id,
         Mark.LESSER: page.standing in (Standing.LIST, Standing.HISTORY),
     }
     for mark, applies in marks.items():
         if applies:
             entry.add_text("marks", mark.value)
-    for group in page.access.readers:
-        entry.add_text("readers", group)
+    entry.add_integer("permission", page.permission.id)
     entry.add_text("content_type", page.content_type)
     entry.add_integer("type_key", key_of(page.content_type))
     entry.add_integer("modified", UNDATED if page.modified_at is None else int(page.modified_at))

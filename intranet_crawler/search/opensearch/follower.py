@@ -17,7 +17,7 @@ from intranet_crawler.search.opensearch.documents import READERS_MAPPING, Operat
 from intranet_crawler.search.opensearch.server import SearchServer, reason_of
 from intranet_crawler.store import searchable
 from intranet_crawler.store.feed import Change, Cursor, has_passed, store_identity
-from intranet_crawler.store.records import RecordReader
+from intranet_crawler.store.records import Record, RecordReader
 from intranet_crawler.text.wording import count
 
 _BATCH_RECORDS = 200
@@ -85,7 +85,8 @@ class OpenSearchFollower:
         batch: list[Operation] = []
         size = 0
         for change in changes:
-            batch.append(operation_for(reader.of_change(change), store, self._readers_of(change)))
+            record = self._without_private_urls(reader.of_change(change))
+            batch.append(operation_for(record, store, self._readers_of(change)))
             size += len(batch[-1].lines)
             if size >= _BATCH_BYTES:
                 break
@@ -96,11 +97,16 @@ class OpenSearchFollower:
         await self._keep_position(position)
 
     def _readers_of(self, change: Change) -> tuple[str, ...]:
-        page = searchable.title_and_access(self._db, change.page) if change.page else None
+        page = searchable.title_and_permission(self._db, change.page) if change.page else None
         if page is None:
             return ()
-        _, access = page
-        return access.audience if access.published or self._sends_readers else ()
+        _, permission = page
+        return tuple(sorted(permission.audience)) if permission.is_public or self._sends_readers else ()
+
+    def _without_private_urls(self, record: Record) -> Record:
+        """Those who find this page need not be the ones who may know of those."""
+        named = (name for name in ("referrer", "duplicate_of") if record.get(name))
+        return record | {name: None for name in named if searchable.is_private(self._db, record[name])}
 
     async def _keep_position(self, position: Cursor) -> None:
         await self._write_position(self._place, position)

@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Any
 
 from intranet_crawler.documents.document import Standing
-from intranet_crawler.store.queries import SiteFilter, snapshot
+from intranet_crawler.store.queries import IS_PUBLISHED, SiteFilter, snapshot
 
 Row = dict[str, Any]
 
@@ -32,7 +32,7 @@ dead (id, last, reason) AS (
 )
 SELECT linked.url, last.status, sources.url AS referrer, links.text, dead.reason,
        nullif(last.url, linked.url) AS redirects_to, servers.origin AS site, servers.owner,
-       sources.depth, pages.standing, pages.duplicate_of, pages.published
+       sources.depth, pages.standing, pages.duplicate_of, {is_published} AS published
 FROM dead CROSS JOIN links ON links.target = dead.id
 JOIN urls AS linked ON linked.id = dead.id JOIN urls AS last ON last.id = dead.last
 JOIN urls AS sources ON sources.id = links.source JOIN servers ON servers.id = sources.server
@@ -53,7 +53,7 @@ def links(db: sqlite3.Connection, site: str | None = None) -> Iterator[Row]:
     """A row for each link, with facts of the page that it is on. `site` means that page's site."""
     with snapshot(db):
         chosen = SiteFilter(db, site)
-        for row in db.execute(_BROKEN.format(chosen=chosen.on_servers("servers.id"))):
+        for row in db.execute(_BROKEN.format(chosen=chosen.on_servers("servers.id"), is_published=IS_PUBLISHED)):
             if chosen.takes_path(row["referrer"]):
                 yield dict(row)
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from intranet_crawler.extract.formats import ARCHIVES_OFF, OCR_OFF
-from intranet_crawler.scope.urls import scheme_of
 from intranet_crawler.store.queries import PROBLEM_KIND, SERVER_IN_PASS, URL_IN_PASS, without_removed
 from intranet_crawler.store.reports import lists
 from intranet_crawler.store.reports.locks import locks_of
@@ -99,11 +98,9 @@ def unread_scans(db: sqlite3.Connection, pass_id: int) -> int:
     return _files_read_with(db, pass_id, OCR_OFF)
 
 
-def unpublished_on_shares(db: sqlite3.Connection, pass_id: int) -> int:
-    """Records that nobody can find in the web pages."""
-    sql = f"SELECT origin, count(*) FROM {_PAGES} AND NOT published AND readers = '[]' GROUP BY server"
-    counts = db.execute(sql, {"pass": pass_id})
-    return sum(pages for origin, pages in counts if scheme_of(origin).has_shares)
+def records_by_cause(db: sqlite3.Connection, pass_id: int) -> dict[str, int]:
+    """By what decided who may find them."""
+    return dict(map(tuple, db.execute(f"SELECT cause, count(*) FROM {_PAGES} GROUP BY cause", {"pass": pass_id})))
 
 
 def has_more_requests(db: sqlite3.Connection, than: int) -> bool:

@@ -23,6 +23,7 @@ from intranet_crawler.store.queries import (
 from intranet_crawler.store.reports import broken as broken_links
 from intranet_crawler.store.reports.families import families
 from intranet_crawler.store.reports.inventory import hosts
+from intranet_crawler.store.rules import stored_rules
 
 Rows = Iterator[dict[str, Any]]
 
@@ -103,6 +104,12 @@ def requests(db: sqlite3.Connection, site: str | None = None) -> Rows:
         " WHERE {chosen} ORDER BY requests.rowid"
     )
     return (row | {"at": iso_time(row["at"])} for row in _select(db, site, sql))
+
+
+def rules(db: sqlite3.Connection) -> Rows:
+    """Those that say who may find what. They belong to no one site."""
+    for rule in stored_rules(db):
+        yield {"pattern": rule.pattern, "option": rule.option, "left_over": rule.is_left_over}
 
 
 def with_owners(db: sqlite3.Connection, rows: Iterable[dict[str, Any]], sites: Sites, about: str) -> Rows:

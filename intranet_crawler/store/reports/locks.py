@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from intranet_crawler.scope import urls
-from intranet_crawler.store.queries import KNOWN_REASON, OF_LAST_VISIT
+from intranet_crawler.store.queries import IS_PUBLISHED, KNOWN_REASON, OF_LAST_VISIT
 
 # A record stays when its page goes behind a login, so having one does not show that the page can be read.
 _READABLE = (
@@ -13,7 +13,7 @@ _READABLE = (
     " AND coalesce(reason, earlier_reason, '') NOT IN ('login-required', 'redirect', 'http-401', 'http-403')"
 )
 _LOCKED = (
-    "SELECT url, EXISTS (SELECT 1 FROM pages WHERE id = urls.referrer AND NOT published) AS is_private"
+    f"SELECT url, EXISTS (SELECT 1 FROM pages WHERE id = urls.referrer AND NOT {IS_PUBLISHED}) AS is_private"
     " FROM urls JOIN servers ON servers.id = urls.server"
     f" WHERE urls.server = ? AND role = 'page' AND {KNOWN_REASON} = 'login-required' AND {OF_LAST_VISIT}"
 )

@@ -4,11 +4,12 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from intranet_crawler.store.queries import IS_PUBLISHED
 from intranet_crawler.store.reports import broken as broken_links
 from intranet_crawler.store.reports import inventory
 from intranet_crawler.store.reports import lists as reports
 from intranet_crawler.store.reports import why as explanations
-from intranet_crawler.store.urls import key_of
+from intranet_crawler.store.visibility import Preview
 
 Row = dict[str, Any]
 
@@ -17,9 +18,8 @@ def hosts(db: sqlite3.Connection, site: str | None = None) -> list[Row]:
     """Where a site's title may have come from behind a login, it is shown only if a published page has it too."""
     sql = (
         "SELECT origin FROM servers"
-        " WHERE NOT EXISTS (SELECT 1 FROM pages WHERE server = servers.id AND published AND title = servers.title)"
-        " AND (id IN (SELECT server FROM pages WHERE NOT published)"
-        # Of a page without a record, the store does not say whether it was read with a login.
+        f" WHERE title NOT IN (SELECT title FROM pages WHERE server = servers.id AND {IS_PUBLISHED})"
+        f" AND (id IN (SELECT server FROM pages WHERE NOT {IS_PUBLISHED})"
         " OR NOT login_required"
         " AND EXISTS (SELECT 1 FROM urls WHERE server = servers.id AND reason IN ('noindex', 'dropped')))"
     )
@@ -28,11 +28,9 @@ def hosts(db: sqlite3.Connection, site: str | None = None) -> list[Row]:
     return [host | {"title": None} if host["url"] in withheld else host for host in found]
 
 
-def why(db: sqlite3.Connection, url: str) -> Row:
-    answer = explanations.why(db, url)
-    sql = "SELECT 1 FROM urls JOIN pages USING (id) WHERE key = ? AND url = ? AND published"
-    is_published = db.execute(sql, (key_of(answer["url"]), answer["url"])).fetchone()
-    return answer if is_published else answer | {"title": None, "remark": None}
+def why(db: sqlite3.Connection, url: str, preview: Preview) -> Row:
+    answer = explanations.why(db, url, preview)
+    return answer if answer["published"] else answer | {"title": None, "remark": None}
 
 
 def broken(db: sqlite3.Connection, origin: str) -> Iterator[Row]:
@@ -48,6 +46,6 @@ def skipped(db: sqlite3.Connection, origin: str) -> Iterator[Row]:
 
 def _of_site(db: sqlite3.Connection, rows: Iterable[Row], origin: str) -> Iterator[Row]:
     """A pattern also takes in the other names of an address. And a private page's links are part of its content."""
-    sql = "SELECT url FROM pages CROSS JOIN urls USING (id) WHERE NOT published"
+    sql = f"SELECT url FROM pages CROSS JOIN urls USING (id) WHERE NOT {IS_PUBLISHED}"
     private = {row[0] for row in db.execute(sql)}
     return (row for row in rows if row["site"] == origin and row["referrer"] not in private)

@@ -10,6 +10,7 @@ import msgspec
 from intranet_crawler.scope.gate import Gate, Scope
 from intranet_crawler.states import Reason
 from intranet_crawler.store.queries import LATEST_FIRST, last_pass
+from intranet_crawler.store.rules import stored_places
 from intranet_crawler.store.servers import ServerTable
 
 
@@ -34,10 +35,10 @@ def rules_for(db: sqlite3.Connection, url: str, address: str | None) -> Rules:
     """Those of the latest command whose targets cover the URL, or else of the latest of all."""
     table = ServerTable(db)
     removed = {"removed": table.removals(), "removed_matches": table.removed_matches()}
-    spellings = table.spellings()
+    places = stored_places(db)
     latest = None
     for row, scope in scopes(db):
-        gate = Gate(msgspec.structs.replace(scope, **removed), spellings)
+        gate = Gate(msgspec.structs.replace(scope, **removed), places)
         rules = Rules(gate, json.loads(row["ports"] or "null"), row["sweep_position"] >= row["sweep_total"])
         refusal = gate.refuse_place(url, address)
         if refusal is None or refusal.reason != Reason.OUT_OF_SCOPE:

@@ -6,6 +6,8 @@ import sqlite3
 from typing import Any
 from urllib.parse import quote, unquote
 
+from intranet_crawler.access.decision import Verdict
+from intranet_crawler.access.wording import in_words
 from intranet_crawler.documents.document import Standing
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.scope import shares, urls
@@ -18,9 +20,11 @@ from intranet_crawler.store.queries import PROBLEM_KIND, SHOWN_DETAIL, SHOWN_REA
 from intranet_crawler.store.reports.locks import locks_of
 from intranet_crawler.store.reports.scopes import Rules, rules_for
 from intranet_crawler.store.urls import UrlRow, UrlTable
+from intranet_crawler.store.visibility import Preview
 
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))|tel:", re.I)  # "wiki:8080/" has none
 _NOTHING_KNOWN = dict.fromkeys(["status", "depth", "pass", "target", "title", "fetched_at", "duplicate_of", "remark"])
+_NO_RECORD = dict.fromkeys(["published", "readers", "access_cause", "access_rule", "visible_to"])
 _STANDINGS = {
     Standing.LIST: "a list of other pages",
     Standing.HISTORY: "an old revision or another view of a page",
@@ -28,21 +32,22 @@ _STANDINGS = {
 }
 
 
-def why(db: sqlite3.Connection, url: str) -> dict[str, Any]:
+def why(db: sqlite3.Connection, url: str, preview: Preview | None = None) -> dict[str, Any]:
+    """`preview` has the rules to go by, if those are not the stored ones."""
     fragment = url.strip().partition("#")[2]
     candidates = _readings(url.strip())
     with snapshot(db):
         candidates = [_under_its_site(db, candidate) for candidate in candidates]
         for candidate in candidates:
             if row := _find_part(db, candidate, fragment) or _find(db, candidate):
-                return _explain_seen(db, row)
+                return _explain_seen(db, row, preview or Preview(db))
         on_known_servers = [candidate for candidate in candidates if _server_of(db, candidate)]
         unseen = (on_known_servers or candidates)[0]
         server = _server_of(db, unseen)
         rules = rules_for(db, unseen, server["address"] if server else None)
         for candidate in candidates:
             if row := _find(db, rules.gate.as_kept(candidate)):
-                return _explain_seen(db, row)
+                return _explain_seen(db, row, preview or Preview(db))
         return _explain_unseen(db, rules, unseen, server)
 
 
@@ -87,10 +92,10 @@ def _find_part(db: sqlite3.Connection, url: str, fragment: str) -> UrlRow | None
     return _find(db, f"{url}#{fragment}") or _find(db, f"{url}#{quote(unquote(fragment))}")
 
 
-def _explain_seen(db: sqlite3.Connection, row: UrlRow) -> dict[str, Any]:
+def _explain_seen(db: sqlite3.Connection, row: UrlRow, preview: Preview) -> dict[str, Any]:
     shown = db.execute(
         f"SELECT {SHOWN_STATE} AS state, {SHOWN_REASON} AS reason, {SHOWN_DETAIL} AS detail,"
-        " pages.title, fetched_at, access, published, readers, standing, remark, earlier_reason,"
+        " pages.title, fetched_at, standing, remark, earlier_reason,"
         " (SELECT url FROM urls WHERE id = duplicate_of) AS original"
         " FROM urls LEFT JOIN servers ON servers.id = urls.server LEFT JOIN pages ON pages.id = urls.id"
         " WHERE urls.id = ?",
@@ -113,6 +118,20 @@ def _explain_seen(db: sqlite3.Connection, row: UrlRow) -> dict[str, Any]:
         "fetched_at": iso_time(shown["fetched_at"]),
         "duplicate_of": shown["original"],
         "remark": shown["remark"] or None,
+        **_who_may_find(preview.verdict(row.id)),
+    }
+
+
+def _who_may_find(verdict: Verdict | None) -> dict[str, Any]:
+    if verdict is None:
+        return _NO_RECORD
+    is_public = verdict.permission.is_public
+    return {
+        "published": is_public,
+        "readers": [] if is_public else sorted(verdict.permission.audience),
+        "access_cause": verdict.cause.value,
+        "access_rule": verdict.rule.pattern if verdict.rule else None,
+        "visible_to": in_words(verdict),
     }
 
 
@@ -126,7 +145,7 @@ def _plain_detail(shown: sqlite3.Row, role: str, target: str | None) -> str:
     if shown["reason"]:
         status = shown["reason"].removeprefix("http-")
         return f"the server answered {status}" if status.isdigit() else ""
-    if shown["access"]:
+    if shown["standing"]:
         return _record_in_words(shown)
     if role == Role.MEMBER:
         return "it has no record any more: it has left its archive or mail, or that has none"
@@ -136,11 +155,6 @@ def _plain_detail(shown: sqlite3.Row, role: str, target: str | None) -> str:
 def _record_in_words(page: sqlite3.Row) -> str:
     if page["original"]:
         return f"it has a record, as a copy of {page['original']}"
-    if page["readers"] != "[]":
-        return "it has a record, which only its site's `readers` can find in the web pages"
-    if not page["published"]:
-        cause = "it needs a login" if page["access"] == "login" else "it is on a share"
-        return f"it has a record, kept from the web pages and OpenSearch because {cause}; see `publish`"
     if page["standing"] != Standing.CONTENT:
         return f"it has a record, which ranks below content as {_STANDINGS[page['standing']]}"
     return "it has a record"
@@ -165,7 +179,7 @@ def _explain_unseen(db: sqlite3.Connection, rules: Rules, url: str, server: sqli
         verdict = {"reason": None, "rule": None, "detail": _unlinked_detail(db, url, server)}
     else:
         verdict = {"reason": None, "rule": None, "detail": _no_server_detail(rules, url, server)}
-    return {"url": url, "state": State.UNKNOWN, **verdict, "path": [], **_NOTHING_KNOWN}
+    return {"url": url, "state": State.UNKNOWN, **verdict, "path": [], **_NOTHING_KNOWN, **_NO_RECORD}
 
 
 def _refusal_by_server(server: sqlite3.Row, url: str, gate: Gate) -> Refusal | None:

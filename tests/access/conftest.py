@@ -1,0 +1,3 @@
+from tests.support.simulation import simulation
+
+__all__ = ["simulation"]
