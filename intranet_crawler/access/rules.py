@@ -20,6 +20,7 @@ class RuleKind(StrEnum):
     """These are stored."""
 
     AUDIENCE = "audience"  # from `publish` or `readers`
+    INFERRED = "inferred"  # a restriction that the records of a format-2 store suggest
     DEFAULT = "default"  # as if no wider rule covered the place
     EXCLUDE = "exclude"
     REMOVE = "remove"
@@ -46,7 +47,12 @@ class Rule(Struct, frozen=True, cache_hash=True):
 
     @property
     def is_restriction(self) -> bool:
-        return self.kind == RuleKind.AUDIENCE and self.audience != EVERYONE
+        return self.kind in (RuleKind.AUDIENCE, RuleKind.INFERRED) and self.audience != EVERYONE
+
+    @property
+    def only_hides(self) -> bool:
+        """An inferred rule may be wider than the real one was, so it opens nothing once a crawl can add records."""
+        return self.kind == RuleKind.INFERRED and self.is_left_over
 
     @property
     def depth(self) -> int:
@@ -63,6 +69,12 @@ class Rule(Struct, frozen=True, cache_hash=True):
             return f"publish = {json.dumps(self.audience == EVERYONE)}"
         return f"readers = {json.dumps(sorted(self.audience), ensure_ascii=False)}"
 
+    def supersedes(self, inferred: "Rule") -> bool:
+        """For a record that both cover."""
+        if self.is_restriction and self.audience == inferred.audience:
+            return True
+        return self.audience != EVERYONE and self.depth >= inferred.depth
+
     def __str__(self) -> str:
         return f"{self.option} for {self.pattern}"
 
@@ -75,23 +87,13 @@ def merged(stored: Iterable[Rule], given: Sequence[Rule], lapses: Callable[[Rule
     keys = {rule.key for rule in given}
     kept = []
     for rule in stored:
-        if rule.key in keys or any(_restates(other, rule) for other in given):
+        if rule.key in keys:
             continue
         if rule.is_restriction:
             kept.append(replace(rule, is_left_over=True))
         elif not lapses(rule):
             kept.append(rule)
     return [*kept, *given]
-
-
-def _restates(new: Rule, old: Rule) -> bool:
-    """The same restriction of the same place, as `hr.corp.example` is of `https://hr.corp.example/`."""
-    if not (new.is_restriction and old.is_restriction and old.target.url):
-        return False
-    origin, path = urls.split(old.target.url)
-    names_its_server = new.target.url or not urls.scheme_of(origin).has_shares
-    is_same_place = new.depth == old.depth and TargetSet([new.pattern]).naming(origin + path.rstrip("/") + "/")
-    return bool(names_its_server and is_same_place and new.audience == old.audience)
 
 
 class Coverage(Struct, frozen=True):
@@ -132,7 +134,7 @@ class ServerRules(Struct, frozen=True):
         best = naming[-1] if naming else None
         return Coverage(
             naming=tuple(naming),
-            deciding=best if best and best.kind == RuleKind.AUDIENCE else None,
+            deciding=best if best and best.kind != RuleKind.DEFAULT else None,
             narrowing=tuple(sorted(_narrowing(covering, naming), key=_precedence)),
             ban=max(bans, key=_precedence, default=None),
         )
@@ -200,8 +202,9 @@ class RuleBook:
         known = places.servers.get(origin)
         bans = places.banning(self._ban_patterns, origin, known.address if known else None)
         covering = self._rules_for(places.covering(self._audience_patterns, origin), origin)
+        naming = self._rules_for(places.naming(self._audience_patterns, origin), origin)
         found = ServerRules(
-            naming=frozenset(self._rules_for(places.naming(self._audience_patterns, origin), origin)),
+            naming=frozenset(rule for rule in naming if not rule.only_hides),
             restrictions=frozenset(rule for rule in covering if rule.is_restriction),
             bans=frozenset(self._bans[target.text] for target in bans),
             ignores_case=places.ignores_case(origin),

@@ -1,7 +1,7 @@
 """Verdicts and rules in words, each with what to change."""
 
 from intranet_crawler.access.decision import Cause, Verdict
-from intranet_crawler.access.rules import Rule
+from intranet_crawler.access.rules import Rule, RuleKind
 from intranet_crawler.scope import urls
 
 _UNTIL_READ = "until a crawl reads it again"
@@ -9,7 +9,7 @@ _BECAUSE = {
     Cause.GUEST: "a guest got it, by way of public pages",
     Cause.LOGIN: "it needs a login; `publish` or `readers` in INTRANET_SITES shows it",
     Cause.SHARE: "it is on a share; `publish` or `readers` under an smb:// pattern in INTRANET_SITES shows it",
-    Cause.PRIVATE_LINKS: "only private pages lead to it; a rule for its own URL or folder shows it, as does a target",
+    Cause.PRIVATE_LINKS: "only private pages lead to it; `publish = true` for its URL or folder shows it",
     Cause.REFUSED: f"its server has refused it or asked for a login, which hides it {_UNTIL_READ}",
     Cause.EXCLUDED: f"it was excluded, which hides it {_UNTIL_READ}",
     Cause.NOINDEX: f"its server has said noindex, which hides it {_UNTIL_READ}",
@@ -37,9 +37,17 @@ def _because(verdict: Verdict) -> str:
 
 
 def still_holds(rule: Rule) -> str:
+    kind = "restriction inferred from an older store," if rule.kind == RuleKind.INFERRED else "stored restriction"
     return (
-        f"These settings lack the stored restriction {rule}, which still holds."
+        f"These settings lack the {kind} {rule}, which still holds."
         f' To lift it, give that pattern publish = "default" in INTRANET_SITES'
+    )
+
+
+def covers_a_neighbour(rule: Rule, origin: str) -> str:
+    return (
+        f"The rule {rule} also hides pages of {origin}, which may be the same site under another name."
+        f' If it is not, give "{origin}/" a rule of its own, such as publish = "default"'
     )
 
 

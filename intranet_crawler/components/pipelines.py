@@ -54,6 +54,8 @@ class StorePipeline:
 
 def _document(fields: ItemAdapter, visit: Visit, reading: Reading) -> Document:
     content = _content(fields, reading)
+    if fields.get("title") == reading.title and content.text != reading.text:
+        fields["title"] = _edited_title(reading, content.text)
     visit.is_edited |= content.text != reading.text
     is_as_read = content == Content(reading.text, reading.main_text, reading.headings, hints=reading.hints)
     packed = reading.packed if is_as_read else None
@@ -90,6 +92,15 @@ def _content(fields: ItemAdapter, reading: Reading) -> Content:
     if main_text == reading.main_text:
         fields["main_text"] = main_text = _still_in(text, reading.main_text, reading.text)
     return Content(text, main_text, [line for line in reading.headings if line in text], extra)
+
+
+def _edited_title(reading: Reading, text: str) -> str:
+    """A title is often a line of the text too, and then shares its fate."""
+    old_lines = reading.text.split("\n")
+    if reading.title not in old_lines or reading.title in text:
+        return reading.title
+    new_lines = text.split("\n")
+    return new_lines[old_lines.index(reading.title)] if len(new_lines) == len(old_lines) else reading.title
 
 
 def _strike_from_links(fields: ItemAdapter, reading: Reading, documents: list[Document]) -> None:

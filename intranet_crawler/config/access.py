@@ -22,7 +22,11 @@ def rules_of(sites: Sites, exclude: tuple[str, ...]) -> tuple[Rule, ...]:
         other = by_key.setdefault(rule.key, rule)
         if other.option != rule.option:
             raise ConfigError(f"INTRANET_SITES: {other} and {rule} are for one place; keep one of them")
-    return *by_key.values(), *(Rule(pattern, RuleKind.EXCLUDE) for pattern in dict.fromkeys(exclude))
+    rules = *by_key.values(), *(Rule(pattern, RuleKind.EXCLUDE) for pattern in dict.fromkeys(exclude))
+    for rule in rules:
+        if "*" in rule.target.path.partition("?")[0]:  # or it would quietly cover nothing
+            raise ConfigError(f"{rule}: a path takes no wildcard; name a folder or a page, with %2A for a star")
+    return rules
 
 
 def _rule_of(pattern: str, site: Site) -> Rule | None:

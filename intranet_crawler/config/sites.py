@@ -159,6 +159,8 @@ def _parse(target: Target, options: object) -> Site:
         raise ConfigError(f"{target.text}: settings hold no password; use password_env or password_file")
     if isinstance(options, Mapping) and (setting := next((name for name in options if str(name).isupper()), None)):
         raise ConfigError(f"{target.text}: {setting} is no site option; in a TOML file, put it above the first [table]")
+    if isinstance(options, Mapping) and isinstance(readers := options.get("readers"), str):
+        raise ConfigError(f'{target.text}: readers is a list of groups; write readers = ["{readers}"]')
     try:
         site = msgspec.convert(options, Site, strict=False)
         _check_login(target, site)

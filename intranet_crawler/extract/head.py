@@ -18,6 +18,7 @@ class Head:
     title: str | None = None
     base: str | None = None
     canonical: str | None = None
+    refresh: str = ""
     references: list[str] = field(default_factory=list)
     directives: set[str] = field(default_factory=set)
     summaries: list[str] = field(default_factory=list)  # its descriptions and keywords
@@ -50,7 +51,8 @@ def _read_meta(attributes: dict[str, str | None], head: Head, agent: str) -> Non
     if name in ("robots", "x-robots-tag", agent):
         head.directives |= meta_directives(content)
     elif name == "refresh":
-        head.references.append(refresh_target(content))
+        head.refresh = refresh_target(content)
+        head.references.append(head.refresh)
     elif name == "generator":
         head.generators.append(content)
     elif name.endswith(_SUMMARY_NAMES):

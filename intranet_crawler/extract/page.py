@@ -82,6 +82,7 @@ def read_page(source: Source) -> tuple[Reading, LinkList]:
         login_form=passwords == 1 and len(page.main_text) < _PROMPT_CHARS and len(found) < 15,
         asks_password=passwords > 0,
         script_shell=is_bare and bool(elements.programs),
+        refresh=head.refresh,
         pages_by_post=has_post_paging,
     )
     return reading, links

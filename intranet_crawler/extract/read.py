@@ -89,7 +89,8 @@ def _bound_text(reading: Reading) -> None:
 
 def _apply_headers(reading: Reading, source: Source) -> None:
     if source.refresh:
-        link = LinkList(source.url).add(refresh_target(source.refresh))
+        reading.refresh = refresh_target(source.refresh)
+        link = LinkList(source.url).add(reading.refresh)
         if link and all(link.url != known.url for known in reading.links):
             reading.links.append(link)
     directives = header_directives(source.robots_tags, source.agent)

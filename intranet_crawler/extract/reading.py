@@ -60,6 +60,7 @@ class Reading(Struct, kw_only=True):
     login_form: bool = False  # the page is little more than a password prompt
     asks_password: bool = False  # it has a password box, whatever else it has
     script_shell: bool = False  # the page is empty until its scripts have run
+    refresh: str = ""  # where a meta tag or the Refresh header sends the browser, as it is spelt
     pages_by_post: bool = False  # it is a list whose further pages come only by POST, and so are not reached
     generator: str = ""  # what its meta tags say made it
     assets: list[str] = []  # its first scripts and style sheets, as it spells them

@@ -38,8 +38,8 @@ class CrawlPass:
         self._resolver = resolver
         self.servers = Servers(context, self._new_directory(), self._plan, lambda each: self._first_contact.begin(each))
         self.admission = Admission(context, self.servers)
-        self._first_contact = FirstContact(context, self.servers, self.admission)
         walls = LoginWalls(context)
+        self._first_contact = FirstContact(context, self.servers, self.admission, walls)
         self.leases = Leases(context, self.servers, self.admission, self._first_contact, walls, self._pass_over)
         self._results = Results(context, self.servers, self.admission, self._first_contact, walls)
         self._outages = Outages(context, self.admission)

@@ -5,6 +5,7 @@ from intranet_crawler.extract.reading import Reading
 from intranet_crawler.frontier.admission import Admission, Provenance
 from intranet_crawler.frontier.aliases import Aliases, fingerprint, redirect_fingerprint
 from intranet_crawler.frontier.context import Context
+from intranet_crawler.frontier.login_walls import LoginWalls
 from intranet_crawler.frontier.messages import (
     Abandoned,
     Broken,
@@ -27,10 +28,11 @@ _MOST_ENTRY_HOPS = 5
 
 
 class FirstContact:
-    def __init__(self, context: Context, servers: Servers, admission: Admission) -> None:
+    def __init__(self, context: Context, servers: Servers, admission: Admission, walls: LoginWalls) -> None:
         self._context = context
         self._servers = servers
         self._admission = admission
+        self._walls = walls
         self.aliases = Aliases(context, servers, admission)
 
     def begin(self, server: Server) -> None:
@@ -38,9 +40,7 @@ class FirstContact:
         if server.stage is Stage.REFUSED:
             self._turn_away(server)
             return
-        scope = self._context.gate.server_scope(server.origin, server.address)
-        start = "/" if scope.is_whole else urls.split(scope.targets[0].url or "")[1]
-        server.enter_by(self._admission.offer(server.origin + start, Provenance(verbatim=True)))
+        server.enter_by(self._admission.offer(server.origin + self._start_path(server), Provenance(verbatim=True)))
 
     def take_robots(self, fetch: RobotsFetch, asked: Server, outcome: Outcome) -> None:
         """RFC 9309, section 2.3.1: no file allows everything, and a file that cannot be read allows nothing."""
@@ -93,7 +93,7 @@ class FirstContact:
             case Refused(refusal) if refusal.reason == Reason.OUTAGE:
                 return
             case Read(reading):
-                self._inspect_page(server, row, reading, logged_in=outcome.exchange.logged_in)
+                self._inspect_page(server, reading, logged_in=outcome.exchange.logged_in)
             case Redirected(location) if not location.startswith(server.origin + "/"):
                 server.note_kind(classify(software, "", "", ""))
                 server.note_fingerprint(redirect_fingerprint(location))
@@ -124,9 +124,13 @@ class FirstContact:
                 return
         self._end(server)
 
-    def _inspect_page(self, server: Server, row: UrlRow, reading: Reading, *, logged_in: bool) -> None:
+    def _start_path(self, server: Server) -> str:
+        scope = self._context.gate.server_scope(server.origin, server.address)
+        return "/" if scope.is_whole else urls.split(scope.targets[0].url or "")[1]
+
+    def _inspect_page(self, server: Server, reading: Reading, *, logged_in: bool) -> None:
         server.note_kind(classify(server.row.software or "", reading.title, reading.text, ""))
-        path = urls.split(row.url)[1]
+        path = self._start_path(server)
         server.note_front_page(path, reading.title, logged_in=logged_in, is_login_form=reading.login_form)
         server.note_fingerprint(fingerprint(reading, server.row.kind) if reading.text else None)
         if reading.login_form:
@@ -161,6 +165,7 @@ class FirstContact:
     def _not_followed(self, fetch: RobotsFetch) -> None:
         if robots.is_robots_file(fetch.url):
             origin = urls.split(fetch.url)[0]
+            self._walls.notice_departure(fetch.client.row.id, fetch.url)
             self._hold_back(fetch.client, f"its robots.txt redirects out of scope; add {origin}/ to targets")
         else:  # a sign-on page, most likely
             self._adopt(fetch.client, b"")

@@ -16,7 +16,6 @@ from typing import Concatenate, ParamSpec, TypeVar
 from msgspec.structs import replace
 
 from intranet_crawler import clock
-from intranet_crawler.access import wording
 from intranet_crawler.config.crawl import Config
 from intranet_crawler.discovery.names import Resolver, look_up
 from intranet_crawler.errors import FatalError
@@ -239,8 +238,7 @@ class LocalFrontier:
             return
         self._pass.end()
         if self._schedule.is_first_pass and not self.config.discover_only:
-            for rule in self._ledger.idle_rules(self.config.rules):
-                logger.warning("%s", wording.matches_nothing(rule))
+            restrictions.warn_of_likely_mistakes(self._ledger, self.config.rules)
         # A pass that only tried a sleeping server, or only swept, has nothing to sum up.
         is_news = self._schedule.is_first_pass or self._stats.pages
         self._schedule.is_first_pass = False

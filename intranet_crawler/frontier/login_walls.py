@@ -37,7 +37,13 @@ def may_sign_in(reading: Reading) -> bool:
     is_short = len(reading.main_text) < _SHORT_PAGE
     if not is_short or _NOTICE.search(reading.text):
         return False
-    return bool(_INVITATION.search(f"{reading.title}\n{reading.main_text}"))
+    return is_sign_on(reading.refresh) or bool(_INVITATION.search(f"{reading.title}\n{reading.main_text}"))
+
+
+def may_lead_to_a_login(reading: Reading) -> bool:
+    """For a page that stands in the place of a whole site's. One that forwards the browser is taken as a redirect."""
+    forwards = bool(reading.refresh) and not _NOTICE.search(reading.text) and not _names_a_notice(reading.refresh)
+    return forwards or may_sign_in(reading)
 
 
 def is_denial(reading: Reading) -> bool:
@@ -53,8 +59,12 @@ def may_be_a_wall(end: UrlRow) -> bool:
     if end.state == State.FETCHED:
         return bool(end.signs_in) and end.reason != Reason.REDIRECT
     if end.state in (State.SKIPPED, State.QUEUED):
-        return not _NOTICE.search(end.url.partition("?")[0])
+        return not _names_a_notice(end.url)
     return False
+
+
+def _names_a_notice(url: str) -> bool:
+    return bool(_NOTICE.search(url.partition("?")[0]))
 
 
 class LoginWalls:
@@ -63,6 +73,12 @@ class LoginWalls:
 
     def hide(self, row: UrlRow) -> None:
         self._context.ledger.withhold(row.id, Cause.REFUSED)
+
+    def notice_departure(self, server_id: int, location: str) -> None:
+        """For a site whose robots.txt redirects out of scope, so that none of its pages can be asked for."""
+        if not _names_a_notice(location):
+            for url_id in self._context.urls.on_server(server_id):
+                self._context.ledger.withhold(url_id, Cause.REFUSED)
 
     def notice_redirect(self, chain: list[UrlRow]) -> None:
         """For a new redirect, with all that is known to follow it."""

@@ -13,7 +13,7 @@ from intranet_crawler.access.decision import Cause
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.frontier.admission import Admission, Provenance
 from intranet_crawler.frontier.context import Context
-from intranet_crawler.frontier.login_walls import may_sign_in
+from intranet_crawler.frontier.login_walls import may_lead_to_a_login
 from intranet_crawler.frontier.messages import Answered, Outcome, Read, Refused, Unchanged
 from intranet_crawler.frontier.server import Server
 from intranet_crawler.scope import urls
@@ -156,7 +156,7 @@ class Outages:
 
 def _cause_to_hide(outcome: Outcome) -> Cause | None:
     match outcome:
-        case Read(reading) if may_sign_in(reading):
+        case Read(reading) if may_lead_to_a_login(reading):
             return Cause.REFUSED
         case Read(reading) if reading.noindex:
             return Cause.NOINDEX

@@ -1,12 +1,14 @@
-"""What a crawl has to say of the operator's restrictions as it begins."""
+"""What a crawl has to say of the operator's restrictions."""
 
 import logging
 from collections.abc import Iterable
+from itertools import islice
 
 from intranet_crawler.access import wording
 from intranet_crawler.access.rules import Rule
 from intranet_crawler.scope.places import Places
 from intranet_crawler.scope.targets import TargetSet
+from intranet_crawler.store.evidence import StoredGraph
 
 logger = logging.getLogger(__name__)
 
@@ -32,3 +34,10 @@ def warn_of_left_overs(rules: Iterable[Rule]) -> None:
         logger.warning("%s", wording.still_holds(rule))
     if len(left_over) > _MOST_NAMED:
         logger.warning("%d more still hold; `report rules` lists them", len(left_over) - _MOST_NAMED)
+
+
+def warn_of_likely_mistakes(graph: StoredGraph, given: Iterable[Rule]) -> None:
+    for rule in graph.idle_rules(given):
+        logger.warning("%s", wording.matches_nothing(rule))
+    for rule, origin in islice(graph.covered_neighbours(), _MOST_NAMED):
+        logger.warning("%s", wording.covers_a_neighbour(rule, origin))

@@ -45,7 +45,8 @@ logger = logging.getLogger(__name__)
 NOINDEX = Refusal(Reason.NOINDEX, "the page asks not to be indexed, in a meta tag or X-Robots-Tag")
 _HELD_BACK = Refusal(Reason.NOINDEX, "its application says noindex for some days after an edit")
 _DENIAL = "it answers 200, but says that access is denied; give the site a login in INTRANET_SITES"
-_REFUSALS = (401, 403, 451)
+# Every other client error is a refusal. These speak of a proxy, of a file in use or of the moment.
+_PASSING_CLIENT_ERRORS = (407, 408, 409, 423, 425, 429)
 _INVITATION_CHARS = 600
 _NOTHING_NEW = "it shows nothing that its site has not shown"
 _ERRORS = (Reason.ERROR, Reason.UNREADABLE, Reason.OUTAGE)
@@ -163,7 +164,7 @@ class Results:
             self._count_error(row)
             self._admission.withdraw(row, State.FAILED, _http_error(exchange.status))
         else:
-            if exchange.status in _REFUSALS:
+            if exchange.status in range(400, 500) and exchange.status not in _PASSING_CLIENT_ERRORS:
                 self._ledger.end_redirect(row.id)
                 self._walls.hide(row)
             self._fail(row, old, _http_error(exchange.status))
@@ -226,7 +227,8 @@ class Results:
         reading = outcome.reading
         site = self._admission.sites.of(server)
         site.recognise(row.url, reading)
-        is_new_wall = may_sign_in(reading) and not row.signs_in
+        stands_in_for_a_page = old is not None and old.title != reading.title and not is_sign_on(row.url)
+        is_new_wall = may_sign_in(reading) and (stands_in_for_a_page or not row.signs_in)
         row.signs_in = may_sign_in(reading)
         if is_new_wall:  # before its links are replaced, so that what only it led to stays behind the wall
             self._walls.hide(row)
@@ -234,8 +236,8 @@ class Results:
             login_url = site.installed.login_url(row.url)
             advice = f'{ADD_A_LOGIN} and login_url = "{login_url}"' if login_url else ADD_A_LOGIN
             server.note_locked_page(f"its front page asks for a login; {advice}", login_refused=False)
-        stands_in_for_a_page = old is not None and old.title != reading.title and not is_sign_on(row.url)
-        if reading.login_form and stands_in_for_a_page:
+        always_had_the_box = old is not None and old.standing == Standing.LOGIN_FORM
+        if reading.login_form and stands_in_for_a_page and not always_had_the_box:
             self._locked(row, server, f"a login form now stands in its place; {ADD_A_LOGIN}")
             return None
         if stands_in_for_a_page and is_denial(reading):

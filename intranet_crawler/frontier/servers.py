@@ -154,6 +154,9 @@ class Servers:
         self._context.hosts.move(server, address)
         server.place(address, self._context.config.sites.options(server.origin + "/", address))
         self.note_place(server)
+        origin = urls.parse_origin(server.origin)
+        if origin.scheme == "ftp" and origin.port in self._context.servers.tls_ports(address):
+            server.note_tls_offer()
 
     def _refuse(self, server: Server, refusal: Refusal | None) -> None:
         server.refuse(refusal)

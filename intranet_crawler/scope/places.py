@@ -21,8 +21,8 @@ class KnownServer(Struct, frozen=True, array_like=True):
     alias_of: str | None = None  # the origin under which its site is crawled
     ignores_case: bool = False
     is_machine_name: bool = False  # reverse DNS gave its name
-    fingerprint: str | None = None  # of its front page, as are the next two
-    front_path: str | None = None
+    fingerprint: str | None = None  # of its front page
+    front_path: str | None = None  # where it was entered, which may have redirected to that page
     front_title: str | None = None
 
     @property

@@ -137,6 +137,7 @@ def _parse_url(text: str) -> Target:
     origin = urls.origin_of(url)
     if "*" in origin.host:
         raise ValueError("a URL cannot hold a wildcard; write *.corp.example alone")
+    url = re.sub(r"/\*+$", "/", url)  # a folder means all that is in it anyway
     address = urls.parse_address(origin.host)
     if urls.scheme_of(url).has_shares and not url.endswith("/") and not _FILE_NAME.search(urls.split(url)[1]):
         url += "/"  # Windows writes a folder with no final slash, and the folder above it is not meant

@@ -67,6 +67,9 @@ class PlainFiles:
             for name in present & {path_for(url, extension)[-1] for url in inside for extension in extensions}:
                 (parent / name).unlink()
                 deleted += 1
+            with suppress(OSError):  # up to the first folder that is not empty
+                for depth in range(len(folders), 0, -1):
+                    self.folder.joinpath(*folders[:depth]).rmdir()
         return deleted
 
 

@@ -7,6 +7,7 @@ import re
 import secrets
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import partial
 from http.client import responses
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from intranet_crawler import __version__
 from intranet_crawler.scope import urls
 
 FILE_SIZE = 1_000_000_000  # bytes; what the WARC standard's annex C advises
+_MODE = 0o640  # it keeps pages that are restricted later
 
 # The body is stored whole and decompressed, so these would no longer be true.
 _ABOUT_THE_TRANSFER = ("content-length", "content-encoding", "transfer-encoding")
@@ -57,7 +59,7 @@ class WarcFiles:
         self.close()
         # The random part lets several workers share a folder.
         name = f"intranet-{datetime.now(UTC):%Y%m%d%H%M%S}-{secrets.token_hex(4)}.warc.gz"
-        file = io.FileIO(self.folder / name, "x")
+        file = io.FileIO(self.folder / name, "x", opener=partial(os.open, mode=_MODE))
         about = {"software": f"intranet-crawler/{__version__}", "format": "WARC File Format 1.1", "robots": "obey"}
         try:
             self._append(file, self._writer.create_warcinfo_record(name, about))

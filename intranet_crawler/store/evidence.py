@@ -2,7 +2,7 @@
 
 import sqlite3
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 import msgspec
@@ -12,7 +12,7 @@ from intranet_crawler.access.acl import AclChain
 from intranet_crawler.access.decision import Cause, Evidence, Verdict, decide
 from intranet_crawler.access.permission import Audience
 from intranet_crawler.access.reach import Node
-from intranet_crawler.access.rules import NO_RULES, Rule, RuleBook, ServerRules
+from intranet_crawler.access.rules import NO_RULES, Rule, RuleBook, RuleKind, ServerRules
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.places import Places
 from intranet_crawler.store.rules import audience_of
@@ -37,6 +37,9 @@ _TARGETS = (
 )
 _UNSETTLED_TARGETS = f"{_TARGETS} AND (reach != '*' OR is_unlinked)"
 _RECORDS = "SELECT id, access = 'login', permission, cause FROM pages WHERE id = ?1 OR container = ?1"
+_RECORD_URLS = (
+    "SELECT url FROM pages CROSS JOIN urls USING (id) WHERE pages.server = (SELECT id FROM servers WHERE origin = ?)"
+)
 
 _audience_of = lru_cache(maxsize=1024)(audience_of)
 
@@ -100,14 +103,41 @@ class StoredGraph(ABC):
     def idle_rules(self, rules: Iterable[Rule]) -> list[Rule]:
         """Those that bear on no record. That is as it should be for an exclusion."""
         idle = {rule for rule in rules if not rule.is_ban}
-        sql = "SELECT url FROM pages CROSS JOIN urls USING (id) JOIN servers ON servers.id = pages.server"
         for origin, on_server in self._applied.items():
             sought = idle & on_server.rules
-            for (url,) in self.db.execute(f"{sql} WHERE origin = ?", (origin,)) if sought else ():
+            for url in self._record_urls(origin) if sought else ():
                 idle -= on_server.bearing_on(url)
                 if idle.isdisjoint(sought):
                     break
         return sorted(idle, key=str)
+
+    def covered_neighbours(self) -> Iterator[tuple[Rule, str]]:
+        """Each restriction of one name that hides records of another, with that origin."""
+        for origin, on_server in self._applied.items():
+            host = urls.parse_origin(origin).host
+            unnamed = on_server.restrictions - on_server.naming
+            foreign = {rule for rule in unnamed if rule.target.name not in (None, host)}
+            for url in self._record_urls(origin) if foreign and not urls.parse_address(host) else ():
+                if hiding := foreign.intersection(on_server.coverage(url).narrowing):
+                    yield min(hiding, key=str), origin
+                    break
+
+    def superseded_by(self, given: Sequence[Rule]) -> set[Rule]:
+        """The inferred rules for all of whose records the operator's own rules now speak."""
+        book = RuleBook(given, self.places)
+        superseded = {rule for rule in self._book.rules if rule.kind == RuleKind.INFERRED}
+        for origin, on_server in self._applied.items():
+            of_given = book.of_server(origin)
+            for url in self._record_urls(origin) if superseded & on_server.rules else ():
+                best = of_given.coverage(url).naming[-1:]
+                in_force = on_server.coverage(url).in_force
+                superseded -= {rule for rule in in_force if not (best and best[0].supersedes(rule))}
+                if superseded.isdisjoint(on_server.rules):
+                    break
+        return superseded
+
+    def _record_urls(self, origin: str) -> Iterator[str]:
+        return (url for (url,) in self.db.execute(_RECORD_URLS, (origin,)))
 
     def _covered_otherwise(self, before: Mapping[str, ServerRules]) -> Iterator[int]:
         for origin, former in before.items():

@@ -117,7 +117,7 @@ INSERT INTO evidence SELECT
          WHEN access IS NULL THEN NULL
          WHEN verdict = 'soft-error' THEN 'not-found'
          WHEN verdict IN ('excluded', 'noindex', 'unreadable') THEN verdict END,
-    referrer IS NULL, '*', 0,
+    referrer IS NULL, iif(referrer IN (SELECT id FROM urls WHERE reason = 'removed'), '', '*'), 0,
     iif(verdict IN ('redirect', 'login-required') AND status / 100 = 3, target, NULL), 0
 FROM (
     SELECT urls.*, access, coalesce(reason, earlier_reason, '') AS verdict FROM urls LEFT JOIN pages USING (id)
@@ -165,7 +165,7 @@ def _infer_rules(db: sqlite3.Connection) -> None:
             path = url.removeprefix(origin).partition("#")[0]
             audiences[path] = _BY_DEFAULT if audience == ("*" if is_open else "") else audience
         for path, ruled in _rules_below("/", audiences, _BY_DEFAULT):
-            kind = "default" if ruled is _BY_DEFAULT else "audience"
+            kind = {_BY_DEFAULT: "default", "*": "audience"}.get(ruled, "inferred")
             db.execute("INSERT OR REPLACE INTO rules VALUES (?, ?, ?, 0)", (origin + path, kind, ruled or ""))
 
 
@@ -185,10 +185,11 @@ def _rules_below(place: str, audiences: dict[str, str | None], above: str | None
 
 
 def _next_place(place: str, path: str) -> str:
-    """The next folder on the way to a page, then the page without its query, and then with it."""
+    """The next folder on the way to a page, then the page without its query, and then with each parameter."""
     page = path.partition("?")[0]
-    if page == place:
-        return path
+    if len(place) >= len(page):
+        end = path.find("&", len(place) + 1)
+        return path if end < 0 else path[:end]
     folder, slash, _ = page.removeprefix(place).partition("/")
     return place + folder + slash
 

@@ -41,7 +41,9 @@ class Ledger(StoredGraph):
         ours = filter(is_ours, self.places.servers.values())
         on_ours = {rule for server in ours for rule in self.rules_of(server.origin + "/").rules}
         for_other_runs = {rule for rule in in_use - on_ours if not rule.is_ban}  # excluded records stay marked
-        rules = merged(self.rules, given, lapses=lambda rule: rule not in for_other_runs)
+        superseded = self.superseded_by(given)
+        kept = (rule for rule in self.rules if rule not in superseded)
+        rules = merged(kept, given, lapses=lambda rule: rule not in for_other_runs)
         if set(rules) != set(self.rules):
             self.rules = rules
             stored.store_rules(self.db, rules)

@@ -8,6 +8,7 @@ from msgspec.structs import astuple
 
 from intranet_crawler import clock
 from intranet_crawler.scope.places import KnownServer
+from intranet_crawler.scope.urls import parse_origin
 
 
 class ServerRow(Struct, gc=False):
@@ -139,6 +140,11 @@ class ServerTable:
         rows = [ServerRow(*row) for row in self._db.execute(_SELECT)]
         origins: dict[int | None, str] = {row.id: row.origin for row in rows}
         return [row.as_known(origins.get(row.alias_of)) for row in rows]
+
+    def tls_ports(self, address: str) -> set[int]:
+        """Where an FTP server has ever offered TLS, under any name."""
+        rows = self._db.execute("SELECT origin FROM servers WHERE address = ? AND offers_tls", (address,))
+        return {parse_origin(origin).port for (origin,) in rows}
 
     def removals(self) -> tuple[str, ...]:
         return tuple(row[0] for row in self._db.execute("SELECT pattern FROM removals"))

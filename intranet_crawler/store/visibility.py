@@ -116,12 +116,12 @@ class GivenRules:
         return preview
 
     def _yield_to_the_store(self, db: sqlite3.Connection) -> None:
-        """Of our rules, only the restrictions stay that the store had lacked and has not spoken of since."""
+        """Our exclusions stay, and those of our restrictions that the store had lacked and has not spoken of since."""
         if not self._rules or (edition := stored.rules_edition(db)) == self._edition:
             return
         before = self._stored
         self._stored = {rule.key: rule for rule in stored.stored_rules(db)}
-        unspoken = (rule for rule in self._rules if rule != before.get(rule.key) == self._stored.get(rule.key))
-        self._rules = [rule for rule in unspoken if rule.is_restriction or rule.is_ban]
+        unspoken = {rule for rule in self._rules if rule != before.get(rule.key) == self._stored.get(rule.key)}
+        self._rules = [rule for rule in self._rules if rule.is_ban or (rule.is_restriction and rule in unspoken)]
         self._edition = edition
         self._preview = None

@@ -1,13 +1,9 @@
 """Who finds what after a series of crawls."""
 
-import gzip
-import sqlite3
-from contextlib import closing
-from pathlib import Path
-
 import pytest
 
-from intranet_crawler.frontier.messages import Exchange, Redirected, Refused
+from intranet_crawler.errors import ConfigError
+from intranet_crawler.frontier.messages import Answered, Exchange, Redirected, Refused
 from intranet_crawler.states import Reason, Refusal
 from intranet_crawler.store import removal
 from intranet_crawler.store.database import editing
@@ -102,6 +98,27 @@ def test_another_site_of_the_machine_is_spared(sim, pattern):
     assert sim.found("secret") == {SHOP + "/hr/pay", SHOP + "/files/pay"}
 
 
+def test_a_neighbour_whose_front_page_redirects_is_spared(sim):
+    sim.routes |= site(SHOP, "Shop")
+    sim.routes |= {SHOP + "/": moved(SHOP + "/start"), SHOP + "/start": sim.routes[SHOP + "/"]}
+    sim.crawl([SHOP, WIKI], INTRANET_SITES=FOR_HR)
+    assert sim.found("secret") == {SHOP + "/hr/pay", SHOP + "/files/pay"}
+
+
+def test_a_rule_that_hides_pages_of_another_name_says_so(sim, caplog):
+    sim.crawl(WIKI, INTRANET_SITES={SHOP: {"publish": False}})
+    assert f"publish = false for {SHOP} also hides pages of {WIKI}," in caplog.text
+    sim.crawl(WIKI, INTRANET_SITES={SHOP: {"publish": False}, WIKI + "/": {"publish": "default"}})
+    assert (sim.found("secret"), caplog.text.count("also hides")) == ({PAY, FILE}, 1)
+
+
+def test_a_final_star_means_the_folder_and_any_other_is_refused(sim):
+    sim.crawl(WIKI, INTRANET_SITES={WIKI + "/hr/*": {"readers": ["hr"]}})
+    assert (sim.found("secret"), sim.found("secret", "hr")) == (set(), {PAY, FILE})
+    with pytest.raises(ConfigError, match="a path takes no wildcard"):
+        sim.crawl(WIKI, INTRANET_EXCLUDE=WIKI + "/*/pay")
+
+
 def test_publish_covers_only_what_it_names(sim):
     spellings = ["/open/a", "/OPEN/a", "/open/..;/a", "/opening"]
     sim.routes |= {origin + "/": html(*spellings, title=origin) for origin in (WIKI, MACHINE)}
@@ -144,6 +161,7 @@ def test_remove_takes_a_folder_under_a_name_that_was_never_crawled(sim):
 @pytest.mark.parametrize(
     "answer",
     [
+        400,
         401,
         403,
         LOGIN_FORM,
@@ -174,7 +192,10 @@ def test_a_refusal_hides_a_page_and_what_only_it_leads_to(sim, sites, answer):
         ("<h1>403 Forbidden</h1>", True),
         ("<title>Portal</title><a href=/sso>Sign in with your account</a>", True),
         ("<title>Maintenance</title><p>Back at noon.", False),
+        ('<meta http-equiv=refresh content="0;url=http://id.other.example/start">', True),
+        ('<meta http-equiv=refresh content="0;url=/maintenance.html">', False),
         (404, False),
+        (429, False),
     ],
 )
 def test_an_outage_keeps_the_records_and_hides_them_if_it_may_be_a_lock(sim, answer, is_hidden):
@@ -184,6 +205,25 @@ def test_an_outage_keeps_the_records_and_hides_them_if_it_may_be_a_lock(sim, ans
     sim.crawl(WIKI, INTRANET_SITES={WIKI: {"publish": True}})
     assert set(sim.pages()) == before
     assert sim.published() == (set() if is_hidden else before)
+
+
+@pytest.mark.parametrize(("host", "is_hidden"), [("id.other.example", True), ("maintenance.other.example", False)])
+def test_a_site_that_sends_every_path_to_another_host_is_hidden(sim, host, is_hidden):
+    sim.crawl(WIKI)
+    before = sim.published()
+    pages, sim.routes = sim.routes, {WIKI + "/robots.txt": moved(f"http://{host}/robots.txt")}
+    sim.crawl(WIKI)
+    assert sim.published() == (set() if is_hidden else before)
+    sim.routes = pages
+    sim.crawl(WIKI)
+    assert sim.published() == before
+
+
+def test_a_short_page_with_a_login_box_can_be_retitled(sim):
+    for title in ("Menu", "Menu of the second week"):
+        sim.routes[PAY] = LOGIN_FORM.replace("Sign in", title) + '<a href="/files/pay">The canteen serves soup.</a>'
+        sim.crawl(WIKI)
+        assert {PAY, FILE} <= sim.published()
 
 
 @pytest.mark.parametrize("answer", ["<title>Page not found</title><p>Sorry.", moved(WIKI + "/404.html")])
@@ -260,23 +300,10 @@ def test_a_front_page_that_redirects_to_one_with_a_login_box_stays_a_public_way_
         assert sim.found("secret") == {PAY, FILE}
 
 
-def test_a_format_2_store_keeps_its_restrictions(sim):
-    sim.store.write_bytes(gzip.decompress((Path(__file__).parents[1] / "store/format-2.db.gz").read_bytes()))
-    with closing(sqlite3.connect(sim.store)) as db, db:
-        sql = "SELECT url FROM pages JOIN urls USING (id) WHERE url GLOB 'http://*/*/?*' AND url NOT GLOB '*[?]*'"
-        folder = db.execute(sql).fetchone()[0].rpartition("/")[0] + "/"
-        sql = (
-            """UPDATE pages SET published = 0, readers = '["hr"]' WHERE id IN (SELECT id FROM urls WHERE url GLOB ?)"""
-        )
-        restricted = db.execute(sql, (folder + "*",)).rowcount
-
-    def readers():
-        return [sim.why(url)["readers"] for url in sim.pages() if url.startswith(folder)]
-
-    assert readers() == [["hr"]] * restricted
-    sim.routes = {folder: html("new", text="A list"), folder + "new": html(text="secret")}
-    sim.dns.table["localhost"] = ["127.0.0.1"]
-    sim.crawl(folder)
-    assert (sim.found("secret"), sim.found("secret", "hr")) == (set(), {folder + "new"})
-    sim.crawl(folder, INTRANET_SITES={folder: {"readers": ["board"]}})
-    assert (sim.found("secret", "hr"), sim.found("secret", "board")) == (set(), {folder + "new"})
+def test_an_offer_of_tls_is_remembered_under_every_name_of_the_server(sim):
+    sim.routes["ftp://wiki.corp.example/*"] = Answered(exchange=Exchange(status=404, offers_tls=True))
+    sim.crawl("ftp://wiki.corp.example/")
+    sim.routes = {}
+    for origin, is_remembered in [("wiki.corp.example", True), ("127.0.0.1", True), ("127.0.0.1:2121", False)]:
+        sim.crawl(f"ftp://{origin}/")
+        assert {lease.offers_tls for _, lease in sim.leases} == {is_remembered}

@@ -162,3 +162,13 @@ def test_a_missing_or_wrong_password_for_redis_is_named(product, serve, redis, l
     log = product.command("crawl", "intranet", role, f"-sREDIS_URL={url}").finish(status=1)
 
     assert "its password is missing or wrong" in log
+
+
+def test_the_owner_copies_what_workers_fetch_by_its_stored_rules(product, serve, redis, worker):
+    site = serve(binary_tree(30), delay=0.05)
+    wait_until_idle(worker("one"))
+    product.crawl(serve({}), INTRANET_SITES={site.url + "/n29": {"publish": False}})
+    product.crawl(site, REDIS_URL=redis.url, INTRANET_FILES_DIR="files")
+
+    copies = {path.name for path in (product.folder / "files").glob("*/*")}
+    assert hits_by("one", site) and len(copies) == 29 and "n29@.html" not in copies

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from intranet_crawler.store.database import open_as_it_is, open_to_read
+from intranet_crawler.store.database import open_as_it_is
 from tests.commands.stores import WIKI
 
 
@@ -56,7 +56,7 @@ def test_a_store_of_the_first_format_is_copied_as_it_is(rows, scrapy, tmp_path):
     for path in (old, copy):
         with closing(open_as_it_is(path)) as db:
             assert db.execute("PRAGMA user_version").fetchone()[0] == 1
-        open_to_read(path).close()
+        assert scrapy("status", "-s", f"INTRANET_STORE={path}").status == 0
     assert urls_in(rows, copy) == urls_in(rows, old) != []
 
 

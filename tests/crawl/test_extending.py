@@ -187,3 +187,25 @@ class Detour:
 def test_a_dry_run_catches_a_wrong_setting(product, name):
     log = product.start("127.0.0.1", dry_run=1, **{name: "nonsense"}).finish(2)
     assert name in log and len(log.splitlines()) == 1
+
+
+BLANKING = """
+class Phones:
+    def process_item(self, item):
+        item["text"] = item["text"].replace("555-0142", "[phone]")
+        return item
+"""
+
+
+def test_what_a_pipeline_strikes_from_the_text_survives_nowhere(product, serve):
+    (product.folder / "blank.py").write_text(BLANKING)
+    front = (
+        '<meta name="description" content="Ring 555-0142"><h2>Desk 555-0142</h2><a href="/desk">Desk, 555-0142</a>'
+        '<a href="tel:555-0142">Ring us</a> <a href="/map">The  map</a>'
+    )
+    site = serve({"/": front, "/desk": html(text="The desk"), "/map": html(text="A map")})
+    product.crawl(site, ITEM_PIPELINES={"blank.Phones": 300}, FEEDS={"feed.jl": {"format": "jl"}})
+    links = product.pages()[site.url + "/"]["links"]
+    assert [(link["url"], link["text"]) for link in links] == [(site.url + "/desk", ""), (site.url + "/map", "The map")]
+    assert "555" not in json.dumps([[page["links"], page["main_text"]] for page in feed(product)]).replace(site.url, "")
+    assert "No page matches" in product.command("search", '"555-0142"').finish()

@@ -50,6 +50,7 @@ def test_the_nightly_job_prints_only_when_something_is_wrong(product, site):
     assert "crawl.db" in mail(check)
     assert mail(crawl) == mail(check) == ""
     assert set(product.pages()) == site.urls()
+    assert [(product.folder / name).stat().st_mode & 0o777 for name in ("crawl.db", "last-crawl.log")] == [0o640] * 2
 
 
 def test_the_services_keep_running_and_stop_cleanly(product, site):

@@ -214,3 +214,14 @@ def test_exclude_holds_for_short_names_and_links(samba, product):
     share = samba + "/names/"
     product.crawl(f"{share},{share}{SHORT}/", exclude=share + "Human%20Resources/")
     assert sorted(page["text"] for url, page in product.pages().items() if not url.endswith("/")) == ["odd", "old"]
+
+
+def test_a_crawl_hides_a_file_whose_acl_alone_has_tightened(samba, acls, product):
+    url = acls + "hr/pay.txt"
+    sites = {acls: {"publish": True}}
+    permit(samba, "acls/hr", EVERYONE)
+    for aces, is_published in [([], True), ([ace(DENY, ALICE)], False), ([], True)]:
+        permit(samba, "acls/hr/pay.txt", *aces, EVERYONE)
+        log = product.crawl(acls + "hr/", INTRANET_SITES=sites)
+        assert product.pages()[url]["published"] == is_published
+        assert ("Kept 1 record of shares hidden" in log) != is_published

@@ -9,6 +9,7 @@ from intranet_crawler.access.acl import EVERYONE_SID, Acl
 from intranet_crawler.fetch.smb.security import parse_acl
 
 ALICE, HR, OWNER_RIGHTS = "S-1-5-21-1-2-4000000000-1104", "S-1-5-21-1-2-3-513", "S-1-3-4"
+UNIX_USER = "S-1-22-1-1001"
 ALLOW, DENY, ALLOW_OBJECT, DENY_OBJECT, ALLOW_IF, DENY_IF = 0, 1, 5, 6, 9, 10
 READ, ATTRIBUTES_ONLY, GENERIC_ALL, GENERIC_WRITE, GENERIC_READ = 0x1200A9, 0x120088, 1 << 28, 1 << 30, 1 << 31
 INHERIT_ONLY, INHERITED = 0x08, 0x10
@@ -45,6 +46,10 @@ def descriptor(aces, owner=ALICE, control=0x8004):
         ([ace(kind, HR, flags=INHERIT_ONLY) for kind in (DENY, DENY_IF, ALLOW)], (), ()),
         ([ace(ALLOW_IF, EVERYONE_SID, padding=12), ace(ALLOW_OBJECT, ALICE), ace(ALLOW, HR)], (HR,), ()),
         ([ace(ALLOW, OWNER_RIGHTS)], (ALICE,), ()),
+        ([ace(ALLOW, HR, 0), ace(ALLOW, EVERYONE_SID)], (EVERYONE_SID,), (HR,)),
+        ([ace(ALLOW, UNIX_USER, GENERIC_WRITE), ace(ALLOW, HR)], (HR,), (UNIX_USER,)),
+        ([ace(ALLOW, EVERYONE_SID, 0), ace(ALLOW, HR)], (HR,), ()),
+        ([ace(ALLOW, HR, 0), ace(ALLOW, ALICE)], (ALICE,), ()),
         ([ace(DENY, OWNER_RIGHTS), ace(ALLOW, HR)], (HR,), (ALICE,)),
     ],
 )

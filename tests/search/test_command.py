@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from benchmarks.search import measure
+from tests.search.conftest import WIKI
 
 
 @pytest.fixture
@@ -62,3 +63,17 @@ def test_an_unwanted_word_that_starts_as_an_option_does_is_a_word(run, word):
 def test_a_short_option_may_have_its_value_attached(run, tmp_path):
     assert run("club", f"-o{tmp_path}/found.jsonl", "-LINFO", "-sINTRANET_TITLE=Ours").returncode == 0
     assert len((tmp_path / "found.jsonl").read_text().splitlines()) == 2
+
+
+def test_search_obeys_its_settings_and_can_ask_as_someone_else(shelf, product):
+    for url in ("/open", "/hr/pay", "/old/pay"):
+        shelf.add(url, f"A notice at {url}")
+    sites = json.dumps({WIKI + "/hr/": {"readers": ["hr"]}})
+    settings = ["-s", f"INTRANET_SITES={sites}", "-s", f"INTRANET_EXCLUDE={WIKI}/old/"]
+
+    def found(*flags):
+        lines = product.command("search", "notice", "--json", *settings, *flags).finish().splitlines()
+        return {json.loads(line)["url"].removeprefix(WIKI) for line in lines}
+
+    assert found("--guest") == found("--groups", "staff") == {"/open"}
+    assert found() == found("--groups", "staff, hr") == {"/open", "/hr/pay"}

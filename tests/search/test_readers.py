@@ -10,6 +10,7 @@ from intranet_crawler.access.rules import Rule, RuleKind
 from intranet_crawler.config.curation import Curation
 from intranet_crawler.search.completion import complete
 from intranet_crawler.search.index import folder as folders
+from intranet_crawler.store.rules import store_rules
 from intranet_crawler.store.visibility import GivenRules
 from tests.search.conftest import WIKI
 
@@ -87,6 +88,17 @@ def test_what_a_crawl_stores_later_wins_over_a_given_permission(shelf):
     assert (shelf.found("notice"), shelf.found("notice", rules=rules)) == ([], ["/closed"])
     shelf.restrict(WIKI, "hr")
     assert (shelf.found("notice", rules=rules), shelf.found("notice", rules=rules, viewer=HR)) == ([], ["/closed"])
+
+
+def test_a_given_exclusion_outlasts_what_crawls_store(shelf):
+    shelf.add("/old", "A notice")
+    exclusion = Rule(WIKI + "/new", RuleKind.EXCLUDE)
+    rules = GivenRules(shelf.db, [exclusion])
+    for stored in ([exclusion], []):
+        store_rules(shelf.db, stored)
+        assert shelf.found("notice", rules=rules) == ["/old"]
+    shelf.add("/new", "Another notice")
+    assert shelf.found("notice", rules=rules) == ["/old"]
 
 
 def test_a_refusal_hides_a_page_that_only_a_given_rule_publishes(shelf):

@@ -8,7 +8,7 @@ import pytest
 from tests.sinks.test_metrics import scrape
 from tests.support.product import wait_for
 from tests.support.serving import free_port
-from tests.support.site import Reply, binary_tree, html, moved
+from tests.support.site import Reply, binary_tree, html, moved, words
 
 
 def test_every_output_follows_one_crawl(product, serve, search_server):
@@ -82,3 +82,18 @@ def test_a_wrong_setting_stops_the_crawl_before_it_starts(product, serve, name):
     (line,) = product.start(site, **{name: "a-file"}).finish(status=2).splitlines()
     assert name in line
     assert site.hits == []
+
+
+def test_plain_copies_hold_only_what_everyone_may_find_now(product, serve):
+    paths = ["/open", "/draft", "/locked?id=1", "/gone.txt", "/hr/pay"]
+    site = serve({"/": html(*paths), **{path: html(text=words(path)) for path in paths}})
+    site.routes["/draft"] = '<meta name="robots" content="noindex">A draft'
+
+    def copies_after(**settings):
+        product.crawl(site, INTRANET_FILES_DIR="files", **settings)
+        return {path.name for path in (product.folder / "files").rglob("*") if path.is_file()}
+
+    assert copies_after() == {"@index.html", "open@.html", "locked@id=1.html", "gone.txt", "pay@.html"}
+    site.routes |= {"/locked?id=1": Reply(status=403), "/gone.txt": Reply(status=404)}
+    assert copies_after(INTRANET_SITES={site.url + "/hr/": {"readers": ["hr"]}}) == {"@index.html", "open@.html"}
+    assert "pay@.html" in copies_after(INTRANET_SITES={site.url + "/hr/": {"publish": "default"}})

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from intranet_crawler.access.acl import EVERYONE_SID, Acl
 
 _OWNER_RIGHTS_SID = "S-1-3-4"
+_UNIX_SIDS = "S-1-22-"
 _READS = 0x0000_0001 | 0x1000_0000 | 0x8000_0000  # FILE_READ_DATA, GENERIC_ALL, GENERIC_READ
 _INHERIT_ONLY = 0x08
 # ACE types: 2.4.4.1.
@@ -39,15 +40,21 @@ def _parse(descriptor: bytes) -> Acl:
         return Acl((EVERYONE_SID,), owner=owner)
     allowed: set[str] = set()
     denied: set[str] = set()
+    left_out: set[str] = set()
     for kind, flags, body in _aces(descriptor[dacl_at:]):
         if flags & _INHERIT_ONLY or kind in _OTHER_ALLOWS:
             continue
         if kind not in (_ALLOW, _DENY):
             raise ValueError("an ACE of another type may deny")
         (mask,) = _MASK.unpack_from(body)
+        sid = _sid(body[_MASK.size :])
         if mask & _READS:
-            sids = allowed if kind == _ALLOW else denied
-            sids.add(_sid(body[_MASK.size :]))
+            (allowed if kind == _ALLOW else denied).add(sid)
+        elif kind == _ALLOW and sid != EVERYONE_SID and (not mask or sid.startswith(_UNIX_SIDS)):
+            left_out.add(sid)
+    # Samba shows a POSIX entry such as `u:bob:---` as an empty grant, though it keeps its holder from a wider one.
+    if allowed - {owner}:
+        denied |= left_out - allowed
     return Acl(_resolved(allowed, owner), _resolved(denied, owner), owner)
 
 

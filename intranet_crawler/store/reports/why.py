@@ -210,6 +210,8 @@ def _unlinked_detail(db: sqlite3.Connection, url: str, server: sqlite3.Row) -> s
     for folder in locks.folders:
         if folder.endswith("/") and path.startswith(folder):
             return f"no page that was read links to it, but {folder} asks for a login; see INTRANET_SITES"
+    if urls.scheme_of(url).has_shares:
+        return "no folder that was read lists it; hidden and system files and folders are left out"
     return "no rule forbids it, but no crawled page or sitemap links to it; add it to targets to crawl it"
 
 
