@@ -119,7 +119,7 @@ class Sites:
     def warn_of_idle_options(self) -> None:
         for target in self._patterns:
             idle = sorted(_SERVER_OPTIONS & self.table[target.text].keys())
-            if idle and target.url and target.path != "/":
+            if idle and target.url and not target.is_whole_server:
                 message = "INTRANET_SITES: %s: %s can only be set for a whole server, as %s/, and so is ignored here"
                 logger.warning(message, target.text, ", ".join(idle), urls.split(target.url)[0])
 

@@ -84,7 +84,7 @@ class FirstContact:
         self._end(server)
         return None
 
-    def inspect_entry(self, server: Server, row: UrlRow, outcome: Outcome) -> None:
+    def inspect_entry(self, server: Server, outcome: Outcome) -> None:
         """Learns what the server is from its front page, before that page is stored."""
         software = server.row.software or ""
         match outcome:

@@ -84,7 +84,7 @@ class Results:
         return stamp
 
     def _take_entry(self, row: UrlRow, server: Server, lease: Lease, outcome: Outcome) -> Stamp | None:
-        self._first_contact.inspect_entry(server, row, outcome)
+        self._first_contact.inspect_entry(server, outcome)
         has_text = isinstance(outcome, Unchanged) or (isinstance(outcome, Read) and outcome.reading.text)
         stamp = None
         if server.alias_of and has_text:
@@ -228,8 +228,9 @@ class Results:
         site = self._admission.sites.of(server)
         site.recognise(row.url, reading)
         stands_in_for_a_page = old is not None and old.title != reading.title and not is_sign_on(row.url)
-        is_new_wall = may_sign_in(reading) and (stands_in_for_a_page or not row.signs_in)
+        signed_in_before = row.signs_in
         row.signs_in = may_sign_in(reading)
+        is_new_wall = row.signs_in and (stands_in_for_a_page or not signed_in_before)
         if is_new_wall:  # before its links are replaced, so that what only it led to stays behind the wall
             self._walls.hide(row)
         if _is_closed_front_door(row, outcome):

@@ -91,8 +91,7 @@ class Gate:
     def _server_scope(self, origin_text: str, address: str | None) -> ServerScope:
         origin = urls.parse_origin(origin_text)
         is_named = urls.parse_address(origin.host) is None
-        # A URL target is that host alone, where a range takes in every name that resolves into it.
-        targets = [t for t in self.targets.matching(origin, address) if not (t.url and t.first and is_named)]
+        targets = [t for t in self.targets.matching(origin, address) if not (t.is_url_by_number and is_named)]
         bans = [
             (target, Refusal(Reason.EXCLUDED, f"exclude has {target.text}"))
             for target in self.places.banning(self._exclude, origin_text, address)

@@ -98,8 +98,7 @@ class Places:
         found = []
         for server in self._site_of(origin):
             targets = patterns.matching(urls.parse_origin(server.origin), server.address)
-            # A URL is that host alone, where an address or a range takes in the names that resolve to it.
-            found += [target for target in targets if not (target.url and target.first and server.is_named)]
+            found += [target for target in targets if not (target.is_url_by_number and server.is_named)]
         return list(dict.fromkeys(found))
 
     def covering(self, patterns: TargetSet, origin: str) -> list[Target]:

@@ -52,6 +52,11 @@ class Target:
         return self.path == "/"
 
     @property
+    def is_url_by_number(self) -> bool:
+        """Such a URL is that host alone, where a bare address or a range takes in the names that resolve to it."""
+        return bool(self.url and self.first)
+
+    @property
     def folder(self) -> str:
         return self.path.partition("?")[0].rpartition("/")[0] + "/"
 

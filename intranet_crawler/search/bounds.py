@@ -21,7 +21,7 @@ def passing(filters: Sequence[Filter], db: sqlite3.Connection) -> Bounds:
 
 def tells_folders_apart(filters: Sequence[Filter]) -> bool:
     targets = (target for each in filters if each.name == "site" for target in site_targets(each.value))
-    return any(target.url and target.path != "/" for target in targets)
+    return any(not target.is_whole_server for target in targets)
 
 
 def _conditions(filters: list[Filter], db: sqlite3.Connection) -> list[Query]:
@@ -55,7 +55,7 @@ def _on_sites(values: list[str], db: sqlite3.Connection) -> Query:
         if any(names_host(value, name.host) for value in values):
             servers.append(site.server)
         for target in (target for each in targets for target in each.matching(name, site.address)):
-            if target.url and target.path != "/":
+            if target.url and not target.is_whole_server:
                 places.append(site.origin + split(target.url)[1])
             else:
                 servers.append(site.server)

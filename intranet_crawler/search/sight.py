@@ -43,8 +43,6 @@ class Sight:
 
     def stale_entries(self, state: State) -> Query | None:
         """Those that may still depend on a page that has since been hidden or deleted: see index/relations.py."""
-        since = state.relations_position.seq
-        sources = searchable.deleted_since(self._db, since)
-        sources += (page.url for page in searchable.unpublished_since(self._db, since))
+        sources = searchable.hidden_or_deleted_since(self._db, state.relations_position.seq)
         sources += (each.url for each in self._overrides.values() if not each.permission.is_public)
         return having("lenders", map(key_of, sources)) if sources else None

@@ -42,8 +42,7 @@ class PlainFiles:
             if self._pruned_to is None:
                 urls = searchable.not_for_everyone(db)
             else:
-                urls = searchable.deleted_since(db, self._pruned_to)
-                urls += (page.url for page in searchable.unpublished_since(db, self._pruned_to))
+                urls = searchable.hidden_or_deleted_since(db, self._pruned_to)
         try:
             deleted = self._remove(urls)
         except OSError as error:

@@ -106,7 +106,7 @@ class SiteFilter:
         return f"{column} IN ({', '.join(map(str, self.servers))})" if self.target else "1"
 
     def takes_path(self, url: str) -> bool:
-        if self.target is None or self.target.path == "/":
+        if self.target is None or self.target.is_whole_server:
             return True
         origin, path = urls.split(urls.identity(url))
         return self.target.names_path(path, ignore_case=origin in self._ignoring_case)

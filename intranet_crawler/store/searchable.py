@@ -143,6 +143,10 @@ def unpublished_since(db: sqlite3.Connection, seq: int) -> list[Unpublished]:
     return list(map(Unpublished._make, db.execute(sql, (seq,))))
 
 
+def hidden_or_deleted_since(db: sqlite3.Connection, seq: int) -> list[str]:
+    return [*deleted_since(db, seq), *(page.url for page in unpublished_since(db, seq))]
+
+
 def not_for_everyone(db: sqlite3.Connection) -> list[str]:
     """Every URL that may once have given a page, and has no published record now."""
     sql = (
