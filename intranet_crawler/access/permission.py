@@ -48,7 +48,12 @@ def _id_of(permission: Permission) -> int:
 
 
 class Viewer(Struct, frozen=True):
-    groups: frozenset[str] = frozenset()
+    """Who is asking. With no fields, a guest."""
+
+    groups: frozenset[str] = frozenset()  # by the names that `readers` uses, with nested groups
+    name: str | None = None  # of the account, if they have signed in
+    # Their own SID and those of all their groups, as a directory gave them. Empty if there is none to ask.
+    sids: frozenset[str] = frozenset()
     is_operator: bool = False
 
     def may_see(self, permission: Permission) -> bool:
