@@ -23,7 +23,7 @@ class Reader(NamedTuple):
         return function(source)
 
 
-HTML = Reader("html", "page:read_html", version=3)
+HTML = Reader("html", "html.page:read_html", version=3)
 WEB_ARCHIVE = Reader("mhtml", "plain:read_web_archive", version=2)
 XML = Reader("xml", "plain:read_xml", version=2)
 TEXT = Reader("text", "plain:read_text", version=2)

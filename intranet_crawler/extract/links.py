@@ -6,8 +6,8 @@ from functools import lru_cache
 from urllib.parse import quote_from_bytes
 
 from intranet_crawler.extract.addresses import written_urls
+from intranet_crawler.extract.html.marks import strongest
 from intranet_crawler.extract.limits import MAX_LINKS
-from intranet_crawler.extract.marks import strongest
 from intranet_crawler.extract.reading import Link
 from intranet_crawler.extract.text import short_line
 from intranet_crawler.scope import shares, urls

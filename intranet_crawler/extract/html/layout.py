@@ -8,12 +8,12 @@ from itertools import takewhile
 
 from selectolax.lexbor import LexborNode
 
-from intranet_crawler.extract.elements import Elements, ancestors
+from intranet_crawler.extract.html.elements import Elements, ancestors
+from intranet_crawler.extract.html.main_text import Region, Stretch, main_text
+from intranet_crawler.extract.html.regions import Kind, kind_of
+from intranet_crawler.extract.html.visibility import hidden_elements, needless_substitutes
 from intranet_crawler.extract.limits import MAX_HEADINGS
-from intranet_crawler.extract.main_text import Region, Stretch, main_text
-from intranet_crawler.extract.regions import Kind, kind_of
 from intranet_crawler.extract.text import marked_lines, short_line
-from intranet_crawler.extract.visibility import hidden_elements, needless_substitutes
 
 # Marks are put into the tree as text, and the whole text is then taken in one call.
 # The parser lets no NUL through and no page knows the token, so a page cannot forge one.

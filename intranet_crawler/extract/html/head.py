@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from selectolax.lexbor import LexborNode
 
 from intranet_crawler.extract.directives import meta_directives, refresh_target
-from intranet_crawler.extract.elements import ancestors
+from intranet_crawler.extract.html.elements import ancestors
 from intranet_crawler.extract.limits import MAX_TITLE_CHARS
 from intranet_crawler.extract.text import one_line
 

@@ -5,21 +5,21 @@ from collections.abc import Callable
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
-from intranet_crawler.extract.elements import Elements
-from intranet_crawler.extract.head import Head, read_head
-from intranet_crawler.extract.layout import PageText, lay_out
+from intranet_crawler.extract.html.elements import Elements
+from intranet_crawler.extract.html.head import Head, read_head
+from intranet_crawler.extract.html.layout import PageText, lay_out
+from intranet_crawler.extract.html.nesting import flatten
+from intranet_crawler.extract.html.page_dates import modified_at
+from intranet_crawler.extract.html.page_links import collect_links, collect_unmarked_links, hash_routes
+from intranet_crawler.extract.html.paging import pages_by_post
+from intranet_crawler.extract.html.rewrites import from_xhtml, with_shadow_roots_opened
+from intranet_crawler.extract.html.scripted import navigation_targets
+from intranet_crawler.extract.html.unmarked_links import candidates
+from intranet_crawler.extract.html.word_html import erase_unseen
 from intranet_crawler.extract.links import LinkList
-from intranet_crawler.extract.nesting import flatten
-from intranet_crawler.extract.page_dates import modified_at
-from intranet_crawler.extract.page_links import collect_links, collect_unmarked_links, hash_routes
-from intranet_crawler.extract.paging import pages_by_post
 from intranet_crawler.extract.reading import Reading, Source
-from intranet_crawler.extract.rewrites import from_xhtml, with_shadow_roots_opened
-from intranet_crawler.extract.scripted import navigation_targets
 from intranet_crawler.extract.text import one_line
 from intranet_crawler.extract.titles import best_title
-from intranet_crawler.extract.unmarked_links import candidates
-from intranet_crawler.extract.word_html import erase_unseen
 from intranet_crawler.text.decode import decode
 
 _PROMPT_CHARS = 600  # a sign-in page says little besides its prompt

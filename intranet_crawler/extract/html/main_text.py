@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from intranet_crawler.extract.regions import Kind
+from intranet_crawler.extract.html.regions import Kind
 
 _PROSE_LINE_CHARS = 100  # no entry of a menu is this long
 _PROSE_UNDER_TITLE = 100  # this much prose under the page's title makes an article of a "sidebar"

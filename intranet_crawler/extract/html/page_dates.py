@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from selectolax.lexbor import LexborNode
 
-from intranet_crawler.extract.elements import Elements
+from intranet_crawler.extract.html.elements import Elements
 from intranet_crawler.extract.written_dates import parse_date
 
 # Vocabularies differ in their prefixes and spellings, as `article:modified_time` and `DC.Date.Modified`.

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser
 
 from intranet_crawler.extract.addresses import is_address, is_document, is_page_name, is_rooted
-from intranet_crawler.extract.elements import LINK_ATTRIBUTE, Elements, label_of
-from intranet_crawler.extract.marks import mark_of, mark_of_script, may_follow
-from intranet_crawler.extract.scripted import named_files, passed_addresses, written_tags
+from intranet_crawler.extract.html.elements import LINK_ATTRIBUTE, Elements, label_of
+from intranet_crawler.extract.html.marks import mark_of, mark_of_script, may_follow
+from intranet_crawler.extract.html.scripted import named_files, passed_addresses, written_tags
 from intranet_crawler.extract.text import short_line
 from intranet_crawler.scope.actions.kinds import Hazard
 

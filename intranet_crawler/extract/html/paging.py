@@ -4,9 +4,9 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from intranet_crawler.extract.elements import Elements, label_of
-from intranet_crawler.extract.marks import mark_of_script
-from intranet_crawler.extract.scripted import handler_targets, passed_addresses
+from intranet_crawler.extract.html.elements import Elements, label_of
+from intranet_crawler.extract.html.marks import mark_of_script
+from intranet_crawler.extract.html.scripted import handler_targets, passed_addresses
 from intranet_crawler.scope.actions.kinds import Hazard
 
 _ONWARDS = re.compile(r"\W*(?:2|next(?: page)?|下一?[页頁]|次へ)\W*|[>›»]{1,2}", re.I)

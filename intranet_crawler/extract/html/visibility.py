@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 from selectolax.lexbor import LexborNode
 
-from intranet_crawler.extract.elements import Elements
+from intranet_crawler.extract.html.elements import Elements
 
 _PANEL = re.compile(r"\btab(?:s|pan|[-_]|\b)|accordion|collaps|expand|answer|spoiler", re.I)
 _POPUP = re.compile(r"dialog|modal|pop-?up|popover|tooltip|dropdown|menu|alert|error|warning|loading|template", re.I)

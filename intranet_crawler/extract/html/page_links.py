@@ -3,14 +3,14 @@
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from intranet_crawler.extract.addresses import is_address, is_page_name, viewed_documents
-from intranet_crawler.extract.elements import Anchor, Elements, anchors_among, label_of
+from intranet_crawler.extract.html.elements import Anchor, Elements, anchors_among, label_of
+from intranet_crawler.extract.html.marks import mark_of, mark_of_script, may_follow
+from intranet_crawler.extract.html.nesting import flatten
+from intranet_crawler.extract.html.scripted import handler_targets
+from intranet_crawler.extract.html.unmarked_links import Candidate
 from intranet_crawler.extract.limits import MAX_LINKS
 from intranet_crawler.extract.links import LinkList
-from intranet_crawler.extract.marks import mark_of, mark_of_script, may_follow
-from intranet_crawler.extract.nesting import flatten
-from intranet_crawler.extract.scripted import handler_targets
 from intranet_crawler.extract.text import short_line
-from intranet_crawler.extract.unmarked_links import Candidate
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.scope.media import media_by_name
