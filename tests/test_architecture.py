@@ -1,5 +1,6 @@
 import ast
 import re
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -36,13 +37,21 @@ ORDER = """
 LEVELS = {part: level for level, line in enumerate(ORDER.splitlines()) for part in line.split()}
 
 
+def imports_in(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
 def imports_of(part):
-    for path in [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/**/*.py")]:
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import):
-                yield from ((path.name, alias.name) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield from ((path.name, f"{node.module}.{alias.name}") for alias in node.names)
+    paths = [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/**/*.py")]
+    return [(path.name, name) for path in paths for name in imports_in(path)]
+
+
+def module_name(path):
+    return ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
 
 
 @pytest.mark.parametrize("part", [part for part in PLAIN if part not in ADAPTERS])
@@ -56,6 +65,16 @@ def test_parts_import_downwards_only(part):
     ours = [(file, name.split(".")[1]) for file, name in imports_of(part) if name.startswith("intranet_crawler.")]
     others = [(file, other) for file, other in ours if other not in (part, "__version__")]
     assert [(file, other) for file, other in others if LEVELS[other] <= LEVELS[part]] == []
+
+
+def test_imports_form_no_ring():
+    """Imports inside functions and those for type checking count too."""
+    paths = {module_name(path): path for path in PACKAGE.rglob("*.py")}
+    graph = {
+        module: {name if name in paths else name.rpartition(".")[0] for name in imports_in(path)}
+        for module, path in paths.items()
+    }
+    TopologicalSorter(graph).prepare()  # raises CycleError, which lists the ring
 
 
 def test_only_its_own_methods_change_a_server():

@@ -13,9 +13,11 @@ from functools import partial
 from typing import IO, NamedTuple
 
 from intranet_crawler.extract.draft import Draft
+from intranet_crawler.extract.labels import claims_to_be_document, file_name
 from intranet_crawler.extract.limits import MAX_MEMBERS, MAX_UNPACKED_BYTES, MB
 from intranet_crawler.extract.reading import Attachment, Reading, Source
-from intranet_crawler.extract.sniff import archive_ending, claims_to_be_document, file_name, not_text
+from intranet_crawler.extract.refusals import not_text
+from intranet_crawler.extract.signatures import archive_ending
 from intranet_crawler.scope.archives import NOT_OPENED, names_archive
 from intranet_crawler.scope.media import media_by_name
 from intranet_crawler.states import Reason, RefusedError

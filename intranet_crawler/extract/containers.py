@@ -8,7 +8,7 @@ import olefile
 
 from intranet_crawler.extract import formats
 from intranet_crawler.extract.archives import ZIP_ERRORS
-from intranet_crawler.extract.sniff import encrypted
+from intranet_crawler.extract.refusals import encrypted
 from intranet_crawler.states import Reason, RefusedError
 
 _OFFICE_STREAMS = ("WordDocument", "Workbook", "Book", "PowerPoint Document")

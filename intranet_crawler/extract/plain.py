@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.html.page import read_page
+from intranet_crawler.extract.labels import declared_type
 from intranet_crawler.extract.limits import MAX_TEXT_CHARS, MAX_TITLE_CHARS
 from intranet_crawler.extract.links import LinkList
 from intranet_crawler.extract.markup import first_element_text, text_of, unescape, without_comments
 from intranet_crawler.extract.reading import Reading, Source
-from intranet_crawler.extract.sniff import declared_type
 from intranet_crawler.extract.text import one_line, tidy_lines
 from intranet_crawler.states import Reason, RefusedError
 from intranet_crawler.text.decode import decode

@@ -20,7 +20,7 @@ from intranet_crawler.extract import formats
 from intranet_crawler.extract.batches import Batcher
 from intranet_crawler.extract.limits import LARGE_PAGE_BYTES, MB
 from intranet_crawler.extract.reading import FRAME_HEADER, Reading, Source
-from intranet_crawler.extract.sniff import is_packed
+from intranet_crawler.extract.signatures import is_packed
 from intranet_crawler.processes import child_environment, command_for
 from intranet_crawler.states import Reason, Refusal
 

@@ -8,13 +8,14 @@ from intranet_crawler.extract import formats
 from intranet_crawler.extract.copies import RecentPages
 from intranet_crawler.extract.directives import header_directives, refresh_target
 from intranet_crawler.extract.html.page import read_page
+from intranet_crawler.extract.labels import file_name
 from intranet_crawler.extract.language import language_of
 from intranet_crawler.extract.limits import MAX_TEXT_CHARS, MAX_TITLE_CHARS
 from intranet_crawler.extract.links import LinkList
 from intranet_crawler.extract.members import Members
 from intranet_crawler.extract.reading import Reading, Source
 from intranet_crawler.extract.sitemap import read_sitemap
-from intranet_crawler.extract.sniff import file_name, sniff
+from intranet_crawler.extract.sniff import sniff
 from intranet_crawler.extract.text import one_line
 from intranet_crawler.states import Reason, Refusal, RefusedError
 

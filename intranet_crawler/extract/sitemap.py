@@ -11,7 +11,7 @@ from itertools import islice
 from intranet_crawler.extract.limits import MAX_SITEMAP_BYTES, MAX_SITEMAP_URLS, MB
 from intranet_crawler.extract.markup import unescape, without_comments
 from intranet_crawler.extract.reading import Link, Reading, Source
-from intranet_crawler.extract.sniff import GZIP_SIGNATURE
+from intranet_crawler.extract.signatures import GZIP_SIGNATURE
 from intranet_crawler.extract.written_dates import parse_date
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, RefusedError

@@ -1,25 +1,19 @@
 """What a body really is. Servers mislabel freely and FTP has no labels, so the content has the last word."""
 
 import re
-from urllib.parse import unquote_to_bytes
 
 from intranet_crawler.extract import formats
+from intranet_crawler.extract.labels import claims_to_be_document, declared_type, file_name
 from intranet_crawler.extract.reading import Source
+from intranet_crawler.extract.refusals import not_text
+from intranet_crawler.extract.signatures import OLE_SIGNATURE, archive_ending
+from intranet_crawler.extract.sitemap import is_packed_sitemap
 from intranet_crawler.scope.media import is_media_type
 from intranet_crawler.states import Reason, RefusedError
-from intranet_crawler.text.charsets import charset_named, decode_as
-from intranet_crawler.text.decode import decode, decode_text
-
-OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
-GZIP_SIGNATURE = b"\x1f\x8b"
+from intranet_crawler.text.decode import decode
 
 _HEAD_BYTES = 4096
 _MEDIA_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"\x7fELF", b"%!PS")
-_ARCHIVE_SIGNATURE = re.compile(
-    rb"(?P<zip>PK\x03\x04)|(?P<gz>\x1f\x8b)|(?P<bz2>BZh\d1AY&SY)|(?P<xz>\xfd7zXZ\0)|(?P<_7z>7z\xbc\xaf)"
-    rb"|(?P<rar>Rar!\x1a)|(?P<tar>.{257}ustar(?:\0|  \0))",
-    re.S,
-)
 _EARLY_EXCEL = (b"\x09\x00\x04\x00", b"\x09\x02\x06\x00", b"\x09\x04\x06\x00")  # versions 2 to 4
 _HEADER_BLOCK = re.compile(r"(?:From .*\n)?(?:[\w-]+:.*\n(?:[ \t].*\n)*+)++")
 _HEADER_NAME = re.compile(r"^([\w-]+):", re.M)
@@ -30,10 +24,6 @@ _HTML_DOCUMENT = re.compile(_PROLOG + r"<(?:!doctype\s+html|html|head|body|frame
 _HTML_TAG = re.compile(r"<(?:html|head|body|title|meta|script|iframe|table|div|font|h[1-6]|br|a|b|p)[\s>/]", re.I)
 _WEB_ARCHIVE = re.compile(r"(?:[\w-]+:.*\n(?:[ \t].*\n)*){0,20}?content-type:\s*multipart/related", re.I)
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
-_DOCUMENT_TYPE = re.compile(r"pdf|msword|ms-excel|ms-powerpoint|officedocument|opendocument|rtf")
-_DOCUMENT_NAME = re.compile(r"\.(?:pdf|rtf|(?:doc|xls|ppt|pps)[xm]?|od[tsp])$", re.I)
-_ENCODED_FILE_NAME = re.compile(r"filename\*\s*=\s*\"?([\w-]*)'[\w-]*'([^;\"]+)", re.I)
-_FILE_NAME = re.compile(r'filename\s*=\s*(?:"([^"]*)"|([^;]+))', re.I)
 
 
 def sniff(source: Source) -> formats.Reader:
@@ -69,45 +59,6 @@ def sniff(source: Source) -> formats.Reader:
     return formats.HTML if root and not is_text and _HTML_TAG.search(head) else formats.TEXT
 
 
-def is_packed(body: bytes) -> bool:
-    """A quick guess at whether it is a document or an archive, and no page."""
-    return body.startswith((b"%PDF", b"{\\rtf", OLE_SIGNATURE)) or archive_ending(body) is not None
-
-
-def archive_ending(body: bytes) -> str | None:
-    found = _ARCHIVE_SIGNATURE.match(body)
-    return found.lastgroup.lstrip("_") if found and found.lastgroup else None
-
-
-def encrypted() -> RefusedError:
-    return RefusedError(Reason.UNREADABLE, "The document is encrypted: it opens only with a password.")
-
-
-def declared_type(source: Source) -> str:
-    return source.content_type.partition(";")[0].partition(",")[0].strip().lower()
-
-
-def claims_to_be_document(source: Source) -> bool:
-    return bool(_DOCUMENT_TYPE.search(declared_type(source)) or _DOCUMENT_NAME.search(file_name(source)))
-
-
-def not_text(source: Source, what: str = "a binary file") -> RefusedError:
-    if claims_to_be_document(source):
-        return RefusedError(Reason.UNREADABLE, "It is named as a document, but is empty, damaged or in another format.")
-    return RefusedError(Reason.MEDIA, f"It is {what}, not a page or a document.")
-
-
-def file_name(source: Source) -> str:
-    """The name that a browser would save the body under."""
-    if encoded := _ENCODED_FILE_NAME.search(source.disposition):
-        name = decode_as(unquote_to_bytes(encoded[2]), charset_named(encoded[1]) or "utf-8")
-    elif plain := _FILE_NAME.search(source.disposition):
-        name = _unescape(plain[1] or plain[2] or "")
-    else:
-        name = _unescape(source.url.partition("?")[0].rpartition("/")[2])
-    return name.replace("\\", "/").rpartition("/")[2].strip()
-
-
 def _reader_by_signature(source: Source) -> formats.Reader | None:
     body = source.body
     ending = archive_ending(body)
@@ -119,8 +70,6 @@ def _reader_by_signature(source: Source) -> formats.Reader | None:
             raise not_text(source)
         return reader
     if ending == "gz":
-        from intranet_crawler.extract.sitemap import is_packed_sitemap  # which imports this module
-
         return formats.SITEMAP if is_packed_sitemap(body) else formats.ARCHIVE
     if ending:
         return formats.ARCHIVE
@@ -144,14 +93,6 @@ def _mime_reader(head: str, source: Source) -> formats.Reader | None:
     is_named = name.endswith((".eml", ".mht", ".mhtml")) or declared_type(source) == "message/rfc822"
     looks_it = "from" in headers and not headers.isdisjoint({"received", "message-id", "mime-version"})
     return formats.MAIL if is_named or looks_it else None
-
-
-def _unescape(name: str) -> str:
-    """Old servers put raw or percent-encoded bytes in names, in any charset."""
-    try:
-        return decode_text(unquote_to_bytes(name.encode("latin-1", "surrogateescape")))
-    except UnicodeEncodeError:
-        return name
 
 
 def _is_pdf(body: bytes) -> bool:

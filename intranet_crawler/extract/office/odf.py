@@ -7,7 +7,7 @@ from lxml import etree
 
 from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.office.package import Package, resolve
-from intranet_crawler.extract.sniff import encrypted
+from intranet_crawler.extract.refusals import encrypted
 from intranet_crawler.extract.xml_tree import Element, attribute, find_all, find_text, name_of
 
 _UNSEEN = frozenset(

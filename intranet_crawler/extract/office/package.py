@@ -13,7 +13,7 @@ from intranet_crawler.extract import xml_tree
 from intranet_crawler.extract.archives import ZIP_ERRORS
 from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.limits import MAX_PART_BYTES, MAX_UNPACKED_BYTES, MB
-from intranet_crawler.extract.sniff import encrypted
+from intranet_crawler.extract.refusals import encrypted
 from intranet_crawler.extract.xml_tree import Element, find_all, find_text
 from intranet_crawler.states import Reason, RefusedError
 

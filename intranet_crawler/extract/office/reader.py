@@ -18,7 +18,8 @@ from intranet_crawler.extract.office.hidden import odf as hidden_odf
 from intranet_crawler.extract.office.hidden import rtf as hidden_rtf
 from intranet_crawler.extract.office.package import Package
 from intranet_crawler.extract.reading import Reading, Source
-from intranet_crawler.extract.sniff import OLE_SIGNATURE, encrypted
+from intranet_crawler.extract.refusals import encrypted
+from intranet_crawler.extract.signatures import OLE_SIGNATURE
 from intranet_crawler.extract.xml_tree import find_all, find_text
 from intranet_crawler.states import Reason, RefusedError
 

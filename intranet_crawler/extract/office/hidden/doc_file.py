@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import olefile
 
-from intranet_crawler.extract.sniff import encrypted
+from intranet_crawler.extract.refusals import encrypted
 
 _LAST_WORD_95 = 105  # a value of nFib
 _ENCRYPTED, _SECOND_TABLE, _WIDE, _FAST_SAVED = 0x100, 0x200, 0x1000, 0x4  # 2.5.2
