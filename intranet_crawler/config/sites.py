@@ -39,6 +39,7 @@ class Site(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     fingerprint: str | None = None  # SHA-256 of the server's certificate
     verify: bool = True  # False sends credentials whatever the certificate
     allow_plaintext: bool = False  # the password may go without TLS to an FTP server that has offered it
+    read_only: bool = False  # the account cannot change anything, so links are judged as for a guest
     publish: bool | Literal["default"] | None = None  # for everyone, for nobody, or as if no rule covered it
     readers: tuple[str, ...] | None = None  # the groups that may find its pages, which nobody else then can
     render: bool = False
@@ -75,7 +76,8 @@ _OPTIONS_OF_AUTH: dict[str | None, tuple[str, ...]] = {
     "cookies": ("cookie_file", "login_url", "sign_on_hosts"),
 }
 _AUTH_OPTIONS = frozenset(name for names in _OPTIONS_OF_AUTH.values() for name in names)
-_LOGIN_OPTIONS = _AUTH_OPTIONS | {"auth", "client_cert", "client_key", "client_key_password_env", "allow_plaintext"}
+_CLIENT_CERT_OPTIONS = {"client_cert", "client_key", "client_key_password_env"}
+_LOGIN_OPTIONS = _AUTH_OPTIONS | _CLIENT_CERT_OPTIONS | {"auth", "allow_plaintext", "read_only"}
 _TRUST_OPTIONS = {"ca_file", "fingerprint", "verify"}
 _SERVER_OPTIONS = {"concurrency", "delay", "every", "kind", "max_pages"}
 
@@ -190,6 +192,8 @@ def _check_login(target: Target, site: Site) -> None:
         if getattr(site, name):
             kinds = " or ".join(f'"{auth}"' for auth, names in _OPTIONS_OF_AUTH.items() if auth and name in names)
             raise ConfigError(f"{name} needs auth = {kinds}")
+    if site.read_only and not site.has_login:
+        raise ConfigError("read_only describes the account of a login; put it under the same pattern as that login")
     if site.auth not in (None, "basic") and target.url and not urls.scheme_of(target.url).is_web:
         raise ConfigError("an FTP or SMB login takes a user and a password, and no auth")
     if site.password_env and site.password_file:

@@ -81,6 +81,7 @@ def test_where_a_login_goes(pattern, url, applies):
         ("ftp://files", FORM, "FTP"),
         ("files", LOGIN | {"allow_plaintext": True}, "starts with ftp://"),
         ("ftp://files", {"allow_plaintext": True}, "goes with a login"),
+        ("wiki", {"read_only": True}, "under the same pattern as that login"),
         ("wiki", {"fingerprint": "ab:cd"}, "64 hexadecimal"),
         ("wiki", {"ca_file": "ca.pem", "verify": False}, "only one"),
         ("wiki", {"client_key": "a.key"}, "need client_cert"),
