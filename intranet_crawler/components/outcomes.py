@@ -2,7 +2,6 @@
 
 import hashlib
 import time
-from email.utils import mktime_tz, parsedate_tz
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -33,6 +32,7 @@ from intranet_crawler.frontier.messages import (
 from intranet_crawler.frontier.results import NOINDEX
 from intranet_crawler.frontier.retries import allowed_retries, is_worth_retrying
 from intranet_crawler.states import Reason, Refusal, RefusedError, Role
+from intranet_crawler.text.http_dates import parse_http_date
 
 _LONGEST_RETRY_AFTER = 7 * 24 * 3600  # a date decades ahead is a wrong clock, not a wish
 
@@ -122,10 +122,8 @@ def _retry_after(response: Response) -> float | None:
     value = header(response, b"Retry-After").strip()
     if value.isascii() and value.isdigit():
         return min(float(value), _LONGEST_RETRY_AFTER)
-    try:
-        # Measured against the server's own clock, which may be hours off.
-        until, now = parsedate_tz(value), parsedate_tz(header(response, b"Date"))
-        seconds = mktime_tz(until) - (mktime_tz(now) if now else time.time()) if until else None
-    except (ValueError, OverflowError):
+    until = parse_http_date(value)
+    if until is None:
         return None
-    return None if seconds is None else min(max(seconds, 0), _LONGEST_RETRY_AFTER)
+    now = parse_http_date(header(response, b"Date")) or time.time()  # the server's own clock may be hours off
+    return min(max(until - now, 0), _LONGEST_RETRY_AFTER)

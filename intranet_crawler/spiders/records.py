@@ -1,8 +1,6 @@
 """From a response to extraction's input, and from its output to the page record."""
 
 import time
-from email.utils import mktime_tz, parsedate_tz
-from functools import lru_cache
 from urllib.parse import quote
 
 from scrapy.http import Response
@@ -17,6 +15,7 @@ from intranet_crawler.scope import urls
 from intranet_crawler.scope.focus import Topic
 from intranet_crawler.states import Role
 from intranet_crawler.store.queries import iso_time
+from intranet_crawler.text.http_dates import parse_http_date
 
 _JUST_NOW_SECONDS = 2
 
@@ -37,20 +36,11 @@ def source_of(response: Response, visit: Visit) -> Source:
 
 def last_modified(response: Response) -> float | None:
     """None where it is only the time of asking, as scripts send it."""
-    modified = _parse_date(header(response, b"Last-Modified"))
+    modified = parse_http_date(header(response, b"Last-Modified"))
     if modified is None or not is_likely_date(modified):
         return None
-    now = _parse_date(header(response, b"Date")) or time.time()
+    now = parse_http_date(header(response, b"Date")) or time.time()
     return modified if modified < now - _JUST_NOW_SECONDS else None
-
-
-@lru_cache(maxsize=64)
-def _parse_date(text: str) -> float | None:
-    try:
-        date = parsedate_tz(text)
-        return float(mktime_tz(date)) if date else None
-    except (ValueError, OverflowError):
-        return None
 
 
 def _may_be_a_page(response: Response) -> bool:

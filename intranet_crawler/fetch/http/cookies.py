@@ -4,13 +4,12 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import UTC
-from email.utils import parsedate_to_datetime
 from functools import lru_cache
 from math import inf
 
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.urls import Origin
+from intranet_crawler.text.http_dates import parse_http_date
 
 MAX_COOKIE_SIZE = 4096
 MAX_PER_DOMAIN = 60
@@ -65,7 +64,7 @@ class CookieJar:
 
     def receive(self, origin: Origin, path: str, set_cookie_headers: Iterable[str], date: str = "") -> None:
         """As in Chromium, `Expires` is measured against the server's `date`, since its clock may be hours off."""
-        server_time = _moment(date)
+        server_time = parse_http_date(date)
         lag = 0 if server_time is None else time.time() - server_time
         for header in set_cookie_headers:
             if cookie := parse_cookie(header, origin.host, path, lag):
@@ -131,13 +130,5 @@ def parse_cookie(header: str, host: str, request_path: str, lag: float = 0) -> C
 def _expiry(attributes: dict[str, str], lag: float) -> float:
     if _MAX_AGE.fullmatch(attributes.get("max-age", "")):
         return time.time() + int(attributes["max-age"])
-    expires = _moment(attributes.get("expires", ""))
+    expires = parse_http_date(attributes.get("expires", ""))
     return inf if expires is None else expires + lag
-
-
-def _moment(date: str) -> float | None:
-    try:
-        moment = parsedate_to_datetime(date)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
-        return None
