@@ -9,25 +9,16 @@ import re
 from intranet_crawler.access.decision import Cause
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.frontier.context import Context
+from intranet_crawler.scope.login_urls import is_login_url
 from intranet_crawler.sites.soft_errors import says_access_denied
 from intranet_crawler.states import Reason, State
 from intranet_crawler.store.urls import UrlRow
 
 ADD_A_LOGIN = 'give the site a login in INTRANET_SITES, with auth = "form"'
 
-_SIGN_ON = re.compile(
-    r"/(?:\w+:)?(?:wp-|user)?(?:log-?[io]n|sign[-_]?[io]n|sso|authorize|adfs/ls|(?:openid-connect|oauth2?)/auth)"
-    r"(?:\.\w+)?/?$",
-    re.I,
-)
-_SIGN_ON_QUERY = re.compile(r"[?&]SAMLRequest=|[?&]client_id=.*&(?:redirect_uri|response_type)=|[?&]response_type=code")
 _INVITATION = re.compile(r"\b(?:log|sign)[ -]?[io]n\b|authenticat|登[录陆錄入]|身份[认認][证證]", re.I)
 _NOTICE = re.compile(r"maint|outage|unavailable|offline|\bdown|sorry|status|error|upgrad|notice|\b50\d\b|weihu", re.I)
 _SHORT_PAGE = 600  # characters
-
-
-def is_sign_on(url: str) -> bool:
-    return bool(_SIGN_ON.search(url.partition("?")[0]) or _SIGN_ON_QUERY.search(url))
 
 
 def may_sign_in(reading: Reading) -> bool:
@@ -37,7 +28,7 @@ def may_sign_in(reading: Reading) -> bool:
     is_short = len(reading.main_text) < _SHORT_PAGE
     if not is_short or _NOTICE.search(reading.text):
         return False
-    return is_sign_on(reading.refresh) or bool(_INVITATION.search(f"{reading.title}\n{reading.main_text}"))
+    return is_login_url(reading.refresh) or bool(_INVITATION.search(f"{reading.title}\n{reading.main_text}"))
 
 
 def may_lead_to_a_login(reading: Reading) -> bool:

@@ -11,7 +11,7 @@ from intranet_crawler.frontier.aliases import alias_refusal
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.first_contact import FirstContact
 from intranet_crawler.frontier.links import LinkIntake
-from intranet_crawler.frontier.login_walls import ADD_A_LOGIN, LoginWalls, is_denial, is_sign_on, may_sign_in
+from intranet_crawler.frontier.login_walls import ADD_A_LOGIN, LoginWalls, is_denial, may_sign_in
 from intranet_crawler.frontier.messages import (
     Abandoned,
     Answered,
@@ -33,6 +33,7 @@ from intranet_crawler.frontier.server import Server, Stage
 from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.frontier.site_models import DEAD, given_up, was_given_up
 from intranet_crawler.scope import urls
+from intranet_crawler.scope.login_urls import is_login_url
 from intranet_crawler.sites import soft_errors
 from intranet_crawler.sites.families import Miss
 from intranet_crawler.sites.views import Kinship, Likely
@@ -184,7 +185,7 @@ class Results:
 
     def _is_login_page(self, url: str, server: Server) -> bool:
         rule = self._admission.sites.of(server).rule_for(url) if url.startswith(server.origin + "/") else None
-        return is_sign_on(url) or (rule is not None and rule.kind == "login")
+        return is_login_url(url) or (rule is not None and rule.kind == "login")
 
     def _refused(self, row: UrlRow, old: StoredPage | None, refusal: Refusal) -> None:
         if refusal.reason == Reason.UNREADABLE:
@@ -227,7 +228,7 @@ class Results:
         reading = outcome.reading
         site = self._admission.sites.of(server)
         site.recognise(row.url, reading)
-        stands_in_for_a_page = old is not None and old.title != reading.title and not is_sign_on(row.url)
+        stands_in_for_a_page = old is not None and old.title != reading.title and not is_login_url(row.url)
         signed_in_before = row.signs_in
         row.signs_in = may_sign_in(reading)
         is_new_wall = row.signs_in and (stands_in_for_a_page or not signed_in_before)

@@ -1,9 +1,9 @@
 """Tells a login form from a short page that merely has a login box, which the crawl takes for one too."""
 
 import re
-from urllib.parse import urlsplit
 
 from intranet_crawler.documents.document import Standing
+from intranet_crawler.scope.login_urls import is_login_url
 from intranet_crawler.store.searchable import Page
 from intranet_crawler.text.wording import width
 
@@ -21,7 +21,7 @@ def is_mere_login_form(page: Page) -> bool:
     """One that says something else is content."""
     if page.standing != Standing.LOGIN_FORM:
         return False
-    if _NAMES_LOGIN.search(f"{page.title} {urlsplit(page.url).path}"):
+    if _NAMES_LOGIN.search(page.title) or is_login_url(page.url):
         return True
     lines = page.content.main_text.split("\n")
     return not any(_is_sentence(line) and not _PROMPTS.search(line) for line in lines)

@@ -11,7 +11,7 @@ from intranet_crawler.fetch.logins.login import UNLINKED, Login, Setup
 from intranet_crawler.fetch.logins.offers import parse_offers, unanswered
 from intranet_crawler.fetch.logins.sign_on import ObstacleError, Outcome, SignOn, no_form
 from intranet_crawler.fetch.logins.trail import Trail
-from intranet_crawler.fetch.logins.walls import Walls, same_site, sounds_like_login
+from intranet_crawler.fetch.logins.walls import Walls, same_site
 from intranet_crawler.fetch.messages import (
     ExchangeError,
     FetchRequest,
@@ -20,6 +20,7 @@ from intranet_crawler.fetch.messages import (
     UnreachableError,
 )
 from intranet_crawler.scope import urls
+from intranet_crawler.scope.login_urls import is_login_url
 from intranet_crawler.states import Reason, RefusedError
 
 _MAX_ROUNDS = 4
@@ -237,7 +238,7 @@ class FormLogin(_SessionLogin):
 
 def _is_odd_page(url: str, walls: Walls) -> bool:
     """Whether a login form at this URL says nothing about the session."""
-    return walls.is_login_page(url) or sounds_like_login(url) or _is_unlinked(url)
+    return walls.is_login_page(url) or is_login_url(url) or _is_unlinked(url)
 
 
 def _is_unlinked(url: str) -> bool:

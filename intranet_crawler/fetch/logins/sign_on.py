@@ -10,9 +10,10 @@ from intranet_crawler.fetch.http.tls import UntrustedError
 from intranet_crawler.fetch.logins.forms import MAX_PAGE, Form, Page
 from intranet_crawler.fetch.logins.login import Setup
 from intranet_crawler.fetch.logins.trail import Trail
-from intranet_crawler.fetch.logins.walls import Walls, same_site, sounds_like_login
+from intranet_crawler.fetch.logins.walls import Walls, same_site
 from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchResponse, UnreachableError
 from intranet_crawler.scope import urls
+from intranet_crawler.scope.login_urls import is_login_url
 
 MAX_STEPS = 20
 _TICKET = re.compile(r"[?&](?:ticket|code|\w*token)=", re.I)
@@ -94,7 +95,7 @@ class SignOn:
         if not self.password_sent or following.method != "GET" or not same_site(self._home.url, following.url):
             return False
         brings_ticket = not same_site(self._home.url, step.url) or _TICKET.search(following.url)
-        if brings_ticket or sounds_like_login(following.url) or self._walls.is_login_page(following.url):
+        if brings_ticket or is_login_url(following.url) or self._walls.is_login_page(following.url):
             return False
         return not await self.may_open(following.url)
 
@@ -109,7 +110,7 @@ class SignOn:
 
     def _may_ask_user(self, url: str) -> bool:
         """On the site's ordinary pages, a lone box for an e-mail address is more likely a newsletter's."""
-        return not same_site(self._home.url, url) or url == self._walls.login_url or sounds_like_login(url)
+        return not same_site(self._home.url, url) or url == self._walls.login_url or is_login_url(url)
 
     def _go(self, url: str) -> FetchRequest | Outcome:
         if self.password_sent and not self._may_visit(url):

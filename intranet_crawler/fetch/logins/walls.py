@@ -7,11 +7,9 @@ from intranet_crawler.fetch.http.location import redirect_target
 from intranet_crawler.fetch.logins.forms import Form, Page
 from intranet_crawler.fetch.messages import FetchResponse
 from intranet_crawler.scope import urls
+from intranet_crawler.scope.login_urls import is_login_parameter, is_login_url
 from intranet_crawler.scope.targets import Target, TargetSet
 
-_LOGIN_PATH = re.compile(
-    r"(?i:(?:log|sign)[_-]?[io]n)(?![a-z])|(?i:\b(?:sso|cas|saml2?|oauth2?|auth|authorize|adfs)\b)"
-)
 _MAY_BE_LOGIN = re.compile(rb"<form|http-equiv", re.I)
 
 
@@ -57,7 +55,7 @@ class Walls:
     def may_stand(self, url: str, response: FetchResponse) -> bool:
         """Whether the answer is a redirect to an address that sounds like a login's."""
         target = redirect_target(url, response)
-        return bool(target and target.startswith(urls.WEB) and sounds_like_login(target) and not sounds_like_login(url))
+        return bool(target and is_login_url(target) and not is_login_url(url))
 
     def _hosts_covering(self, url: str) -> list[Target]:
         return self._sign_on_hosts.matching(urls.origin_of(url)) if url.startswith(urls.WEB) else []
@@ -73,13 +71,9 @@ class Walls:
         # Where one script serves every page, the login's query tells it from the others.
         if self.login_url and "?" in self.login_url and _page(target) == _page(self.login_url):
             parameters = self.login_url.partition("?")[2].split("&")
-            wanted = next(filter(_LOGIN_PATH.search, parameters), parameters[0])  # the others may say where to return
-            return urls.identity(wanted) in urls.identity(target) or bool(_LOGIN_PATH.search(urls.split(target)[1]))
+            wanted = next(filter(is_login_parameter, parameters), parameters[0])  # the others may say where to return
+            return urls.identity(wanted) in urls.identity(target) or is_login_url(target)
         return True
-
-
-def sounds_like_login(url: str) -> bool:
-    return bool(_LOGIN_PATH.search(urls.split(url)[1].partition("?")[0]))
 
 
 def same_site(home: str, url: str) -> bool:
