@@ -37,8 +37,8 @@ EPUB = Reader("epub", "office.reader:read_epub", version=2)
 VISIO = Reader("visio", "office.visio:read_visio")
 XPS = Reader("xps", "office.fixed:read_xps")
 OFD = Reader("ofd", "office.fixed:read_ofd")
-MAIL = Reader("mail", "mail.mime:read_mime", version=2)
-OUTLOOK = Reader("outlook", "mail.outlook:read_outlook", version=2)
+MAIL = Reader("mail", "mail.mime:read_mime", version=3)
+OUTLOOK = Reader("outlook", "mail.outlook:read_outlook", version=3)
 ARCHIVE = Reader("archive", "archives:read_archive")
 
 

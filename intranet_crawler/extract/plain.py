@@ -70,11 +70,11 @@ def _as_shown(content: str, source: Source) -> tuple[str, str]:
 
 def read_web_archive(source: Source) -> Reading:
     """Word's "single file web page", and what Confluence exports under the name .doc."""
-    import email  # slow to import, and rarely needed
+    from intranet_crawler.extract.mail.parts import parse_mail, payload_of  # slow to import, and rarely needed
 
-    for part in email.message_from_bytes(source.body).walk():
-        if part.get_content_type() == "text/html" and isinstance(body := part.get_payload(decode=True), bytes):
-            reading, _ = read_page(replace(source, body=body, content_type=str(part["Content-Type"])))
+    for part in parse_mail(source.body).walk():
+        if part.get_content_type() == "text/html":
+            reading, _ = read_page(replace(source, body=payload_of(part), content_type=str(part["Content-Type"])))
             reading.content_type = "multipart/related"
             return reading
     raise RefusedError(Reason.UNREADABLE, "It is a web archive with no page in it.")

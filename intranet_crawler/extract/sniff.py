@@ -15,7 +15,7 @@ from intranet_crawler.text.decode import decode
 _HEAD_BYTES = 4096
 _MEDIA_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"\x7fELF", b"%!PS")
 _EARLY_EXCEL = (b"\x09\x00\x04\x00", b"\x09\x02\x06\x00", b"\x09\x04\x06\x00")  # versions 2 to 4
-_HEADER_BLOCK = re.compile(r"(?:From .*\n)?(?:[\w-]+:.*\n(?:[ \t].*\n)*+)++")
+_HEADER_BLOCK = re.compile(r"\s*+(?:From .*\n)?[\w-]++:.*\n(?:[^\r\n].*\n)*+")  # stray lines and all
 _HEADER_NAME = re.compile(r"^([\w-]+):", re.M)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _PROLOG = r"(?:\s+|<\?[^>]*>|<!--.*?-->)*+"
@@ -32,7 +32,11 @@ def sniff(source: Source) -> formats.Reader:
     if reader := _reader_by_signature(source):
         return reader
     is_wide = b"\0" in start or start.startswith((b"\xff\xfe", b"\xfe\xff"))
-    head = decode(start).text if is_wide else start.removeprefix(b"\xef\xbb\xbf").decode("latin-1")
+    head = start.removeprefix(b"\xef\xbb\xbf").decode("latin-1")
+    if is_wide and not _HEADER_BLOCK.match(head):  # a mail's body may be wide or binary, though its headers are not
+        head = decode(start).text
+    if reader := _mime_reader(head, source):
+        return reader
     if _HTML_DOCUMENT.match(head):
         return formats.HTML
     declared = declared_type(source)
@@ -41,8 +45,6 @@ def sniff(source: Source) -> formats.Reader:
     root = match[1].lower() if (match := _ROOT.match(head)) else None
     if root in ("urlset", "sitemapindex"):
         return formats.SITEMAP
-    if reader := _mime_reader(head, source):
-        return reader
     if root in ("rss", "feed"):
         return formats.XML
     if declared in _HTML_TYPES:

@@ -13,6 +13,7 @@ _BOMS = (
     (codecs.BOM_UTF16_LE, "utf-16le"),
     (codecs.BOM_UTF16_BE, "utf-16be"),
 )
+_WIDE_BOMS = tuple(bom for bom, charset in _BOMS if charset != "utf-8")
 _WESTERN = "windows-1252"
 _DECLARATION_REACH = 65_536  # browsers start again when they meet a late declaration
 _DECLARATION = re.compile(
@@ -36,6 +37,11 @@ class Decoded(NamedTuple):
 def decode_text(data: bytes) -> str:
     """A plain file of unknown encoding."""
     return decode(data).text
+
+
+def is_wide(data: bytes) -> bool:
+    """Whether it is text in UTF-16 or UTF-32."""
+    return data.startswith(_WIDE_BOMS) or _unmarked_utf16(data) is not None
 
 
 def decode(data: bytes, content_type: str = "", *, markup: bool = False) -> Decoded:

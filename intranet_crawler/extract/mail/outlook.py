@@ -7,7 +7,6 @@ from datetime import UTC, datetime, timedelta
 from email.header import Header
 from email.message import Message
 from email.mime.application import MIMEApplication
-from email.mime.message import MIMEMessage
 from email.mime.multipart import MIMEMultipart
 from email.mime.text import MIMEText
 from email.utils import format_datetime
@@ -26,6 +25,7 @@ _SENT, _DELIVERED = 0x0039, 0x0E06
 _TEXT, _RTF, _HTML = 0x1000, 0x1009, 0x1013
 _MESSAGE_CODE_PAGE, _INTERNET_CODE_PAGE = 0x3FFD, 0x3FDE
 _CONTENT, _LONG_NAME, _SHORT_NAME, _DISPLAY_NAME = 0x3701, 0x3707, 0x3704, 0x3001
+_MIME_TYPE = 0x370E
 _ATTACHED_MAIL = "__substg1.0_3701000D"
 _EPOCH = datetime(1601, 1, 1, tzinfo=UTC)
 
@@ -63,12 +63,14 @@ class _Item:
         return message
 
     def as_attachment(self) -> Message:
-        part: Message
         if self._storage.exists([*self._path, _ATTACHED_MAIL, "__properties_version1.0"]):
-            part = MIMEMessage(_Item(self._storage, [*self._path, _ATTACHED_MAIL]).as_mime())
+            part = MIMEApplication(bytes(_Item(self._storage, [*self._path, _ATTACHED_MAIL]).as_mime()))
+            part.set_type("message/rfc822")
         else:
             part = MIMEApplication(self._stream(_CONTENT, "0102"))
         name = self._text(_LONG_NAME) or self._text(_SHORT_NAME) or self._text(_DISPLAY_NAME)
+        if not name and self._text(_MIME_TYPE).endswith(("/signed", "pkcs7-mime")):  # MS-OXOSMIME, 2.1.3
+            name = "smime.p7m"
         part.add_header("Content-Disposition", "attachment", filename=("utf-8", "", name))
         return part
 
