@@ -6,6 +6,7 @@ import re
 from contextlib import closing
 from ipaddress import ip_network
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from intranet_crawler.components.reading_command import ReadingCommand
@@ -41,6 +42,8 @@ class Command(ReadingCommand):
         parser.add_argument(
             "--bind", default="127.0.0.1", metavar="ADDRESS", help="where to listen (default %(default)s)"
         )
+        parser.add_argument("--cert", type=Path, metavar="FILE", help="serve HTTPS with this PEM certificate and chain")
+        parser.add_argument("--key", type=Path, metavar="FILE", help="the certificate's private key, in PEM")
         parser.add_argument(
             "--inventory",
             action=argparse.BooleanOptionalAction,
@@ -64,6 +67,7 @@ class Command(ReadingCommand):
         from intranet_crawler.search.index.reader import IndexReader
         from intranet_crawler.web.app import Options
         from intranet_crawler.web.server import serve
+        from intranet_crawler.web.tls import server_context
 
         self.no_arguments(args)
         if not 0 <= opts.port < 65536:
@@ -71,6 +75,7 @@ class Command(ReadingCommand):
         name = values.Values(self.settings, {}).read("INTRANET_TITLE", values.text)
         curation = Curation.read(self.settings)
         proxy = _proxy(opts)
+        tls = server_context(opts.cert, opts.key)
         with closing(IndexReader(self.store_path)) as index:
             # Opened first, so that a missing store is one line here and not an error on every page.
             with self.reading() as db:
@@ -82,7 +87,8 @@ class Command(ReadingCommand):
                     if page_at(db, url) is None:
                         logger.warning("The pinned page %s is not shown until it has been crawled", url)
             index.wait = False
-            serve(self.store_path, index, opts.bind, opts.port, Options(name, curation, rules, proxy, opts.inventory))
+            options = Options(name, curation, rules, proxy, opts.inventory)
+            serve(self.store_path, index, opts.bind, opts.port, options, tls)
 
 
 def _proxy(opts: argparse.Namespace) -> "Proxy | None":

@@ -1,6 +1,5 @@
 """The routes, and what every answer has in common."""
 
-import asyncio
 import logging
 import sqlite3
 from collections.abc import Callable, Mapping
@@ -25,6 +24,7 @@ from intranet_crawler.web import inventory_views
 from intranet_crawler.web.rendering import Answer, Renderer, problem
 from intranet_crawler.web.search_views import SearchViews
 from intranet_crawler.web.visitors import Proxy, Visitor, came_through_a_proxy, visitor_of
+from intranet_crawler.web.workers import Workers
 
 logger = logging.getLogger(__name__)
 
@@ -69,6 +69,9 @@ _HEADERS = {
         " form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",  # a site does not learn what its visitor searched for
     "X-Robots-Tag": "noindex, nofollow",  # these pages may well be inside the range that is crawled
     "Server": "intranet-crawler",
@@ -85,6 +88,7 @@ def has_inventory(options: Options, *, is_loopback: bool) -> bool:
 def make_app(store: Path, index: IndexReader, options: Options, *, is_loopback: bool) -> web.Application:
     inventory = has_inventory(options, is_loopback=is_loopback)
     renderers = {each: Renderer(options.name, inventory=each) for each in {False, inventory}}
+    workers = Workers()
 
     def sees_inventory(request: web.Request) -> bool:
         return inventory and bool(options.inventory or not came_through_a_proxy(request))
@@ -101,7 +105,7 @@ def make_app(store: Path, index: IndexReader, options: Options, *, is_loopback: 
             visitor = visitor_of(request, options.proxy)
             answer = partial(_answer, view, store, request.path, dict(request.query), visitor)
             renderer = renderers[sees_inventory(request)]
-            response = await asyncio.to_thread(lambda: renderer.respond(answer(), request.path))
+            response = await workers.run(request.remote, lambda: renderer.respond(answer(), request.path))
             # No cache may give one person's results to another.
             response.headers[hdrs.CACHE_CONTROL] = "no-store" if options.proxy else "private"
             return response
@@ -152,6 +156,8 @@ def _fixed(body: bytes, content_type: str) -> Handler:
 @web.middleware
 async def _only_local_names(request: web.Request, handler: Handler) -> web.StreamResponse:
     """Or any web site could point its own name at 127.0.0.1, and read the inventory through a visitor's browser."""
+    if request.secure:  # the browser has checked the name against our certificate
+        return await handler(request)
     url = urls.resolve(f"http://{request.headers.get(hdrs.HOST, 'localhost')}/")
     host = urls.origin_of(url).host.rstrip(".") if url else ""
     address = urls.parse_address(host)
@@ -160,5 +166,7 @@ async def _only_local_names(request: web.Request, handler: Handler) -> web.Strea
     return await handler(request)
 
 
-async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:
+async def _add_headers(request: web.Request, response: web.StreamResponse) -> None:
     response.headers.update(_HEADERS)
+    if request.secure:
+        response.headers["Strict-Transport-Security"] = "max-age=31536000"

@@ -1,54 +1,96 @@
 """Listening, and saying where."""
 
+import asyncio
 import errno
 import ipaddress
 import logging
 import os
+import signal
 import socket
+import ssl
+import time
+from contextlib import suppress
 from pathlib import Path
 
+import uvloop
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from intranet_crawler.errors import ConfigError, FatalError
 from intranet_crawler.search.index.reader import IndexReader
-from intranet_crawler.web.app import Options, has_inventory, make_app
+from intranet_crawler.web import app as pages
+from intranet_crawler.web import connections
+from intranet_crawler.web.connections import Connections, Limits, within_limits
 
-logger = logging.getLogger(__name__)
-
-_LONGEST_REQUEST_LINE = 2**21 + 100  # more than a browser sends, whatever is pasted into it
+_QUIET_SECONDS = 60
 
 
-def serve(store: Path, index: IndexReader, host: str, port: int, options: Options) -> None:
+def serve(
+    store: Path, index: IndexReader, host: str, port: int, options: pages.Options, tls: ssl.SSLContext | None = None
+) -> None:
     """Runs until SIGINT or SIGTERM."""
     listener = _listen(host, port)
+    is_loopback = ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+    app = pages.make_app(store, index, options, is_loopback=is_loopback)
+    what = "search and the inventory" if pages.has_inventory(options, is_loopback=is_loopback) else "search"
+    connections.logger.addFilter(_is_our_fault)
+    for logger in (connections.logger, pages.logger):
+        logger.addFilter(_NoRepeats())
+
+    async def run_until_stopped() -> None:
+        running = asyncio.create_task(run(app, listener, tls, Limits()))
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, running.cancel)
+        print(f"Serving {what} at {_url_of(listener, tls)} (Ctrl-C stops it)", flush=True)
+        with suppress(asyncio.CancelledError):
+            await running
+
+    # asyncio's own loop fills 256 KB for each TLS connection, before the client has sent a byte.
+    with listener:
+        uvloop.run(run_until_stopped())
+
+
+async def run(app: web.Application, listener: socket.socket, tls: ssl.SSLContext | None, limits: Limits) -> None:
+    """Answers until it is cancelled."""
+    app.middlewares.insert(0, within_limits)
+    runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=2)
+    await runner.setup()
+    assert runner.server
+    try:
+        await Connections(runner.server, tls, limits).accept(listener)
+    finally:
+        await runner.cleanup()
+
+
+def _url_of(listener: socket.socket, tls: ssl.SSLContext | None) -> str:
     address, port = listener.getsockname()[:2]
-    bound = ipaddress.ip_address(address)
-    shown = f"[{address}]" if bound.version == 6 else address
-    if bound.is_unspecified:
-        shown = socket.gethostname()
-    what = "search and the inventory" if has_inventory(options, is_loopback=bound.is_loopback) else "search"
-
-    def announce(_: str) -> None:
-        print(f"Serving {what} at http://{shown}:{port}/ (Ctrl-C stops it)", flush=True)
-
-    app = make_app(store, index, options, is_loopback=bound.is_loopback)
-    logger.addFilter(_is_our_fault)
-    # No access log: what people search for is their own affair.
-    web.run_app(
-        app,
-        sock=listener,
-        print=announce,
-        access_log=None,
-        shutdown_timeout=2,
-        logger=logger,
-        max_line_size=_LONGEST_REQUEST_LINE,
-    )
+    host = f"[{address}]" if listener.family == socket.AF_INET6 else address
+    if ipaddress.ip_address(address).is_unspecified:
+        host = socket.gethostname()
+    return f"{'https' if tls else 'http'}://{host}:{port}/"
 
 
 def _is_our_fault(record: logging.LogRecord) -> bool:
     """aiohttp would log a request that it cannot read, with its query."""
-    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
+    error = record.exc_info[1] if record.exc_info else None
+    return not isinstance(error, HttpProcessingError | web.RequestPayloadError)
+
+
+class _NoRepeats(logging.Filter):
+    """Each kind of complaint is logged once a minute at most, however many requests meet its cause."""
+
+    def __init__(self) -> None:
+        self._quiet_until: dict[tuple[object, object], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.levelno < logging.WARNING:
+            return True
+        kind = (record.msg, record.exc_info[0] if record.exc_info else None)
+        now = time.monotonic()
+        if now < self._quiet_until.get(kind, now):
+            return False
+        self._quiet_until[kind] = now + _QUIET_SECONDS
+        return True
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -57,7 +99,7 @@ def _listen(host: str, port: int) -> socket.socket:
     except (socket.gaierror, UnicodeError):
         raise ConfigError(f"--bind {host!r} is not an address or a known host name") from None
     try:
-        return socket.create_server(address, family=family)
+        return socket.create_server(address, family=family, backlog=socket.SOMAXCONN)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise FatalError(f"port {port} on {host} is in use; choose another with --port") from None
