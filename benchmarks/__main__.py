@@ -1,6 +1,6 @@
 """Every benchmark, or those named: python -m benchmarks [peers] [scale] [memory] [slow] [focus] [search] [intake]
 
-All traffic stays on loopback. docs/performance.md has the method and the figures.
+All traffic stays on loopback. docs/internals/performance.md has the method and the figures.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""The page record as item pipelines and feeds see it. docs/commands.md explains the fields."""
+"""The page record as item pipelines and feeds see it. docs/reference/output.md explains the fields."""
 
 from scrapy import Field, Item
 

@@ -1,4 +1,4 @@
-"""Every default. docs/settings.md explains them to users; a settings module of your own can start with
+"""Every default. docs/reference/settings.md explains them to users; a settings module of your own can start with
 `from intranet_crawler.settings import *`."""
 
 BOT_NAME = "intranet-crawler"

@@ -1,4 +1,4 @@
-"""The main bounds on what is read. docs/reading.md and docs/documents.md list them for users."""
+"""The main bounds on what is read. docs/reference/html.md and docs/reference/documents.md list them."""
 
 MB = 1024 * 1024
 

@@ -1,4 +1,4 @@
-"""A user's own components, as docs/extending.md describes them."""
+"""A user's own components, as docs/how-to/extend.md describes them."""
 
 import json
 import re
@@ -149,7 +149,7 @@ def test_rules_callbacks_and_requests_of_a_subclass(product, serve):
 
 def test_the_example_in_the_docs(product, serve):
     for name, code in re.findall(
-        r"```python\n# (\w+\.py)\n(.*?)```", (PROJECT / "docs/extending.md").read_text(), re.S
+        r"```python\n# (\w+\.py)\n(.*?)```", (PROJECT / "docs/how-to/extend.md").read_text(), re.S
     ):
         (product.folder / name).write_text(code)
     product.env["SCRAPY_SETTINGS_MODULE"] = "campus_settings"

@@ -20,7 +20,7 @@ from intranet_crawler.scope import urls
 from tests.support.product import wait_for
 from tests.support.serving import is_listening
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs/reference"
 PASSWORD = "s3cret-pässword"
 WIKI = "wiki.corp.example"
 SSO = "sso.corp.example"

@@ -1,4 +1,4 @@
-"""Who sees what, behind the nginx that docs/web.md sets up."""
+"""Who sees what, behind the nginx that docs/how-to/search-for-staff.md sets up."""
 
 import base64
 import json
@@ -21,7 +21,7 @@ from tests.support.serving import is_listening
 from tests.support.site import Site, html
 from tests.web.campus import Pages
 
-DOCS = Path(__file__).parents[2] / "docs/web.md"
+DOCS = Path(__file__).parents[2] / "docs/how-to/search-for-staff.md"
 AROUND = """
 daemon off; master_process off; pid nginx.pid; error_log stderr; events {{}}
 http {{
