@@ -33,7 +33,8 @@ def load_secrets(pattern: str, site: Site) -> Secrets:
     try:
         if site.auth == "negotiate" and not (site.password_env or site.password_file) and not has_kerberos():
             raise ConfigError(needs_extra("a Kerberos ticket", "kerberos"))
-        return Secrets(_password(site), _cookies(pattern, site), _trust(site))
+        password = read_secret("password", site.password_env, site.password_file)
+        return Secrets(password, _cookies(pattern, site), _trust(site))
     except ConfigError as error:
         raise ConfigError(f"INTRANET_SITES: {pattern}: {error}") from None
 
@@ -42,14 +43,22 @@ def has_kerberos() -> bool:
     return bool(find_spec("gssapi") and find_spec("krb5"))
 
 
-def _password(site: Site) -> str:
-    if site.password_env:
-        return _from_environment("password_env", site.password_env)
-    if not site.password_file:
+def read_secret(name: str, variable: str | None, file: str | None) -> str:
+    """What the option NAME_env or NAME_file points to. Empty if neither is given."""
+    if variable:
+        return _from_environment(f"{name}_env", variable)
+    if not file:
         return ""
-    if password := _read("password_file", site.password_file).rstrip("\r\n"):
-        return password
-    raise ConfigError(f"password_file {site.password_file} is empty")
+    if secret := _read(f"{name}_file", file).rstrip("\r\n"):
+        return secret
+    raise ConfigError(f"{name}_file {file} is empty")
+
+
+def read_authorities(ca_file: str | None) -> ssl.SSLContext:
+    try:
+        return verifying_context(ca_file and _expand(ca_file))
+    except OSError as error:
+        raise ConfigError(f"ca_file {ca_file} {_file_problem(error)}") from None
 
 
 def _from_environment(option: str, name: str) -> str:
@@ -85,13 +94,7 @@ def _cookies(pattern: str, site: Site) -> list[Cookie]:
 
 
 def _trust(site: Site) -> Trust:
-    if site.fingerprint or not site.verify:
-        context = unverified_context()
-    else:
-        try:
-            context = verifying_context(site.ca_file and _expand(site.ca_file))
-        except OSError as error:
-            raise ConfigError(f"ca_file {site.ca_file} {_file_problem(error)}") from None
+    context = unverified_context() if site.fingerprint or not site.verify else read_authorities(site.ca_file)
     if site.client_cert:
         variable = site.client_key_password_env
         # With no password at all, OpenSSL would ask on the terminal.
