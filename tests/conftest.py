@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.directories import domain_controller
 from tests.support.product import Product
 from tests.support.site import Site
 
@@ -24,3 +25,9 @@ def serve():
     yield start
     for site in sites:
         site.stop()
+
+
+@pytest.fixture(scope="session")
+def domain():
+    with domain_controller() as started:
+        yield started

@@ -1,0 +1,25 @@
+"""Signing in to the web pages. This module alone can be imported without the sign-in extra."""
+
+from importlib.util import find_spec
+
+from intranet_crawler.access.permission import Viewer
+from intranet_crawler.config.sign_in import LdapOptions, read_sign_in
+from intranet_crawler.config.values import Settings
+from intranet_crawler.errors import ConfigError, needs_extra
+
+
+def require_extra() -> None:
+    if not (find_spec("sansldap") and find_spec("joserfc")):
+        raise ConfigError(needs_extra("INTRANET_SIGN_IN", "sign-in"))
+
+
+def look_up(settings: Settings, name: str) -> Viewer | None:
+    """A person as they would be if they signed in now. None if there is no such account, or it is disabled."""
+    options = read_sign_in(settings)
+    if not isinstance(options, LdapOptions):
+        raise ConfigError("looking a person up needs a directory: give ldap in INTRANET_SIGN_IN")
+    require_extra()
+    from intranet_crawler.web.sign_in.ldap.directory import Directory
+
+    person = Directory(options).look_up(name)
+    return person.viewer if person else None

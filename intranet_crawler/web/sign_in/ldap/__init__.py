@@ -1,0 +1,1 @@
+"""Active Directory and other LDAP servers."""
