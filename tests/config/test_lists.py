@@ -46,6 +46,54 @@ def test_a_typed_mistake_is_named(value):
         read_targets(f"wiki,{value}")
 
 
+PATHS_WITH_SPACES = [
+    r"\\files\public\Staff Wiki",
+    r"\\files\Shared Files\Minutes of Meetings",
+    "\\\\files\\public\\staff wiki\\",
+    r"\\files\public\old notes\annual report.pdf",
+    r"\\files\public\规章 制度（二）",
+    "ftp://files/pub/Staff Wiki",
+    "http://wiki/staff pages/",
+]
+
+
+@pytest.mark.parametrize("path", PATHS_WITH_SPACES)
+@pytest.mark.parametrize("read", [read_targets, read_exclusions])
+def test_a_space_in_a_path_belongs_to_it(read, path, saved):
+    assert read(path) == read([path]) == [path]
+    assert read(f"hr, {path} http://a/") == ["hr", path, "http://a/"]
+    for content in ("{} # new\n192.0.2.1", "URL,Owner\n{},Ann Lee\n192.0.2.1,Bo", "{}   Finance\n192.0.2.1   Sales"):
+        assert read(saved(content.format(path))) == [path, "192.0.2.1"]
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        r"\\files\public\staff wiki",
+        r"\\files\logs\Host 192.0.2.1",
+        "smb://files/public/Old notes.bak",
+        "http://a/Staff Wiki",
+    ],
+)
+def test_a_word_that_may_be_a_host_or_the_end_of_a_path_is_refused(path, saved):
+    for value in (path, saved(path)):
+        with pytest.raises(ConfigError, match="belongs to the path"):
+            read_targets(value)
+    assert read_targets(f'"{path}" hr') == [path, "hr"]
+    assert read_targets(saved(f'"{path}"')) == [path]
+
+
+def test_a_finished_path_takes_no_more_words():
+    typed = (
+        r"http://a/hr/ wiki http://a/x.html pay http://a/x 192.0.2.0/24 http://b hr \\files\a\ ops \\files\b \\files\c"
+    )
+    assert read_targets(typed) == typed.split()
+
+
+def test_quotes_keep_the_commas_of_a_folder():
+    assert read_targets(r""" "\\files\home\Lee, Ann's files",wiki""") == [r"\\files\home\Lee, Ann's files", "wiki"]
+
+
 FILES = {
     "comments": ("# offices\n192.0.2.1 # was 192.0.2.2, gone\n\nwiki\nFILES01\n", "192.0.2.1 wiki FILES01"),
     "only a comment": ("# none yet\n", ""),

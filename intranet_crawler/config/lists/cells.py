@@ -6,6 +6,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
+from intranet_crawler.config.lists.paths import FILE_NAME, close_up_paths, reopened
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.scope.targets import Target, parse_target
 
@@ -13,6 +14,7 @@ IPV4 = r"\d{1,3}(?:\.\d{1,3}){3}"
 NETMASK = r"255(?:\.\d{1,3}){3}"
 
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*://[^\s，；、]*)")
+_URL_OR_SHARE = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*://[^\s，；、]*|\\\\[^\s,;，；、]*)")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u200e\u200f\u202a\u202c\u2060\ufeff\u00ad\x1a"))
 _PUNCTUATION = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-") | {"、": ","})
 _QUOTES = "\"'\u2018\u2019\u201c\u201d"
@@ -33,7 +35,6 @@ DATE_TIME_OR_MAC = re.compile(
 )
 TOTAL = re.compile(r"(?:grand |sub)?totals?(?:[: ].*)?|sum|[合总]计.*", re.I)
 _ENDS_IN_A_DOMAIN = re.compile(r"\.[a-z]{2,}\.[a-z]{2,}\.?$")
-_PAGE_NAME = re.compile(r"\.(?:s?html?|php|aspx?|jsp|pdf|docx?|xlsx?|pptx?|txt|xml|do|cgi)$", re.I)
 _SEPARATORS = "\t;,|"
 
 
@@ -50,9 +51,11 @@ class LineError(Exception):
         super().__init__(f"line {line}: {message}")
 
 
-def tidy(text: str) -> str:
-    """Typed punctuation as ASCII, with ranges and netmasks closed up into one word. URLs stay as they are."""
-    parts = _URL.split(text.translate(_INVISIBLE))
+def tidy(text: str, *, has_columns: bool = False) -> str:
+    """Typed punctuation as ASCII, but in paths. Ranges, netmasks and paths are closed up into one word."""
+    text = text.translate(_INVISIBLE)
+    text = close_up_paths(text, is_certain=is_certain, is_short_name=is_short_name, has_columns=has_columns)
+    parts = _URL_OR_SHARE.split(text)
     for at in range(0, len(parts), 2):
         plain = unicodedata.normalize("NFKC", parts[at]).translate(_PUNCTUATION)
         plain = re.sub(r"(?<=[a-z0-9])。(?=[a-z0-9])", ".", plain)
@@ -77,14 +80,14 @@ def words(text: str) -> list[str]:
 
 
 def _starts_a_target(piece: str) -> bool:
-    if piece.startswith("@") or re.match(rf"[a-z]+://|\*\.|{IPV4}|\[?[0-9a-f]*:[0-9a-f]*:", piece, re.I):
+    if piece.startswith("@") or re.match(rf"[a-z]+://|\\\\|\*\.|{IPV4}|\[?[0-9a-f]*:[0-9a-f]*:", piece, re.I):
         return True
-    return not _PAGE_NAME.search(piece) and is_full_name(piece)
+    return not FILE_NAME.search(piece) and is_full_name(piece)
 
 
 def rows_of(text: str) -> list[Row]:
     """The rows that hold anything, without comments."""
-    lines = [_without_comment(line) for line in re.split(r"\r*\n|\r", tidy(text))]
+    lines = [_without_comment(line) for line in re.split(r"\r*\n|\r", tidy(text, has_columns=True))]
     if re.fullmatch(r'"?sep=."?', lines[0].strip(" "), re.I):  # Excel's hint
         lines[0] = ""
     unquoted = [re.sub(r'"[^"]*"', "", line).strip(" ") for line in lines]
@@ -120,7 +123,7 @@ def _rejoin_urls(cells: list[str], separator: str) -> list[str]:
         return cells
     for end in range(len(cells), start + 1, -1):
         url = separator.join(cells[start:end])
-        is_url_tail = _PAGE_NAME.search(url) or re.search(r"[?;].*=[^A-Z]*$", url)
+        is_url_tail = FILE_NAME.search(url) or re.search(r"[?;].*=[^A-Z]*$", url)
         if is_url_tail and words(url) == [url]:
             return [*cells[:start], url, *cells[end:]]
     return cells
@@ -150,7 +153,7 @@ def starts_certain(cell: str) -> bool:
 @lru_cache(maxsize=4096)
 def is_address_like(word: str) -> bool:
     """Whether a word is meant as an address, range, wildcard or URL, even if it is mistyped."""
-    if re.match(r"[a-z]+://|\*\.", word, re.I):
+    if re.match(r"[a-z]+://|\*\.|\\\\", word, re.I):
         return True
     if DATE_TIME_OR_MAC.fullmatch(word) or _ENDS_IN_A_DOMAIN.search(word):
         return False
@@ -180,6 +183,7 @@ def with_mask(word: str, mask: str) -> str:
 
 def checked(word: str) -> str:
     """The word, if it is a target. `10.0.0.x` would pass for a host name."""
+    word = reopened(word)
     target = parse_target(word)
     if target.name and not target.url and is_address_like(word):
         raise ConfigError(f"{word!r} looks like a mistyped address")
