@@ -19,6 +19,7 @@ class Acl(Struct, frozen=True, array_like=True):
 
 # From the share's root folder down to the file or folder itself. None is a list that could not be read or understood.
 AclChain = tuple[Acl | None, ...]
+UNREADABLE: AclChain = (None,)
 
 
 def is_locked_tighter(chain: AclChain, depth: int) -> bool:

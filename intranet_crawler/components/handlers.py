@@ -47,13 +47,13 @@ class IntranetDownloadHandler(BaseDownloadHandler):
             if visit:
                 visit.exchange.seconds = time.monotonic() - began
                 visit.exchange.offers_tls = fetch_request.offers_tls
+                visit.exchange.acls = fetch_request.acls
         request.meta["download_latency"] = fetched.latency
         # A login may also come from the user's own code.
         fetched.logged_in = fetched.logged_in or any(map(is_credential, fetch_request.headers))
         if visit:
             visit.exchange.seconds = fetched.latency
             visit.exchange.earlier = fetched.earlier
-            visit.exchange.acls = fetched.acls
             visit.exchange.certificate = _describe(fetched.tls) if fetched.tls else None
         return _response(request, fetch_request, fetched, is_robots=bool(visit and visit.lease.role == Role.ROBOTS))
 

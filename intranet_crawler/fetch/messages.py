@@ -43,6 +43,7 @@ class FetchRequest:
     proxy_headers: tuple[tuple[str, str], ...] = ()  # for the proxy alone
     login_refused: bool = False  # another process has had this site's password turned down
     offers_tls: bool = False  # the FTP server has offered TLS, in any run; the transport sets it on seeing that
+    acls: AclChain = ()  # on a share; the transport sets them, whether or not the file can then be read
     route: str = ""  # such as `#/page/3`; it is not sent, and only a browser heeds it
     cookies: tuple[tuple[str, str], ...] = ()  # from the user's code, to be kept for the host's later requests
     takes_401: bool = False  # a guest's 401 is returned, and not raised
@@ -67,7 +68,6 @@ class FetchResponse:
     tls: Handshake | None = None
     logged_in: bool = False  # fetched with a site's credentials
     earlier: list[tuple[str, int]] = field(default_factory=list)  # URL and status of other requests that it took
-    acls: AclChain = ()  # of what was read on a share, changed or not
     as_sent: "FetchResponse | None" = None  # where a browser has built this one from it
 
     def header(self, name: str) -> str:

@@ -131,6 +131,8 @@ class Results:
         exchange = outcome.exchange
         if stamp is None and (exchange.is_success or isinstance(outcome, Unchanged)):
             self._ledger.note_answer(row, needs_login=exchange.logged_in, acls=exchange.acls)
+        elif stamp is None and exchange.acls:
+            self._ledger.note_acls(row.id, exchange.acls)
         self._walls.notice(row)
         if row.reason:
             kinship = site.kinship(row)

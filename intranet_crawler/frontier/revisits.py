@@ -4,6 +4,7 @@ from intranet_crawler.frontier.admission import Admission
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.messages import Outcome, Read, Unchanged
 from intranet_crawler.frontier.server import Server
+from intranet_crawler.scope import urls
 from intranet_crawler.states import Role, State
 from intranet_crawler.store.revisits import Revisit
 from intranet_crawler.store.urls import UrlRow
@@ -21,6 +22,8 @@ class Revisits:
     def pass_over(self, row: UrlRow, server: Server) -> bool:
         """Counts this visit against the page's wait. False if the page is due."""
         if row.role != Role.PAGE or not row.depth or self._asking_all.get(server) == row.pass_id:
+            return False
+        if urls.scheme_of(row.url).has_shares:  # an ACL may change though its file never does
             return False
         revisit = self._table.get(row.id)
         if not revisit.wait or revisit.asked_pass == row.pass_id:

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from intranet_crawler.access import reach as reaching
-from intranet_crawler.access.acl import AclChain
+from intranet_crawler.access.acl import UNREADABLE, AclChain
 from intranet_crawler.access.decision import Cause, Evidence, Verdict
 from intranet_crawler.access.permission import EVERYONE, NOBODY, Audience, Permission
 from intranet_crawler.access.reach import Link, Node
@@ -95,6 +95,11 @@ class Ledger(StoredGraph):
         before = node.evidence
         evidence = Evidence(needs_login or before.needs_login, acls or before.acls, before.withheld)
         self._change(node, replace(node, evidence=evidence, redirect=None), row)
+
+    def note_acls(self, url_id: int, acls: AclChain) -> None:
+        """For a file that was not read, as when it is in use or too large. Its record follows its ACLs all the same."""
+        if node := self.node(url_id):
+            self._change(node, replace(node, evidence=replace(node.evidence, acls=acls)))
 
     def note_redirect(self, row: UrlRow, *, needs_login: bool) -> None:
         """To the row's target."""
@@ -259,4 +264,4 @@ def _evidence_of(row: UrlRow, needs_login: bool, acls: AclChain = ()) -> Evidenc
     if not urls.scheme_of(origin).has_shares:
         return Evidence(needs_login)
     # Only the list of shares has no ACL. An answer from a cache or a middleware comes without its own.
-    return Evidence(needs_login, acls or (() if path == "/" else (None,)))
+    return Evidence(needs_login, acls or (() if path == "/" else UNREADABLE))

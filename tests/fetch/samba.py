@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from intranet_crawler.fetch.messages import FetchRequest
 from intranet_crawler.states import RefusedError
 from tests.support.product import wait_for
 from tests.support.programs import require
@@ -61,6 +62,14 @@ def serving(files, more_settings):
 
 def links(response):
     return [html.unescape(link) for link in re.findall(r'href="(.*?)"', response.body.decode())]
+
+
+def acls_of(lab, url, **fields):
+    """However the fetch ends."""
+    request = FetchRequest(url=url, address="127.0.0.1", **fields)
+    with contextlib.suppress(RefusedError):
+        lab.run(lab.fetcher.fetch(request))
+    return request.acls
 
 
 def refusal(lab, url, **fields):

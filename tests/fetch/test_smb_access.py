@@ -15,7 +15,7 @@ from intranet_crawler import clock
 from intranet_crawler.access.acl import EVERYONE_SID, Acl
 from intranet_crawler.fetch.messages import FetchRequest
 from intranet_crawler.fetch.smb.client import SmbClient
-from tests.fetch.samba import PASSWORD, links, refusal, serving
+from tests.fetch.samba import PASSWORD, acls_of, links, refusal, serving
 from tests.fetch.test_smb_security import ALICE, ALLOW, ATTRIBUTES_ONLY, DENY, HR, ace, descriptor
 
 FULL, READ_CONTROL, WRITE_DAC, WRITE_ATTRIBUTES = 0x1F01FF, 0x20000, 0x40000, 0x100
@@ -27,6 +27,8 @@ FILES = {
     "acls/hr/pay.txt": b"pay",
     "acls/moving/plan.txt": b"plan",
     "acls/closed/notes.txt": b"notes",
+    "acls/stuck/in-use.txt": b"minutes",
+    "acls/stuck/too-large.txt": b"budget " * 200,
     "acls/secretive.txt": b"secretive",
     "marked/plain.txt": b"plain",
     "marked/hidden.txt": b"",
@@ -101,8 +103,8 @@ def mark(samba, path, attributes):
         set_info(handle, info_type=basic.INFO_TYPE, file_info_class=basic.INFO_CLASS, buffer=basic.pack())
 
 
-def readers(response):
-    return [acl and acl.allowed for acl in response.acls]
+def readers(chain):
+    return [acl and acl.allowed for acl in chain]
 
 
 @pytest.fixture
@@ -116,10 +118,10 @@ def test_each_name_in_a_path_has_its_acl(samba, acls, lab):
     permit(samba, "acls/hr/pay.txt", ace(DENY, ALICE), EVERYONE, ace(ALLOW, HR, ATTRIBUTES_ONLY))
     root = "S-1-22-1-0"
     chain = (Acl((EVERYONE_SID,), (), root), Acl((EVERYONE_SID, HR), (), root), Acl((EVERYONE_SID,), (ALICE,), root))
-    assert lab.get(acls + "hr/pay.txt").acls == chain
-    assert lab.get(acls + "hr/").acls == chain[:2]
-    assert lab.get(acls).acls == chain[:1]
-    assert lab.get(samba + "/").acls == ()
+    assert acls_of(lab, acls + "hr/pay.txt") == chain
+    assert acls_of(lab, acls + "hr/") == chain[:2]
+    assert acls_of(lab, acls) == chain[:1]
+    assert acls_of(lab, samba + "/") == ()
 
 
 @pytest.mark.parametrize("is_worker", [False, True])
@@ -132,20 +134,19 @@ def test_the_next_visit_sees_new_acls_on_an_unchanged_file(samba, acls, lab, mon
     unchanged = {"If-None-Match": lab.get(url).header("etag")}
     permit(samba, "acls/moving", EVERYONE, ace(ALLOW, HR))
     permit(samba, "acls/moving/plan.txt", EVERYONE, ace(ALLOW, ALICE))
-    assert readers(lab.get(url, headers=unchanged)) == [(EVERYONE_SID,), (EVERYONE_SID,), (EVERYONE_SID, ALICE)]
+    assert readers(acls_of(lab, url, headers=unchanged)) == [(EVERYONE_SID,), (EVERYONE_SID,), (EVERYONE_SID, ALICE)]
     if is_worker:
         now += 2
     else:
         lab.get(samba + "/robots.txt")
-    response = lab.get(url, headers=unchanged)
-    assert response.status == 304
-    assert readers(response) == [(EVERYONE_SID,), (EVERYONE_SID, HR), (EVERYONE_SID, ALICE)]
+    assert lab.get(url, headers=unchanged).status == 304
+    assert readers(acls_of(lab, url, headers=unchanged)) == [(EVERYONE_SID,), (EVERYONE_SID, HR), (EVERYONE_SID, ALICE)]
 
 
 def test_a_file_is_read_though_its_acl_may_not_be(samba, acls, lab):
     permit(samba, "acls/secretive.txt", ace(ALLOW, EVERYONE_SID, FULL & ~READ_CONTROL))
-    response = lab.get(acls + "secretive.txt")
-    assert (response.body, readers(response)) == (b"secretive", [(EVERYONE_SID,), None])
+    assert lab.get(acls + "secretive.txt").body == b"secretive"
+    assert readers(acls_of(lab, acls + "secretive.txt")) == [(EVERYONE_SID,), None]
 
 
 def test_a_guest_and_an_account_each_have_their_own_view(samba, acls, lab):
@@ -154,8 +155,8 @@ def test_a_guest_and_an_account_each_have_their_own_view(samba, acls, lab):
     request = FetchRequest(url=acls + "closed/notes.txt", address="127.0.0.1")
     with contextlib.closing(SmbClient()) as client:
         for credentials, expected in [(("daemon", PASSWORD), (EVERYONE_SID,)), (None, None)]:
-            response = lab.run(client.fetch(request, ["acls", "closed", "notes.txt"], credentials, is_rules=False))
-            assert readers(response)[1] == expected
+            lab.run(client.fetch(request, ["acls", "closed", "notes.txt"], credentials, is_rules=False))
+            assert readers(request.acls)[1] == expected
 
 
 @pytest.fixture(scope="module")
@@ -225,3 +226,18 @@ def test_a_crawl_hides_a_file_whose_acl_alone_has_tightened(samba, acls, product
         log = product.crawl(acls + "hr/", INTRANET_SITES=sites)
         assert product.pages()[url]["published"] == is_published
         assert ("Kept 1 record of shares hidden" in log) != is_published
+
+
+def test_a_file_that_cannot_be_read_again_follows_its_new_acl(samba, acls, product):
+    names = ["in-use.txt", "too-large.txt"]
+    options = {"INTRANET_SITES": {acls: {"publish": True}}}
+    for name in ("", *names):
+        permit(samba, f"acls/stuck/{name}".rstrip("/"), EVERYONE)
+    product.crawl(acls + "stuck/", **options)
+    assert all(product.pages()[f"{acls}stuck/{name}"]["published"] for name in names)
+    for name in names:
+        permit(samba, f"acls/stuck/{name}", ace(DENY, ALICE), EVERYONE)
+    with editing(samba, "acls/stuck/in-use.txt", FULL):
+        product.crawl(acls + "stuck/", DOWNLOAD_MAXSIZE=1000, **options)
+    assert [product.reason(f"{acls}stuck/{name}") for name in names] == ["http-423", "too-large"]
+    assert not any(product.pages()[f"{acls}stuck/{name}"]["published"] for name in names)

@@ -49,7 +49,7 @@ class FileTransport(Transport):
                 problem = f'the server refused the login of {user} with "{error}"; {login.what_to_check}'
                 raise login.attempts.refuse(problem) from None
             except TurnedAwayError as error:
-                detail = f'the server turns {user} away with "{error}", which says nothing of the password'
+                detail = f'the server turns {user} away with "{error}", though it does not call the password wrong'
                 raise RefusedError(Reason.LOGIN_REQUIRED, detail) from None
             if response.logged_in:
                 login.attempts.worked()

@@ -7,6 +7,7 @@ from smbprotocol.exceptions import SMBResponseException
 
 from intranet_crawler import clock
 from intranet_crawler.access.acl import Acl
+from intranet_crawler.fetch.smb import statuses
 from intranet_crawler.fetch.smb.session import LOOK, Session, is_hidden
 
 # Seconds. A worker does not learn when a new visit begins, so nothing may last from one visit to the next.
@@ -42,5 +43,7 @@ def _look_at(session: Session, path: Sequence[str]) -> Folder:
     try:
         with session.open_with_acl(path, LOOK) as (handle, acl):
             return Folder(acl, is_hidden(path, handle.file_attributes))
-    except SMBResponseException:  # an account may pass through a folder that it may not open
-        return Folder(None, is_hidden=False)
+    except SMBResponseException as error:
+        if error.status in statuses.SERVER_TROUBLE:
+            raise
+        return Folder(None, is_hidden=False)  # an account may pass through a folder that it may not open

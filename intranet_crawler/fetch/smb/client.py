@@ -3,17 +3,21 @@
 import asyncio
 import contextlib
 import logging
+import math
 import struct
 import time
+from typing import NamedTuple
 
 from smbprotocol.exceptions import SMBException, SMBResponseException
 
+from intranet_crawler import clock
 from intranet_crawler.fetch import sockets
 from intranet_crawler.fetch.files.pool import SessionPool
-from intranet_crawler.fetch.files.transport import WrongPasswordError
+from intranet_crawler.fetch.files.transport import TurnedAwayError, WrongPasswordError
 from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchResponse
 from intranet_crawler.fetch.smb.ancestors import Ancestors
-from intranet_crawler.fetch.smb.session import Session, status_name
+from intranet_crawler.fetch.smb.session import Session
+from intranet_crawler.fetch.smb.statuses import status_name
 from intranet_crawler.fetch.smb.visit import Visit
 from intranet_crawler.fetch.spool import Spool
 from intranet_crawler.scope import urls
@@ -23,18 +27,27 @@ logging.getLogger("smbprotocol").setLevel(logging.WARNING)  # it logs every mess
 _Credentials = tuple[str, str] | None
 _Account = tuple[str, urls.Origin, _Credentials]
 _FAULTS = (SMBException, OSError, ValueError, LookupError, struct.error)  # the last three, from a malformed answer
+_REFUSAL_SECONDS = 600  # a worker does not learn when a new visit begins
+
+
+class _Refusal(NamedTuple):
+    error: TurnedAwayError
+    until: float  # for ever for a wrong password, since trying it again would lock its account
 
 
 class SmbClient:
     def __init__(self, bind_address: str | None = None) -> None:
         self._bind_address = bind_address
         self._pool: SessionPool[Session] = SessionPool()
-        self._refused: dict[_Account, str] = {}  # trying a wrong password again would lock its account
+        self._refused: dict[_Account, _Refusal] = {}
         self._ancestors: dict[_Account, Ancestors] = {}
 
     async def greet(self, request: FetchRequest) -> None:
-        """Makes sure that an SMB server is there, with no login. It may admit guests by now, and have new ACLs."""
-        self._refused.pop((request.address, urls.origin_of(request.url), None), None)
+        """Makes sure that an SMB server is there, with no login. It may admit others by now, and have new ACLs."""
+        origin = urls.origin_of(request.url)
+        for account, refusal in list(self._refused.items()):
+            if account[1] == origin and refusal.until != math.inf:
+                del self._refused[account]
         self._ancestors.clear()
         with contextlib.closing(await self._connect(request, None)) as session:
             try:
@@ -69,8 +82,9 @@ class SmbClient:
         self, request: FetchRequest, path: list[str], account: _Account, spool: Spool, ancestors: Ancestors | None
     ) -> FetchResponse | None:
         """None if the server had dropped the idle session."""
-        if account in self._refused:
-            raise WrongPasswordError(self._refused[account])
+        refusal = self._refused.get(account)
+        if refusal and clock.monotonic() < refusal.until:
+            raise type(refusal.error)(*refusal.error.args)
         began = time.monotonic()
         session = used = await self._pool.take(account)
         is_fit = used is not None
@@ -106,8 +120,9 @@ class SmbClient:
         await session.run(session.negotiate)
         try:
             await session.run(session.log_in)
-        except WrongPasswordError as error:
-            self._refused[account] = str(error)
+        except TurnedAwayError as error:
+            is_final = isinstance(error, WrongPasswordError) and not session.is_guest
+            self._refused[account] = _Refusal(error, math.inf if is_final else clock.monotonic() + _REFUSAL_SECONDS)
             raise
 
 
@@ -115,5 +130,5 @@ def _broken(error: Exception, request: FetchRequest) -> ExchangeError:
     if isinstance(error, TimeoutError):
         return ExchangeError(f"no whole answer came in {request.timeout:g} s (DOWNLOAD_TIMEOUT)")
     if isinstance(error, SMBResponseException):
-        return ExchangeError(f"the server answered {status_name(error)}")
+        return ExchangeError(f"the server answered {status_name(error.status)}")
     return ExchangeError(f"the SMB session broke off: {error}")

@@ -6,8 +6,8 @@ from smbprotocol import exceptions as smb
 from smbprotocol.file_info import FileAttributes
 from smbprotocol.open import Open
 
-from intranet_crawler.fetch.smb import names
-from intranet_crawler.fetch.smb.session import LOOK, MISSING, READ, Session
+from intranet_crawler.fetch.smb import names, statuses
+from intranet_crawler.fetch.smb.session import LOOK, Session
 
 
 def real_path(session: Session, path: list[str], handle: Open) -> list[str]:
@@ -46,21 +46,19 @@ def _with_long_names(session: Session, path: list[str]) -> list[str]:
     """For servers before SMB 3.1.1: a search for a short name finds the long one."""
     real = path[:1]
     for name in path[1:]:
-        if names.may_be_short(name):
-            with session.open(real, READ) as parent:
-                real.append(session.find(parent, name))
-        else:
-            real.append(name)
+        listed = session.find([*real, name]) if names.may_be_short(name) else None
+        real.append(listed.name if listed else name)
     return real
 
 
 def _exists(session: Session, path: list[str]) -> bool:
     try:
-        with contextlib.suppress(smb.AccessDenied), session.open(path, LOOK):
-            pass
-    except MISSING:
-        return False
-    return True
+        with session.open(path, LOOK):
+            return True
+    except smb.SMBResponseException as error:
+        if error.status in statuses.SERVER_TROUBLE:
+            raise
+        return error.status not in statuses.MISSING
 
 
 def _is_same(one: list[str], other: list[str]) -> bool:

@@ -10,10 +10,12 @@ from intranet_crawler import clock
 from intranet_crawler.fetch.files.download import IN_USE
 from intranet_crawler.fetch.files.folders import segments_of, url_path
 from intranet_crawler.fetch.files.transport import TurnedAwayError, WrongPasswordError
-from intranet_crawler.fetch.messages import ExchangeError, Fetch, FetchRequest
+from intranet_crawler.fetch.messages import ExchangeError, Fetch, FetchRequest, FetchResponse
 from intranet_crawler.scope import robots, urls
 from intranet_crawler.scope.robots import RobotsPolicy
 from intranet_crawler.states import Reason, RefusedError
+
+NO_SHARE = ("cache-control", "no-store")  # with a 404: the share itself is missing, and may be back at any moment
 
 _LIFETIME = 600  # seconds; short, since a worker does not learn when a new visit begins
 
@@ -44,8 +46,9 @@ class ShareRules:
         async with share.lock:
             if share.expires_at <= clock.monotonic():
                 url = origin + url_path([name, b"robots.txt"], is_folder=False)
-                share.policy = RobotsPolicy(await _read(url, request, fetch), request.agent)
-                share.expires_at = clock.monotonic() + _LIFETIME
+                response = await _read(url, request, fetch)
+                share.policy = RobotsPolicy(response.body, request.agent)
+                share.expires_at = 0 if NO_SHARE in response.headers else clock.monotonic() + _LIFETIME
                 share.quiet_until = clock.monotonic() + max(share.policy.delay, request.pause)
             within = url_path(below, is_folder=path.endswith("/")) or "/"
             if refusal := share.policy.refuse(within, ignore_case=True):
@@ -60,14 +63,16 @@ class ShareRules:
         yield
 
 
-async def _read(url: str, page: FetchRequest, fetch: Fetch) -> bytes:
+async def _read(url: str, page: FetchRequest, fetch: Fetch) -> FetchResponse:
     request = replace(page, url=url, headers={}, max_size=robots.MAX_BYTES, truncate=True, skip_media=False)
     try:
         response = await fetch(request)
     except WrongPasswordError:
         raise
     except TurnedAwayError:
-        return b""
+        return FetchResponse(status=401)
+    except RefusedError as error:
+        raise ExchangeError(f"the share's robots.txt cannot be read: {error}") from None
     if response.status == IN_USE or robots.is_outage(response.status):
         raise ExchangeError("the share's robots.txt cannot be read just now")
-    return response.body
+    return response

@@ -12,7 +12,6 @@ from smbclient._pool import dfs_request
 from smbprotocol import exceptions as smb
 from smbprotocol.create_contexts import CreateContextName, SMB2CreateContextRequest, SMB2CreateQueryOnDiskIDResponse
 from smbprotocol.file_info import FileAttributes, FileInformationClass, InfoType
-from smbprotocol.header import NtStatus
 from smbprotocol.open import (
     CreateDisposition,
     CreateOptions,
@@ -30,17 +29,17 @@ from smbprotocol.tree import TreeConnect
 from intranet_crawler.access.acl import Acl
 from intranet_crawler.fetch.files.transport import TurnedAwayError, WrongPasswordError
 from intranet_crawler.fetch.messages import ExchangeError, UnreachableError
-from intranet_crawler.fetch.smb import share_list
+from intranet_crawler.fetch.smb import srvsvc, statuses
 from intranet_crawler.fetch.smb.security import parse_acl
+from intranet_crawler.fetch.smb.statuses import status_name
 from intranet_crawler.fetch.smb.wire import Wire, WiredConnection
 
 T = TypeVar("T")
 
 LOOK = FilePipePrinterAccessMask.FILE_READ_ATTRIBUTES  # conflicts with no other user of the file
 READ = LOOK | FilePipePrinterAccessMask.FILE_READ_DATA
-MISSING = (smb.ObjectNameNotFound, smb.ObjectPathNotFound, smb.NoSuchFile, smb.ObjectNameInvalid)
 
-_TALK = READ | FilePipePrinterAccessMask.FILE_WRITE_DATA  # for the pipe that lists shares, and never for a file
+_TALK = READ | FilePipePrinterAccessMask.FILE_WRITE_DATA  # for the pipe that tells of shares, and never for a file
 _OTHERS_MAY_DO_ANYTHING = ShareAccess.FILE_SHARE_READ | ShareAccess.FILE_SHARE_WRITE | ShareAccess.FILE_SHARE_DELETE
 _OWNER_AND_DACL = (
     InfoAdditionalInformation.OWNER_SECURTIY_INFORMATION | InfoAdditionalInformation.DACL_SECURITY_INFORMATION
@@ -49,16 +48,9 @@ _NAME_LENGTH = 4  # bytes before a name (MS-FSCC 2.1.7)
 _ONE_CREDIT = 64 * 1024
 _LARGE_READ = 512 * 1024
 _GUEST = "guest", ""
-_BUSY = (smb.InsufficientResources, smb.InsuffServerResources, smb.RequestNotAccepted, smb.ServerUnavailable)
-_NO_LOGON_SERVERS = 0xC000_005E
-_STATUS_NAMES = {code: name for name, code in vars(NtStatus).items() if name.startswith("STATUS_")} | {
-    0xC000_006E: "STATUS_ACCOUNT_RESTRICTION",
-    0xC000_0072: "STATUS_ACCOUNT_DISABLED",
-    0xC000_0193: "STATUS_ACCOUNT_EXPIRED",
-    0xC000_0224: "STATUS_PASSWORD_MUST_CHANGE",
-    0xC000_0234: "STATUS_ACCOUNT_LOCKED_OUT",
-    _NO_LOGON_SERVERS: "STATUS_NO_LOGON_SERVERS",
-}
+# MS-FSCC 2.6. Only a folder's listing has "recall on open": elsewhere that bit may stand for extended attributes.
+_COLD = FileAttributes.FILE_ATTRIBUTE_OFFLINE | 0x40_0000  # or "recall on data access"
+_RECALL_ON_OPEN = 0x4_0000
 
 
 class Item(NamedTuple):
@@ -77,10 +69,6 @@ def is_hidden(path: Sequence[str], attributes: int) -> bool:
         # On a folder, "system" alone tells Explorer to read its desktop.ini, and Explorer shows the folder.
         return bool(attributes & FileAttributes.FILE_ATTRIBUTE_HIDDEN)
     return bool(attributes & (FileAttributes.FILE_ATTRIBUTE_HIDDEN | FileAttributes.FILE_ATTRIBUTE_SYSTEM))
-
-
-def status_name(error: smb.SMBResponseException) -> str:
-    return _STATUS_NAMES.get(error.status, f"status 0x{error.status:08X}")
 
 
 class Session:
@@ -115,11 +103,13 @@ class Session:
         try:
             self._logon.connect()
         except smb.SMBResponseException as error:
-            if isinstance(error, _BUSY) or error.status == _NO_LOGON_SERVERS:
-                raise ExchangeError(f"the server takes no login now: {status_name(error)}") from None
-            if not self._logon.session_id:  # it ended the first step, which holds nothing of the password
-                raise TurnedAwayError(status_name(error)) from None
-            raise WrongPasswordError(status_name(error)) from None
+            name = status_name(error.status)
+            has_sent_password = bool(self._logon.session_id)  # the first step holds nothing of it
+            if error.status in statuses.BAD_PASSWORD and has_sent_password:
+                raise WrongPasswordError(name) from None
+            if error.status in statuses.BAD_PASSWORD | statuses.ACCOUNT_NOT_ADMITTED:
+                raise TurnedAwayError(name) from None
+            raise ExchangeError(f"the server takes no login now: {name}") from None
         except smb.SMBException:
             if self._logon.session_id is not None:  # the library drops a guest's session that would have to sign
                 raise
@@ -128,8 +118,8 @@ class Session:
             raise WrongPasswordError("a guest's session") from None
 
     def shares(self) -> list[str] | None:
-        with self.open(["IPC$", share_list.PIPE], _TALK) as pipe:
-            return share_list.list_shares(pipe.write, lambda: pipe.read(0, _ONE_CREDIT))
+        with self.open(["IPC$", srvsvc.PIPE], _TALK) as pipe:
+            return srvsvc.list_shares(pipe, self.host)
 
     @contextlib.contextmanager
     def open(self, path: Sequence[str], access: int) -> Iterator[Open]:
@@ -174,16 +164,28 @@ class Session:
                 return answer["volume_id"].get_value(), answer["disk_file_id"].get_value(), handle.creation_time
         return None
 
-    def items(self, folder: Open) -> Iterator[Item]:
+    def items(self, folder: Open, pattern: str = "*") -> Iterator[Item]:
         with contextlib.suppress(smb.NoMoreFiles, smb.NoSuchFile):
-            while batch := folder.query_directory("*", FileInformationClass.FILE_DIRECTORY_INFORMATION):
+            while batch := folder.query_directory(pattern, FileInformationClass.FILE_DIRECTORY_INFORMATION):
                 for item in batch:
                     yield Item(_text(item["file_name"].get_value()), item["file_attributes"].get_value())
 
-    def find(self, folder: Open, name: str) -> str:
-        """The name by which the folder lists that entry."""
-        found = folder.query_directory(name, FileInformationClass.FILE_DIRECTORY_INFORMATION)
-        return _text(found[0]["file_name"].get_value())
+    def find(self, path: Sequence[str]) -> Item | None:
+        """As its folder lists it."""
+        with self.open(path[:-1], READ) as folder:
+            return next(self.items(folder, path[-1]), None)
+
+    def is_cold(self, path: Sequence[str], file: Open) -> bool:
+        """Whether opening it to read would fetch it back from tape or a cloud."""
+        if file.file_attributes & _COLD:
+            return True
+        if not file.file_attributes & (_RECALL_ON_OPEN | FileAttributes.FILE_ATTRIBUTE_REPARSE_POINT):
+            return False
+        try:
+            listed = self.find(path)
+        except smb.AccessDenied:
+            return False
+        return bool(listed and listed.attributes & (_COLD | _RECALL_ON_OPEN))
 
     def chunks(self, file: Open) -> Iterator[bytes]:
         offset = 0
@@ -194,14 +196,26 @@ class Session:
 
     def referral(self, path: Sequence[str]) -> str | None:
         r"""The `\\host\share\path` where DFS says that a path really is."""
+        target = self._referral(path)
+        if target or len(path) == 1:
+            return target
+        # A domain controller that does not host a namespace knows only of its root (MS-DFSC 3.3.5.5).
+        root = self._referral(path[:1])
+        return "\\".join([root, *path[1:]]) if root else None
+
+    def _referral(self, path: Sequence[str]) -> str | None:
         asked = "\\".join(["", self.host, *path])
         try:
             answer = dfs_request(self._tree("IPC$"), asked)
-        except smb.SMBResponseException:
+        except smb.SMBResponseException as error:
+            if error.status in statuses.SERVER_TROUBLE and len(path) == 1:  # the root is asked for last
+                raise
             return None
         rest = asked.encode("utf-16-le")[answer["path_consumed"].get_value() :].decode("utf-16-le", "replace")
-        for target in answer["referral_entries"].get_value():
-            return "\\".join(["", "", target.network_address.strip("\\"), rest.strip("\\")]).rstrip("\\")
+        for entry in answer["referral_entries"].get_value():
+            target = "\\".join(["", entry.network_address.strip("\\"), rest.strip("\\")]).rstrip("\\")
+            if target.lower() != asked.lower():  # a namespace's servers include the one that was asked
+                return "\\" + target
         return None
 
     def _read_size(self, offset: int) -> int:
@@ -221,7 +235,9 @@ class Session:
         sent = self._connection.send(question, self._logon.session_id, handle.tree_connect.tree_connect_id)
         try:
             message = self._connection.receive(sent)
-        except smb.SMBResponseException:
+        except smb.SMBResponseException as error:
+            if error.status in statuses.SERVER_TROUBLE:
+                raise
             return None
         answer = SMB2QueryInfoResponse()
         try:
@@ -239,7 +255,7 @@ class Session:
             file_attributes=0,
             share_access=_OTHERS_MAY_DO_ANYTHING,
             create_disposition=CreateDisposition.FILE_OPEN,
-            create_options=CreateOptions.FILE_OPEN_NO_RECALL,  # a cold file is opened too, for its ACL
+            create_options=CreateOptions.FILE_OPEN_NO_RECALL,  # a cold file is opened too, though only for its ACL
             create_contexts=questions,
         )
         return handle, answers or []

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 
@@ -47,8 +48,9 @@ class SmbTransport(FileTransport):
         if response.logged_in and response.status == 200 and len(_path_of(request)) == 1:
             # So that the inventory can tell which shares are open to guests.
             await asyncio.sleep(request.pause)
-            with suppress(TurnedAwayError, ExchangeError, UnreachableError):
-                response.logged_in = (await self._get(None, request)).body != response.body
+            with suppress(TurnedAwayError, RefusedError, ExchangeError, UnreachableError):
+                as_guest = await self._get(None, replace(request))  # on a copy, to keep the account's ACLs
+                response.logged_in = as_guest.body != response.body
         return response
 
     async def ask(self, request: FetchRequest, login: Login | None) -> FetchResponse:

@@ -9,30 +9,30 @@ from smbprotocol import exceptions as smb
 from smbprotocol.file_info import FileAttributes
 from smbprotocol.open import Open
 
-from intranet_crawler.access.acl import AclChain
+from intranet_crawler.access.acl import UNREADABLE
 from intranet_crawler.fetch.files.download import IN_USE, Download, is_unchanged, validators
 from intranet_crawler.fetch.files.folders import Entry, folder_response, redirect
 from intranet_crawler.fetch.files.transport import TurnedAwayError
 from intranet_crawler.fetch.messages import FetchRequest, FetchResponse
-from intranet_crawler.fetch.smb import names
+from intranet_crawler.fetch.smb import names, statuses
 from intranet_crawler.fetch.smb.ancestors import Ancestors
 from intranet_crawler.fetch.smb.real_paths import real_path
-from intranet_crawler.fetch.smb.session import LOOK, MISSING, READ, Session, is_hidden, status_name
+from intranet_crawler.fetch.smb.rules import NO_SHARE
+from intranet_crawler.fetch.smb.session import LOOK, READ, Session, is_hidden
+from intranet_crawler.fetch.smb.statuses import Status, status_name
 from intranet_crawler.fetch.spool import Spool
 from intranet_crawler.scope import shares
 from intranet_crawler.states import Reason, RefusedError
 
-_IN_USE = (smb.SharingViolation, smb.DeletePending)
-_LOCK_CONFLICT = 0xC000_0054
-_IN_COLD_STORAGE = FileAttributes.FILE_ATTRIBUTE_OFFLINE | 0x40_0000  # or "recall on data access"
 _MOST_ENTRIES = 500_000
+_COLD = "it is in cold storage, and reading it would fetch it back"
 
 
 class Visit:
     def __init__(
         self, session: Session, request: FetchRequest, path: list[str], spool: Spool, ancestors: Ancestors | None
     ) -> None:
-        """`ancestors` is None for a share's rules, which hold though their file is hidden or linked."""
+        """`ancestors` is None for a share's rules, which hold though their file is hidden, linked or cold."""
         self.first_byte_at: float | None = None
         self._session = session
         self._request = request
@@ -42,24 +42,34 @@ class Visit:
         self._wants_a_folder = request.url.partition("?")[0].endswith("/")
 
     def answer(self) -> FetchResponse:
-        """A file's body is left in the spool."""
+        """A file's body is left in the spool. Only trouble with the server or the session is raised as it came."""
         try:
             return self._file_or_folder() if self._path else self._shares()
-        except MISSING:
-            return FetchResponse(status=404)
-        except (smb.PathNotCovered, smb.BadNetworkName) as error:  # a domain's namespace is not a share
-            gone = FetchResponse(status=404 if isinstance(error, smb.BadNetworkName) else 502)
-            return self._moved_to(self._session.referral(self._path)) or gone
-        except smb.StoppedOnSymlink as error:
-            return self._moved_to(self._link_target(error)) or FetchResponse(status=403)
-        except smb.AccessDenied as error:
-            if self._session.is_guest:
-                raise TurnedAwayError(status_name(error)) from None
-            return FetchResponse(status=403)
         except smb.SMBResponseException as error:
-            if isinstance(error, _IN_USE) or error.status == _LOCK_CONFLICT:
-                return FetchResponse(status=IN_USE)
-            raise
+            if error.status in statuses.SERVER_TROUBLE:
+                raise
+            return self._answer_to(error)
+
+    def _answer_to(self, error: smb.SMBResponseException) -> FetchResponse:
+        status = error.status
+        if status in statuses.MISSING:
+            return FetchResponse(status=404)
+        if status == Status.BAD_NETWORK_NAME:  # a domain's namespace is not a share either
+            return self._moved_to(self._session.referral(self._path)) or FetchResponse(status=404, headers=[NO_SHARE])
+        if status == Status.PATH_NOT_COVERED:
+            return self._moved_to(self._session.referral(self._path)) or FetchResponse(status=502)
+        if status == Status.STOPPED_ON_SYMLINK:
+            return self._moved_to(self._link_target(error)) or FetchResponse(status=403)
+        if status in statuses.DENIED and self._session.is_guest:
+            raise TurnedAwayError(status_name(status))
+        if status in statuses.DENIED:
+            return FetchResponse(status=403)
+        self._request.acls = self._request.acls or UNREADABLE  # its record stays, and must not keep an old ACL
+        if status in statuses.IN_USE:
+            return FetchResponse(status=IN_USE)
+        if status == Status.FILE_IS_OFFLINE:
+            raise RefusedError(Reason.DENIED, _COLD)
+        raise RefusedError(Reason.ERROR, f"the server answered {status_name(status)}")
 
     def _shares(self) -> FetchResponse:
         found = self._session.shares()
@@ -70,11 +80,12 @@ class Visit:
         return self._page((name, True) for name in shown)
 
     def _file_or_folder(self) -> FetchResponse:
-        with self._session.open(self._path, LOOK) as handle:
+        # Its ACL is read first, by an open that no lock stands in the way of, so every outcome comes with it.
+        with self._session.open_with_acl(self._path, LOOK) as (handle, acl):
             self.first_byte_at = time.monotonic()
             is_folder = bool(handle.file_attributes & FileAttributes.FILE_ATTRIBUTE_DIRECTORY)
             if self._ancestors is None:
-                return FetchResponse(status=404) if is_folder else self._file(handle, ())
+                return FetchResponse(status=404) if is_folder else self._read(handle)
             real = real_path(self._session, self._path, handle)
         if real != self._path or is_folder != self._wants_a_folder:
             return redirect(self._request.url, _as_bytes(real), is_folder=is_folder)
@@ -83,23 +94,21 @@ class Visit:
         above = list(self._ancestors.of(self._session, self._path))
         if any(folder.is_hidden for folder in above):
             raise RefusedError(Reason.HIDDEN, "a folder above it has the hidden attribute")
-        acls_above = tuple(folder.acl for folder in above)
-        return self._folder(acls_above) if is_folder else self._file(handle, acls_above)
+        self._request.acls = (*(folder.acl for folder in above), acl)
+        return self._folder() if is_folder else self._file(handle)
 
-    def _folder(self, acls_above: AclChain) -> FetchResponse:
+    def _folder(self) -> FetchResponse:
         if above := self._start_of_loop():
             return redirect(self._request.url, _as_bytes(above))
         found = []
-        with self._session.open_with_acl(self._path, READ) as (folder, acl):
+        with self._session.open(self._path, READ) as folder:
             for item in self._session.items(folder):
                 if is_hidden([*self._path, item.name], item.attributes):
                     continue
                 found.append((item.name, item.is_folder))
                 if len(found) > _MOST_ENTRIES:
                     raise RefusedError(Reason.TOO_LARGE, f"the folder has more than {_MOST_ENTRIES:,} entries")
-        response = self._page(found)
-        response.acls = (*acls_above, acl)
-        return response
+        return self._page(found)
 
     def _start_of_loop(self) -> list[str] | None:
         """The folder above that this one is. Some servers follow a link, and do not tell where it leads."""
@@ -118,25 +127,30 @@ class Visit:
         ]
         return folder_response(_as_bytes(self._path), sorted(entries))
 
-    def _file(self, looked_at: Open, acls_above: AclChain) -> FetchResponse:
+    def _file(self, looked_at: Open) -> FetchResponse:
         self._download.check_size(looked_at.end_of_file)
-        if looked_at.file_attributes & _IN_COLD_STORAGE and not is_unchanged(self._request, _validators(looked_at)):
-            raise RefusedError(Reason.DENIED, "it is in cold storage, and reading it would fetch it back")
-        # Opened even if it is unchanged: its permissions may not be.
-        with self._session.open_with_acl(self._path, READ) as (file, acl):
-            acls = (*acls_above, acl)
-            headers = _validators(file)
+        if not self._session.is_cold(self._path, looked_at):
+            return self._read(looked_at)
+        headers = _validators(looked_at)
+        if is_unchanged(self._request, headers):
+            return FetchResponse(status=304, headers=headers)
+        raise RefusedError(Reason.DENIED, _COLD)
+
+    def _read(self, looked_at: Open) -> FetchResponse:
+        headers = _validators(looked_at)
+        # Opened even if it is unchanged: the account may have lost the right to read it.
+        with self._session.open(self._path, READ) as file:
             if is_unchanged(self._request, headers):
-                return FetchResponse(status=304, headers=headers, acls=acls)
+                return FetchResponse(status=304, headers=headers)
             for chunk in self._session.chunks(file):
                 if not self._download.add(chunk):
                     break
             with self._session.open(self._path, LOOK) as afterwards:
                 if _validators(afterwards) != headers:
                     return FetchResponse(status=IN_USE)  # we may have half of each version
-        return FetchResponse(status=200, headers=headers, acls=acls)
+        return FetchResponse(status=200, headers=headers)
 
-    def _link_target(self, error: smb.StoppedOnSymlink) -> str | None:
+    def _link_target(self, error: smb.SMBResponseException) -> str | None:
         for detail in error.error_details:
             if isinstance(detail, smb.SMB2SymbolicLinkErrorResponse):
                 with contextlib.suppress(smb.SMBLinkRedirectionError):

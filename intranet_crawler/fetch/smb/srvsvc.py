@@ -1,7 +1,7 @@
-"""The one remote call that lists a server's shares: NetrShareEnum (MS-SRVS, 3.1.4.8), in DCE/RPC and NDR."""
+"""The remote calls that ask a server about its shares (MS-SRVS), in DCE/RPC and NDR."""
 
 import struct
-from collections.abc import Callable
+from typing import Protocol
 from uuid import UUID
 
 from intranet_crawler.fetch.messages import ExchangeError
@@ -16,24 +16,38 @@ _LITTLE_ENDIAN = 0x10
 _FRAGMENT_SIZE = 4280
 _RESPONSE_HEADER = 24
 _MOST_FRAGMENTS = 4000
+_POINTER = 0x20000  # any number but zero
+_SUCCESS = bytes(4)  # an answer ends with its status
 _NETR_SHARE_ENUM = 15
 _NOT_A_PLAIN_DISK = 0x8000_0003  # administrative, a printer, a device or IPC
 
 
-def list_shares(write: Callable[[bytes], object], read: Callable[[], bytes]) -> list[str] | None:
-    """The names of the disk shares, or None if the server will not tell. The functions work on its pipe."""
-    write(_packet(_BIND, struct.pack("<HHIIHH", _FRAGMENT_SIZE, _FRAGMENT_SIZE, 0, 1, 0, 1) + _SRVSVC + _NDR))
-    if read()[2:3] != bytes([_BIND_ACK]):
-        return None
-    # No server name; level 1, twice; an empty list to fill; no limit on its size; no resume handle.
-    arguments = struct.pack("<8I", 0, 1, 1, 0x20000, 0, 0, 0xFFFF_FFFF, 0)
-    write(_packet(_REQUEST, struct.pack("<IHH", len(arguments), 0, _NETR_SHARE_ENUM) + arguments))
+class Pipe(Protocol):
+    def write(self, data: bytes) -> object: ...
+
+    def read(self, offset: int, length: int) -> bytes: ...
+
+
+def list_shares(pipe: Pipe, host: str) -> list[str] | None:
+    """The names of the disk shares, or None if the server will not tell (NetrShareEnum, 3.1.4.8)."""
+    # Level 1, twice; an empty list to fill; no limit on its size; no resume handle.
+    arguments = struct.pack("<7I", 1, 1, _POINTER + 4, 0, 0, 0xFFFF_FFFF, 0)
     try:
-        answer = _read_answer(read)
-        is_success = answer.endswith(bytes(4))
-        return _disk_shares(answer) if is_success else None
+        answer = _call(pipe, _NETR_SHARE_ENUM, host, arguments)
+        return _disk_shares(answer) if answer.endswith(_SUCCESS) else None
     except struct.error:
         raise ExchangeError("the server's list of shares is malformed") from None
+
+
+def _call(pipe: Pipe, operation: int, host: str, arguments: bytes) -> bytes:
+    """Empty if the call is turned down."""
+    pipe.write(_packet(_BIND, struct.pack("<HHIIHH", _FRAGMENT_SIZE, _FRAGMENT_SIZE, 0, 1, 0, 1) + _SRVSVC + _NDR))
+    if pipe.read(0, _FRAGMENT_SIZE)[2:3] != bytes([_BIND_ACK]):
+        return b""
+    # With no name, a cluster would answer for its node and not for the file server (3.1.6.8).
+    body = struct.pack("<I", _POINTER) + _packed_string(f"\\\\{host}") + arguments
+    pipe.write(_packet(_REQUEST, struct.pack("<IHH", len(body), 0, operation) + body))
+    return _read_answer(pipe)
 
 
 def _packet(kind: int, body: bytes) -> bytes:
@@ -41,18 +55,18 @@ def _packet(kind: int, body: bytes) -> bytes:
     return struct.pack("<BBBBIHHI", 5, 0, kind, flags, _LITTLE_ENDIAN, 16 + len(body), 0, 1) + body
 
 
-def _read_answer(read: Callable[[], bytes]) -> bytes:
+def _read_answer(pipe: Pipe) -> bytes:
     """Empty for a fault. A read from a pipe gives one whole fragment."""
     parts = []
     for _ in range(_MOST_FRAGMENTS):
-        fragment = read()
+        fragment = pipe.read(0, _FRAGMENT_SIZE)
         kind, flags = struct.unpack_from("<BB", fragment, 2)
         if kind != _RESPONSE:
             return b""
         parts.append(fragment[_RESPONSE_HEADER:])
         if flags & _LAST_FRAGMENT:
             return b"".join(parts)
-    raise ExchangeError("the server's list of shares does not end")
+    raise ExchangeError("the server's answer about its shares does not end")
 
 
 def _disk_shares(answer: bytes) -> list[str]:
@@ -68,6 +82,12 @@ def _disk_shares(answer: bytes) -> list[str]:
         if not kind & _NOT_A_PLAIN_DISK:
             names.append(name)
     return names
+
+
+def _packed_string(text: str) -> bytes:
+    data = f"{text}\0".encode("utf-16-le", "surrogatepass")
+    characters = len(data) // 2
+    return struct.pack("<III", characters, 0, characters) + data + bytes(-len(data) % 4)
 
 
 def _string(answer: bytes, at: int) -> tuple[str, int]:
