@@ -23,6 +23,7 @@ class PageItem(Item):
     tls = Field()
     links = Field()
     # Set by the store's pipeline, which runs last.
+    positions = Field()
     duplicate_of = Field()
     published = Field()
     seq = Field()

@@ -9,7 +9,9 @@ from itemadapter import ItemAdapter
 from intranet_crawler.components.visit import Visit
 from intranet_crawler.documents.content import Content
 from intranet_crawler.documents.document import Document, Standing
+from intranet_crawler.documents.positions import after_edit, as_records
 from intranet_crawler.extract.reading import Reading
+from intranet_crawler.extract.titles import joined, title_lines
 from intranet_crawler.frontier.messages import Read
 from intranet_crawler.items import PageItem
 from intranet_crawler.scope.urls import FETCHABLE
@@ -57,8 +59,9 @@ def _document(fields: ItemAdapter, visit: Visit, reading: Reading) -> Document:
     if fields.get("title") == reading.title and content.text != reading.text:
         fields["title"] = _edited_title(reading, content.text)
     visit.is_edited |= content.text != reading.text
-    is_as_read = content == Content(reading.text, reading.main_text, reading.headings, hints=reading.hints)
-    packed = reading.packed if is_as_read else None
+    if "positions" in fields:
+        fields["positions"] = as_records(content.positions)
+    packed = reading.packed if content == reading.content else None
     reading.packed = None  # or it would cross Redis twice
     return Document(
         member=reading.member,
@@ -88,19 +91,20 @@ def _content(fields: ItemAdapter, reading: Reading) -> Content:
     main_text = str(fields.get("main_text") or "")
     extra = {name: fields[name] for name in fields if name not in PageItem.fields}
     if text == reading.text:
-        return Content(text, main_text, reading.headings, extra, reading.hints)
+        return Content(text, main_text, reading.headings, extra, reading.hints, reading.positions)
     if main_text == reading.main_text:
         fields["main_text"] = main_text = _still_in(text, reading.main_text, reading.text)
-    return Content(text, main_text, [line for line in reading.headings if line in text], extra)
+    headings = [line for line in reading.headings if line in text]
+    return Content(text, main_text, headings, extra, positions=after_edit(reading.positions, reading.text, text))
 
 
 def _edited_title(reading: Reading, text: str) -> str:
-    """A title is often a line of the text too, and then shares its fate."""
-    old_lines = reading.text.split("\n")
-    if reading.title not in old_lines or reading.title in text:
+    """A title is often some lines of the text too, and then shares their fate."""
+    old_lines, new_lines = reading.text.split("\n"), text.split("\n")
+    place = title_lines(reading.title, old_lines)
+    if place is None or title_lines(reading.title, new_lines) or reading.title in text:
         return reading.title
-    new_lines = text.split("\n")
-    return new_lines[old_lines.index(reading.title)] if len(new_lines) == len(old_lines) else reading.title
+    return joined(new_lines[place]) if len(new_lines) == len(old_lines) else reading.title
 
 
 def _strike_from_links(fields: ItemAdapter, reading: Reading, documents: list[Document]) -> None:

@@ -5,6 +5,8 @@ from typing import Any
 
 import msgspec
 
+from intranet_crawler.documents.positions import Position
+
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
@@ -17,6 +19,7 @@ class Content(msgspec.Struct, array_like=True):
     headings: list[str] = []
     extra: dict[str, Any] = {}  # fields that a user's pipeline added to the record
     hints: str = ""  # words that find it and are no part of its text: its description, keywords and alt texts
+    positions: list[Position] = []  # in `text`, by their starts
 
 
 class _Packed(msgspec.Struct, array_like=True, omit_defaults=True):
@@ -25,6 +28,7 @@ class _Packed(msgspec.Struct, array_like=True, omit_defaults=True):
     headings: list[str]
     extra: dict[str, Any]
     hints: str = ""
+    positions: list[Position] = []
 
 
 _encoder = msgspec.msgpack.Encoder(enc_hook=str)
@@ -42,6 +46,7 @@ def pack(content: Content) -> bytes:
         content.headings,
         content.extra,
         content.hints,
+        content.positions,
     )
     return _compressor.compress(_encoder.encode(packed), zstd.ZstdCompressor.FLUSH_FRAME)
 
@@ -49,4 +54,4 @@ def pack(content: Content) -> bytes:
 def unpack(data: bytes) -> Content:
     packed = _decoder.decode(zstd.ZstdDecompressor().decompress(data))
     main_text = packed.main_text if isinstance(packed.main_text, str) else packed.text[slice(*packed.main_text)]
-    return Content(packed.text, main_text, packed.headings, packed.extra, packed.hints)
+    return Content(packed.text, main_text, packed.headings, packed.extra, packed.hints, packed.positions)

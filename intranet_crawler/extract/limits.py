@@ -5,6 +5,7 @@ MB = 1024 * 1024
 MAX_TEXT_CHARS = 10_000_000
 MAX_TITLE_CHARS = 500
 MAX_HEADINGS = 200
+MAX_SECTIONS = 5_000  # whose positions are kept
 MAX_LINKS = 200_000
 MAX_LINK_TEXT_CHARS = 200
 MAX_NESTING = 4_000  # a page that nests deeper is flattened

@@ -4,11 +4,13 @@ import re
 
 from msgspec.structs import replace
 
+from intranet_crawler.documents.positions import Part
 from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.html.page import read_page
 from intranet_crawler.extract.labels import declared_type
 from intranet_crawler.extract.limits import MAX_TEXT_CHARS, MAX_TITLE_CHARS
 from intranet_crawler.extract.links import LinkList
+from intranet_crawler.extract.markdown import split_at_headings
 from intranet_crawler.extract.markup import first_element_text, text_of, unescape, without_comments
 from intranet_crawler.extract.reading import Reading, Source
 from intranet_crawler.extract.text import one_line, tidy_lines
@@ -18,23 +20,31 @@ from intranet_crawler.text.decode import decode
 _HREF = re.compile(r"""[\s:]href\s*=\s*["']([^"'<>]+)["']""")
 _DOCUMENT_ROOT = re.compile(r"<(?:w:(?:wordDocument|document)|pkg:package|(?P<open>office:document(?:-content)?))\s")
 _PROLOG_CHARS = 4096
-_MARKDOWN_TITLE = re.compile(r"# (.+)")
 
 
 def read_text(source: Source) -> Reading:
     content, charset = decode(source.body, source.content_type)
-    text = tidy_lines(content[:MAX_TEXT_CHARS])
-    links = LinkList(source.url)
-    links.add_written_urls(text)
     declared = declared_type(source)
-    heading = _MARKDOWN_TITLE.match(text) if "markdown" in declared or source.url.endswith(".md") else None
-    return Reading(
-        content_type=declared if declared.startswith("text/") or declared.endswith("json") else "text/plain",
-        charset=charset,
-        title=one_line(heading[1], MAX_TITLE_CHARS) if heading else "",
-        text=text,
-        links=links.links,
-    )
+    draft = Draft(source)
+    if "markdown" in declared or source.url.lower().endswith((".md", ".markdown")):
+        _add_markdown(content, draft)
+    else:
+        draft.add(content)
+    reading = draft.finish("txt")
+    reading.charset = charset
+    if declared.startswith("text/") or declared.endswith("json"):
+        reading.content_type = declared
+    return reading
+
+
+def _add_markdown(content: str, draft: Draft) -> None:
+    for heading, text in split_at_headings(content[: MAX_TEXT_CHARS + 1]):
+        if heading:
+            if draft.is_empty:
+                draft.fallback_title = heading
+            draft.add_heading(heading)
+            draft.begin(Part.SECTION, name=heading)
+        draft.add(text)
 
 
 def read_xml(source: Source) -> Reading:

@@ -2,7 +2,8 @@
 
 from hashlib import sha256
 
-from intranet_crawler.documents.content import Content, pack
+from intranet_crawler.documents.content import pack
+from intranet_crawler.documents.positions import cut_at
 from intranet_crawler.documents.similarity import sketch
 from intranet_crawler.extract import formats
 from intranet_crawler.extract.copies import RecentPages
@@ -76,13 +77,14 @@ def _complete(reading: Reading, reader: formats.Reader, source: Source) -> Readi
         reading.remark = reading.remark or "It holds no text: it is empty, or has only pictures."
     reading.language = language_of(reading.main_text, reading.language)
     reading.sketch = sketch(reading.main_text)
-    reading.packed = pack(Content(reading.text, reading.main_text, reading.headings, hints=reading.hints))
+    reading.packed = pack(reading.content)
     return reading
 
 
 def _bound_text(reading: Reading) -> None:
     if len(reading.text) > MAX_TEXT_CHARS:
         reading.text = reading.text[:MAX_TEXT_CHARS].rstrip()
+        reading.positions = cut_at(reading.positions, len(reading.text))
         kept = set(reading.text.split("\n"))
         reading.main_text = "\n".join(line for line in reading.main_text[:MAX_TEXT_CHARS].split("\n") if line in kept)
     reading.main_text = reading.main_text or reading.text

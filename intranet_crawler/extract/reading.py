@@ -4,6 +4,8 @@ import struct
 
 from msgspec import Struct
 
+from intranet_crawler.documents.content import Content
+from intranet_crawler.documents.positions import Position
 from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.states import Refusal
 
@@ -49,6 +51,7 @@ class Reading(Struct, kw_only=True):
     main_text: str = ""  # the lines of `text` that are not menus or footers
     headings: list[str] = []  # those of the main text
     hints: str = ""  # its description, keywords and alt texts, a line for each
+    positions: list[Position] = []  # of its pages, slides, sheets and sections, by their starts in `text`
     modified_at: float | None = None  # when the content says that it last changed
     language: str | None = None
     links: list[Link] = []  # each URL once, in the page's order
@@ -75,3 +78,7 @@ class Reading(Struct, kw_only=True):
     reader: str = ""  # its label: see formats.py
     packed: bytes | None = None  # the texts as the store keeps them, which spares its busy process the work
     refusal: Refusal | None = None  # why nothing could be read
+
+    @property
+    def content(self) -> Content:
+        return Content(self.text, self.main_text, self.headings, hints=self.hints, positions=self.positions)

@@ -1,6 +1,10 @@
-"""Telling the title that an author wrote from the one that a program put in."""
+"""A document's title: the one that its author wrote or set in large type, and never one that a program put in."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import NamedTuple
 
 from intranet_crawler.extract.limits import MAX_TITLE_CHARS
 from intranet_crawler.extract.text import one_line
@@ -23,9 +27,47 @@ _PLACEHOLDER = re.compile(
     r"|powerpoint[ -]?(?:\w*pr[eéä][sz]\w+|演示文稿|簡報|プレゼンテーション|프레젠테이션)|microsoft \w+ - .*",
     re.I,
 )
-_FILE_NAME = re.compile(r".*\.(?:docx?|xlsx?|pptx?|od[tsp]|rtf|wps|dvi|pdf|tmp|indd|qxd|cdr|vsdx?)", re.I)
+_FILE_NAME = re.compile(r".*\.(?:docx?|xlsx?|pptx?|od[tsp]|rtf|wps|dvi|pdf|tmp|ind[db]|qxd|cdr|vsdx?)", re.I)
 _FIRST_OF_ITS_KIND = re.compile(r"((?:[^\W\d]+ )?[^\W\d]{2,})[ -]?1")  # "Folie 1", "Nueva página 1", "Classeur1"
 _BRACKETS = "()[]<> "
+
+_CJK = "\u3040-\u30ff\u3400-\u9fff"
+_BREAK_IN_CJK = re.compile(f"(?<=[{_CJK}])\n(?=[{_CJK}])")
+# Two Chinese characters, or the start of a word. Shorter words are in any text.
+_TERM = re.compile(rf"(?=([{_CJK}]{{2}}|[\uac00-\ud7a3]{{2}}))|([^\W\d_{_CJK}]{{4,6}})[^\W\d_{_CJK}]*")
+_LARGER = 1.15  # than the body type
+_LARGE_ALONE = 14  # points, on a page with no other text
+_TOP_LINES = 30
+_MOST_LINES = 6
+_MOST_CHARS = 250
+
+
+class SizedLine(NamedTuple):
+    text: str
+    size: float  # of its type, in points
+
+
+def file_title(properties: Sequence[str], opening: Sequence[SizedLine], fallback: str, text: str) -> str:
+    """The title in a file's properties, unless the text has nothing of it and `opening` shows one in large type."""
+    stated = best_title(*properties, text=text)
+    if stated and (not opening or _is_borne_out(stated, text)):
+        return stated
+    return _in_large_type(opening) or stated or best_title(fallback, text=text)
+
+
+def joined(lines: Iterable[str]) -> str:
+    """A title that was set on several lines."""
+    return one_line(_BREAK_IN_CJK.sub("", "\n".join(map(str.strip, lines))), MAX_TITLE_CHARS)
+
+
+def title_lines(title: str, lines: list[str]) -> slice | None:
+    """The first lines of a text that say just the title."""
+    for start, line in enumerate(lines):
+        if line and title.startswith(line):
+            for end in range(start + 1, start + _MOST_LINES + 1):
+                if joined(lines[start:end]) == title:
+                    return slice(start, end)
+    return None
 
 
 def best_title(*candidates: str, text: str = "") -> str:
@@ -41,3 +83,29 @@ def _is_placeholder(title: str, text: str) -> bool:
     # "Building 1" is a real title if the text speaks of a building.
     numbered = _FIRST_OF_ITS_KIND.fullmatch(title)
     return numbered is not None and numbered[1].casefold() not in text.casefold()
+
+
+def _is_borne_out(title: str, text: str) -> bool:
+    title, text = title.casefold(), text.casefold()
+    terms = [pair or stem for pair, stem in _TERM.findall(title)]
+    return any(term in text for term in terms or [title])
+
+
+def _in_large_type(opening: Sequence[SizedLine]) -> str:
+    """The first run of lines in the largest type that can be a title."""
+    lines = [SizedLine(line.text, round(line.size, 1)) for line in opening if line.text.strip()]
+    runs = [(size, [line.text for line in run]) for size, run in groupby(lines[:_TOP_LINES], lambda line: line.size)]
+    for size, texts in sorted(runs, key=lambda run: -run[0]):
+        title = joined(texts)
+        is_short = len(texts) <= _MOST_LINES and len(title) <= _MOST_CHARS
+        if is_short and sum(map(str.isalpha, title)) > 1 and _stands_out(size, len(title), lines):
+            return title
+    return ""
+
+
+def _stands_out(size: float, length: int, lines: list[SizedLine]) -> bool:
+    amounts: Counter[float] = Counter({size: -length})
+    for line in lines:
+        amounts[line.size] += len(line.text.strip())
+    body_size, amount = amounts.most_common(1)[0]
+    return size >= (_LARGER * body_size if amount > 0 else _LARGE_ALONE)

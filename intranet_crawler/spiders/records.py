@@ -75,6 +75,7 @@ def page_item(visit: Visit, reading: Reading, topic: Topic | None) -> PageItem:
         if exchange.certificate
         else [],
         links=[{"url": k.url, "kind": urls.link_kind(k.url, origin), "text": k.text} for k in reading.links],
+        positions=None,
         duplicate_of=None,
         published=None,
         seq=None,

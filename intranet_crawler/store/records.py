@@ -9,6 +9,7 @@ from intranet_crawler import clock
 from intranet_crawler.access.permission import PUBLIC
 from intranet_crawler.discovery.certificates import problems
 from intranet_crawler.documents.content import Content, unpack
+from intranet_crawler.documents.positions import as_records
 from intranet_crawler.errors import StoreError
 from intranet_crawler.scope import urls
 from intranet_crawler.store.feed import Change, changes_after
@@ -101,6 +102,7 @@ class RecordReader:
             "title": row["title"],
             "text": content.text,
             "main_text": content.main_text,
+            "positions": as_records(content.positions),
             "depth": row["depth"],
             "referrer": row["referrer_url"],
             "fetched_at": iso_time(row["fetched_at"]),

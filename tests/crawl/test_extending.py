@@ -201,7 +201,7 @@ def test_what_a_pipeline_strikes_from_the_text_survives_nowhere(product, serve):
     (product.folder / "blank.py").write_text(BLANKING)
     front = (
         '<meta name="description" content="Ring 555-0142"><h2>Desk 555-0142</h2><a href="/desk">Desk, 555-0142</a>'
-        '<a href="tel:555-0142">Ring us</a> <a href="/map">The  map</a>'
+        '<a href="tel:555-0142">Ring us</a> <h2 id="way">The way</h2><a href="/map">The  map</a>'
     )
     site = serve({"/": front, "/desk": html(text="The desk"), "/map": html(text="A map")})
     product.crawl(site, ITEM_PIPELINES={"blank.Phones": 300}, FEEDS={"feed.jl": {"format": "jl"}})
@@ -209,3 +209,6 @@ def test_what_a_pipeline_strikes_from_the_text_survives_nowhere(product, serve):
     assert [(link["url"], link["text"]) for link in links] == [(site.url + "/desk", ""), (site.url + "/map", "The map")]
     assert "555" not in json.dumps([[page["links"], page["main_text"]] for page in feed(product)]).replace(site.url, "")
     assert "No page matches" in product.command("search", '"555-0142"').finish()
+    for page in product.pages()[site.url + "/"], feed(product)[0]:
+        sections = [(each["anchor"], page["text"][each["start"] : each["end"]]) for each in page["positions"]]
+        assert sections == [("way", "The way\nThe map")]

@@ -4,15 +4,17 @@ import re
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from selectolax.lexbor import LexborNode
 
+from intranet_crawler.documents.positions import Position
 from intranet_crawler.extract.html.elements import Elements, ancestors
 from intranet_crawler.extract.html.main_text import Region, Stretch, main_text
 from intranet_crawler.extract.html.regions import Kind, kind_of
+from intranet_crawler.extract.html.sections import Heading, anchors_of, sections_of
 from intranet_crawler.extract.html.visibility import hidden_elements, needless_substitutes
-from intranet_crawler.extract.limits import MAX_HEADINGS
+from intranet_crawler.extract.limits import MAX_HEADINGS, MAX_SECTIONS
 from intranet_crawler.extract.text import marked_lines, short_line
 
 # Marks are put into the tree as text, and the whole text is then taken in one call.
@@ -20,9 +22,11 @@ from intranet_crawler.extract.text import marked_lines, short_line
 _BREAK = b"\0"
 _TOKEN = secrets.token_hex(6)
 _MARK = "\0" + _TOKEN
-_END, _SWITCH_OFF, _SWITCH_ON = "end", "off", "on"
+_END, _SWITCH_OFF, _SWITCH_ON, _HEADING = "end", "off", "on", "h"
 # Comments that keep a stretch out of the index of a Google Search Appliance, of Yandex, or of ht://Dig.
 _SWITCH = re.compile(r"<!--\s*(?:(googleoff:\s*(?:all|index|snippet)|(?:htdig_)?noindex)|googleon:|/\w*noindex)", re.I)
+
+_Piece = tuple[str, str, Region]  # a mark's name, the lines up to the next mark, and where they stand
 
 
 @dataclass
@@ -30,6 +34,7 @@ class PageText:
     text: str = ""
     main_text: str = ""
     headings: list[str] = field(default_factory=list)
+    sections: list[Position] = field(default_factory=list)
     _regions: dict[str, Region] = field(default_factory=dict)  # by their element
 
     def is_main(self, node: LexborNode) -> bool:
@@ -51,17 +56,34 @@ def lay_out(body: LexborNode, elements: Elements, labels: Iterable[str]) -> Page
         node.decompose(recursive=False)
     for node in needless_substitutes(elements, body):
         node.decompose(recursive=False)
+    anchors = anchors_of(elements.headings[:MAX_SECTIONS])
     kinds = _insert_marks(elements)
     for node in elements.preformatted:
         if not any(parent.tag in ("pre", "listing") for parent in ancestors(node)):
             node.insert_before(node.text().replace("\n", "\0"))
             node.decompose(recursive=False)
 
-    heading_lines = [lines for node in elements.headings[:MAX_HEADINGS] if (lines := _lines_of(node))]
-    text, stretches, regions = _split(marked_lines(body.text()), kinds)
+    headings = _mark_headings(elements.headings, anchors)
+    heading_lines = [heading.lines for heading in islice(headings.values(), MAX_HEADINGS) if heading.lines]
+    pieces, stretches, regions = _split(marked_lines(body.text()), kinds)
+    text = "\n".join(lines for _, lines, _ in pieces if lines)
     all_heading_lines = {line for lines in heading_lines for line in lines}
     main = main_text(stretches, list(regions.values()), all_heading_lines, labels) or text
-    return PageText(text, main, _headings_in(main, heading_lines), regions)
+    sections = sections_of((headings.get(name), len(lines), not region.is_dropped) for name, lines, region in pieces)
+    return PageText(text, main, _headings_in(main, heading_lines), sections, regions)
+
+
+def _mark_headings(nodes: list[LexborNode], anchors: list[str]) -> dict[str, Heading]:
+    """Returns them by the name that their mark has."""
+    found = [Heading(_lines_of(node), anchor) for node, anchor in zip(nodes, anchors, strict=False)]
+    found.append(Heading([], ""))  # the first heading past the limit ends the last section
+    headings: dict[str, Heading] = {}
+    for node, heading in zip(nodes, found, strict=False):
+        if heading.lines or heading is found[-1]:
+            name = f"{_HEADING}{len(headings)}"
+            headings[name] = heading
+            node.insert_before(f"{_MARK}{name}\0")
+    return headings
 
 
 def _headings_in(text: str, heading_lines: list[list[str]]) -> list[str]:
@@ -128,11 +150,11 @@ def _lines_of(heading: LexborNode) -> list[str]:
     return [line for part in parts if (line := short_line(part))]
 
 
-def _split(marked: str, kinds: dict[str, Kind]) -> tuple[str, list[Stretch], dict[str, Region]]:
-    """The whole text, its stretches between one mark and the next, and its regions in the order that they open."""
+def _split(marked: str, kinds: dict[str, Kind]) -> tuple[list[_Piece], list[Stretch], dict[str, Region]]:
+    """What follows each mark, the stretches of that which are to be indexed, and the regions in their order."""
     region = Region(None)
     regions = {"": region}
-    everything = []
+    pieces = []
     stretches = []
     is_switched_off = False
     for part in f"\n{marked}".split(_TOKEN):
@@ -141,10 +163,10 @@ def _split(marked: str, kinds: dict[str, Kind]) -> tuple[str, list[Stretch], dic
             region = region.parent or region
         elif name in kinds:
             region = regions[name] = Region(kinds[name], region)
-        elif name:
+        elif name in (_SWITCH_OFF, _SWITCH_ON):
             is_switched_off = name == _SWITCH_OFF
-        if lines := rest.removesuffix("\n"):
-            everything.append(lines)
-            if not is_switched_off:
-                stretches.append(Stretch(lines, region))
-    return "\n".join(everything), stretches, regions
+        lines = rest.removesuffix("\n")
+        pieces.append((name, lines, region))
+        if lines and not is_switched_off:
+            stretches.append(Stretch(lines, region))
+    return pieces, stretches, regions

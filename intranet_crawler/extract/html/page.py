@@ -69,6 +69,7 @@ def read_page(source: Source) -> tuple[Reading, LinkList]:
         text=page.text,
         main_text=page.main_text,
         headings=page.headings,
+        positions=page.sections,
         hints=_hints(head, elements, page.is_main),
         modified_at=modified_at(head.meta, elements, page.is_main),
         language=root.attributes.get("lang") or root.attributes.get("xml:lang") or head.meta.get("content-language"),

@@ -132,5 +132,5 @@ def _finish(draft: Draft, ending: str, damage: str | None) -> Reading:
     if damage and draft.is_empty:
         raise RefusedError(Reason.UNREADABLE, damage)
     if BY_ENDING[ending].kind != "excel":  # a workbook's headings are the names of its sheets
-        draft.titles += draft.headings[:1]
+        draft.fallback_title = next(iter(draft.headings), "")
     return draft.finish(ending)
