@@ -8,7 +8,7 @@ GITEA := .venv/gitea/bin
 CRAWLEE := .venv/crawlee/.installed
 
 .DEFAULT_GOAL := help
-.PHONY: help install crawl demo test test-opensearch test-gitea lint bench deploy bundle
+.PHONY: help install crawl demo test test-opensearch test-gitea lint docs bench deploy bundle
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-16s %s\n", $$1, $$2 }'
@@ -36,6 +36,9 @@ lint: $(DEV) ## check style, format and types
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+docs: $(RUNTIME) ## write the reference pages for settings, site options and commands from the code
+	$(BIN)/python -m tools.reference
 
 bench: $(DEV) $(CRAWLEE) ## measure speed; ARGS=peers picks one benchmark
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -8,7 +8,7 @@ from scrapy.cmdline import execute
 
 from intranet_crawler import __version__
 
-_COMMANDS = ("crawl", "search", "serve", "hosts", "status", "why", "report", "export", "remove", "backup")
+COMMANDS = ("crawl", "search", "serve", "hosts", "status", "why", "report", "export", "remove", "backup")
 _HELP = """intranet-crawler {version}: finds the servers of an intranet, crawls them, and makes them searchable.
 
 Start with a network that you are allowed to sweep, or with one site:
@@ -25,7 +25,7 @@ def main() -> None:
     if sys.argv[1:] == ["--version"]:
         print(f"intranet-crawler {__version__}")
     elif sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
-        print(_HELP.format(version=__version__, commands="\n".join(map(_described, _COMMANDS))))
+        print(_HELP.format(version=__version__, commands="\n".join(map(_described, COMMANDS))))
     else:
         os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "intranet_crawler.settings")
         execute()

@@ -26,12 +26,13 @@ ORDER = """
     discovery
     fetch
     extract
+    settings
     config
     sites
     access
     scope
     documents text
-    errors processes settings states
+    errors processes states
     __init__ clock credentials
 """
 LEVELS = {part: level for level, line in enumerate(ORDER.splitlines()) for part in line.split()}

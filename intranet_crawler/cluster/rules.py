@@ -1,6 +1,5 @@
 """The part of the owner's configuration that its workers follow."""
 
-import dataclasses
 import uuid
 from typing import Any
 from urllib.parse import urlsplit
@@ -9,7 +8,6 @@ from msgspec import Struct
 
 from intranet_crawler import __version__
 from intranet_crawler.config.crawl import Config
-from intranet_crawler.config.sites import Sites
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.extract.ocr import check_ocr
 from intranet_crawler.fetch.logins.secrets import check_secrets
@@ -27,15 +25,9 @@ class Rules(Struct, kw_only=True):
     scope: Scope
     servers: list[KnownServer]
     names: list[NameRecord]
+    settings: dict[str, Any]  # those declared as shared. They name where each secret is kept, and hold none
     keeps_copies: bool
-    sites: dict[str, Any]  # names where each secret is kept, and holds none
-    keywords: tuple[str, ...]
-    discover_only: bool
-    timeout: float
-    max_size: int
-    ocr: str
-    ocr_timeout: float
-    proxy: str | None
+    proxy: str | None  # unless it has a password
     needs_proxy: bool
 
 
@@ -48,14 +40,8 @@ def rules_of(config: Config, gate: Gate, run: str) -> Rules:
         scope=gate.scope,
         servers=list(gate.places.servers.values()),
         names=gate.places.names(),
-        keeps_copies=config.outputs.keeps_copies,
-        sites=config.sites.table,
-        keywords=config.keywords,
-        discover_only=config.discover_only,
-        timeout=config.timeout,
-        max_size=config.max_size,
-        ocr=config.reading.ocr,
-        ocr_timeout=config.reading.ocr_timeout,
+        settings=config.shared(),
+        keeps_copies=config.keeps_copies,
         proxy=None if has_login else config.proxy,
         needs_proxy=config.proxy is not None,
     )
@@ -69,27 +55,17 @@ def under_rules(own: Config, rules: Rules) -> Config:
         proxy = own.proxy or rules.proxy
         if rules.needs_proxy and not proxy:
             raise ConfigError("the owner's proxy has a password, which Redis does not carry; set INTRANET_PROXY here")
-        if own.outputs.keeps_copies and not rules.keeps_copies:
+        if own.keeps_copies and not rules.keeps_copies:
             raise ConfigError("the owner writes the raw copies; set INTRANET_FILES_DIR or INTRANET_WARC_DIR there")
-        sites = Sites(rules.sites)
-        check_secrets(sites)
-        check_renderer(sites, own.chromium)
-        reading = dataclasses.replace(own.reading, ocr=rules.ocr, ocr_timeout=rules.ocr_timeout)
-        check_ocr(reading.ocr_languages(sites))
+        config = Config({**own.given, **rules.settings, "INTRANET_PROXY": proxy})
+        check_secrets(config.sites)
+        check_renderer(config.sites, config.chromium)
+        check_ocr(config.ocr_languages())
     except ConfigError as error:
         raise ConfigError(f"this worker cannot join the crawl: {error}") from None
-    return dataclasses.replace(
-        own,
-        scope=rules.scope,
-        sites=sites,
-        keywords=rules.keywords,
-        discover_only=rules.discover_only,
-        timeout=rules.timeout,
-        max_size=rules.max_size,
-        reading=reading,
-        proxy=proxy,
-        outputs=dataclasses.replace(own.outputs, keeps_copies=rules.keeps_copies),
-    )
+    config.scope = rules.scope
+    config.keeps_copies = rules.keeps_copies
+    return config
 
 
 def capacity_of(config: Config) -> int:

@@ -4,6 +4,7 @@ import argparse
 import gc
 import logging
 import sys
+import textwrap
 from asyncio import CancelledError
 from collections import Counter
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from twisted.internet.defer import Deferred
 
 from intranet_crawler.config import values
 from intranet_crawler.config.files import load_settings_file
+from intranet_crawler.config.settings import ARGUMENTS
 from intranet_crawler.errors import ConfigError, FatalError
 from intranet_crawler.text.wording import harmless
 
@@ -30,24 +32,9 @@ _HELP = """Find and crawl the servers of an intranet:
 
   scrapy crawl intranet -a targets=192.0.2.0/24,https://wiki.corp.example/
 
-Arguments, each after -a:
-
-  targets=LIST      ranges, names, URLs or @FILE; nothing else is contacted
-  exclude=LIST      the same forms; never contacted
-  ports=LIST        ports to sweep, as 80,443,8000-8010
-  names=LIST        host names to try on the servers that are found
-  sweep=0           use only the servers that the store knows
-  allow=REGEX       crawl only URLs that match
-  deny=REGEX        crawl no URL that matches
-  keywords=WORDS    crawl towards these words first
-  discover_only=1   list the servers, and crawl nothing
-  dry_run=1         print the scope, and contact nothing
-  watch=SECONDS     keep running, and visit each site this often
-  revisit=learnt    ask seldom for pages that seldom change
-  worker=1          join the crawl that is shared through REDIS_URL
-
 Run the same command again to resume or to recrawl.
 The store is crawl.db unless -s INTRANET_STORE=FILE names another."""
+_HELP_WIDTH = 100
 
 
 class _LaidOutHelp(ScrapyHelpFormatter, argparse.RawDescriptionHelpFormatter):
@@ -64,6 +51,7 @@ class Command(crawl.Command):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.formatter_class = _LaidOutHelp
+        parser.epilog = _arguments_help()
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         assert self.settings is not None
@@ -146,6 +134,14 @@ class Command(crawl.Command):
             logging.getLogger("scrapy.utils.log").addFilter(lambda record: record.levelno > logging.INFO)
 
 
+def _arguments_help() -> str:
+    lines = ["Arguments, each as -a NAME=VALUE:", ""]
+    for name, argument in ARGUMENTS.items():
+        description = argument.description.replace("`", "")
+        lines += textwrap.wrap(description, _HELP_WIDTH, initial_indent=f"  {name:<15}", subsequent_indent=" " * 17)
+    return "\n".join(lines)
+
+
 @contextmanager
 def _one_line_on_error() -> Iterator[None]:
     try:
@@ -156,8 +152,7 @@ def _one_line_on_error() -> Iterator[None]:
 
 
 def _is_dry_run(crawler: Crawler, arguments: dict[str, str]) -> bool:
-    given = {"dry_run": arguments.get("dry_run", crawler.settings["INTRANET_DRY_RUN"])}
-    return values.Values(given, {}).read("dry_run", values.flag)
+    return values.flag.read("dry_run", arguments.get("dry_run", crawler.settings["INTRANET_DRY_RUN"]))
 
 
 def _print_plan(spidercls: "type[IntranetSpider]", crawler: Crawler, arguments: dict[str, str]) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from intranet_crawler.components.reading_command import ReadingCommand
 from intranet_crawler.config import values
+from intranet_crawler.config.settings import Crawling
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.output.destination import Destination, Layout
 from intranet_crawler.output.layouts import DEAD_URLS
@@ -92,7 +93,7 @@ class Command(ReadingCommand):
         is_by_url = name == "broken" and (opts.by or by_default) == "url"
         rows = broken.links(db, opts.site) if is_by_url else lists.REPORTS[name](db, opts.site)
         # Settings that name no site were not meant to speak of owners, so the crawl's own hold.
-        if table := values.Values(self.settings, {}).read("INTRANET_SITES", values.table):
+        if table := Crawling(self.settings).site_table:
             rows = lists.with_owners(db, rows, Sites(table), _OWNED_BY.get(name, "url"))
         if is_by_url:
             return broken.by_url(rows, apart=opts.split or "url"), DEAD_URLS

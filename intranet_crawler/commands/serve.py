@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from intranet_crawler.components.reading_command import ReadingCommand
-from intranet_crawler.config import values
+from intranet_crawler.config.settings import Searching
 from intranet_crawler.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class Command(ReadingCommand):
         self.no_arguments(args)
         if not 0 <= opts.port < 65536:
             raise ConfigError(f"--port {opts.port}: a port is a number from 0 to 65535")
-        name = values.Values(self.settings, {}).read("INTRANET_TITLE", values.text)
+        name = Searching(self.settings).title
         curation = Curation.read(self.settings)
         proxy = _proxy(opts)
         tls = server_context(opts.cert, opts.key)

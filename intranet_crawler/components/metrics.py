@@ -23,9 +23,9 @@ class Metrics:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        outputs = services_of(crawler).config.outputs
-        address = outputs.metrics_address
-        port = outputs.metrics_port
+        config = services_of(crawler).config
+        address = config.metrics_address
+        port = config.metrics_port
         if not port:
             raise NotConfigured
         from intranet_crawler.sinks.metrics import MetricsServer

@@ -24,11 +24,11 @@ class OpenSearchFeed:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         config = services_of(crawler).config
-        if config.outputs.search_server is None:
+        if config.search_server is None:
             raise NotConfigured
         from intranet_crawler.search.opensearch.live import LiveFeed
 
-        return cls(crawler, LiveFeed(config.store, config.outputs.search_server))
+        return cls(crawler, LiveFeed(config.store, config.search_server))
 
     async def spider_opened(self) -> None:
         self._feed.start()

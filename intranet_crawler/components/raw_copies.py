@@ -59,9 +59,9 @@ class RawCopies:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         config = services_of(crawler).config
-        warc_folder = config.outputs.warc_folder
-        files_folder = config.outputs.files_folder
-        if config.worker or not config.outputs.keeps_copies:
+        warc_folder = config.warc_folder
+        files_folder = config.files_folder
+        if config.worker or not config.keeps_copies:
             raise NotConfigured
         for folder in filter(None, (warc_folder, files_folder)):
             try:

@@ -15,6 +15,9 @@ from scrapy.commands import ScrapyCommand
 from scrapy.settings import Settings
 
 from intranet_crawler.config import values
+from intranet_crawler.config.files import load_settings_file
+from intranet_crawler.config.names import check_setting_names
+from intranet_crawler.config.settings import Crawling
 from intranet_crawler.credentials import without_passwords
 from intranet_crawler.errors import ConfigError, FatalError
 from intranet_crawler.output.destination import FORMATS, Destination, format_of
@@ -57,9 +60,6 @@ class ReadingCommand(ScrapyCommand):
             parser.add_argument("--site", metavar="PATTERN", help="only this address, range, host name or folder URL")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from intranet_crawler.config import check_setting_names
-        from intranet_crawler.config.files import load_settings_file
-
         _show_progress()
         try:
             words = self._without_flags(args)
@@ -84,7 +84,7 @@ class ReadingCommand(ScrapyCommand):
 
     @property
     def store_path(self) -> Path:
-        return values.path(str(self.settings.get("INTRANET_STORE") or "crawl.db"))
+        return Crawling(self.settings).store
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:

@@ -12,8 +12,8 @@ from scrapy.utils.misc import build_from_crawler, load_object
 
 from intranet_crawler.components.bookkeeping import QuickSignalManager
 from intranet_crawler.components.requests import RequestCodec
-from intranet_crawler.config import check_setting_names
 from intranet_crawler.config.crawl import Config, parse_config
+from intranet_crawler.config.names import check_setting_names
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.extract.ocr import check_ocr
 from intranet_crawler.extract.pool import ReaderPool
@@ -62,8 +62,10 @@ class Services:
         check_secrets(self.config.sites)
         check_renderer(self.config.sites, self.config.chromium)
         check_share_targets(self.config.scope.targets)
-        check_ocr(self.config.reading.ocr_languages(self.config.sites))
-        self.readers = ReaderPool(self.config.read_timeout, self.config.read_memory_mb, self.config.reading)
+        check_ocr(self.config.ocr_languages())
+        self.readers = ReaderPool(
+            self.config.read_timeout, self.config.read_memory_mb, self.config.read_processes, self.config.ocr_timeout
+        )
         self.parses_start_pages = self._spider.parses_start_pages
         self.codec = RequestCodec(cast(Spider, crawler.spider), self._spider.rule_request)
         crawler.signals = QuickSignalManager(crawler)  # what is connected already stays so

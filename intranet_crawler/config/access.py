@@ -2,18 +2,15 @@
 
 from intranet_crawler.access.permission import EVERYONE, NOBODY
 from intranet_crawler.access.rules import Rule, RuleKind
-from intranet_crawler.config import values
-from intranet_crawler.config.lists.reader import read_exclusions
+from intranet_crawler.config.declaration import Settings
+from intranet_crawler.config.settings import Arguments, Crawling
 from intranet_crawler.config.sites import Site, Sites
-from intranet_crawler.config.values import Settings, Values
 from intranet_crawler.errors import ConfigError
 
 
 def read_rules(settings: Settings) -> tuple[Rule, ...]:
     """For the commands that need no other settings of a crawl."""
-    given = Values(settings, {})
-    sites = Sites(given.read("INTRANET_SITES", values.table))
-    return rules_of(sites, tuple(given.read("INTRANET_EXCLUDE", read_exclusions)))
+    return rules_of(Sites(Crawling(settings).site_table), Arguments(settings).exclude)
 
 
 def rules_of(sites: Sites, exclude: tuple[str, ...]) -> tuple[Rule, ...]:

@@ -1,9 +1,10 @@
 """The settings that Scrapy reads itself. It would meet a wrong value with a traceback, or only once it is running."""
 
-from collections.abc import Mapping
 from typing import Any
 
-from intranet_crawler.config.values import Values
+from intranet_crawler.config.declaration import Settings, setting_type
+from intranet_crawler.config.settings import SETTINGS
+from intranet_crawler.config.values import scrapy_number, whole_number
 
 _COUNTS = (
     "CLOSESPIDER_ERRORCOUNT",
@@ -14,30 +15,23 @@ _COUNTS = (
     "SCRAPER_SLOT_MAX_ACTIVE_SIZE",
     "MEMUSAGE_LIMIT_MB",
 )
-_READ_BY_US = ("COOKIES_ENABLED", "RETRY_ENABLED", "ROBOTSTXT_OBEY")  # and so may be "yes" or "off" too
 
 
-def check_scrapy_settings(given: Values, defaults: Mapping[str, object]) -> None:
-    """Each must be of the kind that its default is."""
+def check_scrapy_settings(given: Settings, defaults: Settings) -> None:
+    """Each must be of the kind that its default is. Those that we declare have types of their own."""
     for name in _COUNTS:
-        given.whole_number(name)
-    given.whole_number("CONCURRENT_ITEMS", least=1)
+        whole_number().read(name, given.get(name))
+    whole_number(1).read("CONCURRENT_ITEMS", given.get("CONCURRENT_ITEMS"))
     for name, default in defaults.items():
-        if not name.isupper() or name in _READ_BY_US:
+        if not name.isupper() or name in SETTINGS:
             continue
         if isinstance(default, bool):
-            given.read(name, _flag)
+            _scrapy_flag.read(name, given.get(name))
         elif isinstance(default, int | float):
-            given.read(name, _number)
+            scrapy_number.read(name, given.get(name))
 
 
-def _flag(value: Any) -> None:
+@setting_type("flag")
+def _scrapy_flag(value: Any) -> None:
     if value is not None and str(value) not in ("0", "1", "True", "False", "true", "false"):
         raise ValueError("is not 1 or 0")
-
-
-def _number(value: Any) -> None:
-    try:
-        float(value or 0)
-    except (TypeError, ValueError):
-        raise ValueError("is not a number") from None

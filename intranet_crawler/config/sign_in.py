@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from intranet_crawler.config import values
-from intranet_crawler.config.values import Settings, Values
+from intranet_crawler.config.declaration import setting_type
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.scope import urls
 
@@ -43,10 +43,7 @@ class OidcOptions(SignInOptions, frozen=True, kw_only=True):
     scopes: tuple[str, ...] | None = None
 
 
-def read_sign_in(settings: Settings) -> LdapOptions | OidcOptions | None:
-    return Values(settings, {}).read("INTRANET_SIGN_IN", parse_sign_in)
-
-
+@setting_type("table")
 def parse_sign_in(value: Any) -> LdapOptions | OidcOptions | None:
     if value is None or value == "":
         return None

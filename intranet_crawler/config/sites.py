@@ -10,49 +10,100 @@ import msgspec
 from msgspec import Meta, Struct
 
 from intranet_crawler.access.permission import ANY_GROUP
+from intranet_crawler.config.declaration import Option, options_of
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.targets import Target, TargetSet
 
 logger = logging.getLogger(__name__)
 
+_Count = Annotated[int, Meta(ge=1)]
+_Seconds = Annotated[float, Meta(ge=0)]
+_Interval = Annotated[float, Meta(gt=0)]
+_Auth = Literal["basic", "digest", "ntlm", "negotiate", "form", "header", "cookies"]
+
+_WITH_USER = (None, "basic", "digest", "ntlm", "negotiate", "form")
+_WITH_SECRET = (*_WITH_USER, "header")
+_WITH_SESSION = ("form", "cookies")
+
 
 class Site(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """One site's options. It names where a secret is kept, and never holds one."""
 
-    auth: Literal["basic", "digest", "ntlm", "negotiate", "form", "header", "cookies"] | None = None
-    user: str | None = None  # with no `auth`: FTP, SMB, or whichever scheme a web server asks for
-    password_env: str | None = None
-    password_file: str | None = None
-    login_url: str | None = None
-    user_field: str | None = None
-    password_field: str | None = None
-    form_fields: dict[str, str] = {}
-    sign_on_hosts: tuple[str, ...] = ()
-    header_name: str | None = None  # Authorization, unless given
-    header_prefix: str | None = None  # such as Bearer
-    cookie_file: str | None = None
-    client_cert: str | None = None
-    client_key: str | None = None
-    client_key_password_env: str | None = None
-    ca_file: str | None = None
-    fingerprint: str | None = None  # SHA-256 of the server's certificate
-    verify: bool = True  # False sends credentials whatever the certificate
-    allow_plaintext: bool = False  # the password may go without TLS to an FTP server that has offered it
-    read_only: bool = False  # the account cannot change anything, so links are judged as for a guest
-    publish: bool | Literal["default"] | None = None  # for everyone, for nobody, or as if no rule covered it
-    readers: tuple[str, ...] | None = None  # the groups that may find its pages, which nobody else then can
-    render: bool = False
-    application: str | None = None  # in place of what is recognised; "none" recognises nothing
-    page_directives: Literal["obey", "ignore"] = "obey"
-    max_pages: Annotated[int, Meta(ge=1)] | None = None  # for one visit
-    every: Annotated[float, Meta(gt=0)] | None = None  # seconds between visits under `watch`
-    archives: bool | None = None  # in place of INTRANET_ARCHIVES
-    ocr: str | None = None  # in place of INTRANET_OCR
-    delay: Annotated[float, Meta(ge=0)] | None = None
-    concurrency: Annotated[int, Meta(ge=1)] | None = None
-    owner: str | None = None
-    kind: Literal["site", "device"] | None = None  # overrides the verdict on the front page
+    publish: Annotated[
+        bool | Literal["default"] | None,
+        Option('`true` lets everyone find its pages, and `false` nobody. `"default"` lifts a stored rule.'),
+    ] = None
+    readers: Annotated[tuple[str, ...] | None, Option("The only groups that may find its pages.")] = None
+    render: Annotated[bool, Option("Run its pages' scripts in Chromium.")] = False
+    application: Annotated[
+        str | None, Option('The application that it runs, in place of the one recognised. `"none"` applies no rules.')
+    ] = None
+    page_directives: Annotated[
+        Literal["obey", "ignore"],
+        Option("Whether noindex and nofollow count. To ignore them, name one host and its `owner`."),
+    ] = "obey"
+    archives: Annotated[bool | None, Option("In place of `INTRANET_ARCHIVES`.")] = None
+    ocr: Annotated[str | None, Option("In place of `INTRANET_OCR`.")] = None
+    owner: Annotated[str | None, Option("A label for the inventory, and for splitting reports.")] = None
+
+    delay: Annotated[
+        _Seconds | None, Option("In place of `DOWNLOAD_DELAY`. A longer Crawl-delay still holds.", "server")
+    ] = None
+    concurrency: Annotated[_Count | None, Option("In place of `CONCURRENT_REQUESTS_PER_DOMAIN`.", "server")] = None
+    every: Annotated[
+        _Interval | None, Option("Seconds between its visits, with `watch` or `CLOSESPIDER_TIMEOUT`.", "server")
+    ] = None
+    max_pages: Annotated[
+        _Count | None, Option("The most pages to fetch in one visit. The rest keep their records.", "server")
+    ] = None
+    kind: Annotated[
+        Literal["site", "device"] | None, Option("What it is, whatever its front page suggests.", "server")
+    ] = None
+
+    auth: Annotated[
+        _Auth | None,
+        Option("How to log in. Leave it out for FTP, SMB, or whichever scheme a web server asks for.", "login"),
+    ] = None
+    user: Annotated[str | None, Option("The account.", "login", _WITH_USER)] = None
+    password_env: Annotated[
+        str | None, Option("The environment variable that holds the password or token.", "login", _WITH_SECRET)
+    ] = None
+    password_file: Annotated[str | None, Option("The file that holds it.", "login", _WITH_SECRET)] = None
+    read_only: Annotated[
+        bool, Option("The account cannot change anything, so links are followed as for a guest.", "login")
+    ] = False
+    login_url: Annotated[str | None, Option("The page with the login form.", "login", _WITH_SESSION)] = None
+    sign_on_hosts: Annotated[
+        tuple[str, ...], Option("Other servers that take part in the login.", "login", _WITH_SESSION)
+    ] = ()
+    user_field: Annotated[
+        str | None, Option("The form's field for the user, if the wrong one is picked.", "login", ("form",))
+    ] = None
+    password_field: Annotated[str | None, Option("The same for the password.", "login", ("form",))] = None
+    form_fields: Annotated[dict[str, str], Option("Further fields to send.", "login", ("form",))] = {}
+    header_name: Annotated[
+        str | None, Option("The header for the token, if not `Authorization`.", "login", ("header",))
+    ] = None
+    header_prefix: Annotated[str | None, Option("A word before the token, such as `Bearer`.", "login", ("header",))] = (
+        None
+    )
+    cookie_file: Annotated[str | None, Option("Cookies exported from a browser.", "login", ("cookies",))] = None
+    client_cert: Annotated[str | None, Option("A client certificate, as a PEM file.", "login")] = None
+    client_key: Annotated[str | None, Option("Its key, if that is in another file.", "login")] = None
+    client_key_password_env: Annotated[
+        str | None, Option("The environment variable that holds the key's password.", "login")
+    ] = None
+    allow_plaintext: Annotated[
+        bool, Option("Send the password without TLS to an FTP server that has offered TLS before.", "login")
+    ] = False
+
+    ca_file: Annotated[str | None, Option("A PEM file of authorities to trust besides the system's.", "trust")] = None
+    fingerprint: Annotated[
+        str | None,
+        Option("The one certificate to accept, as `openssl x509 -noout -fingerprint -sha256` prints it.", "trust"),
+    ] = None
+    verify: Annotated[bool, Option("`false` sends credentials whatever the certificate.", "trust")] = True
 
     @property
     def has_login(self) -> bool:
@@ -68,18 +119,10 @@ class Site(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         return bytes.fromhex(_digits_of(self.fingerprint)) if self.fingerprint else None
 
 
-_PASSWORD = ("user", "password_env", "password_file")
-_OPTIONS_OF_AUTH: dict[str | None, tuple[str, ...]] = {
-    **dict.fromkeys((None, "basic", "digest", "ntlm", "negotiate"), _PASSWORD),
-    "form": (*_PASSWORD, "login_url", "user_field", "password_field", "form_fields", "sign_on_hosts"),
-    "header": ("password_env", "password_file", "header_name", "header_prefix"),
-    "cookies": ("cookie_file", "login_url", "sign_on_hosts"),
-}
-_AUTH_OPTIONS = frozenset(name for names in _OPTIONS_OF_AUTH.values() for name in names)
-_CLIENT_CERT_OPTIONS = {"client_cert", "client_key", "client_key_password_env"}
-_LOGIN_OPTIONS = _AUTH_OPTIONS | _CLIENT_CERT_OPTIONS | {"auth", "allow_plaintext", "read_only"}
-_TRUST_OPTIONS = {"ca_file", "fingerprint", "verify"}
-_SERVER_OPTIONS = {"concurrency", "delay", "every", "kind", "max_pages"}
+_OPTIONS = options_of(Site)
+_LOGIN_OPTIONS = {name for name, option in _OPTIONS.items() if option.group == "login"}
+_TRUST_OPTIONS = {name for name, option in _OPTIONS.items() if option.group == "trust"}
+_SERVER_OPTIONS = {name for name, option in _OPTIONS.items() if option.group == "server"}
 
 
 class Sites:
@@ -188,9 +231,9 @@ def _check_options(target: Target, site: Site) -> None:
 def _check_login(target: Target, site: Site) -> None:
     if site.has_login and (target.size > 1 or target.suffix):
         raise ConfigError("credentials go to one named host, never to a range")
-    for name in sorted(_AUTH_OPTIONS.difference(_OPTIONS_OF_AUTH[site.auth])):
-        if getattr(site, name):
-            kinds = " or ".join(f'"{auth}"' for auth, names in _OPTIONS_OF_AUTH.items() if auth and name in names)
+    for name, option in _OPTIONS.items():
+        if option.auth and getattr(site, name) and site.auth not in option.auth:
+            kinds = " or ".join(f'"{auth}"' for auth in option.auth if auth)
             raise ConfigError(f"{name} needs auth = {kinds}")
     if site.read_only and not site.has_login:
         raise ConfigError("read_only describes the account of a login; put it under the same pattern as that login")

@@ -1,17 +1,17 @@
-"""Reading one setting as a typed value, with an error that names it."""
+"""The types that many settings share."""
 
 import json
 import math
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any
 
+from intranet_crawler.config.declaration import Type, setting_type
 from intranet_crawler.errors import ConfigError
-from intranet_crawler.settings import INTRANET_PORTS
 
-T = TypeVar("T")
+DEFAULT_PORTS = "21,80,443,8000,8080,8081,8443,8888"
 
 _FLAGS = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
 # Second sites, implicit FTPS, Gitea and Redmine, Synology, WebLogic, Confluence, SonarQube, WebSphere and the like.
@@ -22,30 +22,12 @@ _APPLICATION_PORTS = (
 )
 
 
-class Settings(Protocol):
-    def get(self, name: str, /) -> Any: ...
+def number(least: float = 0) -> Type[float]:
+    return Type("number", lambda value: _number(value, float, least))
 
 
-class Values:
-    def __init__(self, settings: Settings, labels: Mapping[str, str]) -> None:
-        self._settings = settings
-        self._labels = labels  # what the user calls a setting, where that is an argument's name
-
-    def read(self, name: str, parse: Callable[[Any], T]) -> T:
-        label = self._labels.get(name, name)
-        value = self._settings.get(name)
-        try:
-            return parse(value)
-        except ConfigError as error:
-            raise ConfigError(f"{label}: {error}") from None
-        except ValueError as error:
-            raise ConfigError(f"{label}: {value!r} {error}") from None
-
-    def number(self, name: str, least: float = 0) -> float:
-        return self.read(name, lambda value: _number(value, float, least))
-
-    def whole_number(self, name: str, least: int = 0) -> int:
-        return int(self.read(name, lambda value: _number(value, int, least)))
+def whole_number(least: int = 0) -> Type[int]:
+    return Type("integer", lambda value: int(_number(value, int, least)))
 
 
 def _number(value: Any, kind: type[float], least: float) -> float:
@@ -58,6 +40,16 @@ def _number(value: Any, kind: type[float], least: float) -> float:
     return number
 
 
+@setting_type("number")
+def scrapy_number(value: Any) -> float:
+    """As Scrapy reads one, where nothing means 0."""
+    try:
+        return float(value or 0)
+    except (TypeError, ValueError):
+        raise ValueError("is not a number") from None
+
+
+@setting_type("1 or 0")
 def flag(value: Any) -> bool:
     try:
         return _FLAGS[str(value).strip().lower()]
@@ -65,12 +57,21 @@ def flag(value: Any) -> bool:
         raise ValueError("is not 1 or 0") from None
 
 
+@setting_type("text")
 def text(value: Any) -> str | None:
     if value is None or value == "":
         return None
     if isinstance(value, list | Mapping | bool) or not str(value).isprintable():
         raise ValueError("is not one line of text")
     return str(value)
+
+
+@setting_type("text")
+def required_text(value: Any) -> str:
+    found = text(value)
+    if found is None:
+        raise ValueError("must not be empty")
+    return found
 
 
 def url_with_secret(value: Any) -> str | None:
@@ -101,10 +102,12 @@ def strings(value: Any) -> list[str]:
     return [str(item) for item in items]
 
 
+@setting_type("list")
 def words(value: Any) -> tuple[str, ...]:
     return tuple(word for item in strings(value) for word in re.split(r"[\s,，、]+", item) if word)
 
 
+@setting_type("regular expressions")
 def patterns(value: Any) -> tuple[str, ...]:
     for pattern in strings(value):
         try:
@@ -114,11 +117,12 @@ def patterns(value: Any) -> tuple[str, ...]:
     return tuple(strings(value))
 
 
+@setting_type("list")
 def ports(value: Any) -> tuple[int, ...]:
     found: list[int] = []
     for word in words([re.sub(r"\s*[-–]\s*", "-", item) for item in strings(value)]):
         if word.lower() == "common":
-            found += [*ports(INTRANET_PORTS), *_APPLICATION_PORTS]
+            found += [*ports(DEFAULT_PORTS), *_APPLICATION_PORTS]
             continue
         match = re.fullmatch(r"([0-9]+)(?:-([0-9]+))?", word)
         first, last = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
@@ -130,6 +134,7 @@ def ports(value: Any) -> tuple[int, ...]:
     return tuple(dict.fromkeys(found))
 
 
+@setting_type("table")
 def table(value: Any) -> dict[str, Any]:
     if isinstance(value, str) and value:
         try:

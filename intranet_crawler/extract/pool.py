@@ -15,7 +15,6 @@ from typing import cast
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from intranet_crawler.config.reading import ReadingConfig
 from intranet_crawler.extract import formats
 from intranet_crawler.extract.batches import Batcher
 from intranet_crawler.extract.limits import LARGE_PAGE_BYTES, MB
@@ -35,12 +34,11 @@ _decode = msgpack.Decoder(Reading).decode
 class ReaderPool:
     """Each job has `timeout` seconds and each reader `memory_mb` megabytes. Zero means no limit."""
 
-    def __init__(self, timeout: float, memory_mb: int, config: ReadingConfig | None = None) -> None:
-        config = config or ReadingConfig()
-        self._pages = _Lane(config.readers, _PIPELINED_PAGES, timeout, memory_mb)
+    def __init__(self, timeout: float, memory_mb: int, processes: int = 2, ocr_timeout: float = 600) -> None:
+        self._pages = _Lane(processes, _PIPELINED_PAGES, timeout, memory_mb)
         self._large_pages = _Lane(1, 1, timeout, memory_mb)
-        self._documents = _Lane(config.readers, 1, timeout, memory_mb)
-        self._scans = _Lane(max(config.readers // 2, 1), 1, config.ocr_timeout, memory_mb, is_for_ocr=True)
+        self._documents = _Lane(processes, 1, timeout, memory_mb)
+        self._scans = _Lane(max(processes // 2, 1), 1, ocr_timeout, memory_mb, is_for_ocr=True)
 
     async def start(self) -> None:
         """Starts the readers of ordinary pages, without waiting for them. The others start when first needed."""

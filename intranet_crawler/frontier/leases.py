@@ -153,9 +153,9 @@ class Leases:
         return None
 
     def _lifetime_of(self, lease: Lease) -> float:
-        reading = self._config.reading
-        if lease.may_take_long and reading.ocr_for(self._config.sites.options(lease.url, lease.address)):
-            return self._lifetime + _MOST_BEING_READ * reading.ocr_timeout  # scans wait for one another
+        config = self._config
+        if lease.may_take_long and config.ocr_for(config.sites.options(lease.url, lease.address)):
+            return self._lifetime + _MOST_BEING_READ * config.ocr_timeout  # scans wait for one another
         return self._lifetime
 
     def _next_row(self, server: Server) -> UrlRow | None:
@@ -240,7 +240,7 @@ class Leases:
         if page is None:
             return None
         site = self._config.sites.options(row.url, server.address)
-        ocr = self._config.reading.ocr_for(site)
+        ocr = self._config.ocr_for(site)
         archives = self._config.scope.archives.opens(row.url, server.address)
         if not formats.is_current(page.reader, page.content_type, ocr=ocr, archives=archives):
             return None

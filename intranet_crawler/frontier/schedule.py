@@ -28,12 +28,12 @@ class Schedule:
     def is_due(self, row: ServerRow, *, resuming: bool = False, with_others: bool = True) -> bool:
         """`with_others` lets a visit come a little early, to share a pass that begins anyway."""
         every = self._every(row)
-        is_scheduled = self._config.watch or self._config.is_time_limited
+        is_scheduled = self._config.watch or self._config.time_limit
         if self.is_first_pass and not resuming and not (every and is_scheduled):
             return True
         if self._config.watch:
             return _has_come(self.due_at(row), every or self._config.watch, with_others)
-        interval = (every or 0) if self._config.is_time_limited else _LEFT_FOR_TOO_LONG
+        interval = (every or 0) if self._config.time_limit else _LEFT_FOR_TOO_LONG
         return _after(row.visited_at, interval) <= clock.now()
 
     def due_at(self, row: ServerRow) -> float:

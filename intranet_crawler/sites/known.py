@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -53,14 +54,12 @@ class Application(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
 class Applications:
     """A user's file replaces the built-in one of its name."""
 
-    def __init__(self, own_folder: Path | None = None) -> None:
-        files = sorted(_BUILT_IN.glob("*.toml"))
-        if own_folder:
-            own = sorted(own_folder.glob("*.toml"))
-            if not own:
-                raise ConfigError(f"{own_folder} is not a folder with .toml files in it")
-            files += own
-        self.by_name = {path.stem: _load(path) for path in files}
+    def __init__(self, own_files: Mapping[str, str] | None = None) -> None:
+        """`own_files` has the text of each by its name."""
+        files = {path.name: path.read_text(encoding="utf-8") for path in sorted(_BUILT_IN.glob("*.toml"))}
+        files.update(own_files or {})
+        applications = [_load(file_name, text) for file_name, text in files.items()]
+        self.by_name = {application.name: application for application in applications}
         self.drops = [rule.drop for each in self.by_name.values() for rule in each.rules if rule.drop]
 
     def check_name(self, name: str | None, pattern: str) -> None:
@@ -69,14 +68,16 @@ class Applications:
             raise ConfigError(f"INTRANET_SITES: {pattern}: there is no application {name!r}; give one of {known}")
 
 
-def _load(path: Path) -> Application:
+def _load(file_name: str, text: str) -> Application:
     try:
-        fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        application = msgspec.convert({**fields, "name": path.stem}, Application, dec_hook=_compile)
-    except (OSError, ValueError, msgspec.ValidationError) as error:
-        raise ConfigError(f"{path}: {error}") from None
+        fields = {**tomllib.loads(text), "name": file_name.removesuffix(".toml")}
+        application = msgspec.convert(fields, Application, dec_hook=_compile)
+    except (ValueError, msgspec.ValidationError) as error:
+        raise ConfigError(f"INTRANET_APPLICATIONS: {file_name}: {error}") from None
     if application.name == NONE:
-        raise ConfigError(f'{path}: "{NONE}" stands for no application; give the file another name')
+        raise ConfigError(
+            f'INTRANET_APPLICATIONS: {file_name}: "{NONE}" stands for no application; give the file another name'
+        )
     return application
 
 

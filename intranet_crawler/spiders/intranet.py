@@ -17,7 +17,8 @@ from intranet_crawler.components.install import install
 from intranet_crawler.components.raw_copies import raw_copy_of
 from intranet_crawler.components.services import Services, services_of
 from intranet_crawler.components.visit import Visit, visit_of
-from intranet_crawler.config import ARGUMENTS, setting_for
+from intranet_crawler.config.names import setting_for
+from intranet_crawler.config.settings import ARGUMENTS
 from intranet_crawler.extract.formats import has_unread_scans
 from intranet_crawler.extract.reading import Link as FoundLink
 from intranet_crawler.extract.reading import Reading
@@ -108,7 +109,7 @@ class IntranetSpider(CrawlSpider):
         source = source_of(response, visit)
         reading = await self._services.readers.read(source)
         makes_a_record = visit.lease.role != Role.REQUEST and not reading.noindex
-        if makes_a_record and has_unread_scans(reading) and (languages := config.reading.ocr_for(site)):
+        if makes_a_record and has_unread_scans(reading) and (languages := config.ocr_for(site)):
             if not visit.lease.may_take_long:
                 visit.outcome = Postponed(exchange=visit.exchange)
                 return None
@@ -120,7 +121,7 @@ class IntranetSpider(CrawlSpider):
         screen(reading, visit.url, visit.frontier.gate, logged_in=visit.exchange.logged_in, site=site)
         visit.last_modified = last_modified(response)
         visit.outcome = Read(reading, answered.validators, answered.follows, exchange=visit.exchange)
-        if config.outputs.keeps_copies:
+        if config.keeps_copies:
             visit.outcome.raw_copy = raw_copy_of(response)
         return reading
 

@@ -18,6 +18,7 @@ from intranet_crawler.config.crawl import parse_config
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.frontier.messages import Abandoned, Answered, Exchange, Lease
 from intranet_crawler.scope.gate import Gate
+from tests.support.config import configure
 
 
 def config_of(**values):
@@ -93,6 +94,27 @@ def test_a_result_that_cannot_be_encoded_becomes_an_error(redis):
             assert outcome.refusal.reason == "error"
 
     asyncio.run(scenario())
+
+
+def test_a_worker_follows_the_owners_shared_settings_and_needs_none_of_its_folders(tmp_path):
+    file = tmp_path / "ours.toml"
+    file.write_text('title = "Ours"\n[[rules]]\nkind = "tool"\nwhat = "a print view"\nmatch = "print"')
+    shared = {
+        "INTRANET_APPLICATIONS": str(tmp_path),
+        "INTRANET_SITES": '{"wiki": {"application": "ours"}}',
+        "INTRANET_KEYWORDS": "leave, pay",
+        "DOWNLOAD_MAXSIZE": "1000",
+    }
+    owner = configure(DNS_TIMEOUT=1, **shared)
+    codec = Codec(Dispatch)
+    rules = codec.loads(codec.dumps(Dispatch(rules=rules_of(owner, Gate(owner.scope), "run")))).rules
+    file.unlink()
+
+    own = configure({"worker": 1}, REDIS_URL="redis://localhost", DNS_TIMEOUT=2, DOWNLOAD_TIMEOUT=3, **shared)
+    config = under_rules(own, rules)
+    assert config.shared() == owner.shared()
+    assert config.applications.by_name["ours"].rule_for("/print").what == "a print view"
+    assert (config.keywords, config.max_size, config.timeout, config.dns_timeout) == (("leave", "pay"), 1000, 120, 2)
 
 
 def test_a_proxys_password_stays_with_the_owner():

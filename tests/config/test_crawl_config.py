@@ -2,21 +2,9 @@ import re
 
 import pytest
 import trustme
-from scrapy.settings import Settings
 
-from intranet_crawler import settings as defaults
-from intranet_crawler.components.services import config_from
 from intranet_crawler.errors import ConfigError
-from intranet_crawler.spiders.intranet import IntranetSpider
-from tests.support.product import PROJECT
-
-
-def configure(arguments=None, **given):
-    settings = Settings()
-    settings.setdict(given, "cmdline")
-    IntranetSpider.update_settings(settings)
-    IntranetSpider.take_arguments(settings, {"targets": "wiki", **(arguments or {})})
-    return config_from(settings)
+from tests.support.config import configure
 
 
 def test_arguments_beat_flags_beat_the_file_beats_the_defaults(tmp_path):
@@ -76,19 +64,12 @@ def test_the_search_servers_ca_file_may_be_in_the_home_folder(tmp_path, monkeypa
     monkeypatch.setenv("HOME", str(tmp_path))
     trustme.CA().cert_pem.write_to_path(tmp_path / "ca.pem")
     config = configure(INTRANET_OPENSEARCH_URL="https://127.0.0.1:9200", INTRANET_OPENSEARCH_CA_FILE="~/ca.pem")
-    assert len(config.outputs.search_server.trust.get_ca_certs()) == 1
+    assert len(config.search_server.trust.get_ca_certs()) == 1
 
 
 def test_listed_names_below_a_wildcard_are_swept_and_no_others():
     config = configure({"targets": "*.corp.example", "names": "a.corp.example,b.other.example", "ports": "80"})
     assert config.sweep.total == 1
-
-
-def test_every_setting_of_ours_is_documented():
-    docs = "".join(page.read_text() for page in (PROJECT / "docs").glob("*.md"))
-    for name in vars(defaults):
-        if name.startswith("INTRANET_"):
-            assert f"`{name}`" in docs or f"| `{name.removeprefix('INTRANET_').lower()}`" in docs, name
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,6 @@ def test_the_site_option_names_an_application_for_its_folder():
         ('title = "X"\n[[rules]]\nkind = "junk"\nwhat = ""\nmatch = ""', "junk"),
     ],
 )
-def test_a_faulty_file_is_named(tmp_path, content, problem):
-    (tmp_path / "ours.toml").write_text(content)
+def test_a_faulty_file_is_named(content, problem):
     with pytest.raises(ConfigError, match=rf"ours\.toml.*{problem}"):
-        Applications(tmp_path)
+        Applications({"ours.toml": content})

@@ -3,8 +3,9 @@
 from importlib.util import find_spec
 
 from intranet_crawler.access.permission import Viewer
-from intranet_crawler.config.sign_in import LdapOptions, read_sign_in
-from intranet_crawler.config.values import Settings
+from intranet_crawler.config.declaration import Settings
+from intranet_crawler.config.settings import Searching
+from intranet_crawler.config.sign_in import LdapOptions
 from intranet_crawler.errors import ConfigError, needs_extra
 
 
@@ -15,7 +16,7 @@ def require_extra() -> None:
 
 def look_up(settings: Settings, name: str) -> Viewer | None:
     """A person as they would be if they signed in now. None if there is no such account, or it is disabled."""
-    options = read_sign_in(settings)
+    options = Searching(settings).sign_in
     if not isinstance(options, LdapOptions):
         raise ConfigError("looking a person up needs a directory: give ldap in INTRANET_SIGN_IN")
     require_extra()
