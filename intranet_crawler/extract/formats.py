@@ -103,10 +103,8 @@ def has_unread_scans(reading: Reading) -> bool:
     return OCR_OFF in reading.reader
 
 
-def is_current(label: str, content_type: str, *, ocr: str = "", archives: bool = False) -> bool:
+def is_current(label: str, *, ocr: str = "", archives: bool = False) -> bool:
     """False if reading a file again would gain. Switching a setting off gains nothing."""
-    if not label:  # a store of format 1 has no labels, and first versions
-        return content_type not in BY_TYPE or BY_TYPE[content_type].reader.version == 1
     for word in label.split():
         if word == ARCHIVES_OFF:
             would_gain = archives

@@ -242,7 +242,7 @@ class Leases:
         site = self._config.sites.options(row.url, server.address)
         ocr = self._config.ocr_for(site)
         archives = self._config.scope.archives.opens(row.url, server.address)
-        if not formats.is_current(page.reader, page.content_type, ocr=ocr, archives=archives):
+        if not formats.is_current(page.reader, ocr=ocr, archives=archives):
             return None
         return None if site.render else page.validators  # scripts may build a new page from an old file
 

@@ -8,6 +8,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from intranet_crawler.access.permission import Permission
+from intranet_crawler.scope.urls import parse_origin
 
 _SCHEMA = """
 -- Who may find a record. The id is a hash of the rest: see access/permission.py.
@@ -131,6 +132,23 @@ UPDATE servers SET offers_tls = origin GLOB 'ftp:*' AND certificate IS NOT NULL,
 );
 """
 
+# Format 2 added these columns, and left them empty in the rows of format 1.
+_ROWS_OF_FORMAT_1 = """
+UPDATE servers SET problem_kind = CASE
+    WHEN state != 'up' THEN 'unreachable' WHEN instr(problem, 'robots.txt') THEN 'robots' ELSE 'busy' END
+WHERE problem IS NOT NULL AND problem_kind IS NULL;
+
+UPDATE pages SET reader = 'unknown/1' WHERE reader = '';  -- no reader of today's, so the page is read again
+
+UPDATE passes SET run = ranked.position
+FROM (SELECT id, row_number() OVER (ORDER BY run, active_at, id) AS position FROM passes) AS ranked
+WHERE ranked.id = passes.id;
+
+-- Of the ports that were swept, only those that answered are known.
+UPDATE passes SET ports = (SELECT json_group_array(DISTINCT port_of(origin)) FROM servers WHERE found_by = 'sweep')
+WHERE ports IS NULL AND sweep_total > 0;
+"""
+
 _BY_DEFAULT = None  # in place of an audience: the record was shown as if there were no rule
 _ROWS = """
 SELECT origin, url, access, published, readers FROM format_2_pages AS pages
@@ -151,6 +169,7 @@ def _permission_of(published: int, readers: str) -> int:
 
 
 def _define_functions(db: sqlite3.Connection) -> None:
+    db.create_function("port_of", 1, lambda origin: parse_origin(origin).port)
     db.create_function("audience_of", 2, _audience_of)
     db.create_function("permission_of", 2, _permission_of)
 
@@ -194,4 +213,10 @@ def _next_place(place: str, path: str) -> str:
     return place + folder + slash
 
 
-STEP: list[str | Callable[[sqlite3.Connection], None]] = [_SCHEMA, _infer_rules, _define_functions, _BACKFILL]
+STEP: list[str | Callable[[sqlite3.Connection], None]] = [
+    _SCHEMA,
+    _infer_rules,
+    _define_functions,
+    _BACKFILL,
+    _ROWS_OF_FORMAT_1,
+]

@@ -10,21 +10,14 @@ from intranet_crawler.access.permission import PUBLIC
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.targets import TargetSet, parse_target
 
-LATEST_FIRST = "run DESC, active_at DESC, id DESC"  # of passes; format 1 has only the clock to go by
+LATEST_FIRST = "run DESC, id DESC"  # of passes
 
 IS_PUBLISHED = f"pages.permission = {PUBLIC.id}"
-
-# Format 1 kept only the sentence.
-PROBLEM_KIND = (
-    "CASE WHEN servers.problem IS NULL THEN NULL WHEN problem_kind IS NOT NULL THEN problem_kind"
-    " WHEN servers.state != 'up' THEN 'unreachable' WHEN instr(servers.problem, 'robots.txt') THEN 'robots'"
-    " ELSE 'busy' END"
-)
 
 # For `urls` joined with `servers`: a queued URL is shown as waiting while its server has a problem.
 _WAITS = "urls.state = 'queued' AND servers.problem IS NOT NULL"
 SHOWN_STATE = f"CASE WHEN {_WAITS} THEN 'waiting' ELSE urls.state END"
-SHOWN_REASON = f"CASE WHEN {_WAITS} THEN {PROBLEM_KIND} ELSE urls.reason END"
+SHOWN_REASON = f"CASE WHEN {_WAITS} THEN servers.problem_kind ELSE urls.reason END"
 SHOWN_DETAIL = f"CASE WHEN {_WAITS} THEN servers.problem ELSE urls.detail END"
 
 # A URL that is queued again keeps its last verdict until it has a new one.

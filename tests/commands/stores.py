@@ -33,8 +33,8 @@ class Store:
     def start_pass(self, targets=("192.0.2.0/24", "*.corp.example"), **scope):
         rules = msgspec.json.encode(Scope(targets=targets, **scope)).decode()
         self.pass_id = self.db.execute(
-            "INSERT INTO passes (definition, scope, keywords, started_at, active_at, ended_at, run)"
-            " VALUES (?1, ?1, '', ?2, ?2, ?2, (SELECT count(*) + 1 FROM passes))",
+            "INSERT INTO passes (definition, scope, keywords, started_at, active_at, ended_at, run, ports)"
+            " VALUES (?1, ?1, '', ?2, ?2, ?2, (SELECT count(*) + 1 FROM passes), '[80]')",
             (rules, time.time()),
         ).lastrowid
 

@@ -27,7 +27,7 @@ def test_a_locked_busy_or_sleeping_server_is_not_broken(rows, scrapy, store):
     store.page(WIKI + "/", *(f"{WIKI}/{status}" for status in (401, 403, 429, 503)), LAB + "/", WIKI + "/ping")
     for status in (401, 403, 429, 503):
         store.fail(f"{WIKI}/{status}", status)
-    store.server(LAB, state="asleep", problem="timed out")
+    store.server(LAB, state="asleep", problem="timed out", problem_kind="unreachable")
     redirect(store, WIKI + "/ping", WIKI + "/pong")
     redirect(store, WIKI + "/pong", WIKI + "/ping")
     assert scrapy("report", "broken").out == "No link is broken.\n"

@@ -22,9 +22,9 @@ def test_counts_are_of_this_passes_pages(rows, store):
     store.url(WIKI + "/robots.txt", state="fetched", role="robots")
     store.fail(WIKI + "/lost", 404)
     store.url(LAB + "/")
-    store.server(LAB, state="asleep", problem="connection refused")
+    store.server(LAB, state="asleep", problem="connection refused", problem_kind="unreachable")
     store.url("http://held/")
-    store.server("http://held", problem="its robots.txt answers 500")
+    store.server("http://held", problem="its robots.txt answers 500", problem_kind="robots")
     (status,) = rows("status")
     assert status["states"] == {"fetched": 1, "queued": 1, "waiting": 2, "failed": 1, "skipped": 0, "gone": 0}
     assert status["reasons"] == {"http-404": 1, "unreachable": 1, "robots": 1}

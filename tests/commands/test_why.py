@@ -45,7 +45,7 @@ def test_any_spelling_finds_the_page(why, store, spelling):
 def test_a_queued_url_waits_for_its_sleeping_server(why, store):
     store.url(LAB + "/a")
     assert why(LAB + "/a")["state"] == "queued"
-    store.server(LAB, state="asleep", problem="connection refused")
+    store.server(LAB, state="asleep", problem="connection refused", problem_kind="unreachable")
     wanted = {"state": "waiting", "reason": "unreachable", "detail": "connection refused"}
     assert why(LAB + "/a").items() >= wanted.items()
 

@@ -245,7 +245,7 @@ def test_titles_that_an_author_wrote_stay(title):
 )
 def test_only_a_file_that_would_gain_is_read_again(label, settings, is_kept):
     label = label.format(pdf=formats.PDF.label, mail=formats.MAIL.label)
-    assert formats.is_current(label, "application/pdf", **settings) == is_kept
+    assert formats.is_current(label, **settings) == is_kept
 
 
 @pytest.mark.parametrize("form", ["pdf", "docx", "xlsx", "pptx", "odt", "rtf", "doc", "xls", "ppt"])

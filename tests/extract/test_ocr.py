@@ -16,7 +16,7 @@ def test_a_scan_in_a_mail_is_read():
     assert formats.has_unread_scans(read_file(body))
     reading = read_file(body, ocr="eng")
     assert reading.members[0].text == "The library closes at noon"
-    assert formats.is_current(reading.reader, reading.content_type, ocr="eng")
+    assert formats.is_current(reading.reader, ocr="eng")
 
 
 @pytest.mark.parametrize("text", ["", "typed"])

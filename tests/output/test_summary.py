@@ -32,7 +32,7 @@ def test_it_says_what_was_found_and_left_and_what_to_run(store):
 
 def test_targets_that_all_fail_are_said_plainly(store):
     store.url(LAB + "/", depth=0)
-    store.server(LAB, first_seen=None, state="asleep", problem="connection refused")
+    store.server(LAB, first_seen=None, state="asleep", problem="connection refused", problem_kind="unreachable")
     text = summary(store)
     assert text.startswith("No target answered")
     assert f"{LAB}: connection refused" in text
@@ -75,7 +75,9 @@ def test_it_stays_short_with_a_thousand_troubled_servers(store):
     for number in range(1000):
         origin = f"http://host{number}"
         store.url(origin + "/", state="skipped", reason="trap", detail="x" * 5000)
-        store.server(origin, problem="timed out", login_problem="offers NTLM", script_shells=1)
+        store.server(
+            origin, problem="timed out", problem_kind="unreachable", login_problem="offers NTLM", script_shells=1
+        )
     lines = summarize(store.db)
     assert len(lines) < 40
     assert max(map(len, lines)) <= 300

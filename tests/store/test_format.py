@@ -14,12 +14,16 @@ import pytest
 
 from intranet_crawler.access.permission import OPERATOR
 from intranet_crawler.errors import StoreError
+from intranet_crawler.extract import formats
 from intranet_crawler.search.index.reader import IndexReader
 from intranet_crawler.search.results import SearchRequest, search
 from intranet_crawler.store import migrations, removal
 from intranet_crawler.store.database import CrawlDatabase, editing, open_as_it_is, open_to_read
+from intranet_crawler.store.queries import last_pass
+from intranet_crawler.store.reports import inventory
 from intranet_crawler.store.reports import lists as reports
 from intranet_crawler.store.reports.status import status
+from intranet_crawler.store.reports.why import why
 from intranet_crawler.store.schema import MIGRATIONS
 from tests.support.site import binary_tree
 
@@ -80,6 +84,30 @@ def test_an_upgrade_changes_no_record_whose_audience_stays(product, version):
     with closing(open_as_it_is(product.store)) as db:
         before = set(map(tuple, db.execute("SELECT url, seq, published FROM pages JOIN urls USING (id)")))
     assert {(url, page["seq"], page["published"]) for url, page in product.pages().items()} == before
+
+
+def test_an_upgrade_fills_in_what_format_1_did_not_keep(product):
+    restore(product)
+    problems = {
+        "unreachable": ("asleep", "timed out"),
+        "robots": ("up", "robots.txt answers 500"),
+        "busy": ("up", "503"),
+    }
+    with closing(sqlite3.connect(product.store)) as db, db:
+        origins = [origin for (origin,) in db.execute("SELECT origin FROM servers WHERE alias_of IS NULL")]
+        for origin, problem in zip(origins, problems.values(), strict=False):
+            db.execute("UPDATE servers SET state = ?, problem = ? WHERE origin = ?", (*problem, origin))
+        (latest,) = db.execute("SELECT max(id) FROM passes").fetchone()
+        db.execute(
+            "INSERT INTO passes (definition, scope, keywords, started_at, active_at) VALUES ('', '{}', '', 1, 1)"
+        )
+
+    kinds = {host["url"].rstrip("/"): host["problem_kind"] for host in product.read(inventory.hosts, None)}
+    assert [kinds[origin] for origin in origins[:3]] == list(problems)
+    with closing(open_to_read(product.store)) as db:
+        assert last_pass(db)["id"] == latest
+        assert not any(formats.is_current(label) for (label,) in db.execute("SELECT reader FROM pages"))
+        assert "add 7 to ports" in why(db, "http://127.0.0.1:7/")["detail"]
 
 
 def fill_the_disk(db):

@@ -68,7 +68,7 @@ def test_the_list_counts_what_needs_a_look_and_says_how_long_a_server_has_been_g
 
 def test_waiting_urls_are_not_done(store, draw):
     store.page(LAB + "/", LAB + "/a", LAB + "/b")
-    store.server(LAB, state="asleep", problem="connection refused")
+    store.server(LAB, state="asleep", problem="connection refused", problem_kind="unreachable")
     page = draw(inventory_views.status_page)
     assert text_of(page, "h2 .tag") == ["ended with 2 waiting"]
     assert page.css("progress").attrib == {"value": "1", "max": "3"}

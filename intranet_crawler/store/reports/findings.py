@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from intranet_crawler.extract.formats import ARCHIVES_OFF, OCR_OFF
-from intranet_crawler.store.queries import PROBLEM_KIND, SERVER_IN_PASS, URL_IN_PASS, without_removed
+from intranet_crawler.store.queries import SERVER_IN_PASS, URL_IN_PASS, without_removed
 from intranet_crawler.store.reports import lists
 from intranet_crawler.store.reports.locks import locks_of
 
@@ -19,7 +19,7 @@ _PAGES = f"pages JOIN servers ON servers.id = pages.server WHERE {SERVER_IN_PASS
 def servers_of(db: sqlite3.Connection, pass_id: int) -> Rows:
     """Every server that the pass tried. One that `answered` in its last visit may be asleep by now."""
     sql = (
-        f"SELECT id, origin, address, problem, {PROBLEM_KIND} AS problem_kind, outage, kind, login_required,"
+        "SELECT id, origin, address, problem, problem_kind, outage, kind, login_required,"
         " login_problem, login_refused, script_shells, post_pagers, visit_ended_at, first_pass = pass AS is_new,"
         " (SELECT up FROM server_passes WHERE server = servers.id AND pass = servers.pass) AS answered,"
         " (SELECT count(*) FROM pages WHERE server = servers.id) AS pages"

@@ -11,7 +11,7 @@ from intranet_crawler import clock
 from intranet_crawler.discovery import certificates
 from intranet_crawler.scope import urls
 from intranet_crawler.store.database import is_being_crawled
-from intranet_crawler.store.queries import PROBLEM_KIND, SiteFilter, iso_time, snapshot, store_file, without_removed
+from intranet_crawler.store.queries import SiteFilter, iso_time, snapshot, store_file, without_removed
 from intranet_crawler.store.reports.locks import locks_of
 
 _SECONDS_AN_HOUR = 3600
@@ -32,10 +32,7 @@ def hosts(db: sqlite3.Connection, site: str | None = None, *, with_private: bool
     """
     with snapshot(db):
         chosen = SiteFilter(db, site)
-        sql = (
-            f"SELECT {PROBLEM_KIND} AS waits_for, * FROM servers"
-            f" WHERE first_seen IS NOT NULL AND alias_of IS NULL AND {chosen.on_servers('id')}"
-        )
+        sql = f"SELECT * FROM servers WHERE first_seen IS NOT NULL AND alias_of IS NULL AND {chosen.on_servers('id')}"
         servers = without_removed(db, db.execute(sql))
         pages = dict(map(tuple, db.execute(_PAGES_BY_SITE)))
         aliases = _aliases(db)
@@ -72,7 +69,7 @@ def _describe(server: sqlite3.Row, aliases: list[sqlite3.Row]) -> Row:
         "aliases": [alias["origin"] for alias in aliases],
         "state": "asleep" if server["state"] == "asleep" else "up",
         "problem": server["problem"],
-        "problem_kind": server["waits_for"],
+        "problem_kind": server["problem_kind"],
         "outage": server["outage"],
         "kind": server["kind"],
         "login_problem": server["login_problem"],

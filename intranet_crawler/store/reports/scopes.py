@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -16,7 +16,7 @@ from intranet_crawler.store.servers import ServerTable
 
 class Rules(NamedTuple):
     gate: Gate
-    ports: list[int] | None = None  # those that the sweep tries, where the store says
+    ports: Sequence[int] = ()  # those that the sweep tries
     has_swept: bool = False
 
 
@@ -39,7 +39,7 @@ def rules_for(db: sqlite3.Connection, url: str, address: str | None) -> Rules:
     latest = None
     for row, scope in scopes(db):
         gate = Gate(msgspec.structs.replace(scope, **removed), places)
-        rules = Rules(gate, json.loads(row["ports"] or "null"), row["sweep_position"] >= row["sweep_total"])
+        rules = Rules(gate, json.loads(row["ports"] or "[]"), row["sweep_position"] >= row["sweep_total"])
         refusal = gate.refuse_place(url, address)
         if refusal is None or refusal.reason != Reason.OUT_OF_SCOPE:
             return rules

@@ -16,7 +16,7 @@ from intranet_crawler.scope.robots import RobotsPolicy
 from intranet_crawler.sites.installed import Installed
 from intranet_crawler.sites.known import Applications
 from intranet_crawler.states import Reason, Refusal, Role, State
-from intranet_crawler.store.queries import PROBLEM_KIND, SHOWN_DETAIL, SHOWN_REASON, SHOWN_STATE, iso_time, snapshot
+from intranet_crawler.store.queries import SHOWN_DETAIL, SHOWN_REASON, SHOWN_STATE, iso_time, snapshot
 from intranet_crawler.store.reports.locks import locks_of
 from intranet_crawler.store.reports.scopes import Rules, rules_for
 from intranet_crawler.store.urls import UrlRow, UrlTable
@@ -65,7 +65,7 @@ def _readings(text: str) -> list[str]:
 def _server_of(db: sqlite3.Connection, url: str) -> sqlite3.Row | None:
     if not url.startswith(urls.FETCHABLE):
         return None
-    sql = f"SELECT {PROBLEM_KIND} AS waits_for, * FROM servers WHERE origin = ?"
+    sql = "SELECT * FROM servers WHERE origin = ?"
     row: sqlite3.Row | None = db.execute(sql, (urls.split(url)[0],)).fetchone()
     return row
 
@@ -186,7 +186,7 @@ def _refusal_by_server(server: sqlite3.Row, url: str, gate: Gate) -> Refusal | N
     if refusal := gate.refuse_by_robots(url, RobotsPolicy(server["robots"] or b"", gate.scope.agent)):
         return refusal
     if server["problem"]:
-        return Refusal(server["waits_for"], server["problem"])
+        return Refusal(server["problem_kind"], server["problem"])
     if server["kind"] == "device":
         return Refusal(Reason.DEVICE, "only a device's front page is fetched; give its URL as a target for more")
     return None if gate.is_always_followed(url) else _refusal_by_application(server, url)
@@ -224,10 +224,8 @@ def _no_server_detail(rules: Rules, url: str, server: sqlite3.Row | None) -> str
     port = urls.parse_origin(origin).port
     swept = [target for target in targets if target.is_swept]
     nothing_found = f"no server has been found at {origin}"
-    if not swept or rules.ports == []:
+    if not swept or not rules.ports:
         return f"{nothing_found}, where no sweep looks; add this URL to targets"
-    if rules.ports is None:  # format 1 did not keep them
-        return f"{nothing_found}; see that it is on, and that ports has {port}"
     if port not in rules.ports and not any(target.port for target in swept):
         return f"{nothing_found}; add {port} to ports, or this URL to targets"
     if not rules.has_swept:
