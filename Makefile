@@ -3,23 +3,26 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 # Each stamp stands for one set of installed packages, so that nothing is installed twice.
 RUNTIME := .venv/.runtime-installed
+DEMO := .venv/.demo-installed
 DEV := .venv/.dev-installed
 GITEA := .venv/gitea/bin
 CRAWLEE := .venv/crawlee/.installed
 
 .DEFAULT_GOAL := help
-.PHONY: help install crawl demo test test-opensearch test-gitea lint docs bench deploy bundle
+.PHONY: help setup install crawl demo test test-opensearch test-gitea lint docs bench deploy bundle
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-16s %s\n", $$1, $$2 }'
 
-install: $(DEV) ## build .venv, with the test tools and scrapyd
+setup: $(RUNTIME) ## build .venv with the crawler alone
+
+install: $(DEV) ## build .venv with the extras and the test tools too
 
 crawl: $(if $(TARGETS)$(ARGS),$(RUNTIME)) ## crawl TARGETS=192.0.2.0/24,wiki.corp.example; ARGS='-s NAME=VALUE' adds options
 	$(if $(TARGETS)$(ARGS),,$(error name what may be contacted: make crawl TARGETS=RANGE,NAME,URL))
 	$(BIN)/scrapy crawl intranet $(if $(TARGETS),-a 'targets=$(subst ','\'',$(TARGETS))') $(ARGS)
 
-demo: $(DEV) ## crawl and search a small intranet on this machine
+demo: $(DEMO) ## crawl and search a small intranet on this machine
 	$(BIN)/python -m intranet_crawler.demo $(ARGS)
 
 test: $(DEV) ## run the tests
@@ -46,18 +49,24 @@ bench: $(DEV) $(CRAWLEE) ## measure speed; ARGS=peers picks one benchmark
 deploy: $(DEV) ## build the egg and upload it to scrapyd; TARGET=NAME picks [deploy:NAME] in scrapy.cfg
 	$(BIN)/scrapyd-deploy $(TARGET)
 
-bundle: $(DEV) ## pack an installer for machines with no internet, into dist/
-	sh deploy/bundle/pack.sh $(BIN)/python
+bundle: $(RUNTIME) ## pack an installer for machines with no internet, into dist/; EXTRAS=sign-in,archives adds those
+	sh deploy/bundle/pack.sh $(BIN)/python $(EXTRAS)
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) -m intranet_crawler.system
+	@# A venv that lacks pip must not pass for a finished one next time.
+	$(PYTHON) -m venv .venv || { rm -f $@; exit 1; }
 
 $(RUNTIME): requirements.txt pyproject.toml | $(BIN)/python
 	$(PIP) install --quiet -r requirements.txt --editable .
 	@$(BIN)/python -m compileall -q intranet_crawler
 	@touch $@
 
-$(DEV): requirements-dev.txt $(RUNTIME)
+$(DEMO): requirements-demo.txt $(RUNTIME)
+	$(PIP) install --quiet -r $<
+	@touch $@
+
+$(DEV): requirements-dev.txt requirements-demo.txt $(RUNTIME)
 	$(PIP) install --quiet -r $<
 	@# Its wheel needs glibc 2.34. Without it, fewer old Office files are read whole.
 	-$(PIP) install --quiet --only-binary :all: office-oxide==0.1.15

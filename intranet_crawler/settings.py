@@ -1,6 +1,9 @@
 """The project's settings module. One of your own can start with `from intranet_crawler.settings import *`."""
 
 from intranet_crawler.config import settings as _declared
+from intranet_crawler.system import check_system as _check_system
+
+_check_system()  # every command loads this module first
 
 # The settings that users set are declared in config/settings.py, each with its default.
 globals().update(_declared.DEFAULTS)

@@ -20,7 +20,6 @@ from intranet_crawler.extract.pool import ReaderPool
 from intranet_crawler.fetch.fetcher import Fetcher
 from intranet_crawler.fetch.logins.secrets import check_secrets
 from intranet_crawler.fetch.render.renderer import check_renderer
-from intranet_crawler.fetch.smb.transport import check_share_targets
 from intranet_crawler.frontier.guard import SubrequestGuard
 from intranet_crawler.frontier.interface import Frontier
 from intranet_crawler.frontier.local import LocalFrontier
@@ -61,7 +60,6 @@ class Services:
             logger.warning("HTTPCACHE_ENABLED: nothing shows that a cached page is public, so it gets `access: login`")
         check_secrets(self.config.sites)
         check_renderer(self.config.sites, self.config.chromium)
-        check_share_targets(self.config.scope.targets)
         check_ocr(self.config.ocr_languages())
         self.readers = ReaderPool(
             self.config.read_timeout, self.config.read_memory_mb, self.config.read_processes, self.config.ocr_timeout

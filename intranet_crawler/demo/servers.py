@@ -42,7 +42,7 @@ def web_server(site: Site) -> Iterator[int]:
 
 @contextmanager
 def ftp_server() -> Iterator[int | None]:
-    """Gives its port, or None without pyftpdlib, which `make install` brings but the package does not need."""
+    """Gives its port, or None without pyftpdlib, which `make demo` brings but the package does not need."""
     try:
         from pyftpdlib.authorizers import DummyAuthorizer
         from pyftpdlib.handlers import FTPHandler

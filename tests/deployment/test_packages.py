@@ -1,8 +1,10 @@
 """The project installs and runs away from its checkout, and its pins cover what it declares."""
 
 import os
+import subprocess
 import sys
 import tomllib
+from itertools import chain
 
 import pytest
 from packaging.requirements import Requirement
@@ -50,3 +52,24 @@ def test_every_dependency_is_pinned_within_its_range():
         Requirement, tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["dependencies"]
     ):
         assert versions[canonicalize_name(declared.name)] in declared.specifier
+
+
+def test_every_dependency_before_its_first_major_version_has_an_upper_bound():
+    project = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]
+    for line in chain(project["dependencies"], *project["optional-dependencies"].values()):
+        assert ">=0." not in line or ",<" in line
+
+
+@pytest.mark.parametrize(
+    ("pretence", "need"),
+    [
+        ("platform.system = lambda: 'Windows'", "Linux, and this is Windows"),
+        ("sqlite3.sqlite_version_info = (3, 26, 0)", "SQLite 3.34"),
+    ],
+)
+def test_an_unsupported_system_is_told_so_in_one_line(pretence, need):
+    program = f"import platform, sqlite3; {pretence}; from intranet_crawler.__main__ import main; main()"
+    done = subprocess.run([sys.executable, "-c", program, "status"], capture_output=True, text=True, cwd=PROJECT)
+    (line,) = done.stderr.splitlines()
+    assert (done.returncode, done.stdout) == (1, "")
+    assert line.startswith(f"error: intranet-crawler needs {need}")

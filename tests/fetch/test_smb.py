@@ -5,15 +5,12 @@ import socket
 import time
 
 import pytest
+import smbclient
 
 from intranet_crawler.discovery.probe import Probe
-from intranet_crawler.errors import ConfigError
 from intranet_crawler.fetch.messages import ExchangeError, LoginRefusedError, UnreachableError
-from intranet_crawler.fetch.smb import transport
 from intranet_crawler.scope import urls
 from tests.fetch.samba import PASSWORD, links, refusal, serving
-
-smbclient = pytest.importorskip("smbclient")
 
 MANY = [f"team-{number:03}" for number in range(150)]  # their list takes several RPC fragments
 FILES = {
@@ -202,12 +199,3 @@ def test_a_crawl_keeps_a_share_unpublished_until_the_site_says_so(samba, product
     assert not list(product.folder.glob("copies/*"))
     product.crawl(samba + "/public", INTRANET_SITES={samba + "/PUBLIC/": {"publish": True}})
     assert product.pages()[url]["published"]
-
-
-@pytest.mark.parametrize("share", ["SMB://files/public/", r"\\files\public"])
-def test_a_share_among_the_targets_is_refused_without_the_extra(monkeypatch, share):
-    transport.check_share_targets([share])
-    monkeypatch.setattr(transport, "find_spec", lambda name: None)
-    transport.check_share_targets(["files:445", "ftp://files/"])
-    with pytest.raises(ConfigError, match="a share needs the smb extra"):
-        transport.check_share_targets(["wiki", share])

@@ -4,9 +4,6 @@ import contextlib
 import time
 
 import pytest
-
-pytest.importorskip("smbclient")
-
 import smbclient
 from smbprotocol.file_info import FileAttributes, FileBasicInformation, InfoType
 from smbprotocol.open import SMB2SetInfoRequest

@@ -5,9 +5,6 @@ import struct
 from typing import NamedTuple
 
 import pytest
-
-pytest.importorskip("smbclient")
-
 from smbprotocol.header import Commands
 
 from intranet_crawler.access.acl import UNREADABLE

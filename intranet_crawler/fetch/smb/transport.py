@@ -1,13 +1,10 @@
 """Shares, with the site's login and each share's own rules."""
 
 import asyncio
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from importlib.util import find_spec
 
-from intranet_crawler.errors import ConfigError, needs_extra
 from intranet_crawler.fetch.files.folders import segments_of
 from intranet_crawler.fetch.files.transport import FileTransport, TurnedAwayError
 from intranet_crawler.fetch.http.client import Client
@@ -17,25 +14,13 @@ from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchRe
 from intranet_crawler.fetch.smb import names
 from intranet_crawler.fetch.smb.rules import ShareRules
 from intranet_crawler.scope import urls
-from intranet_crawler.scope.targets import parse_target
 from intranet_crawler.states import Reason, RefusedError
-
-
-def check_share_targets(targets: Iterable[str]) -> None:
-    """Raises ConfigError for a share that cannot be read. One that only a sweep or a link finds is reported later."""
-    if find_spec("smbprotocol"):
-        return
-    for target in map(parse_target, targets):
-        if target.url and urls.scheme_of(target.url).has_shares:
-            raise ConfigError(needs_extra(f"targets: {target.text}: a share", "smb"))
 
 
 class SmbTransport(FileTransport):
     def __init__(self, client: Client, jar: CookieJar | None) -> None:
         super().__init__(client, jar)
-        if not find_spec("smbprotocol"):
-            raise UnreachableError(needs_extra("a share", "smb"))
-        from intranet_crawler.fetch.smb.client import SmbClient
+        from intranet_crawler.fetch.smb.client import SmbClient  # slow to import
 
         self._smb = SmbClient(client.bind_address)
         self._rules = ShareRules()
