@@ -7,6 +7,7 @@ from intranet_crawler.states import State
 from intranet_crawler.text.wording import count, local_time
 
 _SHOWN_TARGETS = 5
+_SHOWN_SERVERS = 5
 _COUNTS = [Column("state"), Column("reason"), Column("count", heading="URLs")]
 _WORKERS = [Column("name", heading="worker"), Column("active"), Column("fetched"), Column("seen_at", show=local_time)]
 
@@ -27,6 +28,8 @@ def status_lines(status: Row) -> Iterator[str]:
     kinds = [f"{number:,} {kind.replace('_', ' ')}" for kind, number in servers.items() if number or kind == "up"]
     yield f"Servers  {', '.join(kinds)}"
     yield f"Store    {count(status['pages'], 'page')}"
+    for server in status["slow"][:_SHOWN_SERVERS]:
+        yield f"Slow     {server['origin']}: {server['cause']}"
     if status["next_at"]:
         yield f"Next     the watch visits again at {local_time(status['next_at'], seconds=True)}"
     for rows, columns in ((status["counts"], _COUNTS), (status["workers"], _WORKERS)):

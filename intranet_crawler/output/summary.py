@@ -15,6 +15,7 @@ from intranet_crawler.output.tuning import tuning_lines
 from intranet_crawler.states import Problem, Reason, State
 from intranet_crawler.store.queries import snapshot, store_file
 from intranet_crawler.store.reports import findings
+from intranet_crawler.store.reports.dead_ends import dead_ends
 from intranet_crawler.store.reports.status import status
 from intranet_crawler.text.wording import count, harmless, shorten
 
@@ -36,7 +37,6 @@ _KEPT_FROM_SEARCH = {
     Cause.REFUSED: "Hid {} that their servers now refuse, until they can be read again.",
 }
 _SCRIPTED = "Some pages look empty without JavaScript; set render = true for their sites in INTRANET_SITES:"
-_NOFOLLOW = "Some start pages say nofollow; if their owners agree, page_directives in INTRANET_SITES sets that aside:"
 _PAGED_BY_POST = "Some lists turn their pages with a POST, which is never sent; a sitemap can name what they hide:"
 
 
@@ -57,7 +57,8 @@ def summarize(db: sqlite3.Connection) -> list[str]:
                 *_hazards(findings.hazards_of(db, now["pass"])),
                 *_cut_off(db, now["pass"]),
                 *_awaiting_a_setting(db, now["pass"]),
-                *_stopped_by_nofollow(db, answering),
+                *_dead_ends(db, now["pass"], servers),
+                *_servers_section("{} slowed the crawl:", now["slow"], "cause"),
             ]
             tuning = list(tuning_lines(db, {server["origin"] for server in answering}))
         lines += [*_server_problems(servers), *_hidden_content(servers)]
@@ -78,7 +79,7 @@ def _found(db: sqlite3.Connection, now: Row, servers: Sequence[Row], answering: 
         yield "No server was contacted, so nothing was crawled. Add a start page to targets, or something to sweep."
     if now["pass"] > 1 and answering:
         yield _since_last_pass(findings.page_changes(db, now["pass"]), answering)
-    if not pages:
+    if not answering:
         for start in findings.stopped_start_pages(db, now["pass"], _EXAMPLES):
             yield f"  {start['url']}: {start['detail'] or start['reason']}"
     if answering and now["states"][State.WAITING]:
@@ -143,13 +144,10 @@ def _awaiting_a_setting(db: sqlite3.Connection, pass_id: int) -> Iterator[str]:
             yield sentence.format(count(records[cause], "record"))
 
 
-def _stopped_by_nofollow(db: sqlite3.Connection, servers: Sequence[Row]) -> Iterator[str]:
-    examples = [
-        f"{server['origin']}: {count(links, 'link')}"
-        for server in servers
-        if server["pages"] <= 1 and (links := findings.links_barred_at_the_start(db, server["id"]))
-    ]
-    return _section(_NOFOLLOW, examples, _EXAMPLES)
+def _dead_ends(db: sqlite3.Connection, pass_id: int, servers: Sequence[Row]) -> Iterator[str]:
+    named_below = {server["origin"] for server in servers if server["login_problem"] or server["script_shells"]}
+    stopped = [server for server in dead_ends(db, pass_id) if server["origin"] not in named_below]
+    return _servers_section("{} gave one page or none:", stopped, "cause")
 
 
 def _server_problems(servers: Sequence[Row]) -> Iterator[str]:

@@ -1,3 +1,3 @@
-from tests.commands.fixtures import store
+from tests.commands.fixtures import scrapy, store
 
-__all__ = ["store"]
+__all__ = ["scrapy", "store"]

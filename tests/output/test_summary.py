@@ -126,18 +126,6 @@ def test_it_does_not_advise_denying_the_way_to_the_content(store):
     assert "-a deny=" not in text
 
 
-def test_it_names_a_server_whose_start_page_lets_no_link_be_followed(store):
-    for origin in (WIKI, LAB):
-        store.page(origin + "/", depth=0)
-        store.url(origin + "/tree", state="skipped", reason="nofollow")
-        store.tally(origin, 1)
-    store.fail(WIKI + "/followed", 404)
-    lines = summarize(store.db)
-    heading = next(line for line in lines if "page_directives" in line)
-    assert lines[lines.index(heading) + 1] == f"  {LAB}: 1 link"
-    assert f"  {WIKI}: 1 link" not in lines
-
-
 def test_it_counts_what_a_setting_would_read_and_paging_that_it_left(store):
     store.url(WIKI + "/all.zip", state="skipped", reason="media", rule="archive")
     for name, reader in (("mail.eml", "mail 1 archives=off"), ("scan.pdf", "pdf 1 ocr=off")):

@@ -65,16 +65,6 @@ def stopped_start_pages(db: sqlite3.Connection, pass_id: int, limit: int) -> Row
     return list(map(dict, db.execute(sql, (pass_id, limit))))
 
 
-def links_barred_at_the_start(db: sqlite3.Connection, server: int) -> int:
-    """How many URLs `nofollow` kept out, on a server where no link at all could be followed."""
-    sql = (
-        "SELECT count(*) FILTER (WHERE reason = 'nofollow'), count(status)"
-        " FROM urls WHERE server = ?1 AND pass = (SELECT pass FROM servers WHERE id = ?1) AND role = 'page' AND depth"
-    )
-    barred, asked = db.execute(sql, (server,)).fetchone()
-    return 0 if asked else int(barred)
-
-
 def page_changes(db: sqlite3.Connection, pass_id: int) -> dict[str, int]:
     """Since each server's visit before."""
     sql = (

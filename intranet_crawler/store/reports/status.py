@@ -19,6 +19,7 @@ from intranet_crawler.store.queries import (
     store_file,
     without_removed,
 )
+from intranet_crawler.store.reports.slow_servers import slow_servers
 
 
 def status(db: sqlite3.Connection) -> dict[str, Any]:
@@ -51,6 +52,7 @@ def status(db: sqlite3.Connection) -> dict[str, Any]:
             "states": dict(states),
             "reasons": dict(reasons.most_common()),
             "counts": counts,
+            "slow": slow_servers(db, this.get("id", 0)),
             "workers": [worker | {"seen_at": iso_time(worker.get("seen_at"))} for worker in workers],
         }
 

@@ -17,6 +17,7 @@ from intranet_crawler.sites.installed import Installed
 from intranet_crawler.sites.known import Applications
 from intranet_crawler.states import Reason, Refusal, Role, State
 from intranet_crawler.store.queries import SHOWN_DETAIL, SHOWN_REASON, SHOWN_STATE, iso_time, snapshot
+from intranet_crawler.store.reports.dead_ends import dead_end_of
 from intranet_crawler.store.reports.locks import locks_of
 from intranet_crawler.store.reports.scopes import Rules, rules_for
 from intranet_crawler.store.urls import UrlRow, UrlTable
@@ -212,6 +213,8 @@ def _unlinked_detail(db: sqlite3.Connection, url: str, server: sqlite3.Row) -> s
             return f"no page that was read links to it, but {folder} asks for a login; see INTRANET_SITES"
     if urls.scheme_of(url).has_shares:
         return "no folder that was read lists it; hidden and system files and folders are left out"
+    if cause := dead_end_of(db, server):
+        return f"no page that was read links to it, and its site gave one page or none: {cause}"
     return "no rule forbids it, but no crawled page or sitemap links to it; add it to targets to crawl it"
 
 
