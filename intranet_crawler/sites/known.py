@@ -3,8 +3,9 @@
 import re
 import tomllib
 from collections.abc import Mapping
-from pathlib import Path
+from importlib import resources
 from typing import Literal
+from urllib.parse import unquote
 
 import msgspec
 from msgspec import Struct
@@ -12,7 +13,8 @@ from msgspec import Struct
 from intranet_crawler.errors import ConfigError
 
 NONE = "none"  # the site option's word for no application
-_BUILT_IN = Path(__file__).parent / "applications"
+_BUILT_IN = resources.files(__package__) / "applications"  # scrapyd runs the project from a zip file
+_WORD = re.compile(r"\w+")
 
 Kind = Literal["content", "list", "history", "tool", "action", "login"]
 
@@ -29,6 +31,7 @@ class Application(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     title: str
     generator: re.Pattern[str] | None = None  # searched for in <meta name="generator">
     asset: re.Pattern[str] | None = None  # in the path of a script or a style sheet; what stands before is its folder
+    at_root: bool = False  # its folder is the whole server, wherever its pages are
     login_page: str | None = None  # below its folder
     noindex_after_edit: bool = False  # it marks a page noindex for some days after each edit
     rules: tuple[Rule, ...] = ()  # the first that matches holds
@@ -36,12 +39,27 @@ class Application(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
     def rule_for(self, path: str) -> Rule | None:
         return next((rule for rule in self.rules if rule.match.search(path)), None)
 
+    def unvouched(self, path: str) -> str | None:
+        """A rule for content speaks for the path in which it matches, and for the parameters that it names."""
+        decoded = unquote(path)
+        rule = self.rule_for(decoded)
+        match = rule.match.search(decoded) if rule and rule.kind in ("content", "list") else None
+        if match is None:
+            return None
+        folders, _, query = path.partition("?")
+        named = set(_WORD.findall(match[0])) & set(_WORD.findall(match.re.pattern))
+        others = [each for each in re.split("[&;]", query) if each.partition("=")[0] not in named]
+        is_in_path = match.start() < len(unquote(folders))
+        return f"/{'' if is_in_path else folders}?{'&'.join(others)}"
+
     def folders_shown(self, path: str, generator: str, assets: list[str]) -> list[str]:
         """Where a page shows this application to be, if it is one of its pages. `assets` are paths on its server."""
         match = next(filter(None, map(self.asset.search, assets)), None) if self.asset else None
         is_named = bool(self.generator and self.generator.search(generator))
         if not (match or is_named):
             return []
+        if self.at_root:
+            return ["/"]
         if not match:
             return [_top_folder(path)]
         home = match.string[: match.start()] + "/"
@@ -56,9 +74,9 @@ class Applications:
 
     def __init__(self, own_files: Mapping[str, str] | None = None) -> None:
         """`own_files` has the text of each by its name."""
-        files = {path.name: path.read_text(encoding="utf-8") for path in sorted(_BUILT_IN.glob("*.toml"))}
+        files = {file.name: file.read_text("utf-8") for file in _BUILT_IN.iterdir() if file.name.endswith(".toml")}
         files.update(own_files or {})
-        applications = [_load(file_name, text) for file_name, text in files.items()]
+        applications = [_load(file_name, text) for file_name, text in sorted(files.items())]
         self.by_name = {application.name: application for application in applications}
         self.drops = [rule.drop for each in self.by_name.values() for rule in each.rules if rule.drop]
 
