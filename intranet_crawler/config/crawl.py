@@ -49,6 +49,7 @@ class Config(Arguments, Crawling, Extracting, Outputs, Cluster, ScrapySettings):
             deny=self.deny,
             always_follow=self.always_follow,
             logins=tuple(pattern for pattern, site in sites if site.has_login),
+            read_only=tuple(pattern for pattern, site in sites if site.read_only),
             archives=ArchiveScope(self.opens_archives, archives),
             depth_limit=self.depth_limit,
             agent=self.robots_agent or self.user_agent,
@@ -75,8 +76,12 @@ class Config(Arguments, Crawling, Extracting, Outputs, Cluster, ScrapySettings):
 
     @property
     def reading_rules(self) -> str:
-        """What is stored of a page hangs on these: its score, and which of its links have lost their tokens."""
-        return " ".join(self.keywords + self.scope.always_follow)
+        """What is stored of a page hangs on these: its score, and which of its links are left alone."""
+        rules = [*self.keywords, *self.scope.always_follow, *self.scope.read_only]
+        if self.scope.logins:
+            rules += (site.application for site in self.sites.as_written.values() if site.application)
+            rules += (hashlib.sha256(text.encode()).hexdigest() for text in self.own_applications.values())
+        return " ".join(rules)
 
     @property
     def sweep_seconds(self) -> float:

@@ -7,7 +7,7 @@ from intranet_crawler.frontier.server import Server
 from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.frontier.site_models import SiteModels, was_given_up
 from intranet_crawler.scope import urls
-from intranet_crawler.scope.actions.kinds import Hazard
+from intranet_crawler.scope.actions.kinds import PROVISIONAL, Hazard
 from intranet_crawler.scope.recent import Recent
 from intranet_crawler.scope.traps import TrapDetector
 from intranet_crawler.sites.views import Likely
@@ -18,7 +18,6 @@ RETRY_PRIORITY = 1_000_000  # for each attempt made, so that a retry waits behin
 _TIER = 250_000  # plain URLs come first, then views, then revisions: each waits for what it may repeat
 # These are said of one link to a URL, and another link may still lead to it.
 _PROVISIONAL = (Reason.NOFOLLOW, Reason.TRAP)
-_PROVISIONAL_RULES = (Hazard.METHOD, Hazard.BUTTON)
 _DEVICE = Refusal(Reason.DEVICE, 'its server looks like a device; a URL target or kind = "site" has it crawled')
 
 
@@ -52,7 +51,7 @@ class _Known(Struct, gc=False):
 
 
 def _is_provisional(row: UrlRow) -> bool:
-    return row.reason in _PROVISIONAL or row.rule in _PROVISIONAL_RULES
+    return row.reason in _PROVISIONAL or row.rule in PROVISIONAL
 
 
 def _best_priority(row: UrlRow, provenance: Provenance) -> int:
@@ -168,11 +167,13 @@ class Admission:
         if server and server.refusal:
             return server.refusal
         url = row.url.partition("#")[0]
-        if refusal := self._context.gate.refuse(url, server.address if server else None, row.depth, row.role):
+        is_link = row.depth > 0 and row.role == Role.PAGE
+        unvouched = self.sites.of(server).installed.unvouched(url) if server and is_link else None
+        address = server.address if server else None
+        if refusal := self._context.gate.refuse(url, address, row.depth, row.role, unvouched):
             return refusal
         if server and row.depth and self._is_shielded(url, server):
             return _DEVICE
-        is_link = row.depth > 0 and row.role == Role.PAGE
         if server and is_link and (refusal := self.sites.of(server).refuse_by_application(url)):
             # Its record, if any, is from before the application was known.
             self._context.catalogue.delete(row, self._context.visit_of(row.server), refusal.reason)

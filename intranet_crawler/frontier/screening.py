@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 from string import punctuation
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from intranet_crawler.config.sites import Site
 from intranet_crawler.extract.reading import Link, Reading
 from intranet_crawler.scope import urls
-from intranet_crawler.scope.actions import rules, words
+from intranet_crawler.scope.actions import names, rules, words
 from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.scope.actions.tokens import HIDDEN
 from intranet_crawler.scope.gate import Gate
@@ -16,42 +17,70 @@ from intranet_crawler.sites.installed import Installed
 from intranet_crawler.sites.known import Applications
 
 _SHORTEST_BLANKED = 8  # characters; a shorter token could be any word of the text
-_NO_OPTIONS = Site()
 
 
-def screen(reading: Reading, page_url: str, gate: Gate, *, logged_in: bool, site: Site = _NO_OPTIONS) -> None:
+def screen(
+    reading: Reading, page_url: str, gate: Gate, applications: Applications, *, logged_in: bool, site: Site
+) -> None:
     """Leaves a hazard on just the links that are not to be followed for it, and takes a user's tokens out."""
+    page = _Page(reading, page_url, applications, site)
+    _shorten_links(reading, page, applications)
     if site.page_directives == "ignore":
         _set_directives_aside(reading)
     if site.render:
         reading.links += _routes(reading, page_url, gate, logged_in=logged_in)
-    home = urls.split(page_url)[0] + "/"
-    labels = Counter(link.text for link in reading.links) if logged_in else Counter()
     for link in reading.links:
-        if not (link.hazard or logged_in):
+        under_login = (logged_in and link.url.startswith(page.home)) or gate.has_login(link.url)
+        if not (link.hazard or logged_in or under_login):
             continue
         if not link.url.startswith(urls.WEB) or gate.is_always_followed(link.url):
             link.hazard = None
             continue
-        under_login = gate.has_login(link.url) or (logged_in and link.url.startswith(home))
-        link.hazard = _hazard(link, gate, under_login=under_login, is_repeated=labels[link.text] > 1)
+        link.hazard = _hazard(link, page, gate, under_login=under_login)
         if under_login:
-            _hide_tokens(link, reading)
+            _hide_tokens(link, reading, read_only=gate.is_read_only(link.url))
         if link.hazard:
             link.follow = False
 
 
-def shorten_links(reading: Reading, page_url: str, applications: Applications, site: Site) -> None:
+class _Page:
+    """What a page shows about its links. Most pages are asked for none of it."""
+
+    def __init__(self, reading: Reading, url: str, applications: Applications, site: Site) -> None:
+        self.home = urls.split(url)[0] + "/"
+        self._reading = reading
+        self._url = url
+        self._installed = Installed(applications, [], lambda _: site.application)
+
+    @cached_property
+    def installed(self) -> Installed:
+        self._installed.observe(self._url, self._reading.generator, self._reading.assets)
+        return self._installed
+
+    @cached_property
+    def labels(self) -> Counter[str]:
+        return Counter(link.text for link in self._reading.links)
+
+    @cached_property
+    def _folders_of_names(self) -> set[str]:
+        return names.folders_of_names(link.url for link in self._reading.links)
+
+    def shows_a_name(self, url: str) -> bool:
+        """Whether the page lists a URL among other names, or is itself below the name that the URL has."""
+        folder, _, name = url.rstrip("/").rpartition("/")
+        if words.command_verb(unquote(name)):
+            return folder in self._folders_of_names
+        return (self._url + "/").startswith(folder + "/")
+
+
+def _shorten_links(reading: Reading, page: _Page, applications: Applications) -> None:
     """Where the page's application has a rule with `drop`, a link to a form can stand for the page behind it."""
     every_url = "\n".join([link.url for link in reading.links])
     if not any(drop.search(every_url) for drop in applications.drops):
         return
-    installed = Installed(applications, [], lambda _: site.application)
-    installed.observe(page_url, reading.generator, reading.assets)
-    home = urls.split(page_url)[0] + "/"
     links: dict[str, Link] = {}
     for link in reading.links:
-        rule = installed.rule_for(link.url) if link.url.startswith(home) else None
+        rule = page.installed.rule_for(link.url) if link.url.startswith(page.home) else None
         if rule and rule.drop:
             link.url = rule.drop.sub("", link.url)
         links.setdefault(link.url, link)
@@ -79,22 +108,29 @@ def _routes(reading: Reading, page_url: str, gate: Gate, *, logged_in: bool) -> 
     return links.values()
 
 
-def _hazard(link: Link, gate: Gate, *, under_login: bool, is_repeated: bool) -> Hazard | None:
-    path = urls.split(link.url)[1]
-    if refusal := gate.refuse_action(link.url, under_login=under_login):
+def _hazard(link: Link, page: _Page, gate: Gate, *, under_login: bool) -> Hazard | None:
+    unvouched = page.installed.unvouched(link.url) if link.url.startswith(page.home) else None
+    refusal = gate.refuse_action(link.url, under_login=under_login, unvouched=unvouched)
+    if refusal and refusal.rule != Hazard.NAME_OR_VERB:
         return Hazard(refusal.rule or Hazard.VERB)
     if link.hazard in (Hazard.METHOD, Hazard.CONFIRMATION):
         return link.hazard
-    if not under_login or rules.is_static(path):
+    if refusal and not page.shows_a_name(link.url):
+        return Hazard.NAME_OR_VERB
+    path = urls.split(link.url)[1]
+    if not under_login or rules.is_static(path) or gate.is_read_only(link.url):
+        return None
+    if link.hazard:
+        return Hazard.BUTTON
+    if unvouched or not words.is_command_label(link.text):
         return None
     # An article may be called "Delete". A command has parameters, or stands beside each row of a list.
-    is_command = words.is_command_label(link.text) and (is_repeated or not rules.is_plain_page(path))
-    return Hazard.BUTTON if link.hazard or is_command else None
+    return Hazard.BUTTON if page.labels[link.text] > 1 or not rules.is_plain_page(path) else None
 
 
-def _hide_tokens(link: Link, reading: Reading) -> None:
-    secrets = rules.secrets_in(urls.split(link.url)[1])
-    link.url = rules.without_secrets(link.url)
+def _hide_tokens(link: Link, reading: Reading, *, read_only: bool) -> None:
+    secrets = rules.secrets_in(urls.split(link.url)[1], read_only=read_only)
+    link.url = rules.without_secrets(link.url, read_only=read_only)
     for secret in secrets:
         if len(secret) >= _SHORTEST_BLANKED and secret in reading.text:
             link.text = link.text.replace(secret, HIDDEN)

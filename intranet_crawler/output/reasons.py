@@ -42,6 +42,7 @@ _IN_WORDS: dict[str, str] = {
 
 
 _HAZARDS: dict[str | None, str] = {
+    Hazard.NAME_OR_VERB: "with a name that may be a command",
     Hazard.UNKNOWN_ACTION: "with an action that is not known to only read",
     Hazard.TOKEN: "with a token",
     Hazard.SECRET: "to a user's secret feed or share",

@@ -35,6 +35,7 @@ class Scope(Struct, frozen=True, kw_only=True):
     depth_limit: int = 0
     agent: str = "intranet-crawler"
     logins: tuple[str, ...] = ()  # the patterns of the sites that have one
+    read_only: tuple[str, ...] = ()  # those of them whose account can change nothing
     removed: tuple[str, ...] = ()  # the patterns given to `remove`
     removed_matches: tuple[str, ...] = ()  # the regular expressions given to `remove --match`
 
@@ -162,7 +163,9 @@ class Gate:
         origin, path = urls.split(url)
         return policy.refuse(path.partition("#")[0], ignore_case=self.places.ignores_case(origin))
 
-    def refuse(self, url: str, address: str | None, depth: int, role: str = Role.PAGE) -> Refusal | None:
+    def refuse(
+        self, url: str, address: str | None, depth: int, role: str = Role.PAGE, unvouched: str | None = None
+    ) -> Refusal | None:
         """Whether a URL is to be crawled. Start pages, at depth 0, are the user's own choice."""
         if refusal := self.refuse_place(url, address, role):
             return refusal
@@ -172,7 +175,7 @@ class Gate:
             return None
         if self._allow and not any(pattern.search(url) for pattern in self._allow):
             return Refusal(Reason.DENIED, f"allow does not match it: {', '.join(self.scope.allow)}")
-        if role == Role.PAGE and (refusal := self._link_verdict(url, address)):
+        if role == Role.PAGE and (refusal := self._link_verdict(url, address, unvouched)):
             return refusal
         if 0 < self.scope.depth_limit < depth:
             return Refusal(Reason.DEPTH, f"it is {depth} links deep, and DEPTH_LIMIT is {self.scope.depth_limit}")
@@ -184,15 +187,23 @@ class Gate:
     def has_login(self, url: str) -> bool:
         return bool(self._logins) and url.startswith(urls.WEB) and self._logins.naming(url) is not None
 
-    def refuse_action(self, url: str, *, under_login: bool = False) -> Refusal | None:
+    def is_read_only(self, url: str) -> bool:
+        login = self._logins.naming(url) if self.scope.read_only else None
+        if login is None or login.text not in self.scope.read_only:
+            return False
+        return bool(login.url) or url.startswith("https:")  # a bare name's login is not the one that goes over http
+
+    def refuse_action(self, url: str, *, under_login: bool = False, unvouched: str | None = None) -> Refusal | None:
         """Whether a GET may do more than read. `under_login` is for a login that the settings do not show."""
         if not url.startswith(urls.WEB) or (HIDDEN not in url and self.is_always_followed(url)):
             return None
         origin, path = urls.split(url)
         if not (under_login or self.has_login(url)):
-            return actions.refuse_as_guest(path)
+            return actions.refuse_as_guest(path, unvouched)
+        if self.is_read_only(url):
+            return actions.refuse_secret(path, read_only=True) or actions.refuse_as_guest(path, unvouched)
         starts = [folder for folder in self.server_scope(origin, None).folders if path.startswith(folder)]
-        return actions.refuse_under_login(path, max(starts, key=len, default="/"))
+        return actions.refuse_under_login(path, max(starts, key=len, default="/"), unvouched)
 
     def refuse_post(self, url: str, body: bytes) -> Refusal | None:
         is_allowed = actions.post_only_reads(urls.split(url)[1], body) or self.is_always_followed(url)
@@ -201,11 +212,13 @@ class Gate:
     def as_kept(self, url: str) -> str:
         """A URL that is left alone for its token is stored without it."""
         if self.has_login(url) and not self.is_always_followed(url):
-            return actions.without_secrets(url)
+            return actions.without_secrets(url, read_only=self.is_read_only(url))
         return url
 
-    def _refuse_link(self, url: str, address: str | None) -> Refusal | None:
-        return self._refuse_media(url, address) or self.refuse_action(url)
+    def _refuse_link(self, url: str, address: str | None, unvouched: str | None) -> Refusal | None:
+        refusal = self._refuse_media(url, address) or self.refuse_action(url, unvouched=unvouched)
+        # The page that has the link has settled whether it is a name.
+        return None if refusal and refusal.rule == Hazard.NAME_OR_VERB else refusal
 
     def _refuse_media(self, url: str, address: str | None) -> Refusal | None:
         path = urls.split(url)[1]

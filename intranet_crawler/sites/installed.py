@@ -62,6 +62,13 @@ class Installed:
         installation = self.at(url)
         return installation.rule_for(url) if installation else None
 
+    def unvouched(self, url: str) -> str | None:
+        """What is left of a URL's path and query without the parts that a rule knows to read. None if no rule does."""
+        installation = self.at(url)
+        if installation is None:
+            return None
+        return installation.application.unvouched(urls.split(url)[1].removeprefix(installation.folder))
+
     def login_url(self, url: str) -> str | None:
         installation = self.at(url)
         page = installation.application.login_page if installation else None

@@ -23,7 +23,7 @@ from intranet_crawler.extract.formats import has_unread_scans
 from intranet_crawler.extract.reading import Link as FoundLink
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.frontier.messages import Answered, Postponed, Read
-from intranet_crawler.frontier.screening import screen, shorten_links
+from intranet_crawler.frontier.screening import screen
 from intranet_crawler.items import PageItem
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.focus import topic_of
@@ -117,8 +117,8 @@ class IntranetSpider(CrawlSpider):
         if reading.refusal:
             visit.refuse(reading.refusal)
             return None
-        shorten_links(reading, visit.url, config.applications, site)
-        screen(reading, visit.url, visit.frontier.gate, logged_in=visit.exchange.logged_in, site=site)
+        gate = visit.frontier.gate
+        screen(reading, visit.url, gate, config.applications, logged_in=visit.exchange.logged_in, site=site)
         visit.last_modified = last_modified(response)
         visit.outcome = Read(reading, answered.validators, answered.follows, exchange=visit.exchange)
         if config.keeps_copies:

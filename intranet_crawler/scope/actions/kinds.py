@@ -9,6 +9,7 @@ class Hazard(StrEnum):
     """These are stored, so their values never change."""
 
     VERB = "verb"
+    NAME_OR_VERB = "name-or-verb"
     UNKNOWN_ACTION = "unknown-action"
     TOKEN = "token"
     SECRET = "secret"
@@ -23,8 +24,12 @@ class Hazard(StrEnum):
         return Refusal(Reason.ACTION, f"{detail}; INTRANET_ALWAYS_FOLLOW lets it in", self)
 
 
+# These hold for one link, or for what was known when it was read. Another link may still lead to its URL.
+PROVISIONAL = (Hazard.METHOD, Hazard.BUTTON, Hazard.NAME_OR_VERB, Hazard.VERB, Hazard.UNKNOWN_ACTION, Hazard.AREA)
+
 _DETAILS = {
     Hazard.VERB: "{!r} would do something",
+    Hazard.NAME_OR_VERB: "{!r} may be a command, and no page lists it among other names, on a site with a login",
     Hazard.UNKNOWN_ACTION: "{!r} names an action that is not known to only read, on a site with a login",
     Hazard.TOKEN: "it carries a token, as links do that change something",
     Hazard.SECRET: "it is a user's secret address of a feed or a share",

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from urllib.parse import parse_qsl, unquote
 
 from intranet_crawler.scope import urls
-from intranet_crawler.scope.actions import tokens, words
+from intranet_crawler.scope.actions import names, tokens, words
 from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.states import Refusal
 
@@ -44,48 +44,54 @@ _READING_BODY = re.compile(rb"\b(?:query|search|page_?size|limit|offset)\b", re.
 _NAMED_IN_BODY = re.compile(rb"""\b(?:action|method|cmd|op)["']?\s*[=:]\s*["']?([\w.-]+)""", re.I)
 
 
-def refuse_as_guest(path: str) -> Refusal | None:
-    folders, _, query = path.partition("?")
-    if query and any(tokens.forgery_tokens(query)):
+def refuse_as_guest(path: str, unvouched: str | None = None) -> Refusal | None:
+    """Where an application's rule vouches for a URL, only the `unvouched` rest of it is judged by its words."""
+    if any(tokens.forgery_tokens(path.partition("?")[2])):
         return Hazard.TOKEN.refusal()
+    folders, _, query = (unvouched or path).partition("?")
     evidence = _action_in_query(query) or _action_in_path(folders, has_query=bool(query))
     return Hazard.VERB.refusal(evidence) if evidence else None
 
 
-def refuse_under_login(path: str, start: str = "/") -> Refusal | None:
+def refuse_under_login(path: str, start: str = "/", unvouched: str | None = None) -> Refusal | None:
     """`start` is the folder that the user asked for, which counts as no area whatever it is called."""
-    folders, _, query = path.partition("?")
-    if tokens.HIDDEN in path or secrets_in(path):
-        return (Hazard.SECRET if tokens.is_for_sharing(path) else Hazard.TOKEN).refusal()
-    if refusal := refuse_as_guest(path):
+    if refusal := refuse_secret(path) or refuse_as_guest(path, unvouched):
         return refusal
+    folders, _, query = (unvouched or path).partition("?")
     parameters = _parameters(query)
+    refusals: list[Refusal | None] = []
     for route in (folders, *_routes(parameters)):
-        if refusal := _refuse_route(route, has_query=bool(query), start=start):
-            return refusal
-    return next(filter(None, (_refuse_parameter(key, value) for key, value in parameters)), None)
+        refusals += _route_refusals(route, has_query=bool(query), start=start)
+    refusals += (_refuse_parameter(key, value) for key, value in parameters)
+    return min(filter(None, refusals), key=lambda refusal: refusal.rule == Hazard.NAME_OR_VERB, default=None)
 
 
-def secrets_in(path: str) -> list[str]:
-    """The tokens in a URL that a logged-in user was shown."""
+def refuse_secret(path: str, *, read_only: bool = False) -> Refusal | None:
+    if tokens.HIDDEN in path or secrets_in(path, read_only=read_only):
+        return (Hazard.SECRET if tokens.is_for_sharing(path) else Hazard.TOKEN).refusal()
+    return None
+
+
+def secrets_in(path: str, *, read_only: bool = False) -> list[str]:
+    """The tokens in a URL that a logged-in user was shown. An account that can only read still has secrets."""
     folders, _, query = path.partition("?")
     if tokens.is_for_sharing(path):
         in_folders = [] if _is_document(folders) else tokens.tokens_in_folders(folders)
         return [*in_folders, *tokens.tokens_in(query, by_shape=True)]
-    is_download = _is_file(folders) or "download" in words.words_of(folders)
-    found = list(tokens.tokens_in(query, by_shape=not is_download))
+    by_shape = not (read_only or _is_file(folders) or "download" in words.words_of(folders))
+    found = list(tokens.tokens_in(query, by_shape=by_shape))
     # A hash in a path mostly names a commit or a file. Only one that follows an id or a verb is a token.
     segments = _segments(folders)
-    if len(segments) > 2 and not is_download and tokens.looks_random(segments[-1]):
+    if len(segments) > 2 and by_shape and tokens.looks_random(segments[-1]):
         has_id = any(map(_ID.fullmatch, segments[-3:-1]))
         if words.command_verb(segments[-2]) or (has_id and not _names_content(segments[-2])):
             found.append(segments[-1])
     return found
 
 
-def without_secrets(url: str) -> str:
+def without_secrets(url: str, *, read_only: bool = False) -> str:
     origin, path = urls.split(url)
-    for secret in secrets_in(path):
+    for secret in secrets_in(path, read_only=read_only):
         path = re.sub(rf"(?<=[/?&;=]){re.escape(secret)}(?=[/?&;=.]|$)", tokens.HIDDEN, path)
     return origin + path
 
@@ -106,9 +112,7 @@ def is_plain_page(path: str) -> bool:
     """A file, a page with no parameters, or one that is only told which thing to show."""
     folders, _, query = path.partition("?")
     name = _stem(_segments(folders)[-1])
-    if not query:
-        return True
-    return len(_parameters(query)) == 1 and (not name or _names_content(name))
+    return not query or (len(_parameters(query)) == 1 and _names_content(name))
 
 
 def is_static(path: str) -> bool:
@@ -147,15 +151,15 @@ def _action_in_path(folders: str, *, has_query: bool) -> str | None:
     return None if is_article or _is_file(name) else name
 
 
-def _refuse_route(folders: str, *, has_query: bool, start: str) -> Refusal | None:
+def _route_refusals(folders: str, *, has_query: bool, start: str) -> Iterator[Refusal]:
     if _is_file(folders):
-        return None
+        return
     segments = _segments(_DATE_FOLDERS.sub("/blog", folders))
     is_static_page = _extension(folders) in _PAGES and not has_query
     below_start = folders.removeprefix(start.rstrip("/"))
     # A manual has its admin.html, but some applications have scripts named so in their /Admin/.
     if area := _area(below_start.rpartition("/")[0] if is_static_page else below_start):
-        return Hazard.AREA.refusal(area)
+        yield Hazard.AREA.refusal(area)
 
     for at, segment in enumerate(segments):
         name = _stem(segment)
@@ -167,14 +171,16 @@ def _refuse_route(folders: str, *, has_query: bool, start: str) -> Refusal | Non
         # A page of a wiki has its commands below it, where a manual has only more pages.
         is_below_a_page = is_last and name.islower() and any(map(_EDITED_FOLDER.fullmatch, segments[: max(at - 1, 0)]))
         may_be_a_command = (has_object or is_below_a_page) and (name.isalpha() or has_query)
-        if is_article and not may_be_a_command:
+        if (is_article and not may_be_a_command) or name.startswith("~"):
             continue
         if words.command_verb(name.removeprefix("Special:"), anywhere=has_object and not _is_slug(name)):
-            return Hazard.VERB.refusal(segment)
+            if has_object or has_query or not names.may_be_a_name(name, segments[:at]):
+                yield Hazard.VERB.refusal(segment)
+            elif not names.is_among_people(segments[:at]):
+                yield Hazard.NAME_OR_VERB.refusal(segment)
         # What follows a thing's id is a part of it, its title, or something done to it.
         if follows_id and is_last and not is_static_page and not _names_content(name):
-            return Hazard.UNKNOWN_ACTION.refusal(segment)
-    return None
+            yield Hazard.UNKNOWN_ACTION.refusal(segment)
 
 
 def _refuse_parameter(key: str, value: str) -> Refusal | None:
@@ -185,9 +191,10 @@ def _refuse_parameter(key: str, value: str) -> Refusal | None:
         return Hazard.AREA.refusal(evidence)
     if name not in _NOUN_KEYS and value.lower() not in _NO and _is_command_key(key):
         return Hazard.VERB.refusal(key)
-    if not _FREE_TEXT_KEY.fullmatch(name) and not _is_slug(value) and "/" not in value and words.command_verb(value):
-        return Hazard.VERB.refusal(evidence)
-    return None
+    if _FREE_TEXT_KEY.fullmatch(name) or _is_slug(value) or "/" in value or not words.command_verb(value):
+        return None
+    is_a_person = names.is_among_people([name]) and names.may_be_a_name(value, [name])
+    return None if is_a_person else Hazard.VERB.refusal(evidence)
 
 
 def _is_command_key(key: str) -> bool:

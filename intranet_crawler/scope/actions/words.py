@@ -46,7 +46,7 @@ _GLUE = _set_of("a an the your our of for and or to in on at with how why what f
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _LEAVING = re.compile(r"\b(log|sign) (out|off)\b")
 _LONGEST_COMMAND = 4  # words, as in mark-all-as-read
-_LONG_VERB = 5  # letters; a shorter one ends too many ordinary words: intake, dataset
+LONG_VERB = 5  # letters; a shorter one ends too many ordinary words: intake, dataset
 _CHINESE_VERB = re.compile(
     "(?:取消)?(?:[删刪移清]除|清空|[注註][销銷]|退出|登出|置[顶頂]|[审審][核批]|批准|[驳駁]回|撤[销銷回]|[认認]?[领領]取?"
     "|收藏|[关關][注闭閉]|[锁鎖]定|[启啟禁停]用|[发發][布佈]|[签簽]收|提交|重置|恢[复復]|[确確][认認]|[点點][赞讚])"
@@ -69,7 +69,7 @@ def verb_in(word: str) -> str | None:
         if word.startswith(verb):
             rest = word.removeprefix(verb)
             return verb if _OBJECT.fullmatch(rest) and not _ENDING.fullmatch(rest) else None
-        if len(verb) >= _LONG_VERB and word.endswith(verb) and len(word) - len(verb) >= 4:
+        if len(verb) >= LONG_VERB and word.endswith(verb) and len(word) - len(verb) >= 4:
             return verb
     bare = _FILLER.sub("", word)
     return verb_in(bare) if bare != word else None
@@ -77,6 +77,8 @@ def verb_in(word: str) -> str | None:
 
 def command_verb(name: str, *, anywhere: bool = False) -> str | None:
     """The verb of a name that is a command and not prose. It must come first, unless `anywhere`."""
+    if anywhere and _CHINESE_VERB.fullmatch(name):  # with nothing to act on, it is as likely a noun
+        return name
     words = words_of(name)
     is_prose = len(words) > _LONGEST_COMMAND or not _GLUE.isdisjoint(words) or " " in name.strip()
     if is_prose:
