@@ -3,16 +3,21 @@
 import re
 import shlex
 import signal
+import ssl
 import subprocess
 import sys
+from contextlib import closing
+from http.client import HTTPSConnection
 from pathlib import Path
 
 import pytest
+import trustme
 
 from intranet_crawler.store.reports.status import status
 from tests.cluster.redis_server import RedisServer
 from tests.support.product import PROJECT, wait_for
 from tests.support.programs import require
+from tests.support.serving import free_port
 from tests.support.site import binary_tree
 
 
@@ -23,11 +28,11 @@ def example(name, product):
     return re.sub(r"/(etc|var/lib)/intranet-crawler", str(product.folder), text)
 
 
-def start_unit(name, product):
-    unit = dict(re.findall(r"^(\w+)=(.*)", example(name, product), re.MULTILINE))
+def start_unit(name, product, *options):
+    unit = dict(re.findall(r"^(\w+)=(.*)", example(name, product).replace("\\\n", ""), re.MULTILINE))
     variable, _, value = unit["Environment"].partition("=")
     return product.spawn(
-        shlex.split(unit["ExecStart"]), cwd=unit["WorkingDirectory"], env={**product.env, variable: value}
+        [*shlex.split(unit["ExecStart"]), *options], cwd=unit["WorkingDirectory"], env={**product.env, variable: value}
     )
 
 
@@ -66,6 +71,22 @@ def test_the_services_keep_running_and_stop_cleanly(product, site):
         service.send_signal(signal.SIGTERM)
         assert "Traceback" not in service.finish()
     assert set(product.pages()) == site.urls(["/", "/n2"])
+
+
+def test_the_search_service_answers_over_https(product, site):
+    product.crawl(site)
+    authority, port = trustme.CA(), free_port()
+    certificate = authority.issue_cert("127.0.0.1")
+    certificate.cert_chain_pems[0].write_to_path(product.folder / "cert.pem")
+    certificate.private_key_pem.write_to_path(product.folder / "key.pem")
+    service = start_unit("intranet-crawler-serve.service", product, "--bind", "127.0.0.1", "--port", str(port))
+    wait_for(lambda: "Serving" in service.log, "the web pages")
+    context = ssl.create_default_context(cadata=authority.cert_pem.bytes().decode())
+    with closing(HTTPSConnection("127.0.0.1", port, context=context)) as connection:
+        connection.request("GET", "/api/search?q=site:127.0.0.1")
+        assert connection.getresponse().status == 200
+    service.send_signal(signal.SIGTERM)
+    assert "Traceback" not in service.finish()
 
 
 def test_make_crawl_passes_targets_as_one_word_and_needs_them():
