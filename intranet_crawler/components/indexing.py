@@ -2,9 +2,7 @@
 
 import asyncio
 import logging
-import subprocess
-import threading
-from concurrent.futures import Future
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -13,18 +11,21 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from intranet_crawler.components.services import services_of
-from intranet_crawler.processes import child_environment, command_for
+from intranet_crawler.search.index.indexer import Indexer
 
 logger = logging.getLogger(__name__)
 
 _PATIENCE_WHEN_STOPPED = 5  # seconds; the next search or crawl does the rest
+_FIRST_PAUSE = 1  # seconds before a failed indexer is started again; it doubles with each failure in a row
+_LONGEST_PAUSE = 600
 
 
 class Indexing:
     def __init__(self, crawler: Crawler, store: Path) -> None:
         self._store = store
-        self._process: subprocess.Popen[str] | None = None
-        self._relay: asyncio.Future[None] | None = None
+        self._is_closing = asyncio.Event()
+        self._supervisor: asyncio.Task[None] | None = None
+        self._indexer: Indexer | None = None
         crawler.signals.connect(self.spider_opened, signals.spider_opened)
         crawler.signals.connect(self.spider_closed, signals.spider_closed)
 
@@ -36,37 +37,40 @@ class Indexing:
         return cls(crawler, config.store)
 
     async def spider_opened(self) -> None:
-        self._process = subprocess.Popen(
-            command_for("search.index.upkeep", self._store),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            env=child_environment(),
-            text=True,
-        )
-        # Not the loop's executor, which a second Ctrl-C would wait for.
-        ended: Future[None] = Future()
-        threading.Thread(target=_log_output, args=(self._process, ended), name="index log", daemon=True).start()
-        self._relay = asyncio.wrap_future(ended)
+        self._supervisor = asyncio.create_task(self._supervise())
 
     async def spider_closed(self, reason: str) -> None:
-        if not (self._process and self._process.stdin and self._relay):
+        if self._supervisor is None:
             return
-        self._process.stdin.close()
-        await asyncio.wait([self._relay], timeout=_PATIENCE_WHEN_STOPPED if reason == "shutdown" else None)
-        self._process.kill()
-        await self._relay
+        self._is_closing.set()
+        if self._indexer:
+            self._indexer.finish()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._supervisor, _PATIENCE_WHEN_STOPPED if reason == "shutdown" else None)
 
+    async def _supervise(self) -> None:
+        """Until an indexer has finished, or one that was started after the crawl's end has failed too."""
+        pause = _FIRST_PAUSE
+        while True:
+            is_last = self._is_closing.is_set()
+            if await self._index() or is_last:
+                return
+            if self._indexer and self._indexer.age > _LONGEST_PAUSE:
+                pause = _FIRST_PAUSE
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._is_closing.wait(), pause)
+            pause = min(2 * pause, _LONGEST_PAUSE)
+            logger.info("Starting the search indexer again")
 
-def _log_output(process: "subprocess.Popen[str]", ended: Future[None]) -> None:
-    assert process.stdout
-    with process.stdout:
-        for line in process.stdout:
-            level, _, message = line.rstrip().partition(" ")
-            if level in ("INFO", "WARNING"):
-                logger.log(logging.getLevelNamesMapping()[level], "%s", message)
-            else:
-                logger.error("The search index: %s", line.rstrip())
-    process.wait()
-    if ended.set_running_or_notify_cancel():
-        ended.set_result(None)
+    async def _index(self) -> bool:
+        try:
+            self._indexer = Indexer(self._store)
+        except OSError as error:
+            logger.warning("Cannot start the search indexer: %s", error.strerror)
+            return False
+        if self._is_closing.is_set():
+            self._indexer.finish()
+        try:
+            return await asyncio.wrap_future(self._indexer.succeeded)
+        finally:
+            self._indexer.stop()

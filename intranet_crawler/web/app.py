@@ -16,7 +16,7 @@ from aiohttp.typedefs import Handler
 from intranet_crawler.config.curation import Curation
 from intranet_crawler.errors import StoreError
 from intranet_crawler.scope import urls
-from intranet_crawler.search.index.reader import IndexReader
+from intranet_crawler.search.index.reader import IndexNotReadyError, IndexReader
 from intranet_crawler.store.database import open_to_read, reporting_errors
 from intranet_crawler.store.queries import snapshot
 from intranet_crawler.store.visibility import GivenRules
@@ -139,6 +139,9 @@ def _answer(view: View, store: Path, path: str, parameters: Mapping[str, str], v
         # A connection for each request costs a millisecond, and follows a store that is replaced.
         with closing(open_to_read(store)) as db, reporting_errors(store):
             return view(db, parameters, visitor)
+    except IndexNotReadyError:
+        message = "The search index is being built. Try again in a few minutes."
+        return problem(HTTPStatus.SERVICE_UNAVAILABLE, message, path, visitor.language)
     except StoreError as error:
         logger.error("%s", error)
         message = "The crawl's data cannot be read just now."

@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 _NEIGHBOURS = 2
+_MOST_DIGITS = 9
 
 
 def whole_number(parameters: Mapping[str, str], name: str, default: int) -> int:
     """An address that someone has edited by hand still gives a page."""
     text = parameters.get(name, "")
-    return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else default
+    if not (text.isascii() and text.isdigit()):
+        return default
+    return int(text) if len(text) <= _MOST_DIGITS else 10**_MOST_DIGITS
 
 
 @dataclass(frozen=True)

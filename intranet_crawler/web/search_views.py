@@ -24,6 +24,7 @@ Parameters = Mapping[str, str]
 _PAGE_SIZE = 10
 _API_DEFAULT = 20
 _API_LIMIT = 100
+_MAX_OFFSET = 10_000  # every result before it has to be ranked
 _FILTERS = ("site", "type", "after", "before")
 _CHOICES = {"match": ("all", "best"), "sort": ("relevance", "date"), "correct": ("1", "0")}
 _PERIODS = {"Past week": 7, "Past month": 31, "Past year": 365}  # days
@@ -40,9 +41,9 @@ class SearchViews:
         if not any(asked[name] for name in ("q", *_FILTERS)):
             pages, sites = searchable.size(db, visitor.viewer, self._rules.overrides(db))
             return Answer("home.html", {"pages": pages, "sites": sites}, language=visitor.language)
-        wanted = max(whole_number(parameters, "page", 1), 1)
+        wanted = Paging(whole_number(parameters, "page", 1), _PAGE_SIZE, _MAX_OFFSET).number
         results = self._search(db, asked, visitor, "best", _PAGE_SIZE, (wanted - 1) * _PAGE_SIZE)
-        paging = Paging(wanted, _PAGE_SIZE, results.total)
+        paging = Paging(wanted, _PAGE_SIZE, min(results.total, _MAX_OFFSET))
         if paging.number != wanted:
             results = self._search(db, asked, visitor, "best", _PAGE_SIZE, paging.offset)
         today = datetime.now(UTC).date()
@@ -63,6 +64,8 @@ class SearchViews:
                 return Answer(None, {"error": f"{name} takes a date such as 2024-06-30"}, HTTPStatus.BAD_REQUEST)
         limit = min(whole_number(parameters, "limit", _API_DEFAULT), _API_LIMIT)
         offset = whole_number(parameters, "offset", 0)
+        if offset > _MAX_OFFSET:
+            return Answer(None, {"error": f"offset is at most {_MAX_OFFSET}; narrow the query"}, HTTPStatus.BAD_REQUEST)
         results = self._search(db, parameters, visitor, "all", limit, offset)
         answer = {
             "query": parameters.get("q", ""),

@@ -71,6 +71,7 @@ IN_CHINESE = {
     ),
     "There is no such page.": "页面不存在。",
     "The crawl's data cannot be read just now.": "暂时无法读取数据。",
+    "The search index is being built. Try again in a few minutes.": "正在建立搜索索引，请过几分钟再试。",
     "Back to the search": "返回搜索",
 }
 

@@ -10,6 +10,7 @@ from intranet_crawler.access.permission import OPERATOR, Viewer
 from intranet_crawler.search import variants
 from intranet_crawler.search.fields import fields_of
 from intranet_crawler.search.index import folder as folders
+from intranet_crawler.search.index.damage import TantivyError
 from intranet_crawler.search.index.reader import IndexReader
 from intranet_crawler.store.feed import begin_epoch
 from tests.support.product import wait_for
@@ -124,7 +125,7 @@ def test_the_index_follows_a_running_crawl_and_is_whole_at_its_end(product, serv
     def indexed():
         try:
             return folders.state_of(folders.open_index(folder).searcher()).position.seq
-        except folders.DamagedIndexError:
+        except TantivyError:
             return 0
 
     run = product.start(site)

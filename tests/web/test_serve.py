@@ -8,8 +8,10 @@ from importlib import resources
 
 import pytest
 
+from intranet_crawler.search.index import folder as folders
 from intranet_crawler.web.rendering import address_to_copy
 from intranet_crawler.web.translations import IN_CHINESE
+from tests.support.product import wait_for
 from tests.support.site import Reply, html
 from tests.web.campus import LOGIN, MARKUP, NOTICES, Pages
 
@@ -52,7 +54,7 @@ def test_no_parameter_is_a_server_error_or_markup(campus, value):
             response = campus.pages.request(path, **{"q": "notice", name: value})
             assert response.status in (200, 400, 404), campus.pages.run.log
             assert "<script>alert" not in response.text
-    assert campus.pages.request("/api/search", q=value[:500], limit=value[:50], offset=value[:50]).status == 200
+    assert campus.pages.request("/api/search", q=value[:500], limit=value[:50], offset=value[:4]).status == 200
 
 
 @pytest.mark.parametrize(
@@ -103,6 +105,12 @@ def test_the_api_names_a_wrong_date(campus):
 )
 def test_what_a_browser_does_not_open_has_an_address_to_copy(url, address):
     assert address_to_copy(url) == address
+
+
+@pytest.mark.parametrize(("offset", "status"), [(10_000, 200), (10_001, 400), ("9" * 5000, 400)])
+def test_the_api_refuses_a_far_offset(campus, offset, status):
+    response = campus.pages.request("/api/search", q="notice", offset=offset)
+    assert (response.status, "offset is at most 10000" in response.text) == (status, status == 400)
 
 
 def test_a_page_past_the_end_is_the_last(campus):
@@ -178,3 +186,15 @@ def test_a_title_behind_a_login_is_withheld_even_where_no_page_has_a_record(prod
     product.crawl(site, INTRANET_SITES={site.url + "/": LOGIN})
     assert product.reason(site.url + "/") == "noindex"
     assert "secret" not in Pages(product).get("/servers")
+
+
+def test_the_page_says_that_a_lost_index_is_being_built(product, serve):
+    product.crawl(serve({"/": html(text="needle")}))
+    pages = Pages(product)
+    folder = folders.folder_of(product.store)
+    with folders.writer_lock(folder, product.store, wait=False):
+        folders.clear(folder)
+        response = pages.request("/search", q="needle")
+        assert (response.status, "index is being built" in response.text) == (503, True)
+        assert pages.request("/status").status == 200
+    wait_for(lambda: "<mark>needle</mark>" in pages.request("/search", q="needle").text, "the index")

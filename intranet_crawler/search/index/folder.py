@@ -5,6 +5,7 @@ import os
 import shutil
 import sqlite3
 import stat
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,16 +13,14 @@ from pathlib import Path
 import msgspec
 import tantivy
 
+from intranet_crawler.search.index.damage import META, TantivyError, tantivy_errors
 from intranet_crawler.search.index.schema import AS_SPELT, STEMMED, VERSION, schema
 from intranet_crawler.search.terms import analyzer
 from intranet_crawler.store.database import folder_mode
 from intranet_crawler.store.feed import Cursor, has_passed, store_identity
 
 _LOCK = "follower.lock"
-
-
-class DamagedIndexError(Exception):
-    """The index cannot be read or written as it is."""
+SHARE_SECONDS = 0.05
 
 
 class State(msgspec.Struct):
@@ -51,19 +50,8 @@ def is_ours_to_write(folder: Path, store: Path) -> bool:
     return store.stat().st_uid == os.geteuid() and os.access(folder.parent, os.W_OK)
 
 
-@contextmanager
-def watching_for_damage() -> Iterator[None]:
-    """tantivy reports every failure as a ValueError, or else panics."""
-    try:
-        yield
-    except BaseException as error:
-        if type(error) is ValueError or type(error).__name__ == "PanicException":
-            raise DamagedIndexError(str(error)) from None
-        raise
-
-
 def open_index(folder: Path, *, create: bool = False) -> tantivy.Index:
-    with watching_for_damage():
+    with tantivy_errors():
         index = tantivy.Index(schema(), str(folder)) if create else tantivy.Index.open(str(folder))
         index.config_reader("manual")
     index.register_tokenizer(STEMMED, analyzer())
@@ -72,13 +60,13 @@ def open_index(folder: Path, *, create: bool = False) -> tantivy.Index:
 
 
 def state_of(searcher: tantivy.Searcher) -> State:
-    with watching_for_damage():
+    with tantivy_errors():
         hits = searcher.search(tantivy.Query.term_query(schema(), "is_state", 1), 1).hits
         stored = searcher.doc(hits[0][1]).get_first("state") if hits else None
     try:
         return msgspec.msgpack.decode(stored or b"", type=State)
     except msgspec.DecodeError:
-        raise DamagedIndexError("it does not say what it holds") from None
+        raise TantivyError("it does not say what it holds") from None
 
 
 @contextmanager
@@ -97,6 +85,19 @@ def writer_lock(folder: Path, store: Path, *, wait: bool) -> Iterator[bool]:
             yield True
 
 
+def lock_identity(folder: Path) -> int | None:
+    """It changes if the folder is deleted, and whoever held the lock then holds it no longer."""
+    try:
+        return (folder / _LOCK).stat().st_ino
+    except FileNotFoundError:
+        return None
+
+
+def discard(folder: Path) -> None:
+    """Needs no lock: the present writer, or else the next, finds no index and builds one."""
+    (folder / META).unlink(missing_ok=True)
+
+
 def clear(folder: Path) -> None:
     for path in folder.iterdir():
         if path.is_dir() and not path.is_symlink():
@@ -105,10 +106,35 @@ def clear(folder: Path) -> None:
             path.unlink()
 
 
-def share(folder: Path) -> None:
-    """Gives the files their folder's mode. tantivy writes some for its own user alone, and the rest for all."""
-    with suppress(OSError):
-        mode = folder.stat().st_mode & 0o666
-        for path in folder.iterdir():
-            with suppress(FileNotFoundError):  # a merge has just deleted it
-                path.chmod(mode)
+@contextmanager
+def sharing(folder: Path) -> Iterator[None]:
+    """Keeps the files at their folder's mode. tantivy writes meta.json for its user alone, whenever a merge ends."""
+    is_over = threading.Event()
+
+    def watch() -> None:
+        while not is_over.wait(SHARE_SECONDS):
+            with suppress(OSError):
+                if (folder / META).stat().st_mode & 0o777 != _file_mode(folder):
+                    _share(folder)
+
+    watcher = threading.Thread(target=watch, name="index modes", daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        is_over.set()
+        watcher.join()
+        with suppress(OSError):
+            _share(folder)
+
+
+def _share(folder: Path) -> None:
+    mode = _file_mode(folder)
+    # meta.json is last, so that whoever can read it can read the files that it names.
+    for path in sorted(folder.iterdir(), key=lambda path: path.name == META):
+        with suppress(FileNotFoundError):  # a merge has just deleted it
+            path.chmod(mode)
+
+
+def _file_mode(folder: Path) -> int:
+    return folder.stat().st_mode & 0o666

@@ -1,9 +1,11 @@
 """Who brings the index up to date: a process beside the crawl, or else whichever command finds it behind."""
 
+import errno
 import gc
 import logging
 import os
 import select
+import shutil
 import signal
 import sqlite3
 import sys
@@ -13,41 +15,54 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from intranet_crawler.errors import FatalError, StoreError
-from intranet_crawler.search.index.folder import DamagedIndexError, folder_of, writer_lock
+from intranet_crawler.search.index.damage import TantivyError, is_damaged
+from intranet_crawler.search.index.folder import discard, folder_of, sharing, writer_lock
 from intranet_crawler.search.index.writer import IndexWriter
 from intranet_crawler.store.database import open_to_read, reporting_errors
 
-QUICKLY_BUILT = 2000  # changes; a smaller index is built before anyone wonders
+Work = Callable[[IndexWriter], None]
+
+_NEARLY_FULL = 2**20  # bytes free
 _PAUSE_SECONDS = 2
 _RELATIONS_SECONDS = 30
 
 
-def update(db: sqlite3.Connection, store: Path, folder: Path | None = None, *, afresh: bool = False) -> bool:
+def update(db: sqlite3.Connection, store: Path, folder: Path | None = None) -> bool:
     """False if another process is writing the index, and so will see to it."""
-    return _write(db, store, folder or folder_of(store), IndexWriter.update, wait=False, afresh=afresh)
+    return _write(db, store, folder or folder_of(store), IndexWriter.update, wait=False)
 
 
-def _write(
-    db: sqlite3.Connection,
-    store: Path,
-    folder: Path,
-    work: Callable[[IndexWriter], None],
-    *,
-    wait: bool,
-    afresh: bool = False,
-) -> bool:
+def _write(db: sqlite3.Connection, store: Path, folder: Path, work: Work, *, wait: bool) -> bool:
     try:
-        with writer_lock(folder, store, wait=wait) as is_ours:
-            if not is_ours:
-                return False
-            with suppress(DamagedIndexError), closing(IndexWriter(db, folder, afresh=afresh)) as writer:
+        with suppress(TantivyError):
+            return _attempt(db, store, folder, work, wait=wait)
+        if is_damaged(folder):
+            discard(folder)
+        return _attempt(db, store, folder, work, wait=wait)
+    except (TantivyError, OSError) as error:
+        cause = _cause(error, folder)
+    # A new writer deletes the half-written files, which may be filling the store's disk too.
+    with suppress(TantivyError, OSError):
+        _attempt(db, store, folder, lambda _: None, wait=False)
+    raise StoreError(f"cannot write the search index {folder}: {cause}")
+
+
+def _attempt(db: sqlite3.Connection, store: Path, folder: Path, work: Work, *, wait: bool) -> bool:
+    with writer_lock(folder, store, wait=wait) as is_ours:
+        if is_ours:
+            with sharing(folder), closing(IndexWriter(db, folder)) as writer:
                 work(writer)
-                return True
-            with closing(IndexWriter(db, folder, afresh=True)) as writer:
-                work(writer)
-            return True
-    except (DamagedIndexError, OSError) as error:
-        raise StoreError(f"cannot write the search index {folder}: {error}") from None
+        return is_ours
+
+
+def _cause(error: TantivyError | OSError, folder: Path) -> str:
+    if isinstance(error, OSError):
+        return error.strerror or str(error)
+    # When its indexing thread fails, tantivy does not pass on why.
+    with suppress(OSError):
+        if shutil.disk_usage(folder).free < _NEARLY_FULL:
+            return os.strerror(errno.ENOSPC)
+    return str(error)
 
 
 def _follow_until_input_ends(writer: IndexWriter) -> None:
@@ -62,17 +77,19 @@ def _follow_until_input_ends(writer: IndexWriter) -> None:
 
 
 def main() -> None:
-    """The process beside a crawl. The crawl closes its input when it ends, or by dying, and logs its output."""
+    """The process of an `Indexer`. Its parent closes its input when it ends, or by dying, and logs its output."""
     store = Path(sys.argv[1])
+    folder = Path(sys.argv[2]) if sys.argv[2:] else folder_of(store)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.basicConfig(stream=sys.stdout, level=logging.INFO, format="%(levelname)s %(message)s")
     os.nice(10)  # as the readers: the crawl's own process is the bottleneck
     gc.freeze()
     try:
         with closing(open_to_read(store)) as db, reporting_errors(store):
-            _write(db, store, folder_of(store), _follow_until_input_ends, wait=True)
+            _write(db, store, folder, _follow_until_input_ends, wait=True)
     except FatalError as error:
-        logging.warning("%s. The next search builds it.", error)
+        logging.warning("Searches will lack the latest pages: %s", error)
+        sys.exit(1)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,8 @@ from intranet_crawler.search import variants
 from intranet_crawler.search.fields import file_name
 from intranet_crawler.search.following import catch_up
 from intranet_crawler.search.index import folder as folders
-from intranet_crawler.search.index.folder import DamagedIndexError, State, watching_for_damage
+from intranet_crawler.search.index.damage import TantivyError, tantivy_errors
+from intranet_crawler.search.index.folder import State
 from intranet_crawler.search.index.queries import any_of, column, every_match, having, marked, narrowed
 from intranet_crawler.search.index.relations import Relations, relations_of
 from intranet_crawler.search.index.schema import VERSION, Mark, entry_of, key_of
@@ -35,34 +36,35 @@ Batch = list[tuple[int, tantivy.Document | None]]
 
 
 class IndexWriter:
-    """Its maker holds the folder's lock. An index that cannot be carried on with is emptied."""
+    """Its maker holds the folder's lock. An index that cannot be opened, or is of another store, is emptied."""
 
     name = "The search index"
     batch_size = _PAGES_AT_ONCE
 
-    def __init__(self, db: sqlite3.Connection, folder: Path, *, afresh: bool = False) -> None:
+    def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
         self._db = db
         self._folder = folder
+        self._lock = folders.lock_identity(folder)
         self._committed_at = time.monotonic()
         self._has_changes = False
         try:
-            if afresh:
-                raise DamagedIndexError("it was asked for")
             self._index = folders.open_index(folder)
             self._state = folders.state_of(self._index.searcher())
             if not self._state.describes(db):
-                raise DamagedIndexError("it is of another store or version")
-        except DamagedIndexError as error:
+                raise TantivyError("it is of another store or version")
+        except TantivyError as error:
             logger.debug("Starting a new index in %s: %s", folder, error)
             folders.clear(folder)
             self._index = folders.open_index(folder, create=True)
             self._begin_filling()
-        with watching_for_damage():
+        with tantivy_errors():
             self._writer = self._index.writer(_HEAP_BYTES, num_threads=1)
+            # What a failed commit left behind takes room, and has the names that the next commit needs.
+            self._writer.garbage_collect_files()
 
     def update(self, *, relations: bool = True) -> None:
         """Catches up with the store. Relations cost more, and a running crawl has them renewed only now and then."""
-        with watching_for_damage():
+        with tantivy_errors():
             self._index.reload()
             # First, since the pages that are yet to be added come with theirs.
             if relations and self._state.relations_position.seq < last_seq(self._db):
@@ -73,9 +75,8 @@ class IndexWriter:
             self._commit()
 
     def close(self) -> None:
-        with watching_for_damage():
+        with tantivy_errors():
             self._writer.wait_merging_threads()
-        folders.share(self._folder)
 
     async def position(self, store: str) -> Cursor:
         if store != self._state.store:
@@ -149,6 +150,8 @@ class IndexWriter:
                     self._replace([(key_of(page.url), self._entry(page, relations))])
 
     def _commit(self) -> None:
+        if folders.lock_identity(self._folder) != self._lock:
+            raise TantivyError("its folder has been deleted")
         if self._has_changes:
             entry = tantivy.Document()
             entry.add_integer("is_state", 1)
@@ -158,4 +161,3 @@ class IndexWriter:
             self._writer.commit()
         self._has_changes = False
         self._committed_at = time.monotonic()
-        folders.share(self._folder)
