@@ -132,7 +132,7 @@ def write_page(db: sqlite3.Connection, page: int, title: str, content: Content, 
     db.execute(
         "INSERT INTO pages (id, seq, server, content_type, title, permission, duplicate_of, first_pass, changed_pass,"
         " status, access, content_hash, record_hash, sketch, novel, fetched_at, seen_at, modified_at,"
-        " cause, reader, remark, standing)"
+        " cause, reader, remark, page_kind)"
         " VALUES (?1, ?1, ?2, ?3, ?4, ?5, ?6, 1, 1, 200, 'public', ?1, '', zeroblob(256), 1, 0, 0, ?7,"
         " '', '', '', 'content')",
         (

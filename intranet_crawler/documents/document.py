@@ -7,7 +7,7 @@ from msgspec import Struct
 from intranet_crawler.documents.content import Content
 
 
-class Standing(StrEnum):
+class PageKind(StrEnum):
     """What a document is to its site. Search puts the others below content. These are stored."""
 
     CONTENT = "content"
@@ -35,7 +35,7 @@ class Document(Struct, kw_only=True):
     modified_at: float | None = None
     is_dated_by_server: bool = False  # by Last-Modified, which also moves when a file is only copied
     remark: str = ""  # why it has no text, or what its reader left out
-    standing: Standing = Standing.CONTENT
+    kind: PageKind = PageKind.CONTENT
     packed: bytes | None = None  # `content`, where a reader process has packed it already
 
 

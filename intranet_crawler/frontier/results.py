@@ -4,7 +4,7 @@ import logging
 
 from intranet_crawler import clock
 from intranet_crawler.access.decision import Cause
-from intranet_crawler.documents.document import Standing
+from intranet_crawler.documents.document import PageKind
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.frontier.admission import RETRY_PRIORITY, Admission, Provenance
 from intranet_crawler.frontier.aliases import alias_refusal
@@ -138,7 +138,7 @@ class Results:
             kinship = site.kinship(row)
             if miss := _miss_of(row, kinship):
                 self._learn(row, server, kinship, miss, old)
-        elif isinstance(outcome, Unchanged) and old and old.standing != Standing.HISTORY:
+        elif isinstance(outcome, Unchanged) and old and old.kind != PageKind.HISTORY:
             self._learn(row, server, site.kinship(row), None, old)
         return stamp
 
@@ -240,7 +240,7 @@ class Results:
             login_url = site.installed.login_url(row.url)
             advice = f'{ADD_A_LOGIN} and login_url = "{login_url}"' if login_url else ADD_A_LOGIN
             server.note_locked_page(f"its front page asks for a login; {advice}", login_refused=False)
-        always_had_the_box = old is not None and old.standing == Standing.LOGIN_FORM
+        always_had_the_box = old is not None and old.kind == PageKind.LOGIN_FORM
         if reading.login_form and stands_in_for_a_page and not always_had_the_box:
             self._locked(row, server, f"a login form now stands in its place; {ADD_A_LOGIN}")
             return None
@@ -299,7 +299,7 @@ class Results:
         site = self._admission.sites.of(server)
         kinship = site.kinship(row, read.reading)
         standing, miss = site.judge(row, kinship, read.reading)
-        read.documents[0].standing = standing
+        read.documents[0].kind = standing
         self._learn(row, server, kinship, miss, old)
         if miss is not Miss.REPEAT:
             return None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from intranet_crawler.documents.document import Document, Standing
+from intranet_crawler.documents.document import Document, PageKind
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.server import Server
@@ -40,7 +40,7 @@ _ANSWERS = {
 
 
 class Verdict(NamedTuple):
-    standing: Standing
+    kind: PageKind
     miss: Miss | None = None
 
 
@@ -131,13 +131,13 @@ class SiteModel:
     def judge(self, row: UrlRow, kinship: Kinship, reading: Reading) -> Verdict:
         """For a page that may have a record."""
         if rule := self.rule_for(row.url):
-            return Verdict(Standing.LIST if rule.kind == "list" else Standing.CONTENT)
+            return Verdict(PageKind.LIST if rule.kind == "list" else PageKind.CONTENT)
         if reading.login_form:
-            return Verdict(Standing.LOGIN_FORM, Miss.LOGIN)
+            return Verdict(PageKind.LOGIN_FORM, Miss.LOGIN)
         if kinship.likely is Likely.COPY and self._is_copy_of_base(kinship, reading):
-            return Verdict(Standing.HISTORY, Miss.REPEAT)
+            return Verdict(PageKind.HISTORY, Miss.REPEAT)
         lists = _is_list(row.url, reading)
-        standing = Standing.LIST if lists else Standing.CONTENT
+        standing = PageKind.LIST if lists else PageKind.CONTENT
         if kinship.likely is Likely.COPY or (kinship.likely is Likely.PAGE and not kinship.base):
             self._note_shown(row, reading.content_type)
             return Verdict(standing)
@@ -147,8 +147,8 @@ class SiteModel:
         adds = kinship.likely is Likely.PAGE or (not is_history and self._adds(row, kinship, reading, lists=lists))
         self._shown.add(reading.main_text, is_list=lists)
         if not adds:
-            return Verdict(Standing.HISTORY, Miss.REPEAT)
-        return Verdict(Standing.HISTORY if is_history else standing)
+            return Verdict(PageKind.HISTORY, Miss.REPEAT)
+        return Verdict(PageKind.HISTORY if is_history else standing)
 
     def note_unchanged(self, row: UrlRow, old: StoredPage) -> None:
         if old.content_type == _HTML:
@@ -211,7 +211,7 @@ class SiteModel:
         while self._unlearnt:
             page_id = self._unlearnt.popleft()
             if page := catalogue.get(page_id):
-                self._shown.add(catalogue.content(page_id).main_text, is_list=page.standing == Standing.LIST)
+                self._shown.add(catalogue.content(page_id).main_text, is_list=page.kind == PageKind.LIST)
 
     def _adds(self, row: UrlRow, kinship: Kinship, reading: Reading, *, lists: bool) -> bool:
         if not reading.main_text:  # a scan or a frameset cannot be compared
@@ -239,7 +239,7 @@ class SiteModel:
 
     def _is_view_of_base(self, kinship: Kinship, reading: Reading) -> bool:
         base, page = self._base_of(kinship)
-        if not (base and page and page.standing == Standing.CONTENT):
+        if not (base and page and page.kind == PageKind.CONTENT):
             return False
         content = self._context.catalogue.content(base.id)
         self._shown.add(content.main_text, is_list=False)
@@ -269,7 +269,7 @@ class SiteModels:
 
 def _is_history(row: UrlRow | None, page: StoredPage | None) -> bool:
     if page:
-        return page.standing == Standing.HISTORY
+        return page.kind == PageKind.HISTORY
     return row is not None and row.reason == Reason.GIVEN_UP
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from intranet_crawler.documents.document import Standing
+from intranet_crawler.documents.document import PageKind
 from intranet_crawler.scope.login_urls import is_login_url
 from intranet_crawler.store.searchable import Page
 from intranet_crawler.text.wording import width
@@ -19,7 +19,7 @@ _LONGEST_LABEL = 40
 
 def is_mere_login_form(page: Page) -> bool:
     """One that says something else is content."""
-    if page.standing != Standing.LOGIN_FORM:
+    if page.kind != PageKind.LOGIN_FORM:
         return False
     if _NAMES_LOGIN.search(page.title) or is_login_url(page.url):
         return True

@@ -7,7 +7,7 @@ from functools import partial
 
 from tantivy import Query, Searcher
 
-from intranet_crawler.documents.document import Standing
+from intranet_crawler.documents.document import PageKind
 from intranet_crawler.search import folding
 from intranet_crawler.search.folding import Folded, Ranked
 from intranet_crawler.search.highlights import Highlighter
@@ -125,7 +125,7 @@ def _page_to_show(db: sqlite3.Connection, result: Folded, meant: Interpretation)
 
     def as_good_as_best(page_id: int) -> searchable.Page | None:
         page = best if page_id == result.best else searchable.page(db, page_id)
-        return page if page and page.standing in (Standing.CONTENT, best.standing) else None
+        return page if page and page.kind in (PageKind.CONTENT, best.kind) else None
 
     original = as_good_as_best(result.original)
     if original is None or original.content.main_text != best.content.main_text:

@@ -30,7 +30,7 @@ class StoredPage(msgspec.Struct, frozen=True):
     novel: bool
     score: float | None
     modified_at: float | None
-    standing: str
+    kind: str
     changed_pass: int
 
 
@@ -56,7 +56,7 @@ _FIELDS = (
     "container",
     "modified_at",
     "remark",
-    "standing",
+    "page_kind",
     "score",
     "content_hash",
     "record_hash",
@@ -75,7 +75,7 @@ _INSERT = (
 _UPDATE = f"UPDATE pages SET {', '.join(name + ' = ?' for name in _FIELDS)} WHERE id = ?"
 _SELECT = (
     "SELECT etag, last_modified, body_hash,"
-    " reader, content_type, title, content_hash, record_hash, novel, score, modified_at, standing, changed_pass"
+    " reader, content_type, title, content_hash, record_hash, novel, score, modified_at, page_kind, changed_pass"
     " FROM pages WHERE id = ?"
 )
 
@@ -198,7 +198,7 @@ class Catalogue:
             container,
             document.modified_at,
             document.remark,
-            str(document.standing),
+            str(document.kind),
             document.score,
             document.content_hash,
             record_hash,
@@ -246,5 +246,5 @@ class Catalogue:
 def _record_hash(document: Document, packed: bytes, canonical: int | None) -> bytes:
     """Of all that was read whose change raises seq."""
     summary = [document.title, document.content_type, document.language, document.needs_login, document.score]
-    summary += [canonical, document.modified_at, document.standing]
+    summary += [canonical, document.modified_at, document.kind]
     return hashlib.sha256(msgspec.msgpack.encode(summary) + packed).digest()[:12]

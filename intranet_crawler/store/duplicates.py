@@ -128,7 +128,7 @@ class Duplicates:
 
     def _outranks(self, page_id: int, original: int) -> bool:
         """A page is no copy of one that names it as canonical, nor of a list or an old revision that quotes it."""
-        sql = "SELECT standing = 'content' FROM pages WHERE id = ?"
+        sql = "SELECT page_kind = 'content' FROM pages WHERE id = ?"
         is_content, original_is_content = (self._db.execute(sql, (each,)).fetchone()[0] for each in (page_id, original))
         return (is_content and not original_is_content) or self._names_as_canonical(original, page_id)
 

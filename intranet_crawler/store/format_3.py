@@ -91,7 +91,7 @@ CREATE TABLE pages (
     container INTEGER,               -- for a member, the page of its archive or mail
     modified_at REAL,
     remark TEXT NOT NULL,            -- why it has no text, or what its reader left out
-    standing TEXT NOT NULL
+    page_kind TEXT NOT NULL          -- see document.PageKind
 );
 """
 
@@ -128,7 +128,7 @@ FROM (
 
 UPDATE servers SET offers_tls = origin GLOB 'ftp:*' AND certificate IS NOT NULL, (front_path, front_title) = (
     SELECT substr(url, length(origin) + 1), nullif(pages.title, '') FROM pages JOIN urls USING (id)
-    WHERE pages.server = servers.id AND depth = 0 AND standing != 'login-form' ORDER BY id LIMIT 1
+    WHERE pages.server = servers.id AND depth = 0 AND page_kind != 'login-form' ORDER BY id LIMIT 1
 );
 """
 

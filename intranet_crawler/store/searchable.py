@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from intranet_crawler.access.permission import Permission, Viewer
 from intranet_crawler.documents.content import Content, unpack
-from intranet_crawler.documents.document import Standing
+from intranet_crawler.documents.document import PageKind
 from intranet_crawler.scope.urls import identity, split
 from intranet_crawler.store.queries import IS_PUBLISHED
 from intranet_crawler.store.rules import audience_of
@@ -39,7 +39,7 @@ SELECT copy.id, (SELECT url FROM urls WHERE id = copy.id), original.id, (SELECT 
 FROM pages AS copy CROSS JOIN pages AS original ON original.id = copy.duplicate_of
 WHERE (copy.id = ?1 OR copy.duplicate_of = ?1) AND copy.server = original.server
     AND copy.record_hash = original.record_hash AND copy.permission = original.permission
-    AND copy.record_hash != x'' AND copy.standing != 'login-form'
+    AND copy.record_hash != x'' AND copy.page_kind != 'login-form'
 ORDER BY 1
 """
 
@@ -56,7 +56,7 @@ class Page(NamedTuple):
     language: str | None
     fetched_at: float
     modified_at: float | None
-    standing: Standing
+    kind: PageKind
 
 
 class LinkText(NamedTuple):
@@ -87,7 +87,7 @@ class SiteName(NamedTuple):
 def page(db: sqlite3.Connection, page_id: int) -> Page | None:
     row = db.execute(
         "SELECT url, pages.server, duplicate_of, audience, is_withdrawn, title, packed, content_type, language,"
-        " fetched_at, modified_at, standing FROM pages CROSS JOIN urls USING (id) CROSS JOIN contents USING (id)"
+        " fetched_at, modified_at, page_kind FROM pages CROSS JOIN urls USING (id) CROSS JOIN contents USING (id)"
         " CROSS JOIN permissions ON permissions.id = permission WHERE pages.id = ?",
         (page_id,),
     ).fetchone()
@@ -105,7 +105,7 @@ def page(db: sqlite3.Connection, page_id: int) -> Page | None:
         language=row["language"],
         fetched_at=row["fetched_at"],
         modified_at=row["modified_at"],
-        standing=Standing(row["standing"]),
+        kind=PageKind(row["page_kind"]),
     )
 
 

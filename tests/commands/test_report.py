@@ -108,9 +108,9 @@ def test_split_goes_by_the_owners_of_todays_settings(rows, store, tmp_path):
 
 def test_a_dead_url_is_named_once_with_the_pages_where_it_can_be_mended(rows, scrapy, store):
     lost, forgotten = WIKI + "/lost", WIKI + "/forgotten"
-    for path, standing in (("/a?oldid=1", "history"), ("/tags", "list"), ("/article", "content")):
-        store.page(WIKI + path, lost, lost, *([forgotten] if standing == "history" else []))
-        store.set_page(WIKI + path, standing=standing)
+    for path, page_kind in (("/a?oldid=1", "history"), ("/tags", "list"), ("/article", "content")):
+        store.page(WIKI + path, lost, lost, *([forgotten] if page_kind == "history" else []))
+        store.set_page(WIKI + path, page_kind=page_kind)
     store.page(WIKI + "/a?edit", lost, forgotten)
     store.db.execute("DELETE FROM pages WHERE id = ?", (store.url(WIKI + "/a?edit", reason="noindex").id,))
     store.fail(lost, 404)

@@ -80,7 +80,7 @@ def test_check_fails_on_an_outage(scrapy, store):
 
 
 @pytest.mark.parametrize(
-    ("access", "standing", "login_required", "fails"),
+    ("access", "page_kind", "login_required", "fails"),
     [
         (None, None, False, True),
         ("login", "login-form", False, True),
@@ -89,11 +89,11 @@ def test_check_fails_on_an_outage(scrapy, store):
         ("public", "content", False, False),
     ],
 )
-def test_check_fails_on_a_login_that_opens_nothing(scrapy, store, access, standing, login_required, fails):
+def test_check_fails_on_a_login_that_opens_nothing(scrapy, store, access, page_kind, login_required, fails):
     store.start_pass(logins=(WIKI + "/",))
     if access:
         store.page(WIKI + "/", access=access)
-        store.set_page(WIKI + "/", standing=standing)
+        store.set_page(WIKI + "/", page_kind=page_kind)
     store.server(WIKI, login_required=login_required)
     for origin in (WIKI, LAB):
         store.tally(origin, 0)

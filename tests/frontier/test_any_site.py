@@ -79,7 +79,7 @@ def test_pages_that_are_titled_by_their_short_hash_are_revisions(simulation, spe
     for most_requests in (25, 20):
         simulation.crawl(SITE + "/")
         assert len(simulation.asked) <= most_requests
-        assert select(simulation, "standing") == dict.fromkeys([*routes, *files], "content")
+        assert select(simulation, "page_kind") == dict.fromkeys([*routes, *files], "content")
 
 
 def test_pages_under_a_hash_that_cite_other_hashes_are_revisions(simulation):
@@ -107,7 +107,7 @@ def test_what_an_old_revision_links_to_under_a_hash_is_history_too(simulation):
     routes = {"/a": html(words("a"), "/a?rev=1"), "/a?rev=1": html(words("a") + " once", raw)}
     serve(simulation, {"/": html(words("front"), "/a"), raw: html(words("a") + " once"), **routes}, listed=False)
     simulation.crawl(SITE + "/")
-    assert select(simulation, "standing")[raw] == "history"
+    assert select(simulation, "page_kind")[raw] == "history"
 
 
 def test_views_that_are_named_by_the_start_of_their_path_are_given_up(simulation):
@@ -118,7 +118,7 @@ def test_views_that_are_named_by_the_start_of_their_path_are_given_up(simulation
     serve(simulation, routes, listed=False)
     simulation.crawl(SITE + "/")
     assert len(simulation.asked) < 60
-    assert len(select(simulation, "1", "standing = 'content' AND url LIKE '%/file/%'")) == 30
+    assert len(select(simulation, "1", "page_kind = 'content' AND url LIKE '%/file/%'")) == 30
 
 
 @pytest.mark.parametrize("spell", ["/{}/staff/guide/{}", "/staff/{}/{}"])
@@ -133,7 +133,7 @@ def test_a_translation_is_found_among_pages_that_have_none(simulation, spell):
 def test_a_few_revisions_are_kept_as_history(simulation):
     serve(simulation, {"/a?rev=1": html(words("a") + " once"), "/a": html(words("a"))})
     simulation.crawl(SITE + "/")
-    assert select(simulation, "standing") == {"/": "content", "/a": "content", "/a?rev=1": "history"}
+    assert select(simulation, "page_kind") == {"/": "content", "/a": "content", "/a?rev=1": "history"}
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,7 @@ def test_a_few_revisions_are_kept_as_history(simulation):
 def test_an_archive_is_crawled_whole_whatever_its_urls_look_like(simulation, spell, text):
     serve(simulation, {spell(n): html(text(n)) for n in range(60)})
     simulation.crawl(SITE + "/")
-    assert list(select(simulation, "standing").values()) == ["content"] * 61
+    assert list(select(simulation, "page_kind").values()) == ["content"] * 61
 
 
 def test_an_archive_that_starts_with_a_gap_is_taken_up_again(simulation):
@@ -188,7 +188,7 @@ def test_a_list_that_quotes_a_post_stands_below_it(simulation):
     post = f'<title>Pay day</title><h1><a href="/pay/">Pay day</a></h1><p>{words("pay")}'
     serve(simulation, {"/": html("Blog", "/tag/pay/"), "/tag/pay/": tag, "/pay/": post}, listed=False)
     simulation.crawl(SITE + "/")
-    assert select(simulation, "standing") == {"/": "content", "/tag/pay/": "list", "/pay/": "content"}
+    assert select(simulation, "page_kind") == {"/": "content", "/tag/pay/": "list", "/pay/": "content"}
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from intranet_crawler.documents.document import Standing
+from intranet_crawler.documents.document import PageKind
 from intranet_crawler.documents.similarity import sketch
 from tests.search.conftest import WIKI
 
@@ -71,8 +71,8 @@ def test_dates(shelf, query, found):
 
 
 def test_lists_and_histories_never_outrank_content(shelf):
-    shelf.add("/tag", "Printers, printers", title="Printers", standing=Standing.LIST)
-    shelf.add("/revision", "Printers", title="Printers", standing=Standing.HISTORY)
+    shelf.add("/tag", "Printers, printers", title="Printers", kind=PageKind.LIST)
+    shelf.add("/revision", "Printers", title="Printers", kind=PageKind.HISTORY)
     shelf.add("/page", "A long page about toner. " * 20 + "Printers")
     hits = shelf.search("printers").hits
     assert (hits[0].url, len(hits)) == (WIKI + "/page", 3)
@@ -80,7 +80,7 @@ def test_lists_and_histories_never_outrank_content(shelf):
 
 
 def test_a_list_is_still_found_first_by_a_long_title_that_no_content_has(shelf):
-    shelf.add("/contents", "Chapters", title="Lab safety manual", standing=Standing.LIST)
+    shelf.add("/contents", "Chapters", title="Lab safety manual", kind=PageKind.LIST)
     shelf.add("/chapter", "This manual is on lab safety.")
     assert shelf.found("lab safety manual") == ["/contents", "/chapter"]
     shelf.add("/print", "All of it", title="Lab safety manual")
@@ -97,7 +97,7 @@ def test_a_list_is_still_found_first_by_a_long_title_that_no_content_has(shelf):
     ],
 )
 def test_a_login_form_is_no_result_but_a_short_page_with_a_login_box_is(shelf, title, text, total):
-    shelf.add("/page", text, title=title, standing=Standing.LOGIN_FORM)
+    shelf.add("/page", text, title=title, kind=PageKind.LOGIN_FORM)
     shelf.add("/other", "A long page on other things. " * 9 + "Password")
     assert shelf.found("password") == ["/page"] * total + ["/other"]
 

@@ -9,7 +9,7 @@ from functools import cache
 
 import tantivy
 
-from intranet_crawler.documents.document import Standing
+from intranet_crawler.documents.document import PageKind
 from intranet_crawler.search.fields import fields_of, file_name
 from intranet_crawler.search.index.relations import Relations
 from intranet_crawler.search.terms import index_terms, joined_words, short_title_key, title_key
@@ -120,7 +120,7 @@ def _add_titles(entry: tantivy.Document, page: Page, key: str, variants: Variant
 def _add_facts(entry: tantivy.Document, page: Page) -> None:
     marks = {
         Mark.COPY: page.original != page.id,
-        Mark.LESSER: page.standing in (Standing.LIST, Standing.HISTORY),
+        Mark.LESSER: page.kind in (PageKind.LIST, PageKind.HISTORY),
     }
     for mark, applies in marks.items():
         if applies:

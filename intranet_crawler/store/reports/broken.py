@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from intranet_crawler.documents.document import Standing
+from intranet_crawler.documents.document import PageKind
 from intranet_crawler.store.queries import IS_PUBLISHED, SiteFilter, snapshot
 
 Row = dict[str, Any]
@@ -32,7 +32,7 @@ dead (id, last, reason) AS (
 )
 SELECT linked.url, last.status, sources.url AS referrer, links.text, dead.reason,
        nullif(last.url, linked.url) AS redirects_to, servers.origin AS site, servers.owner,
-       sources.depth, pages.standing, pages.duplicate_of, {is_published} AS published
+       sources.depth, pages.page_kind, pages.duplicate_of, {is_published} AS published
 FROM dead CROSS JOIN links ON links.target = dead.id
 JOIN urls AS linked ON linked.id = dead.id JOIN urls AS last ON last.id = dead.last
 JOIN urls AS sources ON sources.id = links.source JOIN servers ON servers.id = sources.server
@@ -83,9 +83,9 @@ def _dead_url(links: list[Row]) -> Row:
 
 
 def _worth(link: Row) -> _Worth:
-    if link["standing"] in (Standing.HISTORY, Standing.LOGIN_FORM):
+    if link["page_kind"] in (PageKind.HISTORY, PageKind.LOGIN_FORM):
         return _Worth.NONE
-    is_original = link["standing"] is not None and link["duplicate_of"] is None
+    is_original = link["page_kind"] is not None and link["duplicate_of"] is None
     if not is_original:
         return _Worth.NONE if "?" in link["referrer"] else _Worth.SECOND_HAND
-    return _Worth.CONTENT if link["standing"] == Standing.CONTENT else _Worth.SECOND_HAND
+    return _Worth.CONTENT if link["page_kind"] == PageKind.CONTENT else _Worth.SECOND_HAND

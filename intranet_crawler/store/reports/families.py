@@ -17,7 +17,7 @@ SELECT urls.url, origin AS site, owner, count(*) AS requests,
     (SELECT url FROM urls AS referrer WHERE id = urls.referrer) AS referrer,
     EXISTS (
         SELECT 1 FROM pages
-        WHERE id = urls.id AND standing = 'content' AND duplicate_of IS NULL AND (novel OR NOT urls.barren)
+        WHERE id = urls.id AND page_kind = 'content' AND duplicate_of IS NULL AND (novel OR NOT urls.barren)
     ) AS is_content
 FROM (SELECT at, url FROM requests ORDER BY rowid DESC LIMIT :latest) AS asked
 CROSS JOIN urls ON urls.id = asked.url JOIN servers ON servers.id = urls.server JOIN passes ON passes.id = servers.pass

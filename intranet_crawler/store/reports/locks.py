@@ -9,7 +9,7 @@ from intranet_crawler.store.queries import IS_PUBLISHED, KNOWN_REASON, OF_LAST_V
 
 # A record stays when its page goes behind a login, so having one does not show that the page can be read.
 _READABLE = (
-    "SELECT url, access FROM pages CROSS JOIN urls USING (id) WHERE pages.server = ? AND standing != 'login-form'"
+    "SELECT url, access FROM pages CROSS JOIN urls USING (id) WHERE pages.server = ? AND page_kind != 'login-form'"
     " AND coalesce(reason, earlier_reason, '') NOT IN ('login-required', 'redirect', 'http-401', 'http-403')"
 )
 _LOCKED = (
@@ -20,7 +20,7 @@ _LOCKED = (
 # A private wiki's front page only invites its visitor to log in, and has no record.
 _FORM_AT_THE_FRONT = (
     "SELECT 1 FROM urls LEFT JOIN pages USING (id) WHERE urls.server = ? AND depth = 0"
-    " AND (standing = 'login-form' OR signs_in AND coalesce(reason, earlier_reason) = 'noindex')"
+    " AND (page_kind = 'login-form' OR signs_in AND coalesce(reason, earlier_reason) = 'noindex')"
 )
 
 

@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 
 from intranet_crawler.access.decision import Verdict
 from intranet_crawler.access.wording import in_words
-from intranet_crawler.documents.document import Standing
+from intranet_crawler.documents.document import PageKind
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.scope import shares, urls
 from intranet_crawler.scope.gate import Gate
@@ -26,10 +26,10 @@ from intranet_crawler.store.visibility import Preview
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))|tel:", re.I)  # "wiki:8080/" has none
 _NOTHING_KNOWN = dict.fromkeys(["status", "depth", "pass", "target", "title", "fetched_at", "duplicate_of", "remark"])
 _NO_RECORD = dict.fromkeys(["published", "readers", "access_cause", "access_rule", "visible_to"])
-_STANDINGS = {
-    Standing.LIST: "a list of other pages",
-    Standing.HISTORY: "an old revision or another view of a page",
-    Standing.LOGIN_FORM: "a login form",
+_KINDS = {
+    PageKind.LIST: "a list of other pages",
+    PageKind.HISTORY: "an old revision or another view of a page",
+    PageKind.LOGIN_FORM: "a login form",
 }
 
 
@@ -96,7 +96,7 @@ def _find_part(db: sqlite3.Connection, url: str, fragment: str) -> UrlRow | None
 def _explain_seen(db: sqlite3.Connection, row: UrlRow, preview: Preview) -> dict[str, Any]:
     shown = db.execute(
         f"SELECT {SHOWN_STATE} AS state, {SHOWN_REASON} AS reason, {SHOWN_DETAIL} AS detail,"
-        " pages.title, fetched_at, standing, remark, earlier_reason,"
+        " pages.title, fetched_at, page_kind, remark, earlier_reason,"
         " (SELECT url FROM urls WHERE id = duplicate_of) AS original"
         " FROM urls LEFT JOIN servers ON servers.id = urls.server LEFT JOIN pages ON pages.id = urls.id"
         " WHERE urls.id = ?",
@@ -146,7 +146,7 @@ def _plain_detail(shown: sqlite3.Row, role: str, target: str | None) -> str:
     if shown["reason"]:
         status = shown["reason"].removeprefix("http-")
         return f"the server answered {status}" if status.isdigit() else ""
-    if shown["standing"]:
+    if shown["page_kind"]:
         return _record_in_words(shown)
     if role == Role.MEMBER:
         return "it has no record any more: it has left its archive or mail, or that has none"
@@ -156,8 +156,8 @@ def _plain_detail(shown: sqlite3.Row, role: str, target: str | None) -> str:
 def _record_in_words(page: sqlite3.Row) -> str:
     if page["original"]:
         return f"it has a record, as a copy of {page['original']}"
-    if page["standing"] != Standing.CONTENT:
-        return f"it has a record, which ranks below content as {_STANDINGS[page['standing']]}"
+    if page["page_kind"] != PageKind.CONTENT:
+        return f"it has a record, which ranks below content as {_KINDS[page['page_kind']]}"
     return "it has a record"
 
 
