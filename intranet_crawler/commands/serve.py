@@ -14,6 +14,8 @@ from intranet_crawler.config.settings import Searching
 from intranet_crawler.errors import ConfigError
 
 if TYPE_CHECKING:
+    from intranet_crawler.config.sign_in import LdapOptions, OidcOptions
+    from intranet_crawler.web.sign_in.service import SignIn
     from intranet_crawler.web.visitors import Proxy
 
 logger = logging.getLogger(__name__)
@@ -47,7 +49,8 @@ class Command(ReadingCommand):
         parser.add_argument(
             "--inventory",
             action=argparse.BooleanOptionalAction,
-            help="also serve the servers, status and why pages (by default, only on loopback and not through a proxy)",
+            help="also serve the servers, status and why pages (by default, only on loopback and not through a proxy;"
+            " with sign-in, only ever to admins)",
         )
         parser.add_argument(
             "--groups-header", metavar="NAME", help="the header in which a reverse proxy names the viewer's groups"
@@ -57,7 +60,7 @@ class Command(ReadingCommand):
             action="append",
             default=[],
             metavar="ADDRESS",
-            help="the address or range whose --groups-header is believed, in place of loopback (may be repeated)",
+            help="the address or range of a proxy whose headers are believed, in place of loopback (may be repeated)",
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
@@ -74,7 +77,8 @@ class Command(ReadingCommand):
             raise ConfigError(f"--port {opts.port}: a port is a number from 0 to 65535")
         name = Searching(self.settings).title
         curation = Curation.read(self.settings)
-        proxy = _proxy(opts)
+        sign_in_options = Searching(self.settings).sign_in
+        proxy = _proxy(opts, has_sign_in=sign_in_options is not None)
         tls = server_context(opts.cert, opts.key)
         with closing(IndexReader(self.store_path)) as index:
             # Opened first, so that a missing store is one line here and not an error on every page.
@@ -87,18 +91,31 @@ class Command(ReadingCommand):
                     if page_at(db, url) is None:
                         logger.warning("The pinned page %s is not shown until it has been crawled", url)
             index.wait = False
-            options = Options(name, curation, rules, proxy, opts.inventory)
+            sign_in = _sign_in(sign_in_options, self.store_path, proxy) if sign_in_options else None
+            options = Options(name, curation, rules, proxy, opts.inventory, sign_in)
             serve(self.store_path, index, opts.bind, opts.port, options, tls)
 
 
-def _proxy(opts: argparse.Namespace) -> "Proxy | None":
+def _sign_in(options: "LdapOptions | OidcOptions", store: Path, proxy: "Proxy | None") -> "SignIn":
+    from intranet_crawler.web.sign_in import require_extra
+
+    require_extra()
+    from intranet_crawler.web.sign_in.service import SignIn
+
+    sign_in = SignIn(options, store, proxy)
+    sign_in.check()
+    return sign_in
+
+
+def _proxy(opts: argparse.Namespace, *, has_sign_in: bool) -> "Proxy | None":
     from intranet_crawler.web.visitors import Proxy
 
     if opts.groups_header is None:
-        if opts.trusted_proxy:
-            raise ConfigError("--trusted-proxy needs --groups-header")
-        return None
-    if not re.fullmatch(r"[\w-]+", opts.groups_header, re.ASCII):
+        if not opts.trusted_proxy:
+            return None
+        if not has_sign_in:
+            raise ConfigError("--trusted-proxy needs --groups-header or INTRANET_SIGN_IN")
+    elif not re.fullmatch(r"[\w-]+", opts.groups_header, re.ASCII):
         raise ConfigError(f"--groups-header {opts.groups_header!r} is not a header's name, such as X-Groups")
     try:
         return Proxy(opts.groups_header, tuple(map(ip_network, opts.trusted_proxy)))

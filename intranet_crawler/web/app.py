@@ -5,10 +5,12 @@ import sqlite3
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import partial
 from http import HTTPStatus
 from importlib import resources
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
@@ -23,8 +25,11 @@ from intranet_crawler.store.visibility import GivenRules
 from intranet_crawler.web import inventory_views
 from intranet_crawler.web.rendering import Answer, Renderer, problem
 from intranet_crawler.web.search_views import SearchViews
-from intranet_crawler.web.visitors import Proxy, Visitor, came_through_a_proxy, visitor_of
+from intranet_crawler.web.visitors import Proxy, Visitor, came_through_a_proxy, client_address, visitor_of
 from intranet_crawler.web.workers import Workers
+
+if TYPE_CHECKING:
+    from intranet_crawler.web.sign_in.service import SignIn
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +43,13 @@ class Options:
     rules: GivenRules
     proxy: Proxy | None
     inventory: bool | None  # None leaves it to where the pages are served
+    sign_in: "SignIn | None" = None
+
+
+class _Audience(Enum):
+    ANYONE = auto()  # a browser asks for it without cookies
+    VIEWERS = auto()  # guests too, unless sign-in is required
+    ADMINS = auto()  # those who see the inventory
 
 
 def _at_one_moment(view: Callable[[sqlite3.Connection, Mapping[str, str]], Answer]) -> View:
@@ -79,7 +91,9 @@ _HEADERS = {
 
 
 def has_inventory(options: Options, *, is_loopback: bool) -> bool:
-    """Unless the user says, it is served only where no other machine can see it."""
+    """Unless the user says, it is served only where no other machine can see it, or else to admins."""
+    if options.sign_in:
+        return options.sign_in.has_admins and options.inventory is not False
     if options.inventory is None:
         return is_loopback and options.proxy is None
     return options.inventory
@@ -89,25 +103,36 @@ def make_app(store: Path, index: IndexReader, options: Options, *, is_loopback: 
     inventory = has_inventory(options, is_loopback=is_loopback)
     renderers = {each: Renderer(options.name, inventory=each) for each in {False, inventory}}
     workers = Workers()
+    sign_in = options.sign_in
 
-    def sees_inventory(request: web.Request) -> bool:
+    def sees_inventory(request: web.Request, visitor: Visitor) -> bool:
+        if sign_in:
+            return inventory and visitor.is_admin
         return inventory and bool(options.inventory or not came_through_a_proxy(request))
 
-    async def not_found(request: web.Request) -> web.Response:
-        language = visitor_of(request, None).language
-        answer = problem(HTTPStatus.NOT_FOUND, "There is no such page.", request.path, language)
-        return renderers[sees_inventory(request)].respond(answer, request.path)
+    def renderer_for(request: web.Request, visitor: Visitor) -> Renderer:
+        return renderers[sees_inventory(request, visitor)]
 
-    def handler(view: View, *, is_inventory: bool = False) -> Handler:
+    async def respond(request: web.Request, view: View | None, audience: _Audience) -> web.Response:
+        visitor = visitor_of(request, options.proxy)
+        if sign_in and audience != _Audience.ANYONE:
+            caller = await sign_in.authentication.caller(request, visitor)
+            refusal = sign_in.authentication.refusal(request, caller, renderers[False]) if view else None
+            if refusal is not None:
+                return refusal
+            visitor = caller.visitor
+        render = partial(renderer_for(request, visitor).respond, path=request.path, account=visitor.account)
+        is_forbidden = audience == _Audience.ADMINS and not sees_inventory(request, visitor)
+        if view is None or is_forbidden:
+            return render(problem(HTTPStatus.NOT_FOUND, "There is no such page.", request.path, visitor.language))
+        answer = partial(_answer, view, store, request.path, dict(request.query), visitor)
+        return await workers.run(client_address(request, options.proxy), lambda: render(answer()))
+
+    def handler(view: View | None, audience: _Audience = _Audience.VIEWERS) -> Handler:
         async def handle(request: web.Request) -> web.Response:
-            if is_inventory and not sees_inventory(request):
-                return await not_found(request)
-            visitor = visitor_of(request, options.proxy)
-            answer = partial(_answer, view, store, request.path, dict(request.query), visitor)
-            renderer = renderers[sees_inventory(request)]
-            response = await workers.run(request.remote, lambda: renderer.respond(answer(), request.path))
+            response = await respond(request, view, audience)
             # No cache may give one person's results to another.
-            response.headers[hdrs.CACHE_CONTROL] = "no-store" if options.proxy else "private"
+            response.headers[hdrs.CACHE_CONTROL] = "no-store" if options.proxy or sign_in else "private"
             return response
 
         return handle
@@ -120,17 +145,19 @@ def make_app(store: Path, index: IndexReader, options: Options, *, is_loopback: 
         "/search": search.page,
         "/api/search": search.api,
         "/api/complete": search.completions,
-        "/opensearch.xml": search.description,
     }
     for path, view in search_views.items():
         app.router.add_get(path, handler(view))
+    app.router.add_get("/opensearch.xml", handler(search.description, _Audience.ANYONE))
     for path, view in _inventory_views(options.rules).items():
-        app.router.add_get(path, handler(view, is_inventory=True))
+        app.router.add_get(path, handler(view, _Audience.ADMINS))
+    if sign_in:
+        sign_in.add_routes(app.router, renderer_for)
     for name, content_type in _STATIC_FILES.items():
         body = (resources.files("intranet_crawler.web") / "static" / name).read_bytes()
         app.router.add_get(f"/static/{name}", _fixed(body, content_type))
     app.router.add_get("/robots.txt", _fixed(b"User-agent: *\nDisallow: /\n", "text/plain"))
-    app.router.add_get("/{anything:.*}", not_found)
+    app.router.add_get("/{anything:.*}", handler(None))
     return app
 
 

@@ -1,7 +1,8 @@
 """From a view's answer to a response. Crawled text becomes markup nowhere but through Jinja's escaping."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from datetime import date
 from functools import partial
 from http import HTTPStatus
 from typing import Any
@@ -17,6 +18,7 @@ from intranet_crawler.scope.urls import FETCHABLE, WEB
 from intranet_crawler.search.filters import kind_of
 from intranet_crawler.text.wording import count, harmless, local_time
 from intranet_crawler.web.translations import CHINESE, ENGLISH, counted, translate
+from intranet_crawler.web.visitors import AccountMenu, Visitor
 
 _KIND_NAMES = {"html": "Web page", "pdf": "PDF", "powerpoint": "PowerPoint"}  # the others are only capitalised
 
@@ -31,7 +33,16 @@ class Answer:
 
 
 def problem(status: HTTPStatus, message: str, path: str = "", language: str = ENGLISH) -> Answer:
-    return Answer(None if path.startswith("/api/") else "problem.html", {"error": message}, status, language)
+    return Answer(None if is_for_programs(path) else "problem.html", {"error": message}, status, language)
+
+
+def is_for_programs(path: str) -> bool:
+    return path.startswith("/api/")
+
+
+def root_of(path: str) -> str:
+    """The way from a page to the front page. Links are relative, so the pages also work in a folder of a proxy."""
+    return "../" * (path.count("/") - 1) or "./"
 
 
 class Renderer:
@@ -40,15 +51,17 @@ class Renderer:
     def __init__(self, name: str | None, *, inventory: bool) -> None:
         self._templates = {language: _templates(language, name, inventory=inventory) for language in (ENGLISH, CHINESE)}
 
-    def respond(self, answer: Answer, path: str) -> web.Response:
+    def respond(self, answer: Answer, path: str, account: AccountMenu | None = None) -> web.Response:
         if answer.template is None:
             body = msgspec.json.encode(answer.values)
             return web.Response(body=body, status=answer.status, content_type="application/json")
-        # Links are relative, so the pages also work in a folder of another server.
-        root = "../" * (path.count("/") - 1) or "./"
-        text = self._templates[answer.language].get_template(answer.template).render(answer.values, root=root)
+        template = self._templates[answer.language].get_template(answer.template)
+        text = template.render(answer.values, root=root_of(path), account=account)
         body = text.encode(errors="replace")
         return web.Response(body=body, status=answer.status, content_type=answer.content_type, charset="utf-8")
+
+
+Renderers = Callable[[web.Request, Visitor], Renderer]  # gives the one whose menu is right for this visitor
 
 
 def _templates(language: str, name: str | None, *, inventory: bool) -> Environment:
@@ -73,6 +86,7 @@ def _templates(language: str, name: str | None, *, inventory: bool) -> Environme
     templates.filters.update(
         address_to_copy=address_to_copy,
         count=count,
+        day=date.fromtimestamp,
         harmless=harmless,
         hours_in_words=hours_in_words,
         kind_name=kind_name,

@@ -19,7 +19,7 @@ from aiohttp.http import HttpProcessingError
 from intranet_crawler.errors import ConfigError, FatalError
 from intranet_crawler.search.index.reader import IndexReader
 from intranet_crawler.web import app as pages
-from intranet_crawler.web import connections
+from intranet_crawler.web import connections, sign_in
 from intranet_crawler.web.connections import Connections, Limits, within_limits
 
 _QUIET_SECONDS = 60
@@ -31,10 +31,13 @@ def serve(
     """Runs until SIGINT or SIGTERM."""
     listener = _listen(host, port)
     is_loopback = ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+    is_behind_a_proxy = options.proxy and options.proxy.addresses
+    if options.sign_in and not (tls or is_loopback or is_behind_a_proxy):
+        raise ConfigError("sign-in needs HTTPS: give --cert and --key, or --trusted-proxy for a proxy that has them")
     app = pages.make_app(store, index, options, is_loopback=is_loopback)
     what = "search and the inventory" if pages.has_inventory(options, is_loopback=is_loopback) else "search"
     connections.logger.addFilter(_is_our_fault)
-    for logger in (connections.logger, pages.logger):
+    for logger in (connections.logger, pages.logger, sign_in.logger):
         logger.addFilter(_NoRepeats())
 
     async def run_until_stopped() -> None:

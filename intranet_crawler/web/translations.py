@@ -73,6 +73,46 @@ IN_CHINESE = {
     "The crawl's data cannot be read just now.": "暂时无法读取数据。",
     "The search index is being built. Try again in a few minutes.": "正在建立搜索索引，请过几分钟再试。",
     "Back to the search": "返回搜索",
+    # Sign-in
+    "Sign in": "登录",
+    "Sign out": "退出登录",
+    "Signed in as {name}": "当前用户：{name}",
+    "Use your work account to find everything that you may open.": "使用工作账号登录，即可搜索您有权访问的全部内容。",
+    "User name": "用户名",
+    "Password": "密码",
+    "The name or the password is wrong.": "用户名或密码错误。",
+    "There have been too many failed tries. Try again later.": "失败次数过多，请稍后再试。",
+    "That page had expired. Please try again.": "页面已过期，请重试。",
+    "You were not signed in.": "未能登录。",
+    "Signing in needs HTTPS.": "登录需要使用 HTTPS。",
+    "Accounts cannot be checked just now. Try again in a few minutes.": "暂时无法验证账号，请几分钟后再试。",
+    "Your account cannot be checked just now, so you find only public pages.": "暂时无法验证账号，只能搜索公开页面。",
+    "Do you want to sign out?": "要退出登录吗？",
+    "You have signed out.": "您已退出登录。",
+    "Tokens": "令牌",
+    "With a token, a program finds whatever you can. Keep it as secret as your password.": (
+        "程序凭令牌能搜到您可以搜到的全部内容，请像密码一样妥善保管。"
+    ),
+    "Copy your new token now. It will not be shown again.": "请立即复制新令牌，它不会再次显示。",
+    "Copy": "复制",
+    "Name": "名称",
+    "Valid for": "有效期",
+    "{number} days": "{number} 天",
+    "Make a token": "创建令牌",
+    "Made": "创建日期",
+    "Expires": "到期日期",
+    "Revoke": "撤销",
+    "A token needs your consent to check your groups while you are away.": (
+        "令牌需要在您离线时核对您所属的组，请先授权。"
+    ),
+    "Allow offline access": "允许离线访问",
+    "Give the token a name of up to 60 characters.": "请为令牌命名，不超过 60 个字符。",
+    "You already have a token of that name.": "已有同名的令牌。",
+    "You have as many tokens as you can. Revoke one first.": "令牌数量已达上限，请先撤销一个。",
+    "A token can only search.": "令牌只能用于搜索。",
+    "The token is not valid, or its owner has to sign in again.": "令牌无效，或其所有者需要重新登录。",
+    "Your groups": "您所属的组",
+    "You are in no group.": "您不属于任何组。",
 }
 
 

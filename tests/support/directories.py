@@ -59,6 +59,14 @@ class _Directory:
         found = self._ldap("ldapsearch", "-LLL", "-o", "ldif-wrap=no", "-s", "base", "-b", self.dn(name), attribute)
         return re.findall(rf"^{attribute}::? (.*)", found, re.M)
 
+    def accepts(self, name, password):
+        command = ["ldapsearch", "-x", "-H", self.url, "-D", self.dn(name), "-w", password, "-s", "base", "-b", ""]
+        return subprocess.run(command, env=self._environment, capture_output=True, check=False).returncode == 0
+
+    @property
+    def _environment(self):
+        return {**os.environ, "LDAPTLS_CACERT": str(self.ca_file)}
+
     def _populate(self):
         for name in PEOPLE:
             self.add_person(name)
@@ -67,8 +75,7 @@ class _Directory:
 
     def _ldap(self, program, *arguments, **options):
         login = ["-x", "-H", self.url, "-D", self.administrator, "-w", PASSWORD]
-        environment = {**os.environ, "LDAPTLS_CACERT": str(self.ca_file)}
-        return run(require(program, "ldap-utils"), *login, *arguments, env=environment, **options)
+        return run(require(program, "ldap-utils"), *login, *arguments, env=self._environment, **options)
 
 
 class Domain(_Directory):

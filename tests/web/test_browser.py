@@ -4,33 +4,11 @@ from contextlib import closing
 from urllib.parse import quote
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.commands.stores import WIKI, Store
-from tests.support.programs import require
 from tests.support.site import binary_tree
 from tests.web.campus import MARKUP, NOTICES, Pages
-
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = require("chromium", package="chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=[*QUIET, "--no-first-run", "--disable-sync"])
-
-
-@pytest.fixture
-def tab(browser):
-    """Fails its test on a dialog, a script error, or anything that the content security policy had to block."""
-    tab, complaints = browser.new_page(), []
-    tab.on("console", lambda message: message.type == "error" and complaints.append(message.text))
-    tab.on("pageerror", lambda error: complaints.append(error.message))
-    tab.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
-    yield tab
-    tab.close()
-    assert [complaint for complaint in complaints if "ERR_CONNECTION" not in complaint] == []
 
 
 def test_search_by_keyboard_alone(campus, tab):

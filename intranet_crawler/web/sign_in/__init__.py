@@ -1,5 +1,6 @@
 """Signing in to the web pages. This module alone can be imported without the sign-in extra."""
 
+import logging
 from importlib.util import find_spec
 
 from intranet_crawler.access.permission import Viewer
@@ -7,6 +8,8 @@ from intranet_crawler.config.declaration import Settings
 from intranet_crawler.config.settings import Searching
 from intranet_crawler.config.sign_in import LdapOptions
 from intranet_crawler.errors import ConfigError, needs_extra
+
+logger = logging.getLogger(__name__)
 
 
 def require_extra() -> None:

@@ -1,5 +1,6 @@
 """A person, and what vouches for them: a directory or an OpenID Connect provider."""
 
+import ssl
 from typing import Protocol
 
 from msgspec import Struct
@@ -37,3 +38,9 @@ class IdentitySource(Protocol):
 
     def refresh(self, person: Person) -> Person | None:
         """The person with their groups of now. None if the account is gone or disabled."""
+
+
+def cause_of(error: BaseException) -> str:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return f"its certificate is not trusted ({error.verify_message}); check ca_file and the server's name"
+    return getattr(error, "strerror", None) or str(error)

@@ -1,6 +1,5 @@
 """The directory as sign-in uses it: find an account, try its password, and read its groups."""
 
-import ssl
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -15,7 +14,7 @@ from intranet_crawler.web.sign_in.ldap import active_directory
 from intranet_crawler.web.sign_in.ldap.accounts import Account, Lockout, LoginName, Schema
 from intranet_crawler.web.sign_in.ldap.connection import Connection
 from intranet_crawler.web.sign_in.ldap.standard import StandardDirectory
-from intranet_crawler.web.sign_in.people import Person, UnavailableError
+from intranet_crawler.web.sign_in.people import Person, UnavailableError, cause_of
 
 # Longer than Windows remembers a wrong password by default, so that we never lock our own account.
 _PAUSE_AFTER_REFUSAL = 35 * 60
@@ -105,7 +104,7 @@ class Directory:
                 yield connection
         except (OSError, LDAPError) as error:
             self._try_last(url)
-            raise UnavailableError(f"the directory cannot be asked: {url}: {_cause(error)}") from None
+            raise UnavailableError(f"the directory cannot be asked: {url}: {cause_of(error)}") from None
 
     def _connect(self) -> tuple[str, Connection]:
         failures = []
@@ -113,15 +112,9 @@ class Directory:
             try:
                 return url, Connection(url, self._trust)
             except (OSError, LDAPError) as error:
-                failures.append(f"{url}: {_cause(error)}")
+                failures.append(f"{url}: {cause_of(error)}")
                 self._try_last(url)
         raise UnavailableError(f"the directory cannot be reached: {'; '.join(failures)}")
 
     def _try_last(self, url: str) -> None:
         self._servers = sorted(self._servers, key=lambda each: each == url)
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, ssl.SSLCertVerificationError):
-        return f"its certificate is not trusted ({error.verify_message}); check ca_file and the server's name"
-    return getattr(error, "strerror", None) or str(error)

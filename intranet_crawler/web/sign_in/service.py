@@ -1,0 +1,54 @@
+"""Sign-in, put together from its settings."""
+
+from pathlib import Path
+
+from aiohttp import web
+
+from intranet_crawler.config import values
+from intranet_crawler.config.sign_in import LdapOptions, OidcOptions
+from intranet_crawler.store.sign_ins import SignInStore
+from intranet_crawler.text.wording import harmless
+from intranet_crawler.web.rendering import Renderers
+from intranet_crawler.web.sign_in import logger
+from intranet_crawler.web.sign_in.authentication import Authentication
+from intranet_crawler.web.sign_in.ldap.directory import Directory
+from intranet_crawler.web.sign_in.pages import Page, Pages
+from intranet_crawler.web.sign_in.password_page import PasswordPage
+from intranet_crawler.web.sign_in.passwords import Passwords
+from intranet_crawler.web.sign_in.people import UnavailableError
+from intranet_crawler.web.sign_in.provider import Provider
+from intranet_crawler.web.sign_in.provider_page import ProviderPage
+from intranet_crawler.web.sign_in.sessions import Sessions
+from intranet_crawler.web.sign_in.tokens_page import TokensPage
+from intranet_crawler.web.visitors import Proxy
+
+
+class SignIn:
+    def __init__(self, options: LdapOptions | OidcOptions, crawl_store: Path, proxy: Proxy | None) -> None:
+        """`crawl_store` need not exist. It only gives the default place of the sessions' file."""
+        self.has_admins = bool(options.admins)
+        self._proxy = proxy
+        self._source = Directory(options) if isinstance(options, LdapOptions) else Provider(options)
+        beside_the_store = crawl_store.with_name(f"{crawl_store.stem}-sign-in.db")
+        self._store = SignInStore(values.path(options.database) if options.database else beside_the_store)
+        self._sessions = Sessions(self._store, self._source)
+        self.authentication = Authentication(options, self._sessions)
+
+    def check(self) -> None:
+        """A wrong setting is an error. A server that is down is not, since it may only be starting later than we do."""
+        try:
+            self._source.check()
+        except UnavailableError as error:
+            logger.warning("Nobody can sign in for now: %s", harmless(str(error)))
+
+    def add_routes(self, router: web.UrlDispatcher, renderers: Renderers) -> None:
+        pages = Pages(self.authentication, self._sessions, self._proxy, renderers)
+        tokens = TokensPage(pages, self._sessions, needs_refresh_token=isinstance(self._source, Provider))
+        forms: dict[str, Page] = {"/sign-out": pages.sign_out, "/tokens": tokens}
+        if isinstance(self._source, Directory):
+            forms["/sign-in"] = PasswordPage(pages, Passwords(self._source, self._store))
+        else:
+            router.add_get("/sign-in", pages.handler(ProviderPage(pages, self._source)))
+        for path, page in forms.items():
+            router.add_get(path, pages.handler(page))
+            router.add_post(path, pages.handler(page))
