@@ -1,9 +1,9 @@
 """A file's reading while it is put together from the file's parts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 
 from msgspec.structs import replace
 
@@ -18,6 +18,7 @@ from intranet_crawler.extract.written_dates import is_likely_date
 
 _WORD = re.compile(r"\w+")
 _HINT_CHARS = 1000
+_OPENING_LINES = 40
 
 
 class Draft:
@@ -98,6 +99,13 @@ class Draft:
         """Words that find the file and are no part of its text: its subject, keywords or description."""
         self._hints.append(one_line(hint, _HINT_CHARS))
 
+    def add_opening(self, lines: Iterable[SizedLine]) -> None:
+        """No more lines are asked for than a title is looked for in."""
+        self.opening += islice((line for line in lines if line.text.strip()), _OPENING_LINES)
+
+    def note_damage(self) -> None:
+        self.remark = self.remark or "A part of it is damaged, and was left out."
+
     def note_doubt(self) -> None:
         self.remark = "Some text was left out: it may be hidden text, and the file does not let that be checked."
 
@@ -138,9 +146,9 @@ class Draft:
             self._positions.append(replace(position, end=self._size - 1))
 
     def _learn(self) -> None:
-        for text in self._texts[self._learnt :]:
-            self._lines.update(text.splitlines())
-            self._known.update(_phrases(text))
+        text = "\n".join(self._texts[self._learnt :])
+        self._lines.update(text.splitlines())
+        self._known.update(_phrases(text))
         self._learnt = len(self._texts)
 
 

@@ -25,15 +25,16 @@ class Reader(NamedTuple):
 
 HTML = Reader("html", "html.page:read_html", version=3)
 WEB_ARCHIVE = Reader("mhtml", "plain:read_web_archive", version=2)
-XML = Reader("xml", "plain:read_xml", version=2)
+XML = Reader("xml", "plain:read_xml", version=3)
 TEXT = Reader("text", "plain:read_text", version=3)
 SITEMAP = Reader("sitemap", "sitemap:read_sitemap")
 PDF = Reader("pdf", "pdf.reader:read_pdf", version=3)
-BINARY_OFFICE = Reader("binary-office", "office.reader:read_binary_office", version=3)
-OFFICE_XML = Reader("office-xml", "office.reader:read_office_xml", version=3)
-OPEN_DOCUMENT = Reader("open-document", "office.reader:read_open_document", version=3)
-RTF = Reader("rtf", "office.reader:read_rtf", version=3)
-EPUB = Reader("epub", "office.reader:read_epub", version=2)
+BINARY_OFFICE = Reader("binary-office", "office.reader:read_binary_office", version=4)
+OFFICE_XML = Reader("office-xml", "office.reader:read_office_xml", version=4)
+OPEN_DOCUMENT = Reader("open-document", "office.reader:read_open_document", version=4)
+FLAT_OFFICE = Reader("flat-office", "office.reader:read_flat_office")
+RTF = Reader("rtf", "office.reader:read_rtf", version=4)
+EPUB = Reader("epub", "office.reader:read_epub", version=3)
 VISIO = Reader("visio", "office.visio:read_visio")
 XPS = Reader("xps", "office.fixed:read_xps")
 OFD = Reader("ofd", "office.fixed:read_ofd")
@@ -88,7 +89,7 @@ FORMATS = (
 )
 BY_ENDING = {each.ending: each for each in FORMATS}
 BY_TYPE = {each.content_type: each for each in FORMATS}
-_CURRENT = frozenset(each.reader.label for each in FORMATS)
+_CURRENT = frozenset(each.reader.label for each in FORMATS) | {FLAT_OFFICE.label}
 
 # A document's label names its reader, its members' readers, and each setting that bore on what they read.
 OCR_OFF = "ocr=off"  # it has scanned pages

@@ -18,8 +18,6 @@ from intranet_crawler.states import Reason, RefusedError
 from intranet_crawler.text.decode import decode
 
 _HREF = re.compile(r"""[\s:]href\s*=\s*["']([^"'<>]+)["']""")
-_DOCUMENT_ROOT = re.compile(r"<(?:w:(?:wordDocument|document)|pkg:package|(?P<open>office:document(?:-content)?))\s")
-_PROLOG_CHARS = 4096
 
 
 def read_text(source: Source) -> Reading:
@@ -49,7 +47,7 @@ def _add_markdown(content: str, draft: Draft) -> None:
 
 def read_xml(source: Source) -> Reading:
     content, charset = decode(source.body, source.content_type, markup=True)
-    content, remark = _as_shown(without_comments(content), source)
+    content = without_comments(content)
     text = tidy_lines(text_of(content)[:MAX_TEXT_CHARS])
     links = LinkList(source.url)
     for reference in _HREF.findall(content):
@@ -63,19 +61,7 @@ def read_xml(source: Source) -> Reading:
         title=one_line(first_element_text(content, "title"), MAX_TITLE_CHARS),
         text=text,
         links=links.links,
-        remark=remark,
     )
-
-
-def _as_shown(content: str, source: Source) -> tuple[str, str]:
-    """A word processor's XML, less its hidden and deleted text, and any remark on that."""
-    root = _DOCUMENT_ROOT.search(content, 0, _PROLOG_CHARS)
-    if not root:
-        return content, ""
-    from intranet_crawler.extract.office.hidden import flat  # slow to import, and rarely needed
-
-    draft = Draft(source)
-    return flat.as_shown(content, draft, is_word=not root["open"]), draft.remark
 
 
 def read_web_archive(source: Source) -> Reading:

@@ -23,6 +23,10 @@ _ROOT = re.compile(_PROLOG + r"(?:<!doctype[^\[>]*(?:\[.*?\]\s*)?>" + _PROLOG + 
 _HTML_DOCUMENT = re.compile(_PROLOG + r"<(?:!doctype\s+html|html|head|body|frameset)[\s>]", re.I | re.S)
 _HTML_TAG = re.compile(r"<(?:html|head|body|title|meta|script|iframe|table|div|font|h[1-6]|br|a|b|p)[\s>/]", re.I)
 _WEB_ARCHIVE = re.compile(r"(?:[\w-]+:.*\n(?:[ \t].*\n)*){0,20}?content-type:\s*multipart/related", re.I)
+_FLAT_OFFICE_ROOT = re.compile(
+    r"(?P<word>wordDocument\s|document\s[^>]*/wordprocessingml/)|(?P<package>package\s[^>]*/xmlPackage)"
+    r"|(?P<excel>Workbook\s[^>]*:office:spreadsheet)|(?P<open>document(?:-content)?\s[^>]*:opendocument:xmlns:)"
+)
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 
 
@@ -45,6 +49,8 @@ def sniff(source: Source) -> formats.Reader:
     root = match[1].lower() if (match := _ROOT.match(head)) else None
     if root in ("urlset", "sitemapindex"):
         return formats.SITEMAP
+    if root and flat_office_root(head):
+        return formats.FLAT_OFFICE
     if root in ("rss", "feed"):
         return formats.XML
     if declared in _HTML_TYPES:
@@ -59,6 +65,13 @@ def sniff(source: Source) -> formats.Reader:
     # Text that only quotes some markup stays text.
     is_text = declared.startswith("text/") or name.endswith((".txt", ".md"))
     return formats.HTML if root and not is_text and _HTML_TAG.search(head) else formats.TEXT
+
+
+def flat_office_root(text: str) -> str | None:
+    """Which kind of office file the XML is, if any."""
+    root = _ROOT.match(text)
+    found = _FLAT_OFFICE_ROOT.match(text, root.start(1)) if root else None
+    return found.lastgroup if found else None
 
 
 def _reader_by_signature(source: Source) -> formats.Reader | None:

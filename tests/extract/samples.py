@@ -201,7 +201,7 @@ def doc(text, *, title=""):
     return ole({"WordDocument": main, "1Table": pieces, "\x05SummaryInformation": _summary(title)})
 
 
-def xls(text, *, records=(), hidden_records=()):
+def xls(text, *, records=(), hidden_records=(), book_records=()):
     """`records` are further pairs of type and data for the sheet, and `hidden_records` those of a hidden one."""
 
     def record(kind, data=b""):
@@ -218,22 +218,30 @@ def xls(text, *, records=(), hidden_records=()):
 
     label = record(0x204, struct.pack("<6xHB", len(text), 1) + text.encode("utf-16le"))
     first = body(label, records)
-    book = begin(5) + sheet(54, b"One", False) + sheet(54 + len(first), b"Two", True) + record(0x0A)
+    formats = b"".join(record(*each) for each in book_records)
+    start = 54 + len(formats)
+    book = begin(5) + formats + sheet(start, b"One", False) + sheet(start + len(first), b"Two", True) + record(0x0A)
     return ole({"Workbook": book + first + body(b"", hidden_records)})
 
 
-def ppt(text, *, comment=""):
+def ppt(text, *, comment="", hidden=""):
+    """`hidden` is the text of a slide before it."""
+
     def record(kind, data, version=0):
         return struct.pack("<HHI", version, kind, len(data)) + data
 
-    atoms = record(1011, struct.pack("<5I", 2, 0, 1, 256, 0)) + record(3999, struct.pack("<I", 1))
-    document = record(1000, record(4080, atoms + record(4000, text.encode("utf-16le")), 15), 15)
+    def entry(number, words):
+        atoms = record(1011, struct.pack("<5I", 2 + number, 0, 1, 256 + number, 0)) + record(3999, struct.pack("<I", 0))
+        return atoms + record(4000, words.encode("utf-16le"))
+
+    document = record(1000, record(4080, (entry(1, hidden) if hidden else b"") + entry(0, text), 15), 15)
     strings = record(4026, "HR".encode("utf-16le")) + record(4026, comment.encode("utf-16le"), 0x10)
     slide = record(1006, record(12000, strings, 15) if comment else b"", 15)
-    directory = record(6002, struct.pack("<3I", 2 << 20 | 1, 0, len(document)))
-    edit = record(4085, struct.pack("<7I", 256, 0x03000000, 0, len(document + slide), 1, 3, 1))
-    user = record(4086, struct.pack("<3I12x", 20, 0xE391C05F, len(document + slide + directory)))
-    return ole({"PowerPoint Document": document + slide + directory + edit, "Current User": user})
+    objects = document + slide + (record(1006, record(1017, struct.pack("<10xH4x", 4)), 15) if hidden else b"")
+    directory = record(6002, struct.pack("<4I", 3 << 20 | 1, 0, len(document), len(document + slide)))
+    edit = record(4085, struct.pack("<7I", 256, 0x03000000, 0, len(objects), 1, 4, 1))
+    user = record(4086, struct.pack("<3I12x", 20, 0xE391C05F, len(objects + directory)))
+    return ole({"PowerPoint Document": objects + directory + edit, "Current User": user})
 
 
 def msg_folder(texts, **binary):

@@ -104,7 +104,7 @@ def test_xls_has_margins_and_boxes_but_no_hidden_sheet():
 
     footer = (0x15, b"\6\0\0&CFoot")
     workbook = samples.xls("Cell", records=[footer, *box("备注")], hidden_records=box("salaries"))
-    assert lines_of(workbook) == ["Cell", "Foot", "备注"]
+    assert lines_of(workbook) == ["Cell", "Foot", "One", "备注"]
 
 
 def test_ppt_has_comments():

@@ -31,7 +31,7 @@ from tests.extract.samples import read_file
 def test_office_files_are_known_by_content(form, content_type, declared):
     reading = read_file(getattr(samples, form)("休假制度 café"), content_type=declared)
     assert reading.refusal is None
-    assert reading.text == reading.main_text == "休假制度 café"
+    assert reading.text == reading.main_text == ("One\n" if "xls" in form else "") + "休假制度 café"
     assert reading.content_type.endswith(content_type)
 
 

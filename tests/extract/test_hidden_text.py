@@ -208,10 +208,11 @@ def test_a_part_past_the_size_limit_is_read_up_to_it(document, monkeypatch):
 @pytest.mark.parametrize(
     "document",
     [
-        f"<w:wordDocument {WORD}>{WORD_STYLES}{paragraph(run('Café'))}{paragraph(run('secret'), 'Key')}"
-        "<w:r><w:delText>secret</w:delText></w:r></w:wordDocument>",
+        f"<w:wordDocument {WORD}><w:styles>{WORD_STYLES}</w:styles>"
+        f"<w:body>{paragraph(run('Café'))}{paragraph(run('secret'), 'Key')}"
+        "<w:p><w:r><w:delText>secret</w:delText></w:r></w:p></w:body></w:wordDocument>",
         f"<office:document {OPEN}><office:styles>{OPEN_STYLES}</office:styles>"
-        f"<text:p>Café{span('secret')}</text:p></office:document>",
+        f"<office:body><office:text><text:p>Café{span('secret')}</text:p></office:text></office:body></office:document>",
     ],
     ids=["word", "open"],
 )

@@ -34,6 +34,7 @@ def read_message(message: Message, source: Source, ending: str) -> Reading:
     for name in _SHOWN_HEADERS:
         if value := header_text(message, name, charset):
             draft.add(f"{name}: {value}")
+    draft.add_hint(header_text(message, "Keywords", charset))
     with suppress(ValueError, OverflowError):
         draft.date(parsedate_to_datetime(str(message.get("Date", ""))))
     _add_part(message, draft, charset)

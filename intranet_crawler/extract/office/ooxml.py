@@ -1,13 +1,15 @@
 """What stands around the body of a docx, xlsx or pptx file: headers, comments, text boxes, charts and masters."""
 
+import re
 from collections import deque
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from intranet_crawler.extract import xml_tree
 from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.office.package import Package
-from intranet_crawler.extract.office.sheets import xlsx_margins
+from intranet_crawler.extract.office.workbooks import margin_text
 from intranet_crawler.extract.reading import Source
 from intranet_crawler.extract.sniff import sniff
 from intranet_crawler.extract.xml_tree import Element, attribute, find_all, name_of
@@ -16,7 +18,7 @@ from intranet_crawler.states import RefusedError
 _DRAWINGS = ("drawing", "chart", "chartEx", "chartUserShapes", "diagramData", "comments", "threadedComment")
 # By the kind of a part, the kinds of part that it shows. A layout that no slide uses is never reached.
 _SHOWN = {
-    "officeDocument": ("header", "footer", "footnotes", "endnotes", "aFChunk", "worksheet", "chartsheet", "slide"),
+    "officeDocument": ("header", "footer", "footnotes", "endnotes", "aFChunk"),
     "slide": ("notesSlide", "slideLayout"),
     "slideLayout": ("slideMaster",),
 }
@@ -25,32 +27,60 @@ _UNSEEN = frozenset({"rt", "rPh", "Fallback", "oMath", "pPr", "rPr", "numCache",
 _TEXTS = frozenset({"t", "text", "v", "pt"})
 _BLOCKS = frozenset({"p", "br", "cr", "text", "v", "pt"})
 _CHARACTERS = {"tab": " ", "ptab": " ", "noBreakHyphen": "-"}
+_ESCAPES = re.compile(r"(?:_x[\dA-Fa-f]{4}_)+", re.ASCII)
+_MARGINS = re.compile(rb"<(?:\w+:)?headerFooter\b.{0,20000}?</(?:\w+:)?headerFooter>", re.S)
 
 
-def add_parts(package: Package, draft: Draft, source: Source) -> None:
-    waiting = deque(("officeDocument", name) for name in package.related("", "officeDocument"))
-    seen = set(waiting)
-    while waiting and not draft.is_full:
-        kind, name = waiting.popleft()
-        hidden: set[str] = set()
+class Parts:
+    """Each is read once."""
+
+    def __init__(self, package: Package, draft: Draft, source: Source) -> None:
+        self._package = package
+        self._draft = draft
+        self._source = source
+        self._seen: set[tuple[str, str]] = set()
+
+    def add(self, kind: str, name: str) -> None:
+        """What the text still lacks of a part, and of those that it shows."""
+        waiting = deque([(kind, name)])
+        while waiting and not self._draft.is_full:
+            kind, name = part = waiting.popleft()
+            if part in self._seen:
+                continue
+            self._seen.add(part)
+            self._draft.add_missing(self._text(kind, name))
+            for relation in self._package.relations(name):
+                if relation.is_external:
+                    # The body's links are known already, less those in deleted text.
+                    if relation.kind == "hyperlink" and kind != "officeDocument":
+                        self._draft.links.add(relation.target)
+                elif relation.kind in _DRAWINGS or relation.kind in _SHOWN.get(kind, ()):
+                    waiting.append((relation.kind, relation.target))
+
+    def _text(self, kind: str, name: str) -> str:
         if kind == "worksheet":
-            draft.add_missing(xlsx_margins(package.read(name)))
-        elif kind == "aFChunk":
-            draft.add_missing(_imported_text(package.read(name), name, source))
-        elif name.endswith(".xml"):
-            root = package.xml(name)
-            draft.add_missing("".join(_pieces(root, is_template=kind in ("slideLayout", "slideMaster"))))
-            hidden = _hidden_sheets(root)
-        for relation in package.relations(name):
-            part = (relation.kind, relation.target)
-            is_shown = relation.kind in _DRAWINGS or relation.kind in _SHOWN.get(kind, ())
-            if relation.is_external:
-                # The body's links are known already, less those in deleted text.
-                if relation.kind == "hyperlink" and kind != "officeDocument":
-                    draft.links.add(relation.target)
-            elif is_shown and relation.id not in hidden and part not in seen:
-                seen.add(part)
-                waiting.append(part)
+            return unescaped(_margins(self._package.read(name)))
+        if kind == "aFChunk":
+            return _imported_text(self._package.read(name), name, self._source)
+        if not name.endswith(".xml"):
+            return ""
+        text = "".join(_pieces(self._package.xml(name), is_template=kind in ("slideLayout", "slideMaster")))
+        return unescaped(text) if kind in ("comments", "threadedComment") else text
+
+
+def unescaped(text: str) -> str:
+    """Excel writes _x000D_ for a character that XML would not keep (ECMA-376, 22.9.2.19)."""
+    return _ESCAPES.sub(_escaped_characters, text) if "_x" in text else text
+
+
+def _escaped_characters(escapes: re.Match[str]) -> str:
+    return bytes.fromhex(escapes[0].replace("_x", "").replace("_", "")).decode("utf-16be", "ignore")
+
+
+def _margins(sheet: bytes) -> str:
+    """They stand after the cells, which are too many to parse again."""
+    found = _MARGINS.search(sheet, max(sheet.rfind(b"sheetData"), 0))
+    return margin_text("\n".join(xml_tree.parse(found[0]).itertext())) if found else ""
 
 
 def _pieces(element: Element, *, is_template: bool) -> Iterator[str]:
@@ -82,10 +112,6 @@ def _chosen_entry(drop_down: Element) -> str:
     entries = {str(number): attribute(entry, "val") for number, entry in enumerate(find_all(drop_down, "listEntry"))}
     chosen = next((attribute(result, "val") for result in find_all(drop_down, "result")), "0")
     return f"\n{entries.get(chosen, '')}\n"
-
-
-def _hidden_sheets(workbook: Element) -> set[str]:
-    return {attribute(each, "id") for each in find_all(workbook, "sheet") if each.get("state", "visible") != "visible"}
 
 
 def _imported_text(body: bytes, name: str, source: Source) -> str:

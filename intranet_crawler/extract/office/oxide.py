@@ -14,7 +14,7 @@ except ImportError:
 else:
     IS_INSTALLED = True
 
-_ITS_OWN_LABEL = re.compile(r"^Slide Master$|\[Embedded [^\]\n]*\]", re.M)
+_ITS_OWN_LABEL = re.compile(r"\[Embedded [^\]\n]*\]")
 
 
 def text_of(data: bytes, ending: str) -> str | None:
@@ -23,7 +23,7 @@ def text_of(data: bytes, ending: str) -> str | None:
         return None
     try:
         document = office_oxide.Document.from_bytes(data, ending)  # type: ignore[arg-type, unused-ignore]
-        if ending not in ("xls", "xlsx"):
+        if ending == "doc":
             return _ITS_OWN_LABEL.sub("", document.plain_text()).replace("\t\t", "\n")  # that ends a row
         # Its plain text would have the hidden sheets too.
         return "".join(_pieces([sheet for sheet in document.to_ir()["sections"] if not sheet.get("hidden")]))

@@ -4,8 +4,10 @@ import io
 import posixpath
 import re
 import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import NamedTuple
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from lxml import etree
 
@@ -17,7 +19,11 @@ from intranet_crawler.extract.refusals import encrypted
 from intranet_crawler.extract.xml_tree import Element, find_all, find_text
 from intranet_crawler.states import Reason, RefusedError
 
+SCHEMAS = "http://schemas.openxmlformats.org"
+RELATIONS = f"{SCHEMAS}/officeDocument/2006/relationships"
+
 _PIECE = re.compile(r"/\[\d+\](?:\.last)?\.piece$")  # a part may be stored in pieces, which stand in order
+_RELATION_IDS = etree.XPath(".//@*[contains(namespace-uri(), 'relationships')]", smart_strings=False)
 
 
 class Relation(NamedTuple):
@@ -79,14 +85,34 @@ class Package:
         if name in self._parts:
             self._replaced[name] = etree.tostring(root, encoding="utf-8")
 
+    @contextmanager
+    def changing(self, name: str, root: Element) -> Iterator[None]:
+        """Replaces a part afterwards. What is erased from it takes its links, charts and diagrams along."""
+        before = _relation_ids(root)
+        yield
+        self.replace(name, root)
+        if erased := before - _relation_ids(root):
+            relations = self.xml(relations_part(name))
+            relations[:] = [each for each in relations if each.get("Id") not in erased]
+            self.replace(relations_part(name), relations)
+
     def zipped(self, *others: str) -> bytes:
         """A copy with its XML parts alone, as they are now. `others` are XML parts whose names may not say so."""
-        data = io.BytesIO()
-        with zipfile.ZipFile(data, "w") as copy:
-            for name, entries in self._parts.items():
-                if name.endswith((".xml", ".rels", "mimetype")) or name in others:
-                    copy.writestr(_PIECE.sub("", entries[0].filename), self.read(name))
-        return data.getvalue()
+        names = (name for name in self._parts if name.endswith((".xml", ".rels", "mimetype")) or name in others)
+        return zip_of({self._spelling(name): self.read(name) for name in names})
+
+    def excerpt(self, main: str, kind: str, *names: str, contents: Mapping[str, bytes] | None = None) -> bytes:
+        """A package of these parts, and a main part that refers to the first. `contents` replace theirs."""
+        contents = contents or {}
+        files: dict[str, bytes | str] = {
+            "_rels/.rels": relations_xml({"officeDocument": "main.xml"}),
+            "main.xml": main,
+            "_rels/main.xml.rels": relations_xml({kind: self._spelling(names[0]).lstrip("/")}),
+        }
+        for name in (*names, *map(relations_part, names), *contents):
+            if content := contents.get(name) or self.read(name):
+                files[self._spelling(name)] = content
+        return zip_of(files)
 
     def relations(self, name: str = "") -> list[Relation]:
         """Those of a part, or of the package itself."""
@@ -103,15 +129,49 @@ class Package:
     def related(self, name: str, kind: str) -> list[str]:
         return [each.target for each in self.relations(name) if each.kind == kind and not each.is_external]
 
+    def main_part(self) -> str:
+        return next(iter(self.related("", "officeDocument")), "")
+
+    def listed(self, name: str, tag: str) -> list[tuple[Element, str]]:
+        """A part's entries for its slides or its sheets, in order, each with the part that it stands for."""
+        targets = {each.id: each.target for each in self.relations(name) if not each.is_external}
+        entries = ((entry, _relation_ids(entry) & targets.keys()) for entry in find_all(self.xml(name), tag))
+        return [(entry, targets[min(ids)]) for entry, ids in entries if ids]
+
     def add_properties(self, draft: Draft) -> None:
         for name in self.related("", "core-properties") or ["docprops/core.xml"]:
             properties = self.xml(name)
             draft.titles.append(find_text(properties, "title"))
+            for hint in ("subject", "keywords", "description"):
+                draft.add_hint(find_text(properties, hint))
             draft.date(find_text(properties, "modified"))
             draft.date(find_text(properties, "created"))
 
+    def _spelling(self, name: str) -> str:
+        return _PIECE.sub("", self._parts[name][0].filename) if name in self._parts else name
+
     def _size(self, name: str) -> int:
         return sum(entry.file_size for entry in self._parts.get(name, ()))
+
+
+def zip_of(files: Mapping[str, bytes | str]) -> bytes:
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as package:
+        for name, content in files.items():
+            package.writestr(name, content)
+    return data.getvalue()
+
+
+def relations_xml(targets: Mapping[str, str]) -> str:
+    """The targets are by their kinds, which are their ids too."""
+    each = (
+        f'<Relationship Id="{kind}" Type="{RELATIONS}/{kind}" Target="/{quote(to)}"/>' for kind, to in targets.items()
+    )
+    return f'<Relationships xmlns="{SCHEMAS}/package/2006/relationships">{"".join(each)}</Relationships>'
+
+
+def _relation_ids(root: Element) -> set[str]:
+    return set(_RELATION_IDS(root))
 
 
 def relations_part(name: str) -> str:

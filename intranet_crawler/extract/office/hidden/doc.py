@@ -10,7 +10,7 @@ from typing import NamedTuple
 import olefile
 
 from intranet_crawler.extract.draft import Draft
-from intranet_crawler.extract.office.hidden.doc_file import DocFile, Piece, Properties, Run, Sprm, Story, Table
+from intranet_crawler.extract.office.doc_file import DocFile, Piece, Properties, Sprm, Story, Table, run_at
 
 _FILLER = "\x10"  # a control character that means nothing to Word, and that no text keeps
 _PARAGRAPH = re.compile(r"[^\r\x07]*+.?", re.S)
@@ -111,7 +111,7 @@ class _Text:
             start = piece.start
             while start < min(piece.end, len(self._text)):
                 offset = piece.offset_of(start)
-                run, limit = _run_at(offset, runs, len(self._file.stream))
+                run, limit = run_at(offset, runs, len(self._file.stream))
                 end = min(piece.end, start + max((limit - offset) // piece.width, 1))
                 if run:
                     yield start, end, run.properties | piece.properties
@@ -177,14 +177,6 @@ def _text_of(pieces: list[Piece], stream: bytes) -> str:
         texts.append("".join(map(chr, struct.unpack(f"<{piece.end - length}{'BH'[piece.width - 1]}", data))))
         length = piece.end
     return "".join(texts)
-
-
-def _run_at(offset: int, runs: list[Run], stream_size: int) -> tuple[Run | None, int]:
-    """The run that holds an offset, if any does, and the offset at which that answer changes."""
-    following = bisect_right(runs, offset, key=lambda run: run.start)
-    if following and offset < runs[following - 1].end:
-        return runs[following - 1], runs[following - 1].end
-    return None, runs[following].start if following < len(runs) else stream_size
 
 
 def _toggled(styled: bool, operand: int) -> bool:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from lxml import etree
 
 from intranet_crawler.extract.draft import Draft
-from intranet_crawler.extract.office.package import Package, relations_part, resolve
+from intranet_crawler.extract.office.docx_styles import value_at
+from intranet_crawler.extract.office.package import Package
 from intranet_crawler.extract.xml_tree import Element, attribute, find_all, name_of, remove
 
 _MAY_HIDE = rb"[<:](?:vanish|del|delText|moveFrom|cellDel|hidden)[\s/>]"
@@ -58,7 +59,7 @@ class _Styles:
     def _hides(self, element: Element | None, kind: str, path: str) -> bool:
         if element is None:
             return False
-        name = _value(element, path)
+        name = value_at(element, path)
         if not name or (self._is_whole and name not in self._styles):
             name = self._defaults.get(kind, "")
         if name not in self._verdicts:
@@ -82,10 +83,8 @@ class _Styles:
         return is_lost
 
 
-def as_shown(package: Package, draft: Draft) -> bytes:
-    """Changes the package, and returns a copy that has no part which was not looked at."""
-    main = next(iter(package.related("", "officeDocument")), "word/document.xml")
-    styles_part = next(iter(package.related(main, "styles")), resolve(main, "styles.xml"))
+def erase_in_package(package: Package, main: str, styles_part: str, draft: Draft) -> list[str]:
+    """Returns the parts that were looked at although their names may not end in .xml."""
     root, is_whole = package.start_of_xml(styles_part)
     styles = _Styles(root, draft, is_whole=is_whole)
     signs = styles.signs()
@@ -97,25 +96,19 @@ def as_shown(package: Package, draft: Draft) -> bytes:
         root = package.xml_to_change(name, _ALWAYS if may_have_unseen_notes else signs, draft)
         if root is None:
             continue
-        ids = _relation_ids(root)
-        _erase(root, styles, unseen_notes)
+        with package.changing(name, root):
+            _erase(root, styles, unseen_notes)
         if name == main and main in package.incomplete:  # a note's mark may have been hidden in the lost part
             notes = (note for story in stories for note in find_all(package.xml(story), *_NOTES.values()))
             unseen_notes |= {(name_of(note), attribute(note, "id")) for note in notes} - _note_marks(root)
-        package.replace(name, root)
-        _drop_relations(package, name, ids - _relation_ids(root))
-    return package.zipped(main, styles_part, *stories)
-
-
-def erase_in_tree(root: Element, draft: Draft) -> None:
-    """For a document that is one XML file."""
-    _erase(root, _Styles(root, draft), set())
+    return [main, styles_part, *stories]
 
 
 def _erase(root: Element, styles: _Styles, unseen_notes: set[tuple[str, str]]) -> None:
     """`unseen_notes` has the kind and id of each note whose mark is gone, and gains those of this part."""
     marks = _note_marks(root)
     wrappers = [each for each in find_all(root, *_RUN_WRAPPERS) if _has_content(each)]
+    unseen_paragraphs = [each for each in find_all(root, "p") if _has_unseen_mark(each, styles)]
     for element in list(_deleted(root)):
         remove(element)
     for run in [run for run in find_all(root, "r") if styles.hide(run)]:
@@ -126,6 +119,9 @@ def _erase(root: Element, styles: _Styles, unseen_notes: set[tuple[str, str]]) -
     for wrapper in wrappers:
         if not _has_content(wrapper):
             remove(wrapper)
+    for paragraph in unseen_paragraphs:
+        if paragraph.find(".//{*}t") is None:
+            etree.strip_elements(paragraph, "{*}pPr")  # or it would still take a number
     unseen_notes |= marks - _note_marks(root)
     for note in list(find_all(root, *_NOTES.values())):
         if (name_of(note), attribute(note, "id")) in unseen_notes:
@@ -146,6 +142,15 @@ def _deleted(root: Element) -> Iterator[Element]:
     yield from find_all(root, "del", "moveFrom", "delText", "delInstrText")
 
 
+def _has_unseen_mark(paragraph: Element, styles: _Styles) -> bool:
+    """A paragraph's properties hold those of its closing mark, as a run holds its own."""
+    properties = paragraph.find("{*}pPr")
+    if properties is None:
+        return False
+    is_deleted = any(properties.find(f"{{*}}rPr/{{*}}{name}") is not None for name in ("del", "moveFrom"))
+    return is_deleted or styles.hide(properties)
+
+
 def _has_content(wrapper: Element) -> bool:
     return any(len(run) for run in find_all(wrapper, "r"))
 
@@ -154,28 +159,11 @@ def _note_marks(root: Element) -> set[tuple[str, str]]:
     return {(_NOTES[name_of(mark)], attribute(mark, "id")) for mark in find_all(root, *_NOTES)}
 
 
-def _relation_ids(root: Element) -> set[str]:
-    return set(etree.XPath("//@*[contains(namespace-uri(), 'relationships')]", smart_strings=False)(root))
-
-
-def _drop_relations(package: Package, name: str, ids: set[str]) -> None:
-    """They lead to the links, charts and diagrams of what was erased."""
-    if ids:
-        relations = package.xml(relations_part(name))
-        relations[:] = [each for each in relations if each.get("Id") not in ids]
-        package.replace(relations_part(name), relations)
-
-
 def _switch(element: Element, path: str) -> bool | None:
     """17.17.4: a property that is named with no value is on."""
     found = element.find(path)
     return None if found is None else attribute(found, "val").strip().lower() not in _OFF
 
 
-def _value(element: Element, path: str) -> str:
-    found = element.find(path)
-    return "" if found is None else attribute(found, "val")
-
-
 def _base(style: Element) -> str:
-    return _value(style, "{*}basedOn")
+    return value_at(style, "{*}basedOn")

@@ -6,32 +6,35 @@ from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.office.package import Package
 from intranet_crawler.extract.xml_tree import Element, all_text, attribute, find_all, name_of, remove
 
-_MAY_HIDE = re.compile(rb"""display\s*=\s*["'](?:none|condition|false)|[<:](?:hidden-(?:text|paragraph)|deletion)\b""")
+_MAY_HIDE = re.compile(
+    rb"""display\s*=\s*["'](?:none|condition|false)|[<:](?:hidden-(?:text|paragraph)|deletion)\b|["']hidden["']"""
+)
 _ALWAYS = re.compile(b"")
-_FAMILIES = {"p": "paragraph", "h": "paragraph", "span": "text", "a": "text", "table": "table"}
+_FAMILIES = {"p": "paragraph", "h": "paragraph", "span": "text", "a": "text", "table": "table", "page": "drawing-page"}
 _INLINE = frozenset({"span", "a", "meta", "ruby", "ruby-base"})  # a span within them may be shown again
 _RANGE_MARKS = ("change-start", "change-end")
 
 
-def erase_in_package(package: Package, draft: Draft) -> None:
-    root, is_whole = package.start_of_xml("styles.xml")
-    # Each of the two parts has automatic styles of its own, whose names may be the same.
-    shared = [style for styles in root.iterfind("{*}styles") for style in styles]
+def as_shown(package: Package, name: str, draft: Draft) -> Element:
+    """The content or the styles, which are changed in the package too."""
+    shared, is_whole = shared_styles(package)
     styles_may_hide = not is_whole or any(map(_display_of, shared))
-    for name in ("styles.xml", "content.xml"):
-        root = package.xml_to_change(name, _ALWAYS if styles_may_hide else _MAY_HIDE, draft)
-        if root is not None:
-            _Eraser(root, shared, draft, knows_all_styles=is_whole).erase(root)
-            package.replace(name, root)
+    root = package.xml_to_change(name, _ALWAYS if styles_may_hide else _MAY_HIDE, draft)
+    if root is None:
+        return package.xml(name)
+    Eraser(root, shared, is_whole, draft).erase(root)
+    package.replace(name, root)
+    return root
 
 
-def erase_in_tree(root: Element, draft: Draft) -> None:
-    """For a document that is one XML file."""
-    _Eraser(root, [], draft, knows_all_styles=True).erase(root)
+def shared_styles(package: Package) -> tuple[list[Element], bool]:
+    """And whether those are all. Each of the two parts has automatic styles of its own, whose names may be the same."""
+    root, is_whole = package.start_of_xml("styles.xml")
+    return [style for styles in root.iterfind("{*}styles") for style in styles], is_whole
 
 
-class _Eraser:
-    def __init__(self, root: Element, shared: list[Element], draft: Draft, *, knows_all_styles: bool) -> None:
+class Eraser:
+    def __init__(self, root: Element, shared: list[Element], knows_all_styles: bool, draft: Draft) -> None:
         self._draft = draft
         self._knows_all_styles = knows_all_styles
         styles = (*shared, *find_all(root, "style", "default-style"))
@@ -40,6 +43,10 @@ class _Eraser:
         regions = (each for each in find_all(root, "changed-region") if each.find("{*}deletion") is not None)
         self._deletions = {attribute(region, "id") for region in regions}
         self._open_deletions: set[str] = set()  # deleted text may also stand in place, between two marks
+
+    def hides(self, element: Element) -> bool:
+        """By its style."""
+        return bool(self._style_verdict(element, name_of(element)))
 
     def erase(self, element: Element, is_hidden: bool = False) -> None:
         """`is_hidden` is of the element's own text."""
@@ -67,6 +74,9 @@ class _Eraser:
         is_unseen = self._is_unseen(child, name) or (is_hidden and not holds_spans)
         if len(child) or is_hidden or self._open_deletions:
             self.erase(child, is_hidden)
+        if name == "page" and is_unseen:
+            del child[:]  # the next slide keeps its number
+            return True
         return not is_unseen and not (had_text and not all_text(child))
 
     def _is_unseen(self, element: Element, name: str) -> bool:
@@ -114,7 +124,9 @@ class _Eraser:
 
 
 def _display_of(style: Element) -> str:
-    """text:display for text, and table:display for a sheet."""
+    """text:display for text, table:display for a sheet, and presentation:visibility for a slide."""
+    if any(attribute(properties, "visibility") == "hidden" for properties in style):
+        return "none"
     return next(filter(None, (attribute(properties, "display") for properties in style)), "")
 
 

@@ -86,7 +86,7 @@ def as_shown(data: bytes) -> bytes:
     styles = _Styles()
     groups = [_Format()]
     follows_unseen_text = False
-    for token in _tokens(data):
+    for token in tokens(data):
         current = groups[-1]
         word = token["word"] or b""
         if token["text"] or _CHARACTERS.fullmatch(word):
@@ -113,7 +113,7 @@ def as_shown(data: bytes) -> bytes:
     return b"".join(kept)
 
 
-def _tokens(data: bytes) -> Iterator[re.Match[bytes]]:
+def tokens(data: bytes) -> Iterator[re.Match[bytes]]:
     """Less raw binary data, in which a brace or a backslash means nothing."""
     position = 0
     while token := _TOKEN.match(data, position):

@@ -4,6 +4,7 @@ Word 6 and 95 have the same structures in one stream, with narrower numbers. Dam
 """
 
 import struct
+from bisect import bisect_right
 from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
@@ -25,12 +26,19 @@ class Sprm(IntEnum):
     DELETED = 0x0800
     VANISH = 0x083C
     CHARACTER_STYLE = 0x4A30
+    HALF_POINTS = 0x4A43
     PARAGRAPH_STYLE = 0x4600
 
 
 Properties = dict[int, int]  # operands by their Sprm
 
-_SHORT_SPRMS = {0x41: Sprm.DELETED, 0x5C: Sprm.VANISH, 0x50: Sprm.CHARACTER_STYLE, 0x02: Sprm.PARAGRAPH_STYLE}
+_SHORT_SPRMS = {
+    0x63: Sprm.HALF_POINTS,
+    0x41: Sprm.DELETED,
+    0x5C: Sprm.VANISH,
+    0x50: Sprm.CHARACTER_STYLE,
+    0x02: Sprm.PARAGRAPH_STYLE,
+}
 _OPERAND_BYTES = (1, 1, 2, 4, 2, 2, None, 3)  # by the top three bits (2.2.5.1). None: the operand starts with its size
 # Word 6 has one-byte codes, which do not tell their operand's size. The rest start with it.
 _OLD_PARAGRAPH_CODES = {  # by their operand's size
@@ -62,6 +70,7 @@ class Table(IntEnum):
     SHAPES, HEADER_SHAPES = 40, 41
     ENDNOTE_MARKS, ENDNOTES = 46, 47
     TEXT_BOXES, HEADER_TEXT_BOXES = 56, 58
+    LISTS = 73
 
 
 class Story(IntEnum):
@@ -108,8 +117,8 @@ class DocFile:
             raise encrypted()
         self.is_old = version <= _LAST_WORD_95
         names = ("1Table", "0Table") if self._flags & _SECOND_TABLE else ("0Table", "1Table")
-        name = next(filter(storage.exists, names), None)
-        self._tables: bytes = self.stream if self.is_old else storage.openstream(name or names[0]).read()
+        self.tables_name: str = next(filter(storage.exists, names), names[0])
+        self.tables: bytes = self.stream if self.is_old else storage.openstream(self.tables_name).read()
 
     def start_of(self, story: Story) -> int:
         return sum(struct.unpack_from(f"<{story:d}I", self.stream, 0x34 if self.is_old else 0x4C))
@@ -174,12 +183,25 @@ class DocFile:
             return styles, True
         return styles, False
 
-    def _table(self, table: Table) -> bytes:
+    def list_levels(self) -> Iterator[int]:
+        """Where each level's definition (2.9.149) lies in `tables`. They follow the table of lists (2.9.201)."""
+        lists = b"" if self.is_old else self._table(Table.LISTS)
+        position = sum(self._place(Table.LISTS)) if lists else 0
+        for flags in lists[2 + 26 :: 28]:
+            for _ in range(1 if flags & 1 else 9):
+                position_of_text = position + 28 + sum(struct.unpack_from("BB", self.tables, position + 24))
+                yield position
+                position = position_of_text + 2 + 2 * struct.unpack_from("<H", self.tables, position_of_text)[0]
+
+    def _place(self, table: Table) -> tuple[int, int]:
         place = 0x9A + 8 * table
         if self.is_old:
             place = 0x58 + 8 * table + (10 if table > Table.PIECES else 0)  # its list has five numbers in the middle
-        start, size = struct.unpack_from("<II", self.stream, place)
-        data = self._tables[start : start + size]
+        return struct.unpack_from("<II", self.stream, place)
+
+    def _table(self, table: Table) -> bytes:
+        start, size = self._place(table)
+        data = self.tables[start : start + size]
         if len(data) < size:
             raise ValueError("a table is cut short")
         return data
@@ -246,6 +268,14 @@ class DocFile:
                 properties[code] = int.from_bytes(data[position : position + size], "little")
             position += size
         return properties
+
+
+def run_at(offset: int, runs: list[Run], stream_size: int) -> tuple[Run | None, int]:
+    """The run that holds an offset, if any does, and the offset at which that answer changes."""
+    following = bisect_right(runs, offset, key=lambda run: run.start)
+    if following and offset < runs[following - 1].end:
+        return runs[following - 1], runs[following - 1].end
+    return None, runs[following].start if following < len(runs) else stream_size
 
 
 def _entries(data: bytes, size: int) -> list[Entry]:

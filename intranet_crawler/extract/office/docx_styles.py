@@ -1,0 +1,43 @@
+"""What a paragraph or a run of a docx file has from its styles (ECMA-376, 17.7)."""
+
+from intranet_crawler.extract.xml_tree import Element, attribute, find_all
+
+
+class Styles:
+    """A path leads from a style, a paragraph or a run to a property. Its value is empty where none is set."""
+
+    def __init__(self, root: Element) -> None:
+        self._root = root
+        self._styles = {attribute(style, "styleId"): style for style in find_all(root, "style")}
+        defaults = (name for name, style in self._styles.items() if attribute(style, "default") in ("1", "true", "on"))
+        self._default = next((name for name in defaults if attribute(self._styles[name], "type") == "paragraph"), "")
+        self._values: dict[tuple[str, str], str] = {}
+
+    def of_paragraph(self, paragraph: Element, path: str) -> str:
+        style = value_at(paragraph, "{*}pPr/{*}pStyle") or self._default
+        return value_at(paragraph, path) or self.inherited(style, path)
+
+    def of_run(self, run: Element, paragraph: Element, path: str) -> str:
+        return (
+            value_at(run, path)
+            or self.inherited(value_at(run, "{*}rPr/{*}rStyle"), path)
+            or self.of_paragraph(paragraph, path)
+            or value_at(self._root, f"{{*}}docDefaults/{{*}}rPrDefault/{path}")
+        )
+
+    def inherited(self, style: str, path: str) -> str:
+        key = style, path
+        if key not in self._values:
+            value = ""
+            seen = set()
+            while not value and style in self._styles and style not in seen:
+                seen.add(style)
+                value = value_at(self._styles[style], path)
+                style = value_at(self._styles[style], "{*}basedOn")
+            self._values[key] = value
+        return self._values[key]
+
+
+def value_at(element: Element, path: str) -> str:
+    found = element.find(path)
+    return "" if found is None else attribute(found, "val")
