@@ -23,7 +23,7 @@ crawl: $(if $(TARGETS)$(ARGS),$(RUNTIME)) ## crawl TARGETS=192.0.2.0/24,wiki.cor
 	$(BIN)/scrapy crawl intranet $(if $(TARGETS),-a 'targets=$(subst ','\'',$(TARGETS))') $(ARGS)
 
 demo: $(DEMO) ## crawl and search a small intranet on this machine
-	$(BIN)/python -m intranet_crawler.demo $(ARGS)
+	$(BIN)/python -m demo $(ARGS)
 
 test: $(DEV) ## run the tests
 	$(BIN)/pytest -n 2 --ignore=tests/opensearch --ignore=tests/gitea $(ARGS)

@@ -18,7 +18,7 @@ ORDER = """
     __main__ commands
     spiders
     components
-    web cluster demo items
+    web cluster items
     output sinks
     search
     frontier

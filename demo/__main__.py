@@ -8,8 +8,8 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-from intranet_crawler.demo import campus
-from intranet_crawler.demo.servers import ADDRESS, ftp_server, web_server
+from demo import campus
+from demo.servers import ADDRESS, ftp_server, web_server
 from intranet_crawler.output.program import program_name
 
 STORE = Path("demo.db")
@@ -29,7 +29,7 @@ def main() -> None:
     with ExitStack() as running:
         sites = campus.portal, campus.laboratory, campus.printer, campus.personnel
         portal, laboratory, printer, personnel = (running.enter_context(web_server(site)) for site in sites)
-        ports = filter(None, [portal, laboratory, printer, personnel, running.enter_context(ftp_server())])
+        ports = portal, laboratory, printer, personnel, running.enter_context(ftp_server())
         login = {f"http://localhost:{personnel}": {"auth": "basic", "user": "indexer", "password_env": "DEMO_PASSWORD"}}
         show(
             "A small intranet is running on this machine. The crawler is told an address and some ports, and no URL.",

@@ -9,7 +9,11 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from intranet_crawler.demo.campus import FTP_FILES, Page, Site
+from pyftpdlib.authorizers import DummyAuthorizer
+from pyftpdlib.handlers import FTPHandler
+from pyftpdlib.servers import FTPServer
+
+from demo.campus import FTP_FILES, Page, Site
 
 ADDRESS = "127.0.0.1"
 
@@ -41,15 +45,8 @@ def web_server(site: Site) -> Iterator[int]:
 
 
 @contextmanager
-def ftp_server() -> Iterator[int | None]:
-    """Gives its port, or None without pyftpdlib, which `make demo` brings but the package does not need."""
-    try:
-        from pyftpdlib.authorizers import DummyAuthorizer
-        from pyftpdlib.handlers import FTPHandler
-        from pyftpdlib.servers import FTPServer
-    except ImportError:
-        yield None
-        return
+def ftp_server() -> Iterator[int]:
+    """Gives its port."""
     logging.getLogger("pyftpdlib").addHandler(logging.NullHandler())
     with TemporaryDirectory() as root:
         for name, text in FTP_FILES.items():
