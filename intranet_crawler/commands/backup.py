@@ -8,20 +8,14 @@ from intranet_crawler.text.wording import count, harmless
 
 
 class Command(ReadingCommand):
+    usage = "FILE [options]"
+    summary = "Copy the store into one file, also during a crawl"
+    description = (
+        "Copy the store into one file, also during a crawl. The copy is a store itself. To restore it, stop the"
+        " crawl and copy the other way: backup crawl.db -s INTRANET_STORE=FILE."
+    )
     prints_rows = False
     takes_site = False
-
-    def syntax(self) -> str:
-        return "FILE [options]"
-
-    def short_desc(self) -> str:
-        return "Copy the store into one file, also during a crawl"
-
-    def long_desc(self) -> str:
-        return (
-            "Copy the store into one file, also during a crawl. The copy is a store itself. To restore it, stop the"
-            " crawl and copy the other way: backup crawl.db -s INTRANET_STORE=FILE."
-        )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from intranet_crawler.store.backup import back_up

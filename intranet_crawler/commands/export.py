@@ -16,17 +16,12 @@ _POSITION = re.compile(r"[0-9]{1,18}(?::[0-9a-f]*)?")
 
 
 class Command(ReadingCommand):
-    def syntax(self) -> str:
-        return f"{'|'.join(_KINDS)} [options]"
-
-    def short_desc(self) -> str:
-        return "Export page records, servers or links"
-
-    def long_desc(self) -> str:
-        return (
-            "Export page records, servers or links, as JSON Lines unless --format or -o says otherwise."
-            " `export opensearch` brings the index at INTRANET_OPENSEARCH_URL up to date."
-        )
+    usage = f"{'|'.join(_KINDS)} [options]"
+    summary = "Export page records, servers or links"
+    description = (
+        "Export page records, servers or links, as JSON Lines unless --format or -o says otherwise."
+        " `export opensearch` brings the index at INTRANET_OPENSEARCH_URL up to date."
+    )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

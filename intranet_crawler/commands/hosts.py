@@ -7,17 +7,11 @@ from intranet_crawler.output import layouts
 
 
 class Command(ReadingCommand):
-    def syntax(self) -> str:
-        return "[options]"
-
-    def short_desc(self) -> str:
-        return "List the servers that have been found"
-
-    def long_desc(self) -> str:
-        return (
-            "List the servers that have been found, when each is up, and which are new or missing since the last pass."
-            " --json and --format csv have more fields than the table."
-        )
+    summary = "List the servers that have been found"
+    description = (
+        "List the servers that have been found, when each is up, and which are new or missing since the last pass."
+        " --json and --format csv have more fields than the table."
+    )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from intranet_crawler.store.reports.inventory import hosts

@@ -17,19 +17,13 @@ if TYPE_CHECKING:
 
 
 class Command(ReadingCommand):
+    usage = "PATTERN | --match REGEX | --undo PATTERN | --list [options]"
+    summary = "Delete a site, a folder or matching pages, and keep them out"
+    description = (
+        "Delete the pages of a site or a folder, and keep them out of this crawl and later ones."
+        " PATTERN is an address, a range, a host name, *.corp.example or a URL."
+    )
     takes_site = False
-
-    def syntax(self) -> str:
-        return "PATTERN | --match REGEX | --undo PATTERN | --list [options]"
-
-    def short_desc(self) -> str:
-        return "Delete a site, a folder or matching pages, and keep them out"
-
-    def long_desc(self) -> str:
-        return (
-            "Delete the pages of a site or a folder, and keep them out of this crawl and later ones."
-            " PATTERN is an address, a range, a host name, *.corp.example or a URL."
-        )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

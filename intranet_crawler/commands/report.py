@@ -19,20 +19,15 @@ _OWNED_BY = {"broken": "referrer", "families": "example"}
 
 
 class Command(ReadingCommand):
-    def syntax(self) -> str:
-        return f"{'|'.join(LAYOUTS)} [options]"
-
-    def short_desc(self) -> str:
-        return "List broken links, changes, duplicates, certificates, requests, families, skipped URLs or rules"
-
-    def long_desc(self) -> str:
-        return (
-            "broken: each URL that ends at an error, with the pages that link to it."
-            " changes: what each site's last visit found new, changed or gone. duplicates: pages that copy another."
-            " certificates: when each expires, and what is wrong with it. requests: what the crawler asked for, and"
-            " when. families: where each site's requests went, with patterns for deny."
-            " skipped: URLs that got no record, and why. rules: the stored rules of who may find what."
-        )
+    usage = f"{'|'.join(LAYOUTS)} [options]"
+    summary = "List broken links, changes, duplicates, certificates, requests, families, skipped URLs or rules"
+    description = (
+        "broken: each URL that ends at an error, with the pages that link to it."
+        " changes: what each site's last visit found new, changed or gone. duplicates: pages that copy another."
+        " certificates: when each expires, and what is wrong with it. requests: what the crawler asked for, and"
+        " when. families: where each site's requests went, with patterns for deny."
+        " skipped: URLs that got no record, and why. rules: the stored rules of who may find what."
+    )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

@@ -23,19 +23,13 @@ _NOT_FOR_SPREADSHEETS = ("highlights", "title_highlights", "missing", "pinned")
 
 
 class Command(ReadingCommand):
+    usage = "QUERY [options]"
+    summary = "Search the crawled pages"
+    description = (
+        'Search the crawled pages, those behind a login too. A query takes words, "phrases", -word, site:HOST,'
+        " type:pdf, after:2020 and before:2024-06."
+    )
     takes_dashed_words = True
-
-    def syntax(self) -> str:
-        return "QUERY [options]"
-
-    def short_desc(self) -> str:
-        return "Search the crawled pages"
-
-    def long_desc(self) -> str:
-        return (
-            'Search the crawled pages, those behind a login too. A query takes words, "phrases", -word, site:HOST,'
-            " type:pdf, after:2020 and before:2024-06."
-        )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

@@ -24,17 +24,12 @@ _DEFAULT_PORT = 8000
 
 
 class Command(ReadingCommand):
+    summary = "Serve the search and inventory pages"
+    description = (
+        "Serve the search and inventory pages until Ctrl-C. They only read the store, and work during a crawl."
+    )
     prints_rows = False
     takes_site = False
-
-    def syntax(self) -> str:
-        return "[options]"
-
-    def short_desc(self) -> str:
-        return "Serve the search and inventory pages"
-
-    def long_desc(self) -> str:
-        return "Serve the search and inventory pages until Ctrl-C. They only read the store, and work during a crawl."
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

@@ -11,13 +11,9 @@ from intranet_crawler.output.status import problem_lines, status_lines
 
 
 class Command(ReadingCommand):
+    usage = "[--check] [options]"
+    summary = "Show how the current or last pass stands"
     takes_site = False
-
-    def syntax(self) -> str:
-        return "[--check] [options]"
-
-    def short_desc(self) -> str:
-        return "Show how the current or last pass stands"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)

@@ -7,19 +7,13 @@ from intranet_crawler.output.why import why_lines
 
 
 class Command(ReadingCommand):
+    usage = "URL [options]"
+    summary = "Explain what happened to a URL"
+    description = (
+        "Explain what happened to a URL, which links led to it, and who can find it. For a URL that the crawl has"
+        " not seen, name the rule that would apply. It contacts no crawled server."
+    )
     takes_site = False
-
-    def syntax(self) -> str:
-        return "URL [options]"
-
-    def short_desc(self) -> str:
-        return "Explain what happened to a URL"
-
-    def long_desc(self) -> str:
-        return (
-            "Explain what happened to a URL, which links led to it, and who can find it. For a URL that the crawl has"
-            " not seen, name the rule that would apply. It contacts no crawled server."
-        )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from intranet_crawler.store.reports.why import why

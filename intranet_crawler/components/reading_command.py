@@ -37,6 +37,9 @@ class ReadingCommand(ScrapyCommand):
     requires_crawler_process = False
     settings: Settings
 
+    usage = "[options]"
+    summary: str  # for the list of commands
+    description = ""  # for its --help, where the summary is not enough
     prints_rows = True  # takes --json, --format and -o
     takes_site = True  # takes --site
     takes_dashed_words = False  # "-word" is an argument, not an unknown flag
@@ -44,6 +47,15 @@ class ReadingCommand(ScrapyCommand):
     @abstractmethod
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         """Does the work. A FatalError ends it with one line and the error's exit status."""
+
+    def syntax(self) -> str:
+        return self.usage
+
+    def short_desc(self) -> str:
+        return self.summary
+
+    def long_desc(self) -> str:
+        return self.description or self.summary
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
