@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import resource
 import socket
 import ssl
@@ -16,7 +17,9 @@ from aiohttp.typedefs import Handler
 logger = logging.getLogger(__name__)
 
 _SPARE_FILES = 100  # for the store, the index and the directory
-_CONNECTION_BYTES = 50_000  # about what an idle TLS connection takes
+_CONNECTION_BYTES = 100_000  # about what an idle TLS connection takes
+_COPIES = 3  # of a request's bytes: in the socket's buffer, in OpenSSL and in the parser
+_DROPPED_AT_ONCE = 0.05  # of a client's connections, since choosing them means looking at all
 _FRAMING_BYTES = 1000  # more than a request's method, separators and line ends
 _ACCEPT_RETRY_SECONDS = 0.1
 
@@ -24,7 +27,7 @@ _ACCEPT_RETRY_SECONDS = 0.1
 @dataclass(frozen=True)
 class Limits:
     connections: int = 1000
-    memory: int = 64 * 2**20  # bytes, for all connections with their requests and replies
+    memory: int = 128 * 2**20  # bytes, for all connections with their requests and replies
     request_size: int = 128 * 2**10  # bytes: the URL, the headers and the body
     client_seconds: float = 20  # for the handshake and a request, or to read a reply and send the next request
     answer_seconds: float = 30
@@ -61,8 +64,11 @@ class Connections:
             for connection in self.open:
                 held[connection.client] += connection.memory
             ((client, _),) = held.most_common(1)
-            theirs = (connection for connection in self.open if connection.client == client)
-            min(theirs, key=lambda connection: (connection.awaits_answer, connection.since)).drop()
+            theirs = [connection for connection in self.open if connection.client == client]
+            idle = [connection for connection in theirs if not connection.awaits_answer]
+            oldest_first = sorted(idle or theirs, key=lambda connection: connection.since)
+            for connection in oldest_first[: math.ceil(_DROPPED_AT_ONCE * len(oldest_first))]:
+                connection.drop()
             logger.warning("The server is full, so it is closing connections, such as those of %s", client)
 
     def _is_crowded(self) -> bool:
@@ -98,7 +104,7 @@ class Connection(web.RequestHandler):
 
     @property
     def memory(self) -> int:
-        return _CONNECTION_BYTES + self._unanswered_bytes + self._reply_bytes
+        return _CONNECTION_BYTES + _COPIES * self._unanswered_bytes + self._reply_bytes
 
     def begin(self, tls: ssl.SSLContext | None) -> None:
         self._allow(self._limits.client_seconds)

@@ -7,6 +7,7 @@ from http import HTTPStatus
 from typing import Literal
 
 from intranet_crawler.config.curation import Curation
+from intranet_crawler.scope.gate import MAX_URL_LENGTH
 from intranet_crawler.search.completion import complete
 from intranet_crawler.search.filters import start_of
 from intranet_crawler.search.index.reader import IndexReader
@@ -37,7 +38,10 @@ class SearchViews:
         self._rules = rules
 
     def page(self, db: sqlite3.Connection, parameters: Parameters, visitor: Visitor) -> Answer:
-        asked = {name: parameters.get(name, "").strip() for name in ("q", *_FILTERS, *_CHOICES, "similar")}
+        asked = {"q": parameters.get("q", "").strip()}
+        # Every link on the page repeats these, so a long one would make a reply of many megabytes.
+        asked |= {name: shortened(parameters.get(name, "").strip()) for name in (*_FILTERS, *_CHOICES)}
+        asked["similar"] = parameters.get("similar", "").strip()[:MAX_URL_LENGTH]
         if not any(asked[name] for name in ("q", *_FILTERS)):
             pages, sites = searchable.size(db, visitor.viewer, self._rules.overrides(db))
             return Answer("home.html", {"pages": pages, "sites": sites}, language=visitor.language)

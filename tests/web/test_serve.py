@@ -113,6 +113,10 @@ def test_the_api_refuses_a_far_offset(campus, offset, status):
     assert (response.status, "offset is at most 10000" in response.text) == (status, status == 400)
 
 
+def test_a_long_parameter_is_not_repeated_in_every_link(campus):
+    assert len(campus.pages.get("/search", q="notice", correct="x" * 100_000)) < 100_000
+
+
 def test_a_page_past_the_end_is_the_last(campus):
     assert "results, page 3" in campus.pages.get("/search", q="notice", page=99)
 
