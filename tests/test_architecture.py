@@ -33,7 +33,7 @@ ORDER = """
     scope
     documents text
     errors processes states
-    __init__ clock credentials system
+    __init__ clock credentials system turns
 """
 LEVELS = {part: level for level, line in enumerate(ORDER.splitlines()) for part in line.split()}
 

@@ -30,6 +30,7 @@ from intranet_crawler.scope.focus import topic_of
 from intranet_crawler.spiders.links import PageLinkExtractor
 from intranet_crawler.spiders.records import last_modified, page_item, source_of
 from intranet_crawler.states import Role
+from intranet_crawler.turns import in_turns
 
 AnyLink = TypeVar("AnyLink", Link, FoundLink)
 
@@ -89,7 +90,7 @@ class IntranetSpider(CrawlSpider):
             if self.has_own_rules and reading.charset and isinstance(response, HtmlResponse):
                 response = response.replace(encoding=reading.charset)
             if follow:
-                for request in self._follow(response, reading):
+                async for request in in_turns(self._follow(response, reading)):
                     yield request
             if reading.is_sitemap:
                 return
