@@ -12,22 +12,22 @@ import sqlite3
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from benchmarks.bench import index_bytes
-from intranet_crawler.access.permission import GUEST, PRIVATE, PUBLIC
+from intranet_crawler.access.permission import GUEST, PRIVATE, PUBLIC, Permission, Viewer
 from intranet_crawler.documents.content import Content, pack
 from intranet_crawler.search import stop_words
 from intranet_crawler.search.index.reader import IndexReader
 from intranet_crawler.search.request import SearchRequest
 from intranet_crawler.search.results import search
 from intranet_crawler.store.database import CrawlDatabase, open_to_read
-from intranet_crawler.store.ledger import Ledger
 from intranet_crawler.store.passes import PassTable
+from intranet_crawler.store.permissions import store_permission
 
 SITES = 200
 VOCABULARY = 50_000
@@ -35,6 +35,7 @@ MEAN_WORDS = 300
 QUERIES_OF_A_KIND = 50
 YEARS = (1.1e9, 1.7e9)  # 2004 to 2023
 MENU = "Home\nNews\nDepartments\nLibrary\nContact"
+MOSTLY_PUBLIC = [PUBLIC] * 19 + [PRIVATE]
 
 
 class Timing(NamedTuple):
@@ -85,7 +86,8 @@ def languages() -> tuple[Language, Language]:
     return Language(rng, english_word, " ", ". ", stop_words.ENGLISH), Language(rng, chinese_word, "", "。")
 
 
-def build(path: Path, pages: int) -> None:
+def build(path: Path, pages: int, permissions: Sequence[Permission] = MOSTLY_PUBLIC) -> None:
+    """Each page gets one of the permissions, at random."""
     rng = random.Random(2)
     english, chinese = languages()
     with closing(CrawlDatabase(path)) as store:
@@ -100,14 +102,14 @@ def build(path: Path, pages: int) -> None:
             words = int(rng.expovariate(1 / MEAN_WORDS))
             main = "\n".join(f"{heading}\n{language.paragraph(words // 3)}" for heading in headings)
             content = Content(f"{MENU}\n{main}", main, headings)
-            write_page(store.db, page, title, content, rng)
+            write_page(store.db, page, title, content, rng.choice(permissions), rng)
             links = [(page, n, rng.randint(1, pages), language.phrase(2)) for n in range(3)]
             store.db.executemany("INSERT INTO links VALUES (?, ?, ?, ?, 1, NULL)", links)
             if page % 20_000 == 0:
                 store.commit()
                 store.begin()
-        for permission in (PUBLIC, PRIVATE):
-            Ledger(store.db).id_of(permission)
+        for permission in permissions:
+            store_permission(store.db, permission)
         store.db.execute("UPDATE counters SET value = ? WHERE name = 'seq'", (pages,))
         store.commit()
 
@@ -121,7 +123,9 @@ def origin(site: int) -> str:
     return f"http://site{site}.corp.example"
 
 
-def write_page(db: sqlite3.Connection, page: int, title: str, content: Content, rng: random.Random) -> None:
+def write_page(
+    db: sqlite3.Connection, page: int, title: str, content: Content, permission: Permission, rng: random.Random
+) -> None:
     site = rng.randrange(SITES)
     content_type = "application/pdf" if rng.random() < 0.1 else "text/html"
     original = page - 1 if is_copy(page) else None
@@ -140,7 +144,7 @@ def write_page(db: sqlite3.Connection, page: int, title: str, content: Content, 
             site,
             content_type,
             title,
-            (PUBLIC if rng.random() < 0.95 else PRIVATE).id,
+            permission.id,
             original,
             rng.uniform(*YEARS),
         ),
@@ -160,7 +164,7 @@ def mistyped(language: Language, rng: random.Random) -> str:
     return word[:n] + word[n : n + 2][::-1] + word[n + 2 :]
 
 
-def time_searches(path: Path) -> dict[str, list[Timing]]:
+def time_searches(path: Path, viewer: Viewer = GUEST, of_a_kind: int = QUERIES_OF_A_KIND) -> dict[str, list[Timing]]:
     """For the first 20 results with their snippets and counts, by kind of query. Each query is asked once."""
     rng = random.Random(3)
     english, chinese = languages()
@@ -184,8 +188,8 @@ def time_searches(path: Path) -> dict[str, list[Timing]]:
     times: dict[str, list[Timing]] = {kind: [] for kind in kinds}
     with closing(open_to_read(path)) as db, closing(IndexReader(path)) as index:
         index.view(db)
-        for kind in list(kinds) * QUERIES_OF_A_KIND:
-            request = SearchRequest(query=kinds[kind](), limit=20, viewer=GUEST, match="best")
+        for kind in list(kinds) * of_a_kind:
+            request = SearchRequest(query=kinds[kind](), limit=20, viewer=viewer, match="best")
             began = Timing.now()
             search(db, index, request)
             ended = Timing.now()

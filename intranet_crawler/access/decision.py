@@ -1,11 +1,22 @@
 """Who may find a document: a pure function of what its server said, the operator's rules, and who can get to it."""
 
 from enum import StrEnum
+from functools import lru_cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from intranet_crawler.access.acl import AclChain, is_locked_tighter
-from intranet_crawler.access.permission import EVERYONE, NOBODY, PRIVATE, WITHDRAWN, Audience, Permission, both
+from intranet_crawler.access.acl import OPEN, AclChain, hurdles, is_locked_tighter
+from intranet_crawler.access.permission import (
+    EVERYONE,
+    NOBODY,
+    PRIVATE,
+    WITHDRAWN,
+    AclCheck,
+    Audience,
+    Permission,
+    both,
+)
 from intranet_crawler.access.rules import Coverage, Rule
 
 
@@ -38,6 +49,9 @@ class Verdict(Struct, frozen=True):
     permission: Permission
     cause: Cause
     rule: Rule | None = None
+    # For a file that a rule shows on a share: the verdict before its ACLs had their say, and those.
+    by_rules: "Verdict | None" = None
+    acls: AclChain = ()
 
 
 def decide(evidence: Evidence, coverage: Coverage, reach: Audience) -> Verdict:
@@ -51,7 +65,9 @@ def decide(evidence: Evidence, coverage: Coverage, reach: Audience) -> Verdict:
     for rule in coverage.narrowing:
         verdict = _narrowed(verdict, rule.audience, Cause.RULE, rule)
     if evidence.acls is None:  # on a share, the folders above take the place of links
-        verdict = _narrowed(verdict, reach, Cause.PRIVATE_LINKS)
+        return _narrowed(verdict, reach, Cause.PRIVATE_LINKS)
+    if coverage.deciding and verdict.permission.audience:
+        return _narrowed_by_acls(verdict, evidence.acls, coverage.deciding)
     return verdict
 
 
@@ -74,8 +90,6 @@ def passed_on(evidence: Evidence, source: Coverage, target: Coverage, reach: Aud
 
 
 def _granted(evidence: Evidence, rule: Rule | None) -> Verdict:
-    if rule and rule.audience and is_locked_tighter(evidence.acls or (), rule.depth):
-        return Verdict(PRIVATE, Cause.ACL, rule)
     if rule:
         return Verdict(Permission(rule.audience), Cause.RULE, rule)
     if evidence.acls is not None:  # a share is often open to guests by accident
@@ -83,6 +97,32 @@ def _granted(evidence: Evidence, rule: Rule | None) -> Verdict:
     if evidence.needs_login:
         return Verdict(PRIVATE, Cause.LOGIN)
     return Verdict(Permission(EVERYONE), Cause.GUEST)
+
+
+def _narrowed_by_acls(by_rules: Verdict, acls: AclChain, rule: Rule) -> Verdict:
+    """An ACL never widens a rule. Without SIDs to check, the rule covers what is as open as its own folder."""
+    permission = _permission_under(acls, by_rules.permission.audience, rule.depth)
+    if permission.audience:
+        return replace(by_rules, permission=permission, by_rules=by_rules, acls=acls)
+    return Verdict(permission, Cause.ACL, rule, by_rules, acls)
+
+
+@lru_cache(maxsize=4096)
+def _permission_under(acls: AclChain, audience: Audience, depth: int) -> Permission:
+    without_sids = NOBODY if is_locked_tighter(acls, depth) else audience
+    check = _acl_check(acls, audience)
+    return Permission(without_sids, acl_check=None if check == AclCheck(without_sids) else check)
+
+
+def _acl_check(acls: AclChain, audience: Audience) -> AclCheck:
+    distinct = set()
+    for _, aces in hurdles(acls):
+        if not aces:
+            return AclCheck(NOBODY)
+        is_open_to_all = OPEN.reading[0] in aces and all(ace.allows for ace in aces)
+        if not is_open_to_all:
+            distinct.add(aces)
+    return AclCheck(audience, tuple(sorted(distinct)))
 
 
 def _narrowed(verdict: Verdict, audience: Audience, cause: Cause, rule: Rule | None = None) -> Verdict:

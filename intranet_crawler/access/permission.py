@@ -3,7 +3,11 @@
 import hashlib
 from functools import lru_cache
 
+import msgspec
 from msgspec import Struct
+
+from intranet_crawler.access.acl import Aces, lets_through
+from intranet_crawler.access.sids import token_of
 
 Audience = frozenset[str]  # of groups
 
@@ -26,12 +30,24 @@ def is_no_wider(first: Audience, second: Audience) -> bool:
     return both(first, second) == first
 
 
+class AclCheck(Struct, frozen=True, array_like=True, cache_hash=True):
+    """What a viewer with SIDs must pass to find a file on a share."""
+
+    audience: Audience  # by the operator's rules alone
+    hurdles: tuple[Aces, ...] = ()  # distinct and sorted, so that the files of a folder share a permission
+
+    def as_text(self) -> str:
+        return msgspec.json.encode(self, order="deterministic").decode()
+
+
 class Permission(Struct, frozen=True):
     audience: Audience
     is_withdrawn: bool = False  # it is not to be found at all, even by the operator's own searches
+    acl_check: AclCheck | None = None  # takes the place of `audience` for a viewer with SIDs
 
     @property
     def is_public(self) -> bool:
+        """Whether a guest finds it. An ACL may still keep it from someone who has signed in."""
         return self.audience == EVERYONE
 
     @property
@@ -44,6 +60,8 @@ class Permission(Struct, frozen=True):
 def _id_of(permission: Permission) -> int:
     # Ids are stored, so a change to this needs a migration.
     content = ",".join([str(int(permission.is_withdrawn)), *sorted(permission.audience)])
+    if permission.acl_check:
+        content += "\n" + permission.acl_check.as_text()
     return int.from_bytes(hashlib.sha256(content.encode()).digest()[:8], signed=True)
 
 
@@ -59,7 +77,23 @@ class Viewer(Struct, frozen=True):
     def may_see(self, permission: Permission) -> bool:
         if self.is_operator:
             return not permission.is_withdrawn
-        return permission.is_public or not self.groups.isdisjoint(permission.audience)
+        check = permission.acl_check
+        if check is None or not self.sids:
+            return self.is_among(permission.audience)
+        token = token_of(self.sids)
+        return self.is_among(check.audience) and all(lets_through(aces, token) for aces in check.hurdles)
+
+    def is_among(self, audience: Audience) -> bool:
+        if audience == EVERYONE:
+            return True
+        if self.sids:  # Active Directory ignores the case of names
+            return not _folded(self.groups).isdisjoint(_folded(audience))
+        return not self.groups.isdisjoint(audience)
+
+
+@lru_cache(maxsize=1024)
+def _folded(groups: frozenset[str]) -> frozenset[str]:
+    return frozenset(map(str.casefold, groups))
 
 
 PUBLIC = Permission(EVERYONE)

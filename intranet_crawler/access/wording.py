@@ -20,9 +20,20 @@ _BECAUSE = {
 
 def in_words(verdict: Verdict) -> str:
     """Who finds a record in the web pages, and why."""
+    if verdict.by_rules is None:
+        return f"{_who(verdict)}: {_because(verdict)}"
+    by_rules = in_words(verdict.by_rules)
+    if verdict.cause != Cause.ACL:
+        return f"{by_rules}; with a directory, only to those whom its ACLs let read it"
+    nobody = f"nobody: {_because(verdict)}"
+    if verdict.permission.acl_check is None:
+        return nobody
+    return f"{nobody}. With a directory, to those whom its ACLs let read it, among {by_rules}"
+
+
+def _who(verdict: Verdict) -> str:
     permission = verdict.permission
-    who = "everyone" if permission.is_public else ", ".join(sorted(permission.audience)) or "nobody"
-    return f"{who}: {_because(verdict)}"
+    return "everyone" if permission.is_public else ", ".join(sorted(permission.audience)) or "nobody"
 
 
 def _because(verdict: Verdict) -> str:

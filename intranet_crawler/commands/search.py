@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import asdict
 
 from intranet_crawler.access.permission import GUEST, OPERATOR, Viewer
+from intranet_crawler.commands._user import viewer_named
 from intranet_crawler.components.reading_command import ReadingCommand
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.output.destination import Layout
@@ -43,6 +44,7 @@ class Command(ReadingCommand):
         viewers = parser.add_mutually_exclusive_group()
         viewers.add_argument("--guest", action="store_true", help="find only what a guest finds in the web pages")
         viewers.add_argument("--groups", metavar="A,B", help="find only what a member of these groups finds there")
+        viewers.add_argument("--user", metavar="NAME", help="find only what this person in the directory finds there")
 
     def remark_on_site(self, pattern: str) -> None:
         """Here `--site` is `site:`, which takes more forms and is never a mistake."""
@@ -63,7 +65,7 @@ class Command(ReadingCommand):
         destination = self.destination(opts)
         request = SearchRequest(
             query=" ".join(args),
-            viewer=_viewer(opts),
+            viewer=_viewer(opts) if opts.user is None else viewer_named(self.settings, opts.user),
             limit=opts.limit,
             site=opts.site,
             match=opts.match or ("best" if destination.format == "table" else "all"),

@@ -2,6 +2,7 @@
 
 import argparse
 
+from intranet_crawler.commands._user import viewer_named
 from intranet_crawler.components.reading_command import ReadingCommand
 from intranet_crawler.output.why import why_lines
 
@@ -15,11 +16,16 @@ class Command(ReadingCommand):
     )
     takes_site = False
 
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--user", metavar="NAME", help="say whether this person in the directory finds it, and why")
+
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from intranet_crawler.store.reports.why import why
 
         url = self.one_argument(args, "one URL")
         destination = self.destination(opts)
+        viewer = None if opts.user is None else viewer_named(self.settings, opts.user)
         with self.reading() as db:
-            answer = why(db, url, self.given_rules(db).preview(db))
+            answer = why(db, url, self.given_rules(db).preview(db), viewer)
         destination.write_answer(answer, why_lines(answer))

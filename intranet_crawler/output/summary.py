@@ -32,7 +32,7 @@ _WAITING = {
 }
 _KEPT_FROM_SEARCH = {
     Cause.SHARE: "Kept {} of shares from the search pages; `publish` or `readers` in INTRANET_SITES shows them.",
-    Cause.ACL: "Kept {} of shares hidden, as they are locked tighter than the folder of their rule; see `why`.",
+    Cause.ACL: "Kept {} of shares hidden unless a directory admits the reader, as they are locked tighter; see `why`.",
     Cause.PRIVATE_LINKS: "Kept {} from guests, as only private pages lead to them; see `why`.",
     Cause.REFUSED: "Hid {} that their servers now refuse, until they can be read again.",
 }

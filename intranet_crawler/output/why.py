@@ -25,3 +25,13 @@ def why_lines(answer: Row) -> Iterator[str]:
     if len(answer["path"]) > 1:
         for step, url in enumerate(answer["path"]):
             yield f"  {'' if step else 'Path':<8} {'-> ' if step else ''}{url}"
+    if "user" in answer:
+        yield from _user_lines(answer)
+
+
+def _user_lines(answer: Row) -> Iterator[str]:
+    verdict = "finds it" if answer["user_finds_it"] else "does not find it"
+    yield f"  {'User':<8} {answer['user']} {verdict}{'' if answer['user_checks'] else ': it has no record'}"
+    yield f"  {'Groups':<8} {', '.join(answer['user_groups']) or 'none'}"
+    for check in answer["user_checks"]:
+        yield f"  {'Passes' if check['passes'] else 'Fails':<8} {check['detail']}"

@@ -23,6 +23,11 @@ def url_of(reference: str) -> str | None:
     return urls.normalize(f"smb://{match['host']}/{path.lstrip('/')}")
 
 
+def is_listing(url: str) -> bool:
+    """Whether it is a folder on a share, or a server's list of shares."""
+    return url.startswith("smb://") and url.partition("?")[0].endswith("/") and "#" not in url
+
+
 def windows_path(url: str) -> str | None:
     """What to paste into Explorer, or None for a URL that is not on a share. A member gives its container's path."""
     if not url.startswith("smb://"):

@@ -4,11 +4,12 @@ import sqlite3
 
 from tantivy import Query
 
-from intranet_crawler.access.permission import Permission, Viewer
+from intranet_crawler.access.permission import PUBLIC, Permission, Viewer
 from intranet_crawler.search.index.folder import State
 from intranet_crawler.search.index.queries import Bounds, having, without
 from intranet_crawler.search.index.schema import key_of
 from intranet_crawler.store import searchable
+from intranet_crawler.store.permissions import closed_to
 from intranet_crawler.store.visibility import GivenRules
 
 
@@ -17,7 +18,7 @@ class Sight:
         self._db = db
         self._viewer = viewer
         self._overrides = rules.overrides(db) if rules else {}
-        self._closed = searchable.closed_to(db, viewer)
+        self._closed = closed_to(db, viewer)
 
     def may_see(self, page_id: int, stored: Permission) -> bool:
         override = self._overrides.get(page_id)
@@ -44,5 +45,5 @@ class Sight:
     def stale_entries(self, state: State) -> Query | None:
         """Those that may still depend on a page that has since been hidden or deleted: see index/relations.py."""
         sources = searchable.hidden_or_deleted_since(self._db, state.relations_position.seq)
-        sources += (each.url for each in self._overrides.values() if not each.permission.is_public)
+        sources += (each.url for each in self._overrides.values() if each.permission != PUBLIC)
         return having("lenders", map(key_of, sources)) if sources else None

@@ -15,7 +15,9 @@ _SCHEMA = """
 CREATE TABLE permissions (
     id INTEGER PRIMARY KEY,
     audience TEXT NOT NULL,          -- groups, with commas between them; '*' is everyone, and '' nobody
-    is_withdrawn INTEGER NOT NULL
+    is_withdrawn INTEGER NOT NULL,
+    acl_check TEXT,                  -- JSON: what a viewer with SIDs must pass instead
+    unused_since REAL
 );
 
 -- From `publish`, `readers` and `exclude`. See access/rules.py.
@@ -102,7 +104,7 @@ INSERT INTO pages SELECT
     etag, last_modified, body_hash, fetched_at, seen_at, reader, container, modified_at, remark, standing
 FROM format_2_pages;
 INSERT OR IGNORE INTO permissions
-SELECT DISTINCT permission_of(published, readers), audience_of(published, readers), 0 FROM format_2_pages;
+SELECT DISTINCT permission_of(published, readers), audience_of(published, readers), 0, NULL, NULL FROM format_2_pages;
 DROP TABLE format_2_pages;
 CREATE INDEX pages_by_server ON pages (server, permission);
 CREATE INDEX pages_by_content ON pages (content_hash);

@@ -19,6 +19,7 @@ from intranet_crawler.states import Role
 from intranet_crawler.store import rules as stored
 from intranet_crawler.store.evidence import StoredGraph
 from intranet_crawler.store.feed import touch
+from intranet_crawler.store.permissions import COLUMNS, forget_unused, permission_of, store_permission
 from intranet_crawler.store.urls import StoredLink, UrlRow, UrlTable
 
 # With these gone, a page is fetched and written in full as soon as it can be read.
@@ -171,19 +172,27 @@ class Ledger(StoredGraph):
 
     def id_of(self, permission: Permission) -> int:
         if permission not in self._stored_permissions:
-            values = permission.id, stored.as_text(permission.audience), permission.is_withdrawn
-            self.db.execute("INSERT OR IGNORE INTO permissions VALUES (?, ?, ?)", values)
+            store_permission(self.db, permission)
             self._stored_permissions.add(permission)
         return permission.id
 
+    def forget_unused_permissions(self) -> None:
+        forget_unused(self.db)
+        self.db.execute("DELETE FROM acls WHERE id NOT IN (SELECT acls FROM evidence WHERE acls IS NOT NULL)")
+        self._stored_permissions.clear()
+
     def _rewrite(self, page_id: int, verdict: Verdict) -> None:
-        (before,) = self.db.execute("SELECT permission FROM pages WHERE id = ?", (page_id,)).fetchone()
-        values = self.id_of(verdict.permission), verdict.cause.value, page_id
+        sql = f"SELECT {COLUMNS} FROM pages CROSS JOIN permissions ON permissions.id = permission WHERE pages.id = ?"
+        before = permission_of(self.db.execute(sql, (page_id,)).fetchone())
+        after = verdict.permission
+        values = self.id_of(after), verdict.cause.value, page_id
         self.db.execute("UPDATE pages SET permission = ?, cause = ? WHERE id = ?", values)
-        if before != verdict.permission.id:
-            self.db.execute(_FORGET_VALIDATORS, (page_id,))  # raw copies need its body again
-            self.times_hidden += not verdict.permission.is_public
+        if before != after:
             touch(self.db, page_id)
+        # A new ACL on a share's root is no reason to read every file again.
+        if (before.audience, before.is_withdrawn) != (after.audience, after.is_withdrawn):
+            self.db.execute(_FORGET_VALIDATORS, (page_id,))  # raw copies need its body again
+            self.times_hidden += not after.is_public
 
     def _add(self, row: UrlRow, evidence: Evidence, redirect: int | None = None) -> Node:
         coverage = self.rules_of(row.url).coverage(row.url)

@@ -12,7 +12,9 @@ from intranet_crawler.scope.targets import TargetSet, parse_target
 
 LATEST_FIRST = "run DESC, id DESC"  # of passes
 
-IS_PUBLISHED = f"pages.permission = {PUBLIC.id}"
+IS_FOR_EVERYONE = f"pages.permission = {PUBLIC.id}"
+# Guests find it. If it is on a share, its ACLs may still keep it from someone who has signed in.
+IS_PUBLISHED = f"({IS_FOR_EVERYONE} OR (SELECT audience FROM permissions WHERE id = pages.permission) = '*')"
 
 # For `urls` joined with `servers`: a queued URL is shown as waiting while its server has a problem.
 _WAITS = "urls.state = 'queued' AND servers.problem IS NOT NULL"

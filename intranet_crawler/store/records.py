@@ -6,20 +6,20 @@ from collections.abc import Iterator
 from typing import Any
 
 from intranet_crawler import clock
-from intranet_crawler.access.permission import PUBLIC
 from intranet_crawler.discovery.certificates import problems
 from intranet_crawler.documents.content import Content, unpack
 from intranet_crawler.documents.positions import as_records
 from intranet_crawler.errors import StoreError
 from intranet_crawler.scope import urls
 from intranet_crawler.store.feed import Change, changes_after
-from intranet_crawler.store.queries import SiteFilter, iso_time, snapshot
+from intranet_crawler.store.queries import IS_PUBLISHED, SiteFilter, iso_time, snapshot
 
 Record = dict[str, Any]
 
-_RECORD = """
+_RECORD = f"""
 SELECT pages.*, urls.url, urls.depth, referrers.url AS referrer_url, originals.url AS original_url, packed,
-       origin, certificate, (SELECT url FROM urls WHERE id = container) AS container_url
+       origin, certificate, (SELECT url FROM urls WHERE id = container) AS container_url,
+       {IS_PUBLISHED} AS is_published
 FROM pages CROSS JOIN urls USING (id) JOIN contents USING (id) JOIN servers ON servers.id = pages.server
 LEFT JOIN urls AS referrers ON referrers.id = urls.referrer
 LEFT JOIN urls AS originals ON originals.id = pages.duplicate_of
@@ -111,7 +111,7 @@ class RecordReader:
             "content_hash": row["content_hash"],
             "duplicate_of": row["original_url"],
             "access": row["access"],
-            "published": row["permission"] == PUBLIC.id,
+            "published": bool(row["is_published"]),
             "score": row["score"],
             "tls": self._tls[origin],
             "seq": row["seq"],

@@ -8,15 +8,18 @@ from typing import NamedTuple
 from intranet_crawler.access.permission import Permission, Viewer
 from intranet_crawler.documents.content import Content, unpack
 from intranet_crawler.documents.document import PageKind
+from intranet_crawler.scope.shares import is_listing
 from intranet_crawler.scope.urls import identity, split
-from intranet_crawler.store.queries import IS_PUBLISHED
-from intranet_crawler.store.rules import audience_of
+from intranet_crawler.store.permissions import COLUMNS, closed_to, permission_of
+from intranet_crawler.store.queries import IS_FOR_EVERYONE, IS_PUBLISHED
 from intranet_crawler.store.urls import key_of
 from intranet_crawler.store.visibility import Overrides
 
 _LINKS_READ = 64  # for each page; the thousandth link from a menu says nothing new
 _REDIRECTS_FOLLOWED = 10
 _LINK_TEXT_LENGTH = 100
+# In place of the text of a folder on a share, which names files that its own readers may not open.
+_NO_NAMES = Content("", "")
 
 # A link to a redirect names the page at its end.
 _LINK_TEXTS = f"""
@@ -25,7 +28,7 @@ SELECT text, (SELECT url FROM urls WHERE id = source) FROM (
         SELECT text, source
         FROM (SELECT ?1 AS url UNION ALL SELECT id FROM urls WHERE target = ?1 AND reason = 'redirect')
         CROSS JOIN links ON links.target = url CROSS JOIN pages ON pages.id = source
-        WHERE source != ?1 AND {IS_PUBLISHED} AND text != ''
+        WHERE source != ?1 AND {IS_FOR_EVERYONE} AND text != ''
         LIMIT {_LINKS_READ}
     ) GROUP BY 1
 ) ORDER BY source
@@ -86,7 +89,7 @@ class SiteName(NamedTuple):
 
 def page(db: sqlite3.Connection, page_id: int) -> Page | None:
     row = db.execute(
-        "SELECT url, pages.server, duplicate_of, audience, is_withdrawn, title, packed, content_type, language,"
+        f"SELECT url, pages.server, duplicate_of, {COLUMNS}, title, packed, content_type, language,"
         " fetched_at, modified_at, page_kind FROM pages CROSS JOIN urls USING (id) CROSS JOIN contents USING (id)"
         " CROSS JOIN permissions ON permissions.id = permission WHERE pages.id = ?",
         (page_id,),
@@ -98,9 +101,9 @@ def page(db: sqlite3.Connection, page_id: int) -> Page | None:
         url=row["url"],
         server=row["server"],
         original=row["duplicate_of"] or page_id,
-        permission=_permission_of(row),
+        permission=permission_of(row),
         title=row["title"],
-        content=unpack(row["packed"]),
+        content=_NO_NAMES if is_listing(row["url"]) else unpack(row["packed"]),
         content_type=row["content_type"],
         language=row["language"],
         fetched_at=row["fetched_at"],
@@ -139,7 +142,7 @@ def deleted_since(db: sqlite3.Connection, seq: int) -> list[str]:
 
 def unpublished_since(db: sqlite3.Connection, seq: int) -> list[Unpublished]:
     """The pages changed after `seq` that are not for everyone."""
-    sql = f"SELECT pages.id, url, permission FROM pages CROSS JOIN urls USING (id) WHERE seq > ? AND NOT {IS_PUBLISHED}"
+    sql = f"SELECT id, url, permission FROM pages CROSS JOIN urls USING (id) WHERE seq > ? AND NOT {IS_FOR_EVERYONE}"
     return list(map(Unpublished._make, db.execute(sql, (seq,))))
 
 
@@ -154,11 +157,6 @@ def not_for_everyone(db: sqlite3.Connection) -> list[str]:
         f" WHERE NOT EXISTS (SELECT 1 FROM pages WHERE id = evidence.id AND {IS_PUBLISHED})"
     )
     return [row[0] for row in db.execute(sql)]
-
-
-def closed_to(db: sqlite3.Connection, viewer: Viewer) -> set[int]:
-    """The ids of the permissions that a viewer does not pass. This is the one filter of every index."""
-    return {row["id"] for row in db.execute("SELECT * FROM permissions") if not viewer.may_see(_permission_of(row))}
 
 
 def site_names(db: sqlite3.Connection) -> list[SiteName]:
@@ -177,7 +175,7 @@ def origins(db: sqlite3.Connection, servers: Iterable[int]) -> dict[int, str]:
 def title_and_permission(db: sqlite3.Connection, page_id: int) -> tuple[str, Permission] | None:
     sql = "SELECT title, permissions.* FROM pages JOIN permissions ON permissions.id = permission WHERE pages.id = ?"
     row = db.execute(sql, (page_id,)).fetchone()
-    return (row["title"], _permission_of(row)) if row else None
+    return (row["title"], permission_of(row)) if row else None
 
 
 def is_private(db: sqlite3.Connection, url: str) -> bool:
@@ -212,7 +210,3 @@ def size(db: sqlite3.Connection, viewer: Viewer, overrides: Overrides) -> tuple[
         for server, permission in db.execute("SELECT server, permission FROM pages WHERE id = ?", (page_id,)):
             servers[server] += viewer.may_see(override.permission) - (permission not in closed)
     return servers.total(), len(+servers)
-
-
-def _permission_of(row: sqlite3.Row) -> Permission:
-    return Permission(audience_of(row["audience"]), bool(row["is_withdrawn"]))

@@ -26,7 +26,7 @@ def tidy(db: sqlite3.Connection, ledger: Ledger, log_days: float) -> None:
     db.execute("DELETE FROM revisits WHERE page NOT IN (SELECT id FROM pages)")
     _forget_tombstones(db)
     _forget_urls(db, ledger)
-    db.execute("DELETE FROM acls WHERE id NOT IN (SELECT acls FROM evidence WHERE acls IS NOT NULL)")
+    ledger.forget_unused_permissions()
     _forget_passes(db)
 
 

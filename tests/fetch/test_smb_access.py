@@ -9,11 +9,13 @@ from smbprotocol.file_info import FileAttributes, FileBasicInformation, InfoType
 from smbprotocol.open import SMB2SetInfoRequest
 
 from intranet_crawler import clock
-from intranet_crawler.access.acl import EVERYONE_SID, Acl
+from intranet_crawler.access.acl import UNDISCLOSED
+from intranet_crawler.access.sids import EVERYONE as EVERYONE_SID
 from intranet_crawler.fetch.messages import FetchRequest
 from intranet_crawler.fetch.smb.client import SmbClient
 from tests.fetch.samba import PASSWORD, acls_of, links, refusal, serving
 from tests.fetch.test_smb_security import ALICE, ALLOW, ATTRIBUTES_ONLY, DENY, HR, ace, descriptor
+from tests.support.acls import acl
 
 FULL, READ_CONTROL, WRITE_DAC, WRITE_ATTRIBUTES = 0x1F01FF, 0x20000, 0x40000, 0x100
 EVERYONE = ace(ALLOW, EVERYONE_SID, FULL)
@@ -101,7 +103,8 @@ def mark(samba, path, attributes):
 
 
 def readers(chain):
-    return [acl and acl.allowed for acl in chain]
+    """From the share's root down."""
+    return [each and tuple(sorted(each.allowed)) for each in chain[1:]]
 
 
 @pytest.fixture
@@ -114,10 +117,11 @@ def test_each_name_in_a_path_has_its_acl(samba, acls, lab):
     permit(samba, "acls/hr", EVERYONE, ace(ALLOW, HR))
     permit(samba, "acls/hr/pay.txt", ace(DENY, ALICE), EVERYONE, ace(ALLOW, HR, ATTRIBUTES_ONLY))
     root = "S-1-22-1-0"
-    chain = (Acl((EVERYONE_SID,), (), root), Acl((EVERYONE_SID, HR), (), root), Acl((EVERYONE_SID,), (ALICE,), root))
+    chain = (UNDISCLOSED, acl(EVERYONE_SID, owner=root), acl(EVERYONE_SID, HR, owner=root))
+    chain += (acl(f"-{ALICE}", EVERYONE_SID, owner=root),)
     assert acls_of(lab, acls + "hr/pay.txt") == chain
-    assert acls_of(lab, acls + "hr/") == chain[:2]
-    assert acls_of(lab, acls) == chain[:1]
+    assert acls_of(lab, acls + "hr/") == chain[:3]
+    assert acls_of(lab, acls) == chain[:2]
     assert acls_of(lab, samba + "/") == ()
 
 

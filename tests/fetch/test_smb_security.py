@@ -5,13 +5,16 @@ import struct
 
 import pytest
 
-from intranet_crawler.access.acl import EVERYONE_SID, Acl
+from intranet_crawler.access.acl import Acl
+from intranet_crawler.access.sids import EVERYONE as EVERYONE_SID
 from intranet_crawler.fetch.smb.security import parse_acl
+from tests.support.acls import acl
 
 ALICE, HR, OWNER_RIGHTS = "S-1-5-21-1-2-4000000000-1104", "S-1-5-21-1-2-3-513", "S-1-3-4"
-UNIX_USER = "S-1-22-1-1001"
+UNIX_USER, UNIX_GROUP = "S-1-22-1-1001", "S-1-22-2-100"
 ALLOW, DENY, ALLOW_OBJECT, DENY_OBJECT, ALLOW_IF, DENY_IF = 0, 1, 5, 6, 9, 10
 READ, ATTRIBUTES_ONLY, GENERIC_ALL, GENERIC_WRITE, GENERIC_READ = 0x1200A9, 0x120088, 1 << 28, 1 << 30, 1 << 31
+LIST, ADD_FILE, TRAVERSE = 0x01, 0x02, 0x20
 INHERIT_ONLY, INHERITED = 0x08, 0x10
 
 
@@ -35,30 +38,54 @@ def descriptor(aces, owner=ALICE, control=0x8004):
 
 
 @pytest.mark.parametrize(
-    ("aces", "allowed", "denied"),
+    ("aces", "entries"),
     [
-        (None, (EVERYONE_SID,), ()),
-        ([], (), ()),
-        ([ace(ALLOW, ALICE), ace(ALLOW, HR, flags=INHERITED), ace(ALLOW, HR)], (HR, ALICE), ()),
-        ([ace(DENY, ALICE, padding=8), ace(ALLOW, HR)], (HR,), (ALICE,)),
-        ([ace(DENY, ALICE, GENERIC_ALL), ace(ALLOW, HR, GENERIC_READ)], (HR,), (ALICE,)),
-        ([ace(DENY, ALICE, GENERIC_WRITE), ace(ALLOW, HR, ATTRIBUTES_ONLY)], (), ()),
-        ([ace(kind, HR, flags=INHERIT_ONLY) for kind in (DENY, DENY_IF, ALLOW)], (), ()),
-        ([ace(ALLOW_IF, EVERYONE_SID, padding=12), ace(ALLOW_OBJECT, ALICE), ace(ALLOW, HR)], (HR,), ()),
-        ([ace(ALLOW, OWNER_RIGHTS)], (ALICE,), ()),
-        ([ace(ALLOW, HR, 0), ace(ALLOW, EVERYONE_SID)], (EVERYONE_SID,), (HR,)),
-        ([ace(ALLOW, UNIX_USER, GENERIC_WRITE), ace(ALLOW, HR)], (HR,), (UNIX_USER,)),
-        ([ace(ALLOW, EVERYONE_SID, 0), ace(ALLOW, HR)], (HR,), ()),
-        ([ace(ALLOW, HR, 0), ace(ALLOW, ALICE)], (ALICE,), ()),
-        ([ace(DENY, OWNER_RIGHTS), ace(ALLOW, HR)], (HR,), (ALICE,)),
+        (None, [EVERYONE_SID]),
+        ([], []),
+        ([ace(ALLOW, ALICE), ace(ALLOW, HR, flags=INHERITED), ace(ALLOW, HR)], [ALICE, HR]),
+        ([ace(DENY, ALICE, padding=8), ace(ALLOW, HR)], [f"-{ALICE}", HR]),
+        (
+            [ace(ALLOW, ALICE), ace(DENY, HR, flags=INHERITED), ace(ALLOW, EVERYONE_SID)],
+            [ALICE, f"-{HR}", EVERYONE_SID],
+        ),
+        ([ace(DENY, ALICE, GENERIC_ALL), ace(ALLOW, HR, GENERIC_READ)], [f"-{ALICE}", HR]),
+        ([ace(DENY, ALICE, GENERIC_WRITE), ace(ALLOW, HR, ATTRIBUTES_ONLY)], []),
+        ([ace(kind, HR, flags=INHERIT_ONLY) for kind in (DENY, DENY_IF, ALLOW)], []),
+        ([ace(ALLOW_IF, EVERYONE_SID, padding=12), ace(ALLOW_OBJECT, ALICE), ace(ALLOW, HR)], [HR]),
+        ([ace(ALLOW, OWNER_RIGHTS)], [ALICE]),
+        ([ace(DENY, OWNER_RIGHTS), ace(ALLOW, HR)], [f"-{ALICE}", HR]),
+        ([ace(ALLOW, OWNER_RIGHTS, 0), ace(ALLOW, HR)], [HR]),
+        # As Samba shows POSIX permissions
+        ([ace(ALLOW, EVERYONE_SID), ace(ALLOW, HR, 0)], [f"-{HR}", EVERYONE_SID]),
+        ([ace(ALLOW, UNIX_USER, GENERIC_WRITE), ace(ALLOW, HR)], [f"-{UNIX_USER}", HR]),
+        ([ace(ALLOW, UNIX_GROUP, 0), ace(ALLOW, HR)], [HR]),
+        ([ace(ALLOW, UNIX_GROUP, 0), ace(ALLOW, HR), ace(ALLOW, EVERYONE_SID)], [HR, f"-{UNIX_GROUP}", EVERYONE_SID]),
+        ([ace(ALLOW, EVERYONE_SID, 0), ace(ALLOW, HR)], [HR]),
+        ([ace(ALLOW, HR, 0), ace(ALLOW, ALICE)], [ALICE]),
     ],
 )
-def test_who_may_read(aces, allowed, denied):
-    assert parse_acl(descriptor(aces)) == Acl(allowed, denied, ALICE)
+def test_who_may_read(aces, entries):
+    found = parse_acl(descriptor(aces))
+    assert (found.reading, found.owner) == (acl(*entries).reading, ALICE)
+
+
+@pytest.mark.parametrize(
+    ("aces", "entries"),
+    [
+        ([ace(ALLOW, HR, TRAVERSE)], [HR]),
+        ([ace(ALLOW, HR, LIST)], []),
+        ([ace(DENY, ALICE, TRAVERSE), ace(ALLOW, HR)], [f"-{ALICE}", HR]),
+        ([ace(DENY, ALICE, LIST), ace(ALLOW, HR, TRAVERSE)], [f"-{ALICE}", HR]),
+        ([ace(ALLOW, HR, TRAVERSE | ADD_FILE), ace(ALLOW, ALICE, TRAVERSE)], [ALICE]),
+        ([ace(ALLOW, EVERYONE_SID, TRAVERSE), ace(ALLOW, ALICE, TRAVERSE)], [ALICE]),
+    ],
+)
+def test_who_may_pass_through_a_folder(aces, entries):
+    assert parse_acl(descriptor(aces)).traversing == acl(*entries).reading
 
 
 def test_an_absent_dacl_allows_everyone():
-    assert parse_acl(descriptor(None, owner=None, control=0x8000)) == Acl((EVERYONE_SID,))
+    assert parse_acl(descriptor(None, owner=None, control=0x8000)) == acl(EVERYONE_SID)
 
 
 @pytest.mark.parametrize("kind", [DENY_OBJECT, DENY_IF, 0x0C, 0x7F])
@@ -76,9 +103,8 @@ def test_random_lists_are_read_whole_or_not_at_all():
         people = [f"S-1-5-21-{chance.getrandbits(32)}-{number}" for number in range(chance.randint(1, 8))]
         entries = [(chance.choice([ALLOW, DENY]), who, chance.choice([READ, ATTRIBUTES_ONLY])) for who in people]
         data = descriptor([ace(*entry, padding=chance.choice([0, 4])) for entry in entries])
-        allowed = sorted(who for kind, who, mask in entries if (kind, mask) == (ALLOW, READ))
-        denied = sorted(who for kind, who, mask in entries if (kind, mask) == (DENY, READ))
-        assert parse_acl(data) == Acl(tuple(allowed), tuple(denied), ALICE)
+        allowed = {who for kind, who, mask in entries if (kind, mask) == (ALLOW, READ)}
+        assert parse_acl(data).allowed == allowed
         assert parse_acl(data[: chance.randrange(len(data))]) is None
         damaged = bytearray(data)
         damaged[chance.randrange(len(data))] = chance.getrandbits(8)

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import pytest
 from smbprotocol.header import Commands
 
-from intranet_crawler.access.acl import UNREADABLE
+from intranet_crawler.access.acl import UNDISCLOSED, UNREADABLE
 from intranet_crawler.fetch.messages import ExchangeError, LoginRefusedError
 from intranet_crawler.fetch.smb.statuses import Status
 from tests.fetch.samba import PASSWORD, acls_of, links, refusal, serving
 
 HEADER = 64
 MORE_PROCESSING_REQUIRED, PENDING, NOT_FOUND = 0xC000_0016, 0x103, 0xC000_0225
+PIPE_BROKEN, ERROR_ACCESS_DENIED = 0xC000_014B, 5
 OFFLINE, REPARSE_POINT, RECALL_ON_OPEN, RECALL_ON_DATA_ACCESS = 0x1000, 0x400, 0x4_0000, 0x40_0000
 FILES = {
     "team/guide.txt": b"guide",
@@ -199,6 +200,26 @@ def test_shares_are_listed_by_the_name_of_the_server(windows, lab):
     assert links(lab.get(windows.url + "/")) == ["/dfs/", "/team/"]
     calls = [question for question in windows.questions if question.command == Commands.SMB2_WRITE]
     assert calls[-1].names("\\\\files.test\0")
+
+
+def test_a_share_that_keeps_its_acl_to_administrators_is_asked_once(windows, lab):
+    def deny(question, answer):
+        is_rpc_response = question.command == Commands.SMB2_READ and answer[HEADER + 16 : HEADER + 19] == b"\5\0\2"
+        return with_number(answer, len(answer) - 4, ERROR_ACCESS_DENIED) if is_rpc_response else None
+
+    windows.rewrite = deny
+    for _ in range(2):
+        lab.get(windows.url + "/robots.txt")
+        assert acls_of(lab, windows.url + "/team/guide.txt")[0] == UNDISCLOSED
+    assert sum(question.opens("srvsvc") for question in windows.questions) == 1
+
+
+def test_the_acl_of_a_share_is_unreadable_while_its_pipe_is_broken(windows, lab):
+    windows.fail(PIPE_BROKEN, lambda question, _: question.command == Commands.SMB2_WRITE)
+    assert acls_of(lab, windows.url + "/team/guide.txt")[0] is None
+    windows.fail(PIPE_BROKEN, never)
+    lab.get(windows.url + "/robots.txt")
+    assert acls_of(lab, windows.url + "/team/guide.txt")[0] == UNDISCLOSED
 
 
 def make_cold(windows, name, when_opened, when_listed=0):

@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from intranet_crawler.access.acl import EVERYONE_SID, Acl
+from intranet_crawler.access.acl import OPEN
 from intranet_crawler.access.decision import Cause
 from intranet_crawler.access.permission import GUEST
 from intranet_crawler.access.rules import Rule, RuleKind
@@ -41,6 +41,7 @@ class Shelf:
         return row
 
     def add(self, url, text="", title="", menu="", headings=(), links=(), published=True, hints="", **fields):
+        acls = fields.pop("acls", (OPEN, OPEN))
         row = self.row(url)
         main = "\n".join([*headings, text])
         whole = f"{menu}\n{main}" if menu else main
@@ -48,7 +49,7 @@ class Shelf:
         given.content.hints = hints
         self.urls.delete_links(row.id)
         self.urls.add_links(row.id, [(self.row(target).id, words, True, None) for target, words in dict(links).items()])
-        self.pages.put(row, [given], Validators(), relinked=True, acls=(Acl((EVERYONE_SID,)),))
+        self.pages.put(row, [given], Validators(), relinked=True, acls=acls)
 
     def refuse(self, url):
         self.pages.ledger.withhold(self.row(url).id, Cause.REFUSED)

@@ -1,4 +1,4 @@
-"""The ACLs and attributes of the folders above a file, cached so that its neighbours need not ask again."""
+"""The ACLs and attributes of the share and the folders above a file, cached for its neighbours."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -23,6 +23,7 @@ class Ancestors:
     """As one account sees them on one server. Sessions' threads share it, and a race costs only a second look."""
 
     def __init__(self) -> None:
+        self._shares: dict[str, Folder] = {}
         self._folders: dict[tuple[str, ...], Folder] = {}
         self._expires_at = clock.monotonic() + _LIFETIME
 
@@ -31,7 +32,11 @@ class Ancestors:
         return self._expires_at <= clock.monotonic()
 
     def of(self, session: Session, path: Sequence[str]) -> Iterator[Folder]:
-        """From the share's root down to the parent."""
+        """The share, and then from its root down to the parent."""
+        share = path[0]
+        if share not in self._shares:
+            self._shares[share] = Folder(session.share_acl(share), is_hidden=False)
+        yield self._shares[share]
         for depth in range(1, len(path)):
             above = tuple(path[:depth])
             if above not in self._folders:

@@ -26,7 +26,7 @@ from smbprotocol.open import (
 from smbprotocol.session import Session as Logon
 from smbprotocol.tree import TreeConnect
 
-from intranet_crawler.access.acl import Acl
+from intranet_crawler.access.acl import UNDISCLOSED, Acl
 from intranet_crawler.fetch.files.transport import TurnedAwayError, WrongPasswordError
 from intranet_crawler.fetch.messages import ExchangeError, UnreachableError
 from intranet_crawler.fetch.smb import srvsvc, statuses
@@ -41,8 +41,10 @@ READ = LOOK | FilePipePrinterAccessMask.FILE_READ_DATA
 
 _TALK = READ | FilePipePrinterAccessMask.FILE_WRITE_DATA  # for the pipe that tells of shares, and never for a file
 _OTHERS_MAY_DO_ANYTHING = ShareAccess.FILE_SHARE_READ | ShareAccess.FILE_SHARE_WRITE | ShareAccess.FILE_SHARE_DELETE
-_OWNER_AND_DACL = (
-    InfoAdditionalInformation.OWNER_SECURTIY_INFORMATION | InfoAdditionalInformation.DACL_SECURITY_INFORMATION
+_OWNERS_AND_DACL = (
+    InfoAdditionalInformation.OWNER_SECURTIY_INFORMATION
+    | InfoAdditionalInformation.GROUP_SECURITY_INFORMATION
+    | InfoAdditionalInformation.DACL_SECURITY_INFORMATION
 )
 _NAME_LENGTH = 4  # bytes before a name (MS-FSCC 2.1.7)
 _ONE_CREDIT = 64 * 1024
@@ -81,6 +83,7 @@ class Session:
         self._connection = WiredConnection(self._wire, host, require_signing=not self.is_guest)
         self._logon = Logon(self._connection, *(credentials or _GUEST), require_encryption=False, auth_protocol="ntlm")
         self._trees: dict[str, TreeConnect] = {}
+        self._undisclosed: set[str] = set()  # shares; asking again would only fill the server's audit log
 
     @property
     def is_open(self) -> bool:
@@ -121,6 +124,13 @@ class Session:
         with self.open(["IPC$", srvsvc.PIPE], _TALK) as pipe:
             return srvsvc.list_shares(pipe, self.host)
 
+    def share_acl(self, share: str) -> Acl | None:
+        """None if the server has one that could not be read or understood."""
+        acl = UNDISCLOSED if share in self._undisclosed else self._ask_for_share_acl(share)
+        if acl == UNDISCLOSED:
+            self._undisclosed.add(share)
+        return acl
+
     @contextlib.contextmanager
     def open(self, path: Sequence[str], access: int) -> Iterator[Open]:
         """`path` starts with the share. Nothing is made, locked or leased."""
@@ -140,7 +150,7 @@ class Session:
                 handle = stack.enter_context(self.open(path, access))
                 descriptor = None
             else:
-                descriptor = self._query(handle, InfoType.SMB2_0_INFO_SECURITY, additional_information=_OWNER_AND_DACL)
+                descriptor = self._query(handle, InfoType.SMB2_0_INFO_SECURITY, additional_information=_OWNERS_AND_DACL)
             yield handle, parse_acl(descriptor) if descriptor else None
 
     def normalized_name(self, handle: Open) -> list[str] | None:
@@ -202,6 +212,15 @@ class Session:
         # A domain controller that does not host a namespace knows only of its root (MS-DFSC 3.3.5.5).
         root = self._referral(path[:1])
         return "\\".join([root, *path[1:]]) if root else None
+
+    def _ask_for_share_acl(self, share: str) -> Acl | None:
+        try:
+            with self.open(["IPC$", srvsvc.PIPE], _TALK) as pipe:
+                return srvsvc.share_acl(pipe, self.host, share)
+        except smb.SMBResponseException as error:
+            if error.status in statuses.SERVER_TROUBLE:
+                raise
+            return UNDISCLOSED if error.status in statuses.NOT_OFFERED else None
 
     def _referral(self, path: Sequence[str]) -> str | None:
         asked = "\\".join(["", self.host, *path])

@@ -4,7 +4,9 @@ import struct
 from typing import Protocol
 from uuid import UUID
 
+from intranet_crawler.access.acl import UNDISCLOSED, Acl
 from intranet_crawler.fetch.messages import ExchangeError
+from intranet_crawler.fetch.smb.security import parse_acl
 
 PIPE = "srvsvc"
 
@@ -18,7 +20,10 @@ _RESPONSE_HEADER = 24
 _MOST_FRAGMENTS = 4000
 _POINTER = 0x20000  # any number but zero
 _SUCCESS = bytes(4)  # an answer ends with its status
-_NETR_SHARE_ENUM = 15
+_NETR_SHARE_ENUM, _NETR_SHARE_GET_INFO = 15, 16
+_LEVEL_WITH_ACL = 502
+# After the level and a pointer: pointers to its name, remark, path, password and descriptor (2.2.4.26).
+_SHARE_INFO_502 = struct.Struct("<8xI4xI12xII4xI")
 _NOT_A_PLAIN_DISK = 0x8000_0003  # administrative, a printer, a device or IPC
 
 
@@ -37,6 +42,15 @@ def list_shares(pipe: Pipe, host: str) -> list[str] | None:
         return _disk_shares(answer) if answer.endswith(_SUCCESS) else None
     except struct.error:
         raise ExchangeError("the server's list of shares is malformed") from None
+
+
+def share_acl(pipe: Pipe, host: str, share: str) -> Acl | None:
+    """None if the answer is not understood (NetrShareGetInfo, 3.1.4.10)."""
+    try:
+        answer = _call(pipe, _NETR_SHARE_GET_INFO, host, _packed_string(share) + struct.pack("<I", _LEVEL_WITH_ACL))
+        return _acl_in(answer) if answer.endswith(_SUCCESS) else UNDISCLOSED
+    except struct.error:
+        return None
 
 
 def _call(pipe: Pipe, operation: int, host: str, arguments: bytes) -> bytes:
@@ -82,6 +96,18 @@ def _disk_shares(answer: bytes) -> list[str]:
         if not kind & _NOT_A_PLAIN_DISK:
             names.append(name)
     return names
+
+
+def _acl_in(answer: bytes) -> Acl | None:
+    *strings, has_descriptor = _SHARE_INFO_502.unpack_from(answer)
+    if not has_descriptor:  # Samba leaves it out for an account that may not read it
+        return UNDISCLOSED
+    at = _SHARE_INFO_502.size
+    for is_there in strings:
+        if is_there:
+            _, at = _string(answer, at)
+    (size,) = struct.unpack_from("<I", answer, at)
+    return parse_acl(answer[at + 4 : at + 4 + size])
 
 
 def _packed_string(text: str) -> bytes:

@@ -91,6 +91,7 @@ MISSING = {
 }
 DENIED = {Status.ACCESS_DENIED, Status.NETWORK_ACCESS_DENIED, Status.PRIVILEGE_NOT_HELD}
 IN_USE = {Status.SHARING_VIOLATION, Status.FILE_LOCK_CONFLICT, Status.DELETE_PENDING}
+NOT_OFFERED = MISSING | DENIED | {Status.BAD_NETWORK_NAME, Status.NOT_SUPPORTED}
 # These say nothing of the path: the session has ended, the server is busy, or the volume is away.
 SERVER_TROUBLE = {
     Status.NETWORK_NAME_DELETED,

@@ -16,7 +16,7 @@ from intranet_crawler.search.terms import index_terms, joined_words, short_title
 from intranet_crawler.search.variants import Variants
 from intranet_crawler.store.searchable import LinkText, Page
 
-VERSION = 5  # raise it with any change to what is indexed, or how; every index is then built again
+VERSION = 6  # raise it with any change to what is indexed, or how; every index is then built again
 STEMMED = "intranet"
 AS_SPELT = "intranet_as_spelt"
 UNDATED = -(2**62)  # before every date

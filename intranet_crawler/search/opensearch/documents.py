@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from intranet_crawler.scope import urls
+from intranet_crawler.scope import shares, urls
 from intranet_crawler.search.variants import ask_opencc
 
 _LONGEST_TEXT = 1_000_000  # characters; the servers refuse to highlight more
@@ -67,6 +67,8 @@ def operation_for(change: dict[str, Any], store: str, readers: tuple[str, ...]) 
         return Operation(url, change["seq"], _line({"delete": address}))
     document = {name: value for name, value in change.items() if name not in ("links", "published")}
     document |= {name: change[name][:_LONGEST_TEXT] for name in ("text", "main_text")}
+    if shares.is_listing(url):  # it names files that its own readers may not open
+        document |= {"text": "", "main_text": ""}
     document |= {"site": urls.split(url)[0], "host": urls.origin_of(url).host, "store": store, "readers": readers}
     return Operation(url, change["seq"], _line({"index": address}) + _line(document))
 

@@ -7,6 +7,8 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from intranet_crawler.access.decision import Verdict
+from intranet_crawler.access.explanation import steps
+from intranet_crawler.access.permission import Viewer
 from intranet_crawler.access.wording import in_words
 from intranet_crawler.documents.document import PageKind
 from intranet_crawler.errors import ConfigError
@@ -33,23 +35,41 @@ _KINDS = {
 }
 
 
-def why(db: sqlite3.Connection, url: str, preview: Preview | None = None) -> dict[str, Any]:
-    """`preview` has the rules to go by, if those are not the stored ones."""
-    fragment = url.strip().partition("#")[2]
-    candidates = _readings(url.strip())
+def why(
+    db: sqlite3.Connection, url: str, preview: Preview | None = None, viewer: Viewer | None = None
+) -> dict[str, Any]:
+    """`preview` has the rules to go by, if those are not the stored ones. `viewer` is a person to answer for."""
     with snapshot(db):
-        candidates = [_under_its_site(db, candidate) for candidate in candidates]
-        for candidate in candidates:
-            if row := _find_part(db, candidate, fragment) or _find(db, candidate):
-                return _explain_seen(db, row, preview or Preview(db))
-        on_known_servers = [candidate for candidate in candidates if _server_of(db, candidate)]
-        unseen = (on_known_servers or candidates)[0]
-        server = _server_of(db, unseen)
-        rules = rules_for(db, unseen, server["address"] if server else None)
-        for candidate in candidates:
-            if row := _find(db, rules.gate.as_kept(candidate)):
-                return _explain_seen(db, row, preview or Preview(db))
-        return _explain_unseen(db, rules, unseen, server)
+        found = _look_for(db, url.strip())
+        if isinstance(found, UrlRow):
+            verdict = (preview or Preview(db)).verdict(found.id)
+            answer = _explain_seen(db, found)
+        else:
+            verdict = None
+            answer = _explain_unseen(db, found)
+    answer |= _who_may_find(verdict)
+    return answer | _whether_found_by(viewer, answer["url"], verdict) if viewer else answer
+
+
+def _look_for(db: sqlite3.Connection, url: str) -> UrlRow | str:
+    """Its row, or the likeliest reading of a URL that the crawl has not seen."""
+    fragment = url.partition("#")[2]
+    candidates = [_under_its_site(db, candidate) for candidate in _readings(url)]
+    for candidate in candidates:
+        if row := _find_part(db, candidate, fragment) or _find(db, candidate):
+            return row
+    on_known_servers = [candidate for candidate in candidates if _server_of(db, candidate)]
+    unseen = (on_known_servers or candidates)[0]
+    gate = _rules_at(db, unseen).gate
+    for candidate in candidates:
+        if row := _find(db, gate.as_kept(candidate)):
+            return row
+    return unseen
+
+
+def _rules_at(db: sqlite3.Connection, url: str) -> Rules:
+    server = _server_of(db, url)
+    return rules_for(db, url, server["address"] if server else None)
 
 
 def _readings(text: str) -> list[str]:
@@ -93,7 +113,7 @@ def _find_part(db: sqlite3.Connection, url: str, fragment: str) -> UrlRow | None
     return _find(db, f"{url}#{fragment}") or _find(db, f"{url}#{quote(unquote(fragment))}")
 
 
-def _explain_seen(db: sqlite3.Connection, row: UrlRow, preview: Preview) -> dict[str, Any]:
+def _explain_seen(db: sqlite3.Connection, row: UrlRow) -> dict[str, Any]:
     shown = db.execute(
         f"SELECT {SHOWN_STATE} AS state, {SHOWN_REASON} AS reason, {SHOWN_DETAIL} AS detail,"
         " pages.title, fetched_at, page_kind, remark, earlier_reason,"
@@ -119,7 +139,6 @@ def _explain_seen(db: sqlite3.Connection, row: UrlRow, preview: Preview) -> dict
         "fetched_at": iso_time(shown["fetched_at"]),
         "duplicate_of": shown["original"],
         "remark": shown["remark"] or None,
-        **_who_may_find(preview.verdict(row.id)),
     }
 
 
@@ -133,6 +152,16 @@ def _who_may_find(verdict: Verdict | None) -> dict[str, Any]:
         "access_cause": verdict.cause.value,
         "access_rule": verdict.rule.pattern if verdict.rule else None,
         "visible_to": in_words(verdict),
+    }
+
+
+def _whether_found_by(viewer: Viewer, url: str, verdict: Verdict | None) -> dict[str, Any]:
+    taken = steps(viewer, url, verdict) if verdict else ()
+    return {
+        "user": viewer.name,
+        "user_groups": sorted(viewer.groups),
+        "user_finds_it": verdict is not None and viewer.may_see(verdict.permission),
+        "user_checks": [step._asdict() for step in taken],
     }
 
 
@@ -170,7 +199,9 @@ def _path_to(table: UrlTable, row: UrlRow) -> list[str]:
     return list(reversed(path.values()))
 
 
-def _explain_unseen(db: sqlite3.Connection, rules: Rules, url: str, server: sqlite3.Row | None) -> dict[str, Any]:
+def _explain_unseen(db: sqlite3.Connection, url: str) -> dict[str, Any]:
+    server = _server_of(db, url)
+    rules = _rules_at(db, url)
     refusal = rules.gate.refuse(url, server["address"] if server else None, depth=1)
     if server and not refusal:
         refusal = _refusal_by_server(server, url, rules.gate)
@@ -180,7 +211,7 @@ def _explain_unseen(db: sqlite3.Connection, rules: Rules, url: str, server: sqli
         verdict = {"reason": None, "rule": None, "detail": _unlinked_detail(db, url, server)}
     else:
         verdict = {"reason": None, "rule": None, "detail": _no_server_detail(rules, url, server)}
-    return {"url": url, "state": State.UNKNOWN, **verdict, "path": [], **_NOTHING_KNOWN, **_NO_RECORD}
+    return {"url": url, "state": State.UNKNOWN, **verdict, "path": [], **_NOTHING_KNOWN}
 
 
 def _refusal_by_server(server: sqlite3.Row, url: str, gate: Gate) -> Refusal | None:
