@@ -62,7 +62,7 @@ class Draft:
             self.end_parts()
         if kind is Part.SECTION:
             self._sections += 1
-        if kind is not Part.SECTION or self._sections <= MAX_SECTIONS:
+        if kind is not Part.SECTION or (name and self._sections <= MAX_SECTIONS):
             self._open[kind] = Position(kind, self._size, 0, number, one_line(name, MAX_LINK_TEXT_CHARS))
 
     def end_parts(self) -> None:

@@ -35,16 +35,29 @@ _CJK = "\u3040-\u30ff\u3400-\u9fff"
 _BREAK_IN_CJK = re.compile(f"(?<=[{_CJK}])\n(?=[{_CJK}])")
 # Two Chinese characters, or the start of a word. Shorter words are in any text.
 _TERM = re.compile(rf"(?=([{_CJK}]{{2}}|[\uac00-\ud7a3]{{2}}))|([^\W\d_{_CJK}]{{4,6}})[^\W\d_{_CJK}]*")
+_SHORT_WORD = re.compile(r"\b(?!The\b)(?:[A-Z][A-Za-z]{2}|[A-Z]{2})\b")  # "Fee" and "HR", and not "for"
+_IDENTIFIER = re.compile(r"(?=.*(?:_|\w[./:\\]\w))[!-~]+")  # "doi:10.1016/j.2005", "rules_v2"
+# "Chapter 1" stands above a title, and so does the letterhead of a Chinese official document.
+_LABEL = re.compile(
+    r"(?:chapter|part|appendix|annex|table|figure) [\dIVX]+\W?|附件 ?\d*\W?|.*[校学院局厅部府室会司团所心] ?文 ?件",
+    re.I,
+)
+_CONTENTS = re.compile(r"(?:table of )?contents|目 ?[录錄次]|inhalt(?:sverzeichnis)?|sommaire|table des matières", re.I)
+_FOOTNOTE_SIGNS = " *∗†‡"
 _LARGER = 1.15  # than the body type
 _LARGE_ALONE = 14  # points, on a page with no other text
-_TOP_LINES = 30
+_MOST_CHARS_ABOVE = 1000
 _MOST_LINES = 6
 _MOST_CHARS = 250
+_LONGEST_PHRASE = 60  # a longer line that looks like a sentence is one
 
 
 class SizedLine(NamedTuple):
     text: str
     size: float  # of its type, in points
+
+
+GAP = SizedLine("", 0)  # between lines that are too far apart to be one title
 
 
 def file_title(properties: Sequence[str], opening: Sequence[SizedLine], fallback: str, text: str) -> str:
@@ -57,15 +70,15 @@ def file_title(properties: Sequence[str], opening: Sequence[SizedLine], fallback
 
 def joined(lines: Iterable[str]) -> str:
     """A title that was set on several lines."""
-    return one_line(_BREAK_IN_CJK.sub("", "\n".join(map(str.strip, lines))), MAX_TITLE_CHARS)
+    return one_line(_BREAK_IN_CJK.sub("", "\n".join(map(str.strip, lines))), MAX_TITLE_CHARS).rstrip(_FOOTNOTE_SIGNS)
 
 
 def title_lines(title: str, lines: list[str]) -> slice | None:
     """The first lines of a text that say just the title."""
     for start, line in enumerate(lines):
-        if line and title.startswith(line):
+        if line and title.startswith(line.rstrip(_FOOTNOTE_SIGNS)):
             for end in range(start + 1, start + _MOST_LINES + 1):
-                if joined(lines[start:end]) == title:
+                if title in (line, joined(lines[start:end])):
                     return slice(start, end)
     return None
 
@@ -86,21 +99,40 @@ def _is_placeholder(title: str, text: str) -> bool:
 
 
 def _is_borne_out(title: str, text: str) -> bool:
-    title, text = title.casefold(), text.casefold()
-    terms = [pair or stem for pair, stem in _TERM.findall(title)]
-    return any(term in text for term in terms or [title])
+    if _IDENTIFIER.fullmatch(title) or not _has_words(title):
+        return False
+    folded = text.casefold()
+    terms = [pair or stem for pair, stem in _TERM.findall(title.casefold())]
+    if any(term in folded for term in terms):
+        return True
+    short_words = _SHORT_WORD.findall(title) or ([] if terms else [title])
+    return any(re.search(rf"{re.escape(word.casefold())}\b(?<!\w.{{{len(word)}}})", folded) for word in short_words)
 
 
 def _in_large_type(opening: Sequence[SizedLine]) -> str:
     """The first run of lines in the largest type that can be a title."""
-    lines = [SizedLine(line.text, round(line.size, 1)) for line in opening if line.text.strip()]
-    runs = [(size, [line.text for line in run]) for size, run in groupby(lines[:_TOP_LINES], lambda line: line.size)]
-    for size, texts in sorted(runs, key=lambda run: -run[0]):
+    lines = [SizedLine(line.text, round(line.size, 1)) for line in opening if line.text.strip() or line == GAP]
+    candidates = []
+    above = 0
+    for size, run in groupby(lines, lambda line: line.size):
+        texts = [line.text for line in run]
         title = joined(texts)
-        is_short = len(texts) <= _MOST_LINES and len(title) <= _MOST_CHARS
-        if is_short and sum(map(str.isalpha, title)) > 1 and _stands_out(size, len(title), lines):
-            return title
-    return ""
+        if len(texts) <= _MOST_LINES and _can_be_title(title) and _stands_out(size, len(title), lines):
+            candidates.append(SizedLine(title, size))
+        above += sum(map(len, texts))
+        if above > _MOST_CHARS_ABOVE:
+            break
+    title = max(candidates, key=lambda line: line.size, default=GAP).text
+    return "" if _CONTENTS.fullmatch(title) else title
+
+
+def _can_be_title(line: str) -> bool:
+    is_prose = len(line) > _LONGEST_PHRASE and (line[0].islower() or line.endswith((".", "。")))
+    return _has_words(line) and len(line) <= _MOST_CHARS and not (is_prose or _LABEL.fullmatch(line))
+
+
+def _has_words(line: str) -> bool:
+    return sum(map(str.isalpha, line)) > max(1, len(line) / 4)
 
 
 def _stands_out(size: float, length: int, lines: list[SizedLine]) -> bool:

@@ -2,14 +2,14 @@
 
 import re
 from contextlib import closing, suppress
-from itertools import islice
 
 import pypdfium2
 from pypdfium2 import raw
 
 from intranet_crawler.extract.draft import Draft
-from intranet_crawler.extract.limits import MAX_HEADINGS, MAX_MEMBERS, MAX_PDF_PAGES, MAX_UNPACKED_BYTES
-from intranet_crawler.extract.pdf import annotations
+from intranet_crawler.extract.limits import MAX_MEMBERS, MAX_PDF_PAGES, MAX_UNPACKED_BYTES
+from intranet_crawler.extract.pdf import annotations, outline
+from intranet_crawler.extract.pdf.pages import Pages
 from intranet_crawler.extract.pdf.scans import Scans
 from intranet_crawler.extract.reading import Attachment, Reading, Source
 from intranet_crawler.states import Reason, RefusedError
@@ -23,11 +23,15 @@ def read_pdf(source: Source) -> Reading:
     with closing(_open(source.body)) as document:
         with suppress(pypdfium2.PdfiumError):
             document.init_forms()
+        pages = Pages(document, draft, scans)
         for number in range(min(len(document), MAX_PDF_PAGES)):
-            if draft.is_full:
+            if pages.is_full:
                 break
             with suppress(pypdfium2.PdfiumError):  # one damaged page need not lose the others
-                _add_page(document, number, draft, scans)
+                pages.read(number)
+        bookmarks = list(outline.bookmarks(document))
+        pages.add_to_draft(outline.by_page(bookmarks))
+        _add_headings(bookmarks, draft)
         draft.add_missing("\n".join(annotations.xml_form_text(document)))
         _add_properties(document, draft)
         _add_attachments(document, draft)
@@ -45,34 +49,24 @@ def _open(data: bytes) -> pypdfium2.PdfDocument:
         raise RefusedError(Reason.UNREADABLE, "The PDF file is damaged or cut short.") from None
 
 
-def _add_page(document: pypdfium2.PdfDocument, number: int, draft: Draft, scans: Scans) -> None:
-    with closing(document[number]) as page, closing(page.get_textpage()) as characters:
-        for url, area in annotations.links(document, page):
-            draft.links.add(url, characters.get_text_bounded(area.left, area.bottom, area.right, area.top))
-        text = str(characters.get_text_range())
-        draft.add(scans.text_of(page, text) or text)
-        draft.add("\n".join(dict.fromkeys(annotations.comments_and_values(document, page))))
-
-
 def _add_properties(document: pypdfium2.PdfDocument, draft: Draft) -> None:
     with suppress(UnicodeError):
         draft.titles.append(document.get_metadata_value("Title"))
+    for name in ("Subject", "Keywords"):
+        with suppress(UnicodeError):
+            draft.add_hint(document.get_metadata_value(name))
     for name in ("ModDate", "CreationDate"):
         with suppress(UnicodeError):
             if date := _DATE.match(document.get_metadata_value(name)):
                 draft.date(f"{date[1]}T{date[2] or '00'}{date[3] or '+00'}{date[4] or ''}")
-    for bookmark in islice(document.get_toc(), MAX_HEADINGS):
-        with suppress(UnicodeError):
-            draft.add_heading(bookmark.get_title())
+
+
+def _add_headings(bookmarks: list[tuple[str, int | None]], draft: Draft) -> None:
+    for title, _ in bookmarks:
+        draft.add_heading(title)
     # A bookmark further in is a chapter, such as "1 Introduction".
-    if _opens_with_bookmark(document):
-        draft.titles += draft.headings[:1]
-
-
-def _opens_with_bookmark(document: pypdfium2.PdfDocument) -> bool:
-    bookmark = next(document.get_toc(), None)
-    destination = bookmark.get_dest() if bookmark else None
-    return destination is not None and bool(destination.get_index() == 0)
+    if bookmarks and bookmarks[0][1] == 0:
+        draft.fallback_title = bookmarks[0][0]
 
 
 def _add_attachments(document: pypdfium2.PdfDocument, draft: Draft) -> None:

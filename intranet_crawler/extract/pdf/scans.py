@@ -1,15 +1,18 @@
-"""Pages that are pictures of text."""
+"""Pages that are pictures of text, or whose fonts do not say what their characters are."""
 
 import math
+import re
 import subprocess
 import time
 from contextlib import closing
+from itertools import islice
 
 import pypdfium2
 from pypdfium2 import raw
 
 from intranet_crawler.extract import formats
 from intranet_crawler.extract.ocr import recognise
+from intranet_crawler.extract.pdf.characters import Characters
 from intranet_crawler.extract.reading import Reading, Source
 
 _DPI = 300
@@ -17,6 +20,12 @@ _MOST_PIXELS = 36_000_000  # an A2 sheet; a larger one is drawn more coarsely
 _POINTS_AN_INCH = 72
 _LONGEST_STAMP = 40  # characters: a scanner may add its name or a page number
 _OUTLINES = 100  # so many shapes and no text may be letters turned into curves
+_IN_NO_SCRIPT = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd\ufffe\udb80-\udbff]")
+_WORD = re.compile(r"(?<!\S)\W?(?=[A-Za-z]*[aeiouyAEIOUY])(?:[A-Z]?[a-z]{2,}|[A-Z]{3,})\W?(?!\S)")
+_FEWEST_GLYPHS = 6
+_SAMPLES = 8
+_SAMPLE_CHARS = 100
+_SURE_WORDS = 15
 
 
 class Scans:
@@ -26,14 +35,16 @@ class Scans:
         self._languages = source.ocr
         self._deadline = source.deadline
         self._met = 0
+        self._garbled = 0
         self._late = 0
         self._error = ""
 
-    def text_of(self, page: pypdfium2.PdfPage, own_text: str) -> str:
+    def text_of(self, page: pypdfium2.PdfPage, own_text: str, *, is_garbled: bool) -> str:
         """What OCR reads, if it is on and the page is a scan."""
-        if not _is_scan(page, own_text.strip()):
+        if not (is_garbled or _is_scan(page, own_text.strip())):
             return ""
         self._met += 1
+        self._garbled += is_garbled
         if not self._languages:
             return ""
         seconds = self._deadline - time.monotonic() if self._deadline else None
@@ -54,7 +65,9 @@ class Scans:
             return
         # After an error it is tried again on the next pass. After the time limit it would only be as slow again.
         reading.reader = formats.ocr_label("" if self._error else self._languages)
-        if not self._languages:
+        if not self._languages and self._garbled:
+            reading.remark = f"Pages whose text cannot be copied out: {self._met:,}. INTRANET_OCR has them read."
+        elif not self._languages:
             reading.remark = f"Scanned pages, with no text: {self._met:,}. INTRANET_OCR has them read."
         elif self._error:
             reading.remark = f"OCR failed: {self._error}"
@@ -62,6 +75,24 @@ class Scans:
             reading.remark = f"Scanned pages left unread: {self._late:,}. INTRANET_OCR_TIMEOUT sets the time for OCR."
         elif not reading.text:
             reading.remark = f"OCR in {self._languages} found no text in its pictures."
+
+
+def is_garbled(characters: Characters) -> bool:
+    """Most of its characters are in no script, or are a font's own codes that spell no words."""
+    text = characters.text
+    printed = len(text) - text.count(" ") - 2 * text.count("\n")
+    odd = _IN_NO_SCRIPT.findall(text)
+    is_ornament = len(set(odd)) < _FEWEST_GLYPHS  # such as the dots in a table of contents
+    if len(odd) > printed * (0.95 if is_ornament else 0.5) and printed > _FEWEST_GLYPHS:
+        return True
+    samples = range(0, len(text), len(text) // _SAMPLES + 1)
+    if 2 * sum(map(characters.is_unmapped, samples)) <= len(samples):
+        return False
+    # The codes of many fonts are those of ASCII. A page of figures is no worse for having few words.
+    sample = text[:: len(text) // _SAMPLE_CHARS + 1]
+    letters = sum(map(str.isalpha, sample)) / len(sample)
+    words = islice(_WORD.finditer(text), _SURE_WORDS)
+    return letters > 1 / 4 and len(list(words)) < min(_SURE_WORDS, letters * len(text) / 25)
 
 
 def _is_scan(page: pypdfium2.PdfPage, text: str) -> bool:

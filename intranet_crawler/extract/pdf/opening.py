@@ -1,0 +1,55 @@
+"""The top lines of the first page with the size of their type, among which the title may be."""
+
+import math
+from typing import NamedTuple
+
+from intranet_crawler.extract.pdf.characters import Characters
+from intranet_crawler.extract.pdf.lines import Span, lines_of, runs_of
+from intranet_crawler.extract.titles import GAP, SizedLine
+
+_TOP_LINES = 25
+_WIDEST_LEADING = 2.5  # ems, between the lines of one title
+
+
+class _Placed(NamedTuple):
+    level: float  # of its baseline, upwards as the text stands
+    span: Span
+
+
+def opening_of(characters: Characters) -> list[SizedLine]:
+    """From the top down. A watermark, or a stamp along the margin, runs another way than the text and is left out."""
+    lines = lines_of(characters)
+    if not lines:
+        return []
+    longest = sorted(lines, key=lambda line: line[0] - line[1])[:5]
+    angles = [characters.angle(start) for start, _ in longest]
+    upright = max(angles, key=angles.count)
+    sine, cosine = math.sin(math.radians(upright)), math.cos(math.radians(upright))
+    origins = [characters.origin(start) for start, _ in lines]
+    placed = [_Placed(y * cosine - x * sine, line) for (x, y), line in zip(origins, lines, strict=True)]
+    top = sorted(placed, key=lambda each: -each.level)[:_TOP_LINES]
+    # In the order of drawing, the lines of a title are not parted by a sidebar.
+    blocks: list[tuple[float, list[SizedLine]]] = []
+    above = -math.inf
+    for level, line in sorted(top, key=lambda each: each.span):
+        if characters.angle(line[0]) == upright:
+            parts = _sized(characters, line)
+            if not -parts[0].size / 2 < above - level < _WIDEST_LEADING * parts[0].size:
+                blocks.append((level, [GAP]))
+            blocks[-1][1].extend(parts)
+            above = level
+    return [line for _, block in sorted(blocks, key=lambda each: -round(each[0])) for line in block]
+
+
+def _sized(characters: Characters, line: Span) -> list[SizedLine]:
+    """A title may share its line with a date or a form's number, in another size and some way off."""
+    first, last = characters.size(line[0]), characters.size(line[1] - 1)
+    if first == last:
+        return [SizedLine(characters.edited(*line), first)]
+    return [SizedLine(run.text, _usual_size(characters, *run.span)) for run in runs_of(characters, line)]
+
+
+def _usual_size(characters: Characters, start: int, end: int) -> float:
+    """By three of its letters, since one may be an initial or a footnote mark."""
+    letters = [index for index in range(start, end) if characters.text[index].isalnum()] or [start]
+    return sorted(characters.size(letters[len(letters) * quarter // 4]) for quarter in (0, 2, 3))[1]
