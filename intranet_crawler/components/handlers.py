@@ -53,6 +53,7 @@ class IntranetDownloadHandler(BaseDownloadHandler):
         fetched.logged_in = fetched.logged_in or any(map(is_credential, fetch_request.headers))
         if visit:
             visit.exchange.seconds = fetched.latency
+            visit.unfetched = fetched.refusal
             visit.exchange.earlier = fetched.earlier
             visit.exchange.certificate = _describe(fetched.tls) if fetched.tls else None
         return _response(request, fetch_request, fetched, is_robots=bool(visit and visit.lease.role == Role.ROBOTS))
@@ -94,6 +95,7 @@ class IntranetDownloadHandler(BaseDownloadHandler):
         fetch_request.login_refused = lease.login_refused
         fetch_request.offers_tls = lease.offers_tls
         fetch_request.route = urls.route_of(lease.url)
+        fetch_request.takes_no_body = lease.role == Role.PAGE and lease.depth > 0
         fetch_request.skip_media = lease.role == Role.PAGE and not self._is_wanted_archive(lease)
         if lease.role == Role.ROBOTS:
             fetch_request.max_size = robots.MAX_BYTES

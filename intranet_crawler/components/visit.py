@@ -24,6 +24,7 @@ class Visit:
     lease: Lease
     exchange: Exchange = field(default_factory=Exchange)
     outcome: Outcome = field(default_factory=Abandoned)
+    unfetched: Refusal | None = None  # why the response has no body
     page_item: object = None
     last_modified: float | None = None  # the server's date, where it is worth anything
     members: dict[str, Reading] = field(default_factory=dict)  # by URL, until each has entered the pipelines

@@ -59,5 +59,5 @@ def compound_reader(data: bytes) -> formats.Reader | None:
             return formats.BINARY_OFFICE
         for stream, what in _UNREAD_STREAMS.items():
             if storage.exists(stream):
-                raise RefusedError(Reason.MEDIA, f"It is {what}, a format that is not read.")
+                raise RefusedError(Reason.UNREADABLE, f"It is {what}, a format that is not read.")
     return None

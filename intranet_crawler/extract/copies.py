@@ -49,6 +49,6 @@ class RecentPages:
 
 
 def _key(source: Source) -> object:
-    if len(source.body) > _LARGEST_BODY or source.refresh or source.robots_tags:
+    if len(source.body) > _LARGEST_BODY or source.disposition or source.refresh or source.robots_tags:
         return None
     return hash(source.body), len(source.body), source.content_type, source.agent

@@ -47,10 +47,11 @@ class Draft:
 
     @property
     def is_full(self) -> bool:
-        return self._size >= MAX_TEXT_CHARS
+        """It has more than a record keeps, which is remarked on when it is cut."""
+        return self._size > MAX_TEXT_CHARS + 1
 
     def add(self, text: str) -> None:
-        if not self.is_full and (lines := tidy_lines(text[:MAX_TEXT_CHARS])):
+        if not self.is_full and (lines := tidy_lines(text)):
             self._texts.append(lines)
             self._size += len(lines) + 1
 
@@ -84,7 +85,7 @@ class Draft:
 
     def add_missing(self, text: str) -> None:
         """Only the lines that say something new, however another reader has spaced or broken them."""
-        for line in tidy_lines(text[:MAX_TEXT_CHARS]).splitlines():
+        for line in tidy_lines(text).splitlines():
             if self.is_full:
                 return
             self._learn()

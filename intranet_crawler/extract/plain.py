@@ -8,7 +8,7 @@ from intranet_crawler.documents.positions import Part
 from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.html.page import read_page
 from intranet_crawler.extract.labels import declared_type
-from intranet_crawler.extract.limits import MAX_TEXT_CHARS, MAX_TITLE_CHARS
+from intranet_crawler.extract.limits import MAX_TITLE_CHARS
 from intranet_crawler.extract.links import LinkList
 from intranet_crawler.extract.markdown import split_at_headings
 from intranet_crawler.extract.markup import first_element_text, text_of, unescape, without_comments
@@ -36,7 +36,7 @@ def read_text(source: Source) -> Reading:
 
 
 def _add_markdown(content: str, draft: Draft) -> None:
-    for heading, text in split_at_headings(content[: MAX_TEXT_CHARS + 1]):
+    for heading, text in split_at_headings(content):
         if heading:
             if draft.is_empty:
                 draft.fallback_title = heading
@@ -48,7 +48,7 @@ def _add_markdown(content: str, draft: Draft) -> None:
 def read_xml(source: Source) -> Reading:
     content, charset = decode(source.body, source.content_type, markup=True)
     content = without_comments(content)
-    text = tidy_lines(text_of(content)[:MAX_TEXT_CHARS])
+    text = tidy_lines(text_of(content))
     links = LinkList(source.url)
     for reference in _HREF.findall(content):
         if not reference.endswith((".xsl", ".xslt", ".css")):

@@ -62,6 +62,8 @@ class Reading(Struct, kw_only=True):
     nofollow: bool = False  # for the whole page, so no link has `follow`
     login_form: bool = False  # the page is little more than a password prompt
     asks_password: bool = False  # it has a password box, whatever else it has
+    is_captcha: bool = False  # the page is little more than a test of whether its visitor is a person
+    is_sent_as_page: bool = False  # it is HTML and its server says so, unlike a table that is sent as a workbook
     script_shell: bool = False  # the page is empty until its scripts have run
     refresh: str = ""  # where a meta tag or the Refresh header sends the browser, as it is spelt
     pages_by_post: bool = False  # it is a list whose further pages come only by POST, and so are not reached
@@ -77,7 +79,7 @@ class Reading(Struct, kw_only=True):
     remark: str = ""  # why it has no text, or what was left out
     reader: str = ""  # its label: see formats.py
     packed: bytes | None = None  # the texts as the store keeps them, which spares its busy process the work
-    refusal: Refusal | None = None  # why nothing could be read
+    refusal: Refusal | None = None  # why nothing could be read; unread.py may still give it a title
 
     @property
     def content(self) -> Content:

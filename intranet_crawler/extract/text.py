@@ -4,7 +4,9 @@ import re
 from functools import lru_cache
 from unicodedata import normalize
 
-from intranet_crawler.extract.limits import MAX_LINK_TEXT_CHARS
+from intranet_crawler.extract.limits import MAX_LINK_TEXT_CHARS, MAX_TEXT_CHARS
+
+_PIECE_CHARS = 1_000_000
 
 # This runs on every page's whole text, so it keeps to the searches and tables that Python does at the speed of C.
 _ASCII_SPACES = bytes.maketrans(b"\t\n\v\f\r\x1c\x1d\x1e\x1f", b" " * 9)
@@ -59,4 +61,14 @@ def _remembered_line(text: str) -> str:
 
 
 def tidy_lines(text: str) -> str:
-    return marked_lines("\0".join(text.replace("\0", "").splitlines()))
+    """Of a very long text, only a little more than a record keeps. That it is more shows that some is lost."""
+    pieces = []
+    start = size = 0
+    while start < len(text) and size <= MAX_TEXT_CHARS + 1:
+        cut = text.find("\n", start + _PIECE_CHARS)
+        end = len(text) if cut < 0 else cut
+        if lines := marked_lines("\0".join(text[start:end].replace("\0", "").splitlines())):
+            pieces.append(lines)
+            size += len(lines) + 1
+        start = end
+    return "\n".join(pieces)

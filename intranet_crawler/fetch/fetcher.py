@@ -10,7 +10,14 @@ from intranet_crawler.fetch.http.client import Client
 from intranet_crawler.fetch.http.cookies import CookieJar
 from intranet_crawler.fetch.logins.login import Login
 from intranet_crawler.fetch.logins.registry import Logins
-from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchResponse, ShortageError, UnreachableError
+from intranet_crawler.fetch.messages import (
+    ExchangeError,
+    FetchRequest,
+    FetchResponse,
+    ShortageError,
+    TooLargeError,
+    UnreachableError,
+)
 from intranet_crawler.fetch.render.renderer import Renderer
 from intranet_crawler.fetch.transport import Transport
 from intranet_crawler.scope import urls
@@ -46,7 +53,7 @@ class Fetcher:
         elif self._renderer and self._is_rendered(request):
             response = await self._fetch_rendered(request, login, self._renderer)
         else:
-            response = await self._fetch(request, login)
+            response = await self._fetch_file(request, login)
         if login:
             login.scrub(response)
         if login and response.as_sent:
@@ -72,6 +79,15 @@ class Fetcher:
         if withheld:
             return await withheld.fetch(request, partial(transport.fetch, login=None))
         return await transport.fetch(request, login)
+
+    async def _fetch_file(self, request: FetchRequest, login: Login | None) -> FetchResponse:
+        try:
+            return await self._fetch(request, login)
+        except TooLargeError as error:
+            if not request.takes_no_body:
+                raise
+            logged_in = login is not None or error.logged_in  # nothing shows that a guest would have got it
+            return FetchResponse(status=200, headers=error.headers, logged_in=logged_in, refusal=error.refusal)
 
     async def _fetch_robots(self, request: FetchRequest, login: Login | None) -> FetchResponse:
         """Where no login opens it, robots.txt is what a guest gets. The pages then report what the login lacks."""

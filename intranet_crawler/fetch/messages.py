@@ -1,11 +1,11 @@
 """A request and its answer. File servers answer in HTTP's terms, so that everything after the fetch is shared."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
 from intranet_crawler.access.acl import AclChain
 from intranet_crawler.fetch.budget import Claim
-from intranet_crawler.states import Reason, RefusedError
+from intranet_crawler.states import Reason, Refusal, RefusedError
 
 
 class UnreachableError(Exception):
@@ -18,6 +18,15 @@ class ExchangeError(Exception):
 
 class ShortageError(ExchangeError):
     """This machine has run out of open files or of memory. The server is not to blame."""
+
+
+class TooLargeError(RefusedError):
+    """A body is over the request's `max_size`."""
+
+    def __init__(self, detail: str, headers: Sequence[tuple[str, str]] = ()) -> None:
+        super().__init__(Reason.TOO_LARGE, detail)
+        self.headers = list(headers)
+        self.logged_in = False  # the transport sent credentials of its own
 
 
 class LoginRefusedError(RefusedError):
@@ -37,6 +46,7 @@ class FetchRequest:
     timeout: float = 60  # for the whole exchange, so that a dripping body ends too
     max_size: int = 0  # bytes after decompression; 0 is no limit
     truncate: bool = False  # past `max_size`, keep the start instead of refusing
+    takes_no_body: bool = False  # past `max_size`, answer with the headers alone instead of refusing
     skip_media: bool = False  # hang up on an image, a film or an installer
     pause: float = 0  # seconds to leave between requests, where one fetch takes several
     proxy: str | None = None
@@ -68,6 +78,7 @@ class FetchResponse:
     tls: Handshake | None = None
     logged_in: bool = False  # fetched with a site's credentials
     earlier: list[tuple[str, int]] = field(default_factory=list)  # URL and status of other requests that it took
+    refusal: Refusal | None = None  # why its body was not taken
     as_sent: "FetchResponse | None" = None  # where a browser has built this one from it
 
     def header(self, name: str) -> str:

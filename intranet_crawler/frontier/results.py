@@ -4,8 +4,9 @@ import logging
 
 from intranet_crawler import clock
 from intranet_crawler.access.decision import Cause
-from intranet_crawler.documents.document import PageKind
+from intranet_crawler.documents.document import PageKind, Validators
 from intranet_crawler.extract.reading import Reading
+from intranet_crawler.extract.unread import NAME_ONLY
 from intranet_crawler.frontier.admission import RETRY_PRIORITY, Admission, Provenance
 from intranet_crawler.frontier.aliases import alias_refusal
 from intranet_crawler.frontier.context import Context
@@ -32,6 +33,7 @@ from intranet_crawler.frontier.retries import allowed_retries, is_worth_retrying
 from intranet_crawler.frontier.server import Server, Stage
 from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.frontier.site_models import DEAD, given_up, was_given_up
+from intranet_crawler.frontier.stand_ins import CAPTCHA, stand_in_refusal
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.login_urls import is_login_url
 from intranet_crawler.sites import soft_errors
@@ -102,6 +104,8 @@ class Results:
         stamp = None
         site = self._admission.sites.of(server)
         match outcome:
+            case Read(reading) if reading.refusal:
+                stamp = self._unread(row, old, outcome, reading.refusal)
             case Read():
                 stamp = self._read(row, server, lease, old, outcome)
             case Unchanged() if old:
@@ -250,6 +254,9 @@ class Results:
         if refusal := _soft_error(row, reading):
             self._not_found(row, old, outcome, refusal)
             return None
+        if refusal := stand_in_refusal(row, old, reading, self._context.urls):
+            self._stand_in(row, old, outcome, refusal)
+            return None
         if old and reading.noindex and self._is_held_back(row, server, reading):
             self._ledger.withhold(row.id, Cause.NOINDEX)
             self._admission.finish(row, State.FETCHED, _HELD_BACK)
@@ -282,6 +289,28 @@ class Results:
         return self._context.catalogue.put(
             row, outcome.documents, outcome.validators, novel=novel, relinked=relinked, acls=outcome.exchange.acls
         )
+
+    def _unread(self, row: UrlRow, old: StoredPage | None, outcome: Read, refusal: Refusal) -> Stamp | None:
+        """A file is known by its name alone. The fault may pass, so an earlier text is only hidden at first."""
+        is_damaged = refusal.reason == Reason.UNREADABLE
+        had_text = old is not None and old.reader != NAME_ONLY
+        if not outcome.documents or (had_text and (not is_damaged or self._ledger.withhold(row.id, Cause.UNREADABLE))):
+            self._refused(row, old, refusal)
+            return None
+        if is_damaged:
+            self._count_error(row)
+        self._admission.finish(row, State.FAILED if is_damaged else State.SKIPPED, refusal)
+        relinked = self._links.take(row, outcome.reading, [], novel=False, score=0)
+        acls = outcome.exchange.acls
+        return self._context.catalogue.put(row, outcome.documents, Validators(), relinked=relinked, acls=acls)
+
+    def _stand_in(self, row: UrlRow, old: StoredPage | None, outcome: Read, refusal: Refusal) -> None:
+        """The file's record stays. A captcha is meant for robots, but any other page may be a refusal."""
+        if refusal is not CAPTCHA:
+            self._ledger.withhold(row.id, Cause.UNREADABLE)
+        self._fail(row, old, refusal)
+        if not old:  # it may lead on to the file
+            self._links.take(row, outcome.reading, outcome.follows, novel=False, score=0)
 
     def _not_found(self, row: UrlRow, old: StoredPage | None, outcome: Read, refusal: Refusal) -> None:
         """An error page may be a passing fault. So a record is hidden at first, and leaves at the next visit."""

@@ -22,6 +22,7 @@ from intranet_crawler.config.settings import ARGUMENTS
 from intranet_crawler.extract.formats import has_unread_scans
 from intranet_crawler.extract.reading import Link as FoundLink
 from intranet_crawler.extract.reading import Reading
+from intranet_crawler.extract.unread import name_only
 from intranet_crawler.frontier.messages import Answered, Postponed, Read
 from intranet_crawler.frontier.screening import screen
 from intranet_crawler.items import PageItem
@@ -94,6 +95,8 @@ class IntranetSpider(CrawlSpider):
                     yield request
             if reading.is_sitemap:
                 return
+        if visit and visit.unfetched:  # a callback needs the body
+            return
         async for output in super().parse_with_rules(response, callback, cb_kwargs, follow=False):
             yield output
 
@@ -108,7 +111,7 @@ class IntranetSpider(CrawlSpider):
         config = self._services.config
         site = config.sites.options(visit.url, visit.lease.address)
         source = source_of(response, visit)
-        reading = await self._services.readers.read(source)
+        reading = Reading(refusal=visit.unfetched) if visit.unfetched else await self._services.readers.read(source)
         makes_a_record = visit.lease.role != Role.REQUEST and not reading.noindex
         if makes_a_record and has_unread_scans(reading) and (languages := config.ocr_for(site)):
             if not visit.lease.may_take_long:
@@ -116,8 +119,13 @@ class IntranetSpider(CrawlSpider):
                 return None
             reading = await self._services.readers.read_with_ocr(source, languages, reading)
         if reading.refusal:
-            visit.refuse(reading.refusal)
-            return None
+            named = name_only(source, reading.refusal) if visit.lease.role == Role.PAGE else None
+            if named is None:
+                visit.refuse(reading.refusal)
+                return None
+            visit.last_modified = last_modified(response)
+            visit.outcome = Read(named, exchange=visit.exchange)
+            return named
         gate = visit.frontier.gate
         screen(reading, visit.url, gate, config.applications, logged_in=visit.exchange.logged_in, site=site)
         visit.last_modified = last_modified(response)

@@ -170,6 +170,10 @@ class UrlTable:
         sql = "SELECT target, text, follow, hazard FROM links WHERE source = ? ORDER BY position"
         return self._cursor.execute(sql, (source,)).fetchall()
 
+    def link_text(self, source: int, target: int) -> str:
+        sql = "SELECT text FROM links INDEXED BY links_by_target WHERE target = ? AND source = ?"
+        return next((str(text) for (text,) in self._cursor.execute(sql, (target, source)).fetchall()), "")
+
     def links_with_urls(self, source: int) -> list[tuple[str, str, bool, str | None]]:
         """URL, text, follow and hazard of each stored link."""
         sql = (

@@ -100,7 +100,7 @@ def test_copies_under_other_names_match_but_different_scans_do_not():
         (b"", "a.pdf", "unreadable", "empty"),
         (bytes(range(256)) * 9, "a.xls", "unreadable", "damaged"),
         (bytes(range(256)) * 9, "a", "media", "binary"),
-        (samples.ole({"VisioDocument": b"x"}), "a.vsd", "media", "Visio"),
+        (samples.ole({"VisioDocument": b"x"}), "a.vsd", "unreadable", "Visio"),
         (
             samples.with_parts(samples.odt("x"), {"META-INF/manifest.xml": "<encryption-data/>"}),
             "a",
@@ -259,3 +259,33 @@ def test_a_damaged_file_gives_text_or_a_reason(form):
         reading = read_file(bytes(data))
         assert reading.text or reading.remark or reading.refusal.detail
         assert not reading.refusal or "could not be read" not in reading.refusal.detail
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.md", "a.html"])
+@pytest.mark.parametrize(("lines", "is_cut"), [(90, False), (120, True)])
+def test_a_text_that_is_cut_says_so(name, lines, is_cut, monkeypatch):
+    for module in ("text", "draft", "read"):
+        monkeypatch.setattr(f"intranet_crawler.extract.{module}.MAX_TEXT_CHARS", 500)
+    monkeypatch.setattr("intranet_crawler.extract.text._PIECE_CHARS", 50)
+    reading = read_file((b"<p>word\n" if name == "a.html" else b"word      \n\n") * lines, name)
+    assert (len(reading.text), "first 500 characters" in reading.remark) == ((499, True) if is_cut else (449, False))
+
+
+def test_links_that_are_left_out_are_remarked_on(monkeypatch):
+    for module in ("links", "read"):
+        monkeypatch.setattr(f"intranet_crawler.extract.{module}.MAX_LINKS", 3)
+    assert "after the first 3" in read_file(b"".join(b'<a href="%d">x</a>' % n for n in range(5)), "a.html").remark
+
+
+@pytest.mark.parametrize(
+    ("page", "is_captcha"),
+    [
+        ('请输入验证码<input id="v"><img src="/system/createimage.jsp"><input type="button">', True),
+        ('<form><div class="g-recaptcha"></div><button>Go on</button></form>', True),
+        ('Write to us<textarea></textarea><input><img src="captcha.png">', False),
+        ('<input type="password"><img src="captcha.png">', False),
+        ('<input name="q"><img src="qrcode.png">Your security code comes by post.', False),
+    ],
+)
+def test_a_captcha_asks_for_nothing_else(page, is_captcha):
+    assert read_file(f"<html>{page}".encode()).is_captcha is is_captcha

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
+from intranet_crawler.extract.html.captchas import is_captcha
 from intranet_crawler.extract.html.elements import Elements
 from intranet_crawler.extract.html.head import Head, read_head
 from intranet_crawler.extract.html.layout import PageText, lay_out
@@ -16,6 +17,7 @@ from intranet_crawler.extract.html.rewrites import from_xhtml, with_shadow_roots
 from intranet_crawler.extract.html.scripted import navigation_targets
 from intranet_crawler.extract.html.unmarked_links import candidates
 from intranet_crawler.extract.html.word_html import erase_unseen
+from intranet_crawler.extract.labels import declared_type
 from intranet_crawler.extract.links import LinkList
 from intranet_crawler.extract.reading import Reading, Source
 from intranet_crawler.extract.text import one_line
@@ -82,6 +84,8 @@ def read_page(source: Source) -> tuple[Reading, LinkList]:
         nofollow="nofollow" in head.directives,
         login_form=passwords == 1 and len(page.main_text) < _PROMPT_CHARS and len(found) < 15,
         asks_password=passwords > 0,
+        is_captcha=is_captcha(body, elements, page.main_text),
+        is_sent_as_page=_is_sent_as_page(source),
         script_shell=is_bare and bool(elements.programs),
         refresh=head.refresh,
         pages_by_post=has_post_paging,
@@ -107,6 +111,12 @@ def _markup_of(source: Source) -> tuple[bytes, str]:
     if is_unchanged and not source.body.startswith(BOM_UTF8):
         return source.body, charset
     return markup.encode(errors="replace"), charset
+
+
+def _is_sent_as_page(source: Source) -> bool:
+    """Programs pass HTML off as a Word or an Excel file, but never as a PDF file."""
+    declared = declared_type(source)
+    return declared == "application/pdf" or ("html" in declared and "attachment" not in source.disposition.lower())
 
 
 def _is_xhtml(source: Source, markup: str) -> bool:

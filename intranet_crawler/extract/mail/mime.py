@@ -61,6 +61,7 @@ def _add_part(part: Message, draft: Draft, charset: str, *, is_alternative: bool
     elif kind.startswith("multipart/") or (kind in _BODY_TYPES and not name and not _is_attached(part)):
         (draft.add_missing if is_alternative else draft.add)(_body_text(part, draft))
     elif not (kind.endswith("-signature") or kind.startswith("message/")):  # the latter is a report for programs
+        draft.add_hint(name)  # so that one which cannot be read is found too
         name = name or f"attachment{mimetypes.guess_extension(kind) or ''}"
         draft.attachments.append(Attachment(name, payload_of(part), _content_type(part)))
 

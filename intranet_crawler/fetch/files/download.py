@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from email.utils import format_datetime
 
-from intranet_crawler.fetch.messages import FetchRequest
+from intranet_crawler.fetch.messages import FetchRequest, TooLargeError
 from intranet_crawler.fetch.spool import Spool
 from intranet_crawler.states import Reason, RefusedError
 
@@ -30,7 +30,7 @@ class Download:
     def check_size(self, size: int) -> None:
         limit = self._request.max_size
         if 0 < limit < size and not self._request.truncate:
-            raise RefusedError(Reason.TOO_LARGE, f"it is larger than DOWNLOAD_MAXSIZE, {limit} bytes")
+            raise TooLargeError(f"it is larger than DOWNLOAD_MAXSIZE, {limit} bytes")
 
     def add(self, chunk: bytes) -> bool:
         """False once no more is wanted."""

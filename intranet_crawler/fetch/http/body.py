@@ -7,7 +7,7 @@ from intranet_crawler.fetch.budget import SMALL
 from intranet_crawler.fetch.http.compression import decompress
 from intranet_crawler.fetch.http.connection import Connection
 from intranet_crawler.fetch.http.head import Head
-from intranet_crawler.fetch.messages import ExchangeError, FetchRequest
+from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, TooLargeError
 from intranet_crawler.fetch.spool import Spool
 from intranet_crawler.scope.media import is_media_type
 from intranet_crawler.states import Reason, RefusedError
@@ -172,7 +172,7 @@ class BodyReader:
         return decompress(self._spool.peek(min(packed, self._limit + 1)), self._encoding, limit)
 
     def _too_large(self) -> RefusedError:
-        return RefusedError(Reason.TOO_LARGE, f"it is larger than {self._limit:,} bytes; raise DOWNLOAD_MAXSIZE")
+        return TooLargeError(f"it is larger than {self._limit:,} bytes; raise DOWNLOAD_MAXSIZE", self._head.headers)
 
 
 def _lengths(head: Head) -> list[int]:

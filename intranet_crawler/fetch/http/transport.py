@@ -6,7 +6,7 @@ from intranet_crawler.fetch.http.tls import UntrustedError
 from intranet_crawler.fetch.logins.login import Login
 from intranet_crawler.fetch.logins.offers import parse_offers, unanswered
 from intranet_crawler.fetch.logins.trail import Trail
-from intranet_crawler.fetch.messages import FetchRequest, FetchResponse
+from intranet_crawler.fetch.messages import FetchRequest, FetchResponse, TooLargeError
 from intranet_crawler.fetch.transport import Transport
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, RefusedError
@@ -32,7 +32,11 @@ class HttpTransport(Transport):
             for name, value in request.cookies:
                 self._jar.add(Cookie(name=name, value=value, domain=host))
                 self._given_cookies.add(host)
-        response = await self._client.send(request, self._jar)
+        try:
+            response = await self._client.send(request, self._jar)
+        except TooLargeError as error:
+            error.logged_in = host in self._given_cookies
+            raise
         if response.status == 401 and not request.takes_401:
             raise unanswered(parse_offers(response), site=f'"{urls.origin_of(request.url)}"')
         # Any of the user's cookies may be a session, and so may those that the server has set in its place.
