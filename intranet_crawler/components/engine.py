@@ -5,10 +5,8 @@ from scrapy.core.engine import ExecutionEngine
 
 def wake(engine: ExecutionEngine) -> None:
     """Has the scheduler asked again now. Left alone, the engine asks every five seconds."""
-    slot = engine._slot
-    # The frontier calls this five times for a page, and Scrapy is slow to see that the call is due already.
-    if engine.running and slot and slot.nextcall._call is None:
-        slot.nextcall.schedule()
+    if engine.running and engine._slot:
+        engine._slot.nextcall.schedule()
 
 
 def is_closing(engine: ExecutionEngine) -> bool:

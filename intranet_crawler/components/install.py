@@ -79,7 +79,7 @@ def install(settings: BaseSettings) -> None:
     if _is_unset(settings, "USER_AGENT"):
         settings.set("USER_AGENT", default_user_agent(settings), _OURS)
     if _is_unset(settings, "STATS_CLASS"):
-        settings.set("STATS_CLASS", f"{_HERE}.bookkeeping.QuickStatsCollector", _OURS)
+        settings.set("STATS_CLASS", f"{_HERE}.stats.QuickStatsCollector", _OURS)
     for name, path in _REPLACED.items():
         # Above the project's level, where scrapy-redis users name a scheduler that REDIS_URL makes needless.
         settings.set(name, path, "spider")

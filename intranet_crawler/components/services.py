@@ -10,7 +10,6 @@ from scrapy.dupefilters import BaseDupeFilter
 from scrapy.settings import BaseSettings, default_settings
 from scrapy.utils.misc import build_from_crawler, load_object
 
-from intranet_crawler.components.bookkeeping import QuickSignalManager
 from intranet_crawler.components.requests import RequestCodec
 from intranet_crawler.config.crawl import Config, parse_config
 from intranet_crawler.config.names import check_setting_names
@@ -66,7 +65,6 @@ class Services:
         )
         self.parses_start_pages = self._spider.parses_start_pages
         self.codec = RequestCodec(cast(Spider, crawler.spider), self._spider.rule_request)
-        crawler.signals = QuickSignalManager(crawler)  # what is connected already stays so
         crawler.signals.connect(self._close, signals.spider_closed)
 
     @classmethod

@@ -9,14 +9,12 @@ import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import cast
 
 from msgspec import msgpack
 from msgspec.structs import replace
 
 from intranet_crawler.extract import formats
-from intranet_crawler.extract.batches import Batcher
 from intranet_crawler.extract.limits import LARGE_PAGE_BYTES, MB
 from intranet_crawler.extract.reading import FRAME_HEADER, Reading, Source
 from intranet_crawler.extract.signatures import is_packed
@@ -90,7 +88,6 @@ class _Lane:
         self.memory_mb = memory_mb
         self.readers = [_Reader(self) for _ in range(readers)]
         self.backlog: deque[_Job] = deque()
-        self.batcher = Batcher()
         self._depth = depth
         self._is_closed = False
 
@@ -173,7 +170,7 @@ class _Reader(asyncio.Protocol):
             reading = _decode(memoryview(received)[FRAME_HEADER.size : end])
             del received[:end]
             self._job_began = time.monotonic()
-            self._lane.batcher.call_soon(partial(self._jobs.popleft().finish, reading))
+            self._jobs.popleft().finish(reading)
         self._lane.dispatch()
 
     def connection_lost(self, exc: Exception | None) -> None:
