@@ -65,6 +65,7 @@ class Command(ReadingCommand):
         from intranet_crawler.search.index.reader import IndexReader
         from intranet_crawler.web.app import Options
         from intranet_crawler.web.server import serve
+        from intranet_crawler.web.sign_in import require_extra
         from intranet_crawler.web.tls import server_context
 
         self.no_arguments(args)
@@ -73,6 +74,8 @@ class Command(ReadingCommand):
         name = Searching(self.settings).title
         curation = Curation.read(self.settings)
         sign_in_options = Searching(self.settings).sign_in
+        if sign_in_options:
+            require_extra()
         proxy = _proxy(opts, has_sign_in=sign_in_options is not None)
         tls = server_context(opts.cert, opts.key)
         with closing(IndexReader(self.store_path)) as index:
@@ -92,9 +95,6 @@ class Command(ReadingCommand):
 
 
 def _sign_in(options: "LdapOptions | OidcOptions", store: Path, proxy: "Proxy | None") -> "SignIn":
-    from intranet_crawler.web.sign_in import require_extra
-
-    require_extra()
     from intranet_crawler.web.sign_in.service import SignIn
 
     sign_in = SignIn(options, store, proxy)

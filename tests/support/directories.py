@@ -157,6 +157,7 @@ class OpenLdap(_Directory):
     """It takes an empty password for an anonymous bind, as Active Directory does."""
 
     administrator, indexer = f"cn=root,{BASE}", f"cn=indexer,{BASE}"
+    LOCKOUT_WINDOW = 1790  # seconds; not quite what is assumed of a policy that cannot be read
 
     def __init__(self, folder):
         super().__init__(folder, "127.0.0.1")
@@ -194,7 +195,8 @@ class OpenLdap(_Directory):
         with running(require("slapd", "slapd"), "-d", "0", "-f", settings, "-h", f"{self.url} {self.starttls_url}"):
             wait_for(lambda: _answers(self.address, self.port), "OpenLDAP")
             self.add(BASE, objectClass=["dcObject", "organization"], o="Corp")
-            policy = {"pwdLockout": "TRUE", "pwdMaxFailure": LOCKOUT_THRESHOLD, "pwdFailureCountInterval": 1800}
+            policy = {"pwdLockout": "TRUE", "pwdMaxFailure": LOCKOUT_THRESHOLD}
+            policy["pwdFailureCountInterval"] = self.LOCKOUT_WINDOW
             self.add(self.dn("policy"), objectClass=["device", "pwdPolicy"], pwdAttribute="userPassword", **policy)
             self._populate()
             yield self

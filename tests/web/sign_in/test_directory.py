@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from intranet_crawler.config.sign_in import parse_sign_in
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.web.sign_in import look_up
-from intranet_crawler.web.sign_in.ldap.accounts import LoginName
+from intranet_crawler.web.sign_in.ldap.accounts import UNREADABLE_POLICY, Lockout, LoginName
 from intranet_crawler.web.sign_in.ldap.directory import Directory
 from intranet_crawler.web.sign_in.people import UnavailableError
-from tests.support.directories import BASE, PASSWORD
+from tests.support.directories import BASE, LOCKOUT_THRESHOLD, PASSWORD, OpenLdap
 from tests.support.serving import free_port
 
 
@@ -130,6 +130,21 @@ def test_our_own_wrong_password_is_tried_once(openldap, tmp_path):
         with pytest.raises(ConfigError, match="refuses the user cn=service"):
             directory.check()
     assert openldap.failures("service") == 1
+
+
+def test_a_lockout_policy_outside_the_base_counts(openldap):
+    _, lockout = client(openldap, base=openldap.dn("bob")).find(LoginName.parse("bob"))
+    assert lockout == Lockout(LOCKOUT_THRESHOLD, OpenLdap.LOCKOUT_WINDOW)
+
+
+def test_a_fine_grained_policy_counts(domain):
+    domain.add_person("guarded")
+    rules = ["--account-lockout-threshold=2", "--account-lockout-duration=90", "--reset-account-lockout-after=90"]
+    domain.tool("domain", "passwordsettings", "pso", "create", "strict", "1", *rules)
+    domain.tool("domain", "passwordsettings", "pso", "apply", "strict", "guarded")
+    directories = client(domain, user=domain.administrator), client(domain)
+    lockouts = [directory.find(LoginName.parse("guarded"))[1] for directory in directories]
+    assert lockouts == [Lockout(2, 90 * 60), Lockout(*UNREADABLE_POLICY)]
 
 
 def test_a_base_that_does_not_exist_is_named(server):

@@ -8,6 +8,7 @@ from urllib.parse import urljoin
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from playwright.sync_api import expect
 
 from intranet_crawler.web.sign_in.browsers import own_page
 from intranet_crawler.web.visitors import Proxy
@@ -236,3 +237,16 @@ def test_a_groups_header_still_counts_for_those_without_a_session(start, openlda
     visitor = start(openldap.sign_in | {"required": True}, proxy=Proxy("X-Groups"))()
     visitor.headers["X-Groups"] = "CN=hr,DC=corp; CN=search-admins,DC=corp"
     assert (visitor.finds(), visitor.get("servers").status_code) == (HR, 404)
+
+
+def test_in_a_browser_in_chinese(client, tab):
+    tab.set_extra_http_headers({"Accept-Language": "zh-CN"})
+    tab.goto(client().url + "search?q=notice")
+    tab.get_by_role("link", name="登录").click()
+    tab.get_by_label("用户名").fill("CORP\\bob")
+    tab.get_by_label("密码").fill(PASSWORD)
+    tab.keyboard.press("Enter")
+    expect(tab.get_by_title("当前用户：bob")).to_be_visible()
+    assert set(tab.locator(".results h2").all_inner_texts()) == HR
+    tab.get_by_role("button", name="退出登录").click()
+    expect(tab.locator("h1")).to_have_text("您已退出登录。")

@@ -8,6 +8,7 @@ from typing import Protocol, Self
 from intranet_crawler.web.sign_in.people import Person
 
 _LONGEST_NAME = 256
+UNREADABLE_POLICY = (3, 1800.0)  # the threshold and the window to assume for a lockout policy that we may not read
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import struct
 from sansldap import LDAPError, LDAPFilter
 
 from intranet_crawler import clock
-from intranet_crawler.web.sign_in.ldap.accounts import Account, Lockout, LoginName
+from intranet_crawler.web.sign_in.ldap.accounts import UNREADABLE_POLICY, Account, Lockout, LoginName
 from intranet_crawler.web.sign_in.ldap.connection import Connection, Entry, all_of, equal
 from intranet_crawler.web.sign_in.people import Person
 
@@ -14,8 +14,6 @@ _IS_A_PERSON = equal("sAMAccountType", "805306368")  # and not a computer or a t
 _DISABLED = 0x2  # in userAccountControl
 _TICKS_IN_A_SECOND = 10**7
 _SECONDS_FROM_1601_TO_1970 = 11_644_473_600
-# By default only administrators may read a fine-grained password policy. This is as strict as those in common use.
-_UNREADABLE_POLICY = (3, 3600.0)
 
 
 class ActiveDirectory:
@@ -77,7 +75,7 @@ class ActiveDirectory:
     def _fine_grained_policy(self, dn: str) -> tuple[int, float]:
         policy = self._connection.read(dn, ["msDS-LockoutThreshold", "msDS-LockoutObservationWindow"])
         if policy is None or not policy.values("msDS-LockoutThreshold"):
-            return _UNREADABLE_POLICY
+            return UNREADABLE_POLICY  # by default it is only for administrators
         return policy.number("msDS-LockoutThreshold"), _seconds(policy.number("msDS-LockoutObservationWindow"))
 
     def _read(self, dn: str, *attributes: str) -> Entry:

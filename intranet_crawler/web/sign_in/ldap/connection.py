@@ -24,9 +24,9 @@ _REFUSALS = (
 
 
 class Entry:
-    def __init__(self, found: sansldap.SearchResultEntry) -> None:
-        self.dn = found.object_name
-        self._values = {attribute.name.lower(): attribute.values for attribute in found.attributes}
+    def __init__(self, dn: str, attributes: list[sansldap.PartialAttribute]) -> None:
+        self.dn = dn
+        self._values = {attribute.name.lower(): attribute.values for attribute in attributes}
 
     def values(self, attribute: str) -> list[bytes]:
         return self._values.get(attribute.lower(), [])
@@ -109,6 +109,8 @@ class Connection:
         self._client.extended_request(sansldap.ExtendedOperations.LDAP_START_TLS.value)
         result, _ = self._exchange()
         _expect_success(result, "StartTLS")
+        # Anyone on the path could have added to that answer the start of a forged yes to our bind.
+        self._client = sansldap.LDAPClient()
 
     def _exchange(self) -> tuple[LDAPResult, list[Entry]]:
         """Sends the pending request and reads its answer. Referrals to other servers are not followed."""
@@ -117,7 +119,7 @@ class Connection:
         while data := self._socket.recv(2**16):
             for message in self._client.receive(data):
                 if isinstance(message, sansldap.SearchResultEntry):
-                    entries.append(Entry(message))
+                    entries.append(Entry(message.object_name, message.attributes))
                 elif isinstance(message, sansldap.SearchResultDone | sansldap.BindResponse | sansldap.ExtendedResponse):
                     return message.result, entries
         raise ConnectionError("the server hung up")

@@ -12,13 +12,16 @@ from intranet_crawler.errors import ConfigError
 from intranet_crawler.fetch.logins.secrets import read_authorities, read_secret
 from intranet_crawler.web.sign_in.ldap import active_directory
 from intranet_crawler.web.sign_in.ldap.accounts import Account, Lockout, LoginName, Schema
-from intranet_crawler.web.sign_in.ldap.connection import Connection
+from intranet_crawler.web.sign_in.ldap.connection import Connection, Entry
 from intranet_crawler.web.sign_in.ldap.standard import StandardDirectory
 from intranet_crawler.web.sign_in.people import Person, UnavailableError, cause_of
 
 # Longer than Windows remembers a wrong password by default, so that we never lock our own account.
 _PAUSE_AFTER_REFUSAL = 35 * 60
-_ROOT_ATTRIBUTES = ["supportedCapabilities", "defaultNamingContext", "configurationNamingContext"]
+_ROOT_ATTRIBUTES = [
+    *("supportedCapabilities", "defaultNamingContext", "configurationNamingContext"),  # for Active Directory
+    *("supportedControl", "namingContexts"),
+]
 
 
 class _RefusedError(UnavailableError):
@@ -79,11 +82,11 @@ class Directory:
     def _schema(self) -> Iterator[Schema]:
         with self._connection() as connection:
             self._bind_as_ourselves(connection)
-            root = connection.read("", _ROOT_ATTRIBUTES)
-            if root and active_directory.CAPABILITY in root.texts("supportedCapabilities"):
+            root = connection.read("", _ROOT_ATTRIBUTES) or Entry("", [])
+            if active_directory.CAPABILITY in root.texts("supportedCapabilities"):
                 yield active_directory.ActiveDirectory(connection, root, self._options.base)
             else:
-                yield StandardDirectory(connection, self._options)
+                yield StandardDirectory(connection, root, self._options)
 
     def _bind_as_ourselves(self, connection: Connection) -> None:
         user = self._options.user

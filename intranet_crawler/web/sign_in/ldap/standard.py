@@ -8,7 +8,7 @@ from sansldap import LDAPFilter
 
 from intranet_crawler import clock
 from intranet_crawler.config.sign_in import LdapOptions
-from intranet_crawler.web.sign_in.ldap.accounts import Account, Lockout, LoginName
+from intranet_crawler.web.sign_in.ldap.accounts import UNREADABLE_POLICY, Account, Lockout, LoginName
 from intranet_crawler.web.sign_in.ldap.connection import Connection, Entry, any_of, equal
 from intranet_crawler.web.sign_in.people import Person
 
@@ -17,12 +17,14 @@ _IS_A_GROUP = any_of(*(equal("objectClass", name) for name in _GROUP_CLASSES))
 _IDS = ("entryUUID", "nsUniqueId")
 _STATES = ("pwdAccountLockedTime", "pwdEndTime", "nsAccountLock", "shadowExpire")
 _LOCKED_BY_AN_ADMINISTRATOR = "000001010000Z"  # any other time is a lockout, which must not end the owner's sessions
+_POLICY_CONTROL = "1.3.6.1.4.1.42.2.27.8.5.1"  # by which the root entry says that there may be password policies
 _DAY = 86400
 
 
 class StandardDirectory:
-    def __init__(self, connection: Connection, options: LdapOptions) -> None:
+    def __init__(self, connection: Connection, root: Entry, options: LdapOptions) -> None:
         self._connection = connection
+        self._root = root
         self._options = options
 
     def find(self, name: LoginName) -> Account | None:
@@ -34,14 +36,7 @@ class StandardDirectory:
         return self._account(entries[0]) if len(entries) == 1 else None
 
     def lockout(self, account: Account | None) -> Lockout:
-        """By the strictest policy that can be read, since only the server's configuration names the default one."""
-        attributes = ["pwdMaxFailure", "pwdFailureCountInterval"]
-        policies = self._connection.search(self._options.base, equal("pwdLockout", "TRUE"), attributes)
-        policies = [policy for policy in policies if policy.number("pwdMaxFailure")]
-        if not policies:
-            return Lockout()
-        threshold = min(policy.number("pwdMaxFailure") for policy in policies)
-        window = max(policy.number("pwdFailureCountInterval") or math.inf for policy in policies)
+        threshold, window = self._policy()
         entry = self._connection.read(account.dn, ["pwdFailureTime"]) if account else None
         times = map(_unix_time, entry.texts("pwdFailureTime") if entry else [])
         return Lockout(threshold, window, sum(clock.now() < time + window for time in times))
@@ -60,6 +55,20 @@ class StandardDirectory:
             groups |= new
             terms = [term for dn in new for term in _naming_as_member(dn)]
         return account.with_groups(frozenset(name for group in groups.values() for name in group.texts("cn")))
+
+    def _policy(self) -> tuple[int, float]:
+        """The strictest of all, since only the server's configuration names the default one."""
+        if _POLICY_CONTROL not in self._root.texts("supportedControl"):
+            return 0, 0
+        base = self._options.base
+        top = next((each for each in self._root.texts("namingContexts") if _folded(base).endswith(_folded(each))), base)
+        attributes = ["pwdLockout", "pwdMaxFailure", "pwdFailureCountInterval"]
+        policies = self._connection.search(top, equal("objectClass", "pwdPolicy"), attributes)
+        if not policies:
+            return UNREADABLE_POLICY
+        locking = [each for each in policies if each.text("pwdLockout") == "TRUE" and each.number("pwdMaxFailure")]
+        threshold = min((policy.number("pwdMaxFailure") for policy in locking), default=0)
+        return threshold, max((policy.number("pwdFailureCountInterval") or math.inf for policy in locking), default=0)
 
     def _people(self, wanted: LDAPFilter) -> list[Entry]:
         attributes = [self._options.user_attribute, "displayName", "cn", *_IDS, *_STATES]
@@ -80,6 +89,10 @@ class StandardDirectory:
             display_name=entry.text("displayName") or entry.text("cn") or name,
             is_enabled=not (_is_disabled(entry) or _has_expired(entry)),
         )
+
+
+def _folded(dn: str) -> str:
+    return dn.lower().replace(" ", "")
 
 
 def _naming_as_member(dn: str) -> list[LDAPFilter]:
