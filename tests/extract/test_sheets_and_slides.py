@@ -91,6 +91,8 @@ def test_ods_as_it_is_shown():
     hidden = 'table:visibility="collapse"'
     body = f'<table:table table:name="secret" table:style-name="off">{cells("secret")}</table:table>'
     body += f'<table:table table:name="Rota"><table:table-column/><table:table-column {hidden}/>'
+    chart = f"<drawing:frame><table:table>{cells('')}</table:table></drawing:frame>"
+    body += f"<table:table-row><table:table-cell>{chart}</table:table-cell></table:table-row>"
     body += cells("Monday", "secret", 'Ann<text:span text:style-name="off">secret</text:span>')
     body += cells("secret", attributes=hidden) + "</table:table>"
     assert parts_of(open_document("spreadsheet", styles, body)) == [(2, ["Rota", "Monday Ann"])]

@@ -6,6 +6,7 @@ from itertools import groupby
 from lxml import etree
 
 from intranet_crawler.extract.draft import Draft
+from intranet_crawler.extract.office.blocks import DamagedError
 from intranet_crawler.extract.office.hidden.odf import Eraser, shared_styles
 from intranet_crawler.extract.office.odf import text_of
 from intranet_crawler.extract.office.package import Package
@@ -20,17 +21,17 @@ _VALUES = ("date-value", "string-value", "boolean-value", "value")
 def add_sheets(package: Package, draft: Draft) -> None:
     elements = streamed(package.read("content.xml"), "table-column", "table-row", "shapes")
     eraser = None
-    for table, pieces in groupby(elements, _sheet_of):
-        if table is None:
-            continue
-        eraser = eraser or Eraser(table.getroottree().getroot(), *shared_styles(package), draft)
-        number = 1 + sum(1 for _ in table.itersiblings(table.tag, preceding=True))
-        if draft.is_full:
+    for table, pieces in groupby((each for each in elements if _sheet_of(each) is not None), _sheet_of):
+        if table is None or draft.is_full:
             break
+        eraser = eraser or Eraser(table.getroottree().getroot(), *shared_styles(package), draft)
         if not eraser.hides(table):
+            number = 1 + sum(1 for _ in table.itersiblings(table.tag, preceding=True))
             sheet = _Sheet(package, eraser, draft)
             add_sheet(number, attribute(table, "name"), sheet.rows(pieces), draft)
             draft.add_missing("\n".join(sheet.asides))
+    if eraser is None:
+        raise DamagedError("The workbook is damaged, or has no sheets.")
     draft.end_parts()
 
 

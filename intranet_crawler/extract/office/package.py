@@ -47,6 +47,7 @@ class Package:
         for entry in {entry.filename: entry for entry in entries}.values():  # of two with one name, the later counts
             self._parts.setdefault(_PIECE.sub("", resolve("", entry.filename)), []).append(entry)
         self._replaced: dict[str, bytes] = {}
+        self._trees: dict[str, Element] = {}  # of the replaced parts, which spares parsing them again
         self.incomplete: set[str] = set()  # the parts of which `xml_to_change` gave only some
 
     def read(self, name: str) -> bytes:
@@ -58,8 +59,9 @@ class Package:
             return b""
 
     def xml(self, name: str) -> Element:
-        is_too_large = self._size(name) > MAX_PART_BYTES and name not in self._replaced
-        return xml_tree.parse(b"" if is_too_large else self.read(name))
+        if name in self._trees:
+            return self._trees[name]
+        return xml_tree.parse(b"" if self._size(name) > MAX_PART_BYTES else self.read(name))
 
     def xml_names(self) -> list[str]:
         return [name for name in self._parts if name.endswith(".xml")]
@@ -84,6 +86,7 @@ class Package:
     def replace(self, name: str, root: Element) -> None:
         if name in self._parts:
             self._replaced[name] = etree.tostring(root, encoding="utf-8")
+            self._trees[name] = root
 
     @contextmanager
     def changing(self, name: str, root: Element) -> Iterator[None]:

@@ -17,7 +17,7 @@ WESTERN_FORMATS = {
 }
 _FONT_CODE = re.compile(r'&(?:"[^"]*"|K[\dA-Fa-f+-]{6}|\d+|[BIUESXY])')  # ECMA-376, 18.3.1.46
 _FIELD_CODE = re.compile(r"&(.)")
-_TOP_ROWS = 5
+_TOP_ROWS = 12
 _TITLE_LENGTHS = range(6, 121)
 
 
