@@ -52,6 +52,7 @@ PATHS_WITH_SPACES = [
     "\\\\files\\public\\staff wiki\\",
     r"\\files\public\old notes\annual report.pdf",
     r"\\files\public\规章 制度（二）",
+    "\\\\files\\public\\规章\u3000制度",
     "ftp://files/pub/Staff Wiki",
     "http://wiki/staff pages/",
 ]
@@ -73,6 +74,7 @@ def test_a_space_in_a_path_belongs_to_it(read, path, saved):
         r"\\files\logs\Host 192.0.2.1",
         "smb://files/public/Old notes.bak",
         "http://a/Staff Wiki",
+        "http://a/site plan.png",
     ],
 )
 def test_a_word_that_may_be_a_host_or_the_end_of_a_path_is_refused(path, saved):
@@ -91,6 +93,8 @@ def test_a_finished_path_takes_no_more_words():
 
 
 def test_quotes_keep_the_commas_of_a_folder():
+    with pytest.raises(ConfigError, match="belongs to the path"):
+        read_targets(r"\\files\home\Lee, Ann")
     assert read_targets(r""" "\\files\home\Lee, Ann's files",wiki""") == [r"\\files\home\Lee, Ann's files", "wiki"]
 
 
