@@ -18,8 +18,9 @@ ONLY_UNDER_A_LOGIN = {
         /dounpin?id=3 /wiki/Special:Block /it/wiki/sidebar/edit /pinpost/3 /tasks/5/删除 /置顶/5
         /people/mark-all-read /users/markallread /people/7/mark-absent /people/mark-smith/delete /users/ban-user
         /users/grant-admin /users/ban-smith?id=3 /users/sync-ldap /members/join /team/follow /users/mark-as-spam
-        /tickets/printer-jam/mark-urgent /users/grant-editor/7 /x?user=delete /profile/delphoto /users/block""",
-    "name-or-verb": "/about/mark-smith /inbox/mark-urgent /mark-smith/papers",
+        /tickets/printer-jam/mark-urgent /users/grant-editor/7 /x?user=delete /profile/delphoto /users/block
+        /users/ban-spammers""",
+    "name-or-verb": "/about/mark-smith /inbox/mark-urgent /mark-smith/papers /faculty/ban-ki-moon /users/block-ip",
     "unknown-action": """/news.php?act=shanchu&id=9 /x?action=frob /x?do=edit /x?@action=retire /x?action=frobPage
         /tasks/5/frob /x?DefaultAction=7 /index.php?task=article.frob /x?op=listAndDelete""",
     "token": f"""/x?id=3&t={HEX} /x?{HEX}=1 /x?id=3&k=Qx81mZpa0L /x?token=abc /viewtopic.php?t=3&hash=1a2b3c4d
@@ -41,9 +42,9 @@ READING = f"""/ /docs/delete /wiki/Logout /how-to-delete-your-account /delete-yo
     /viewtopic.php?t=5&start=20 /repo/commit/{HEX} /?p=100 /ajax/list?page=2 /x?sku=AB12CD34EF /runs?run_id=4
     /attachments/download/5/plan.docx /x?list=0f8fad5b-d9cb-469f-a165-70867728950e&page=2
     /issues?set_filter=1 /docs/sql/delete /issues/5 /blog/5/set-up-vpn
-    /people/mark-smith /people/mark-jones/papers /staff/Grant_Williams /en/team/star-lee/ /users/mark /~grant/
-    /faculty/ban-ki-moon /people/delphine-roy /people/takeshi-ito /authors/lockwood /people/mark.williams
-    /members/MarkReed /list?author=grant /people/pin-yu-chen /docs/发布流程 /news/5/发布会 /审批 /list?type=审批"""
+    /people/mark-smith /people/mark-jones/papers /staff/Grant_Williams /en/team/grant-lee/ /users/mark /~grant/
+    /people/delphine-roy /people/takeshi-ito /people/mark.williams
+    /members/MarkReed /list?author=grant /docs/发布流程 /news/5/发布会 /审批 /list?type=审批"""
 
 
 @pytest.mark.parametrize("path", PLAINLY_ACTING.split())

@@ -9,38 +9,38 @@ from collections import Counter
 from collections.abc import Iterable
 
 from intranet_crawler.scope.actions import words
+from intranet_crawler.scope.actions.kinds import Hazard
 
-_PEOPLE = re.compile(r"people|staff|faculty|(?:person|user|member|author|owner|employee|contact|profile|team)s?", re.I)
+PEOPLE = re.compile(r"people|staff|faculty|(?:person|user|member|author|owner|employee|contact|profile|team)s?", re.I)
 # These act on one thing. The others, such as "clear" and "run", can do their work on the whole site.
 _NEED_A_TARGET = re.compile(r"mark|grant|star|pin|ban|block|flag|lock|close|take|claim|like|vote|watch|follow")
+_GIVEN_NAMES = ("mark", "grant")
 _OPERANDS = re.compile(
-    r"(?:all|every\w*|as|me|my|self|this|other|last|latest|default|new|old|\w{4,}ed"
+    r"(?:all|every|everyone|everything|as|me|my|self|this|other|last|latest|default|new|old"
     r"|(?:un|in)?(?:read|seen|done|active|complete)|spam|junk|absent|present|away|(?:on|off)line"
     r"|user|account|session|admin|access|role|screen|message|notification|task|ticket|issue|s)+"
+    r"|\w{4,}ed"  # a state, as in mark-handled
 )
 _FELLOWS = 2  # other names, which show that a folder holds names
 
 
-def may_be_a_name(name: str, folders: list[str]) -> bool:
-    """For a part of a path that has a verb in it, with no id beside it and no query after it."""
+def refuse_unless_a_name(name: str, folders: list[str]) -> Hazard | None:
+    """For a part of a path that starts with a verb, with no id beside it and no query after it."""
     verb = words.command_verb(name) or ""
-    first, *others = words.words_of(name) or [name]
+    first, *others = words.words_of(name)
     rest = [word for word in (first.removeprefix(verb), *others) if word]
     if not first.startswith(verb) or any(map(_is_operand, rest)):
-        return False
-    needs_a_target = bool(_NEED_A_TARGET.fullmatch(verb))
-    if not others:  # only "mark" and "grant" are no whole command, as "follow" is
-        is_whole_command = not rest and verb not in ("mark", "grant")
-        return is_among_people(folders) and needs_a_target and not is_whole_command
-    # Below one thing, as in /tickets/printer-jam/mark-urgent, that thing is the target.
-    is_in_a_collection = len(folders) < 2 or words.is_plural(folders[-1]) or is_among_people(folders)
+        return Hazard.VERB
     # Whoever puts hyphens between words would put one after a verb, so "delphine-roy" starts with "del" by chance.
-    is_by_chance = first != verb and len(verb) < words.LONG_VERB
-    return is_in_a_collection and (is_by_chance or needs_a_target)
-
-
-def is_among_people(folders: list[str]) -> bool:
-    return bool(folders and _PEOPLE.fullmatch(folders[-1]))
+    is_by_chance = bool(others) and first != verb and len(verb) < words.LONG_VERB
+    is_among_people = bool(folders and PEOPLE.fullmatch(folders[-1]))
+    if is_among_people and (is_by_chance or verb in _GIVEN_NAMES):
+        return None
+    # Below one thing, as in /tickets/printer-jam/mark-urgent, that thing is the target.
+    is_in_a_collection = is_among_people or len(folders) < 2 or words.is_plural(folders[-1])
+    acts_on_many = bool(rest) and words.is_plural(rest[-1]) and verb not in _GIVEN_NAMES
+    lacks_its_target = bool(rest and _NEED_A_TARGET.fullmatch(verb)) and not acts_on_many
+    return Hazard.NAME_OR_VERB if is_in_a_collection and (is_by_chance or lacks_its_target) else Hazard.VERB
 
 
 def folders_of_names(linked: Iterable[str]) -> set[str]:

@@ -174,10 +174,9 @@ def _route_refusals(folders: str, *, has_query: bool, start: str) -> Iterator[Re
         if (is_article and not may_be_a_command) or name.startswith("~"):
             continue
         if words.command_verb(name.removeprefix("Special:"), anywhere=has_object and not _is_slug(name)):
-            if has_object or has_query or not names.may_be_a_name(name, segments[:at]):
-                yield Hazard.VERB.refusal(segment)
-            elif not names.is_among_people(segments[:at]):
-                yield Hazard.NAME_OR_VERB.refusal(segment)
+            hazard = Hazard.VERB if has_object or has_query else names.refuse_unless_a_name(name, segments[:at])
+            if hazard:
+                yield hazard.refusal(segment)
         # What follows a thing's id is a part of it, its title, or something done to it.
         if follows_id and is_last and not is_static_page and not _names_content(name):
             yield Hazard.UNKNOWN_ACTION.refusal(segment)
@@ -193,7 +192,7 @@ def _refuse_parameter(key: str, value: str) -> Refusal | None:
         return Hazard.VERB.refusal(key)
     if _FREE_TEXT_KEY.fullmatch(name) or _is_slug(value) or "/" in value or not words.command_verb(value):
         return None
-    is_a_person = names.is_among_people([name]) and names.may_be_a_name(value, [name])
+    is_a_person = names.PEOPLE.fullmatch(name) and not names.refuse_unless_a_name(value, [name])
     return None if is_a_person else Hazard.VERB.refusal(evidence)
 
 

@@ -202,7 +202,8 @@ def _path_to(table: UrlTable, row: UrlRow) -> list[str]:
 def _explain_unseen(db: sqlite3.Connection, url: str) -> dict[str, Any]:
     server = _server_of(db, url)
     rules = _rules_at(db, url)
-    refusal = rules.gate.refuse(url, server["address"] if server else None, depth=1)
+    unvouched = _installed(server).unvouched(url) if server else None
+    refusal = rules.gate.refuse(url, server["address"] if server else None, depth=1, unvouched=unvouched)
     if server and not refusal:
         refusal = _refusal_by_server(server, url, rules.gate)
     if refusal:
@@ -224,10 +225,13 @@ def _refusal_by_server(server: sqlite3.Row, url: str, gate: Gate) -> Refusal | N
     return None if gate.is_always_followed(url) else _refusal_by_application(server, url)
 
 
-def _refusal_by_application(server: sqlite3.Row, url: str) -> Refusal | None:
+def _installed(server: sqlite3.Row) -> Installed:
     """By the built-in files. The store does not keep a user's own."""
-    stored = json.loads(server["applications"])
-    installation = Installed(Applications(), stored, lambda _: None).at(url) if stored else None
+    return Installed(Applications(), json.loads(server["applications"]), lambda _: None)
+
+
+def _refusal_by_application(server: sqlite3.Row, url: str) -> Refusal | None:
+    installation = _installed(server).at(url)
     if installation is None:
         return None
     rule = installation.rule_for(url)
