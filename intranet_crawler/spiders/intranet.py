@@ -22,9 +22,9 @@ from intranet_crawler.config.settings import ARGUMENTS
 from intranet_crawler.extract.formats import has_unread_scans
 from intranet_crawler.extract.reading import Link as FoundLink
 from intranet_crawler.extract.reading import Reading
+from intranet_crawler.extract.screening import screen
 from intranet_crawler.extract.unread import name_only
 from intranet_crawler.frontier.messages import Answered, Postponed, Read
-from intranet_crawler.frontier.screening import screen
 from intranet_crawler.items import PageItem
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.focus import topic_of

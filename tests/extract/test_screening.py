@@ -3,7 +3,7 @@ import pytest
 from intranet_crawler.config.sites import Site
 from intranet_crawler.extract.read import read
 from intranet_crawler.extract.reading import Source
-from intranet_crawler.frontier.screening import screen
+from intranet_crawler.extract.screening import screen
 from intranet_crawler.scope.gate import Gate, Scope
 from intranet_crawler.sites.known import Applications
 
