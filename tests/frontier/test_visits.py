@@ -86,6 +86,14 @@ def test_learnt_revisits_go_where_pages_change_and_reach_every_page_in_eight_vis
     assert all(len(set().union(*asked[start : start + 8])) == 60 for start in range(10))
 
 
+def test_learnt_revisits_pass_over_no_file_on_a_share_since_its_acl_may_have_changed(sim):
+    share = "smb://127.0.0.2/dept/"
+    sim.routes = {share: html(share + "pay.txt"), share + "pay.txt": html(text=words("pay"))}
+    for _ in range(5):
+        sim.crawl(share, INTRANET_REVISIT="learnt")
+        assert share + "pay.txt" in sim.asked
+
+
 def test_a_newer_lastmod_or_a_new_lock_brings_pages_forward(sim):
     def sitemap(date):
         entry = f"<url><loc>{NEWS}/n9</loc><lastmod>{date}</lastmod></url>"
