@@ -11,7 +11,10 @@ _SHORTEST_LINE = 8  # in heights of its type
 _NARROWEST_GUTTER = 0.6
 _WIDEST_LEADING = 3.5
 _FEWEST_ROWS = 3
-_FULL = 0.7  # of the longest line
+_LONG_COLUMN = 8  # lines
+_FEWEST_WORDS = 3  # in a line; twice as many if no punctuation shows them to be sentences
+_FULL = 0.7  # of a column's width
+_FULL_UNSPACED = 0.9  # Chinese lines break anywhere
 _GLANCES = 4  # each at two lines
 _PROSE_LINE = re.compile("(?<=[\n\x02\ufffe])[a-zß-ÿα-ωа-я\u3040-\u30ff\u3400-\u9fff][^\r\x02\ufffe]{14,}")
 _WORDS = re.compile(r"(?:[^\w\r]{0,3}[^\W\d]){8}")
@@ -49,21 +52,14 @@ def _gutter_in(characters: Characters, start: int, end: int) -> tuple[float, flo
 
 def _by_columns(runs: list[Run]) -> list[Run]:
     ordered: list[Run] = []
-    start = tried = 0
+    start = next_try = 0
     while start < len(runs):
-        sides = _sides(runs, start) if start >= tried else []
-        block = runs[start : start + len(sides)]
-        left = [run for run, is_left in zip(block, sides, strict=True) if is_left]
-        right = [run for run, is_left in zip(block, sides, strict=True) if not is_left]
-        turns = sum(a != b for a, b in pairwise(sides))
-        if turns >= 2 * _FEWEST_ROWS - 1 and _are_columns(_rows(left), _rows(right), turns):
-            for column in left, right:
-                for row in _rows(column):
-                    row[0].opens_line = True
-                ordered += _by_columns(column)
-            start += len(block)
+        sides = _sides(runs, start) if start >= next_try else []
+        if columns := _as_columns(runs[start : start + len(sides)], sides):
+            ordered += columns
+            start += len(columns)
         else:
-            tried = max(tried, start + len(block) // 2)
+            next_try = max(next_try, start + len(sides) // 2)
             ordered.append(runs[start])
             start += 1
     return ordered
@@ -96,55 +92,66 @@ def _sides(runs: list[Run], start: int) -> list[bool]:
     return sides
 
 
-def _rows(column: list[Run]) -> list[list[Run]]:
-    rows: list[list[Run]] = []
-    for run in column:
-        if rows and abs(run.bottom - rows[-1][0].bottom) < rows[-1][0].height / 2:
-            rows[-1].append(run)
-        else:
-            rows.append([run])
-    return rows
+def _as_columns(block: list[Run], sides: list[bool]) -> list[Run]:
+    """The left side and then the right, if they are columns that were drawn in turns."""
+    turns = sum(a != b for a, b in pairwise(sides))
+    if turns < 2 * _FEWEST_ROWS - 1:
+        return []
+    left = _Column([run for run, is_left in zip(block, sides, strict=True) if is_left])
+    rest = [run for run, is_left in zip(block, sides, strict=True) if not is_left]
+    right = _Column(_by_columns(rest) if left.is_prose else rest)  # it may be several
+    fewer = min(len(left.rows), len(right.rows))
+    if fewer < _FEWEST_ROWS or turns < fewer * (1 if fewer > _LONG_COLUMN else 1.5):
+        return []
+    if not (left.is_prose and right.is_prose) or _are_cells(left, right):
+        return []
+    for row in left.rows + right.rows:
+        row[0].opens_line = True
+    return [run for row in left.rows + right.rows for run in row]
 
 
-def _are_columns(left: list[list[Run]], right: list[list[Run]], turns: int) -> bool:
-    rows = min(len(left), len(right))
-    if rows < _FEWEST_ROWS or turns < 1.5 * rows or not (_is_prose(left) and _is_prose(right)):
-        return False
-    # In a table whose cells are prose, they start side by side.
-    left_starts, right_starts = _paragraph_starts(left), _paragraph_starts(right)
-    shared = len(left_starts & right_starts)
-    return shared == 0 or 2 * shared < max(len(left_starts), len(right_starts)) or rows > 8 * (shared + 1)
+def _are_cells(left: "_Column", right: "_Column") -> bool:
+    """In a table whose cells are prose, they start side by side."""
+    fewer, more = sorted([left.paragraph_starts(), right.paragraph_starts()], key=len)
+    shared = len(fewer & more)
+    is_chance = shared == 1 and len(left.rows) > 2 * _LONG_COLUMN
+    return 2 * shared > len(fewer) and not is_chance
 
 
-def _is_prose(rows: list[list[Run]]) -> bool:
-    """Most of its lines are full, and run on into the next."""
-    texts = [" ".join(run.text for run in row) for row in rows]
-    whole = " ".join(texts)
-    widths = [row[-1].right - row[0].left for row in rows]
-    if median(widths) < _SHORTEST_LINE * median(row[0].height for row in rows):
-        return False
-    if sum(map(str.isalpha, whole)) < 0.6 * len(whole):
-        return False
-    if not _PUNCTUATION.search(whole) and len(whole.split()) < 5 * len(rows):
-        return False
-    full = max(widths) * (0.9 if _UNSPACED.match(texts[0]) else _FULL)
-    running_on = sum(width > full and _runs_on(*pair) for width, pair in zip(widths, pairwise(texts), strict=False))
-    return running_on >= 0.4 * (len(rows) - 1)
+class _Column:
+    def __init__(self, runs: list[Run]) -> None:
+        self.rows: list[list[Run]] = []
+        for run in runs:
+            if self.rows and abs(run.bottom - self.rows[-1][0].bottom) < self.rows[-1][0].height / 2:
+                self.rows[-1].append(run)
+            else:
+                self.rows.append([run])
+        self._lines = [" ".join(run.text for run in row) for row in self.rows]
+        whole = " ".join(self._lines)
+        widths = [row[-1].right - row[0].left for row in self.rows]
+        width = sorted(widths)[len(widths) * 4 // 5]
+        is_unspaced = len(_UNSPACED.findall(whole)) > len(whole) / 2
+        self._is_full = [each > width * (_FULL_UNSPACED if is_unspaced else _FULL) for each in widths]
+        running_on = sum(map(self._runs_on, range(len(widths) - 1)))
+        words = median(len(line) / 2 if is_unspaced else len(line.split()) for line in self._lines)
+        has_sentences = words >= (_FEWEST_WORDS if _PUNCTUATION.search(whole) else 2 * _FEWEST_WORDS)
 
+        is_wide = width > _SHORTEST_LINE * median(row[0].height for row in self.rows)
+        is_text = is_wide and sum(map(str.isalpha, whole)) > len(whole) / 2 and has_sentences
+        self.is_prose = is_text and running_on >= 0.4 * (len(widths) - 1)
 
-def _runs_on(line: str, following: str) -> bool:
-    opens_in_mid_sentence = following[:1].islower() or bool(_UNSPACED.match(following))
-    return opens_in_mid_sentence and not line.endswith(_SENTENCE_ENDS)
+    def paragraph_starts(self) -> set[int]:
+        """The heights on the page of the lines that follow a gap, a short line, or the end of a sentence."""
+        steps = [above[0].bottom - row[0].bottom for above, row in pairwise(self.rows)]
+        leading = sorted(steps)[len(steps) // 4]
+        starts = set()
+        for above, step in enumerate(steps):
+            has_ended = not self._is_full[above] or self._lines[above].endswith(_SENTENCE_ENDS)
+            if step > 1.2 * leading or (has_ended and not self._lines[above + 1][:1].islower()):
+                starts.add(round(self.rows[above + 1][0].bottom))
+        return starts
 
-
-def _paragraph_starts(rows: list[list[Run]]) -> set[int]:
-    """The heights on the page of the lines that follow a short line, a gap, or the end of a sentence."""
-    full = _FULL * max(row[-1].right - row[0].left for row in rows)
-    leading = min(above[0].bottom - row[0].bottom for above, row in pairwise(rows))
-    starts = set()
-    for above, row in pairwise(rows):
-        follows_gap = above[0].bottom - row[0].bottom > 1.2 * leading
-        follows_end = above[-1].right - above[0].left < full or above[-1].text.endswith(_SENTENCE_ENDS)
-        if follows_gap or (follows_end and not row[0].text[:1].islower()):
-            starts.add(round(row[0].bottom))
-    return starts
+    def _runs_on(self, row: int) -> bool:
+        following = self._lines[row + 1]
+        opens_in_mid_sentence = following[:1].islower() or bool(_UNSPACED.match(following))
+        return self._is_full[row] and opens_in_mid_sentence and not self._lines[row].endswith(_SENTENCE_ENDS)

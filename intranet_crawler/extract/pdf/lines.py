@@ -10,7 +10,9 @@ Span = tuple[int, int]  # of a page's characters
 _HYPHEN = re.compile("[\x02\ufffe]")  # how PDFium gives one at a line's end, with no line break after it
 _LINE = re.compile("[^ \r\n][^\r\n\x02\ufffe]*.?")
 _SPACES = re.compile("[ \t\u3000]+")
-_WIDE_GAP = 0.7  # of the height of the type
+# In heights of the type:
+_WIDE_GAP = 0.7
+_STEP_BACK = 15  # to another column, at nearly the same height
 
 
 @dataclass(slots=True)
@@ -66,5 +68,5 @@ def wide_gaps(characters: Characters, start: int, end: int) -> list[Span]:
     return [
         space
         for space, (_, top, right, bottom), (left, _, _, _) in zip(spaces, before, after, strict=True)
-        if left - right > _WIDE_GAP * (top - bottom) > 0
+        if left - right > _WIDE_GAP * (top - bottom) > 0 or right - left > _STEP_BACK * (top - bottom) > 0
     ]
