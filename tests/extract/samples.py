@@ -31,11 +31,16 @@ def pdf(text, *, title="", link="", encrypted=False, annotations="", info="", ca
         f"<</Filter/Standard/V 1/R 2/P -4/O<{'ab' * 32}>/U<{'cd' * 32}>>>",
         *more,
     ]
+    return pdf_of(objects, f"/Info 6 0 R{'/Encrypt 7 0 R/ID[<01><01>]' if encrypted else ''}")
+
+
+def pdf_of(objects, in_trailer):
+    """The first object is the catalogue."""
     body, offsets = "%PDF-1.4\n", ["0000000000 65535 f \n"]
     for number, content in enumerate(objects, 1):
         offsets.append(f"{len(body):010} 00000 n \n")
         body += f"{number} 0 obj\n{content}\nendobj\n"
-    trailer = f"<</Size {len(offsets)}/Root 1 0 R/Info 6 0 R{'/Encrypt 7 0 R/ID[<01><01>]' if encrypted else ''}>>"
+    trailer = f"<</Size {len(offsets)}/Root 1 0 R{in_trailer}>>"
     return (
         f"{body}xref\n0 {len(offsets)}\n{''.join(offsets)}trailer\n{trailer}\nstartxref\n{len(body)}\n%%EOF\n".encode()
     )

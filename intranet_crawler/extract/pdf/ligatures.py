@@ -46,7 +46,7 @@ class Ligatures:
     """Those of one file. A stand-in takes the place of each until all its words are known."""
 
     def __init__(self) -> None:
-        self._stand_ins: dict[tuple[bytes, str, float], str] = {}
+        self._stand_ins: dict[tuple[bytes, str, float, float], str] = {}
         self._misfits: dict[str, dict[_Ligature, float]] = {}  # by stand-in: how far each candidate's width is off
 
     def __bool__(self) -> bool:
@@ -77,11 +77,11 @@ class Ligatures:
         if not font and ord(character) in _TEX_CODES and characters.is_unmapped(index):
             return _TEX_CODES[ord(character)]
         size = characters.size(index) or 1
-        box = characters.box(index)
-        width = round((box.right - box.left) / size, 2)
-        glyph = font, character, width
+        # Several may have the same false character, and fi is as wide as fl.
+        ink = characters.ink(index)
+        glyph = font, character, round((ink.right - ink.left) / size, 3), round((ink.top - ink.bottom) / size, 3)
         if glyph not in self._stand_ins and len(self._misfits) < _MOST_GLYPHS:
-            misfits = _misfits(characters, index, width) if font and _may_be_ligature(characters, index) else {}
+            misfits = _misfits(characters, index) if font and _may_be_ligature(characters, index) else {}
             self._stand_ins[glyph] = chr(_FIRST_STAND_IN + len(self._misfits)) if misfits else ""
             if misfits:
                 self._misfits[self._stand_ins[glyph]] = misfits
@@ -95,14 +95,16 @@ def _may_be_ligature(characters: Characters, index: int) -> bool:
     baseline = characters.origin(index)[1]
     ink = characters.ink(index)
     is_tall = ink.top > baseline + _LOWEST_TOP * size and ink.bottom < baseline + size / 10
-    return is_tall and _family(characters, letter) == _family(characters, index)
+    return is_tall and size > 0 and _family(characters, letter) == _family(characters, index)
 
 
 def _family(characters: Characters, index: int) -> bytes:
     return characters.font_name(index).rpartition(b"+")[2]  # each subset of a font has its own prefix
 
 
-def _misfits(characters: Characters, index: int, width: float) -> dict[_Ligature, float]:
+def _misfits(characters: Characters, index: int) -> dict[_Ligature, float]:
+    box = characters.box(index)
+    width = (box.right - box.left) / characters.size(index)
     widths = {}
     for letter, usual in _USUAL_WIDTHS.items():
         in_font = characters.width_in_font_of(index, letter)

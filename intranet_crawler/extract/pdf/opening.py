@@ -31,9 +31,11 @@ def opening_of(characters: Characters) -> list[SizedLine]:
     # In the order of drawing, the lines of a title are not parted by a sidebar.
     blocks: list[tuple[float, list[SizedLine]]] = []
     above = -math.inf
-    for level, line in sorted(top, key=lambda each: each.span):
-        if characters.angle(line[0]) == upright:
-            parts = _sized(characters, line)
+    for level, (start, end) in sorted(top, key=lambda each: each.span):
+        while end > start and characters.angle(end - 1) != upright:  # PDFium runs a watermark into the line before
+            end -= 1
+        if end > start:
+            parts = _sized(characters, (start, end))
             if not -parts[0].size / 2 < above - level < _WIDEST_LEADING * parts[0].size:
                 blocks.append((level, [GAP]))
             blocks[-1][1].extend(parts)

@@ -1,0 +1,62 @@
+import pytest
+
+from intranet_crawler.extract.titles import SizedLine, file_title, title_lines
+from tests.extract.pdf_pages import line, lines, read_pages
+
+BODY = "The fee for a visitor is paid at the gate, where the porter gives out the permits."
+
+
+def title_of(*opening, stated=""):
+    sized = [SizedLine(*each) for each in (*opening, (BODY, 11))]
+    return file_title([stated], sized, "", "\n".join(each.text for each in sized))
+
+
+@pytest.mark.parametrize(
+    ("stated", "is_kept"),
+    [
+        ("Permit scheme", True),
+        ("Fee schedule", True),
+        ("", False),
+        ("Untitled", False),
+        ("Template for The Layout", False),
+        ("70412 18..33", False),
+        ("visitor_v2", False),
+    ],
+)
+def test_a_title_in_the_properties_must_share_something_with_the_text(stated, is_kept):
+    assert title_of(("Parking", 20), stated=stated) == (stated if is_kept else "Parking")
+
+
+@pytest.mark.parametrize(
+    ("opening", "title"),
+    [
+        ([("Estates Office", 14), ("Rules for the", 20), ("Car Park*", 20)], "Rules for the Car Park"),
+        ([("7", 60), ("Chapter 7", 30), ("Parking", 20)], "Parking"),
+        ([("东山大学文件", 36), ("关于调整停车", 22), ("收费的通知", 22)], "关于调整停车收费的通知"),
+        ([("Table of Contents", 20), ("Parking", 14)], ""),
+        ([("Parking", 12)], ""),
+        ([(BODY, 11)] * 20 + [("Conclusions", 20)], ""),
+    ],
+)
+def test_large_type(opening, title):
+    assert title_of(*opening) == title
+
+
+def test_a_title_that_shares_nothing_is_better_than_none():
+    assert title_of(stated="Budget 2031") == "Budget 2031"
+
+
+def test_the_lines_of_a_title_are_found_for_a_pipeline_that_edits_them():
+    assert title_lines("Notes on Ann Lee", ["Notes", "Notes on", "Ann Lee*", "She left."]) == slice(1, 3)
+
+
+@pytest.mark.parametrize("turn", ["", "0 1 -1 0 800 0 cm "])
+def test_the_title_of_a_pdf_file_is_at_the_top_however_it_is_drawn(turn):
+    watermark = "BT /F 60 Tf 0.7 0.7 -0.7 0.7 100 300 Tm (DRAFT) Tj ET "
+    scaled = "BT /F 1 Tf 20 0 0 20 72 560 Tm (Visitors and) Tj 0 -1.2 Td (their cars) Tj ET "
+    page = turn + lines(BODY, BODY, y=480) + line("Fees", y=400, size=20) + watermark + scaled
+    assert read_pages(page).title == "Visitors and their cars"
+
+
+def test_a_subject_and_keywords_are_hints():
+    assert read_pages(line(BODY), info="/Subject(Parking)/Keywords(cars, bikes)").hints == "Parking\ncars, bikes"
