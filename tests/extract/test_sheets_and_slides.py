@@ -4,6 +4,7 @@ import struct
 
 import pytest
 
+from intranet_crawler.extract.office import blocks
 from intranet_crawler.extract.office import xlsx as xlsx_reader
 from tests.extract import samples
 from tests.extract.samples import ODF, OOXML, RELATION, read_file, relations, with_parts, zipped
@@ -79,6 +80,15 @@ def test_xlsx_is_the_same_in_batches_of_any_size(batch_bytes, monkeypatch):
 def test_a_cell_far_from_the_others_does_not_refuse_the_workbook():
     rows = row(0) * 300 + '<row r="900"><c r="XFD900"><v>7</v></c></row>'
     assert parts_of(xlsx(rows, strings=["bolt"])) == [(1, ["One", *["bolt"] * 300, "7"])]
+
+
+def test_a_damaged_xls_with_a_hidden_row_is_not_given_to_the_second_reader(monkeypatch):
+    def fail(data, form):
+        raise blocks.DamagedError("It is damaged.")
+
+    monkeypatch.setattr(blocks, "convert", fail)
+    reading = read_file(samples.xls("secret", records=[(0x208, struct.pack("<12xI", 0x20))]))
+    assert (reading.text, reading.refusal.reason) == ("", "unreadable")
 
 
 def test_ods_as_it_is_shown():

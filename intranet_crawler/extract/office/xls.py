@@ -13,10 +13,11 @@ from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.office import blocks
 from intranet_crawler.extract.office.workbooks import WESTERN_FORMATS, add_sheet, margin_text
 from intranet_crawler.extract.signatures import OLE_SIGNATURE
+from intranet_crawler.states import Reason, RefusedError
 
 # The types of records (2.3).
 _END, _HEADER, _FOOTER, _CONTINUE, _SHEET, _CELL_FORMAT = 0x0A, 0x14, 0x15, 0x3C, 0x85, 0xE0
-_TEXT_BOX, _NUMBER_FORMAT, _BEGIN = 0x1B6, 0x41E, 0x809
+_COLUMNS, _TEXT_BOX, _ROW, _NUMBER_FORMAT, _BEGIN = 0x7D, 0x1B6, 0x208, 0x41E, 0x809
 
 
 def add_workbook(data: bytes, draft: Draft) -> None:
@@ -28,7 +29,13 @@ def add_workbook(data: bytes, draft: Draft) -> None:
             if (changed := _with_western_formats(stream)) != stream:
                 storage.write_stream("Workbook", changed)
                 data = copy.getvalue()
-    add_sheets(blocks.convert(data, "xlsx"), _sheet_numbers(stream), draft)
+    try:
+        document = blocks.convert(data, "xlsx")
+    except blocks.DamagedError as error:
+        if _hides_cells(stream):  # the second reader would give them
+            raise RefusedError(Reason.UNREADABLE, str(error)) from None
+        raise
+    add_sheets(document, _sheet_numbers(stream), draft)
     draft.add_missing("\n".join(_asides(stream)))
 
 
@@ -49,6 +56,13 @@ def _sheet_numbers(stream: bytes) -> dict[str, int]:
     """2.4.28"""
     sheets = (data for _, kind, data in _workbook_records(stream) if kind == _SHEET and len(data) > 7)
     return {_characters(data[7:]): number for number, data in enumerate(sheets, 1) if not data[4] & 3}
+
+
+def _hides_cells(stream: bytes) -> bool:
+    """2.4.53 and 2.4.221"""
+    flags = {_COLUMNS: (8, 0x01), _ROW: (12, 0x20)}
+    records = ((data, *flags[kind]) for kind, data in _visible_records(stream) if kind in flags)
+    return any(len(data) > place and data[place] & mask for data, place, mask in records)
 
 
 def _with_western_formats(stream: bytes) -> bytes:
