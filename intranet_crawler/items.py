@@ -19,6 +19,7 @@ class PageItem(Item):
     container = Field()
     content_hash = Field()
     access = Field()
+    noarchive = Field()
     score = Field()
     tls = Field()
     links = Field()

@@ -12,7 +12,7 @@ from intranet_crawler.components.guests import was_shown_to_a_guest
 from intranet_crawler.components.robots import ForbiddenError
 from intranet_crawler.components.visit import Visit
 from intranet_crawler.documents.document import Validators
-from intranet_crawler.extract.directives import header_directives
+from intranet_crawler.extract.directives import forbids_copies, header_directives
 from intranet_crawler.fetch.http.location import REDIRECTS, resolve_location
 from intranet_crawler.fetch.messages import ExchangeError, LoginRefusedError, ShortageError, UnreachableError
 from intranet_crawler.frontier.messages import (
@@ -60,9 +60,10 @@ def outcome_of(response: Response, visit: Visit, *, read_unchanged: bool, follow
     if follow_redirect and (location := location_of(response)):
         return Redirected(location, sets_cookie=b"Set-Cookie" in response.headers, exchange=exchange)
     if response.status == 304 and known:
-        if "noindex" in header_directives(robots_tags(response), visit.frontier.gate.scope.agent):
+        directives = header_directives(robots_tags(response), visit.frontier.gate.scope.agent)
+        if "noindex" in directives:
             return Refused(NOINDEX, exchange=exchange)
-        return Unchanged(exchange=exchange)
+        return Unchanged(noarchive=forbids_copies(directives), exchange=exchange)
     if not exchange.is_success:
         exchange.retry_after = _retry_after(response) if response.status in (429, 503) else None
         return Answered(exchange=exchange)

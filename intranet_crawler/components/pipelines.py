@@ -46,6 +46,7 @@ class StorePipeline:
         own = _document(fields, visit, outcome.reading)
         for member in visit.member_documents:  # what a pipeline hides, it hides with all that is in it
             member.needs_login |= own.needs_login
+            member.noarchive |= own.noarchive
         if visit.is_edited:
             _strike_from_links(fields, outcome.reading, [own, *visit.member_documents])
         if outcome.refusal is None:  # after an error over one member, the earlier records of all stay
@@ -80,6 +81,7 @@ def _document(fields: ItemAdapter, visit: Visit, reading: Reading) -> Document:
         modified_at=reading.modified_at or visit.last_modified,
         is_dated_by_server=reading.modified_at is None,
         remark=reading.remark,
+        noarchive=reading.noarchive or bool(fields.get("noarchive")),
         kind=PageKind.LOGIN_FORM if reading.login_form else PageKind.CONTENT,
         packed=packed,
     )

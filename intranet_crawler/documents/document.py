@@ -35,6 +35,7 @@ class Document(Struct, kw_only=True):
     modified_at: float | None = None
     is_dated_by_server: bool = False  # by Last-Modified, which also moves when a file is only copied
     remark: str = ""  # why it has no text, or what its reader left out
+    noarchive: bool = False  # its site asks that no copy of it be shown
     kind: PageKind = PageKind.CONTENT
     packed: bytes | None = None  # `content`, where a reader process has packed it already
 

@@ -15,6 +15,10 @@ def directives_in(content: str) -> set[str]:
     return words | {"noindex", "nofollow"} if "none" in words and ":" not in content else words
 
 
+def forbids_copies(directives: set[str]) -> bool:
+    return not directives.isdisjoint({"noarchive", "nocache"})
+
+
 def header_directives(headers: Iterable[str], agent: str) -> set[str]:
     """The directives of X-Robots-Tag headers that address every crawler, or this one."""
     found: set[str] = set()

@@ -35,12 +35,12 @@ OPEN_DOCUMENT = Reader("open-document", "office.reader:read_open_document", vers
 FLAT_OFFICE = Reader("flat-office", "office.reader:read_flat_office")
 RTF = Reader("rtf", "office.reader:read_rtf", version=4)
 EPUB = Reader("epub", "office.reader:read_epub", version=3)
-VISIO = Reader("visio", "office.visio:read_visio")
-XPS = Reader("xps", "office.fixed:read_xps")
-OFD = Reader("ofd", "office.fixed:read_ofd")
+VISIO = Reader("visio", "office.visio:read_visio", version=2)
+XPS = Reader("xps", "office.fixed:read_xps", version=2)
+OFD = Reader("ofd", "office.fixed:read_ofd", version=2)
 MAIL = Reader("mail", "mail.mime:read_mime", version=3)
 OUTLOOK = Reader("outlook", "mail.outlook:read_outlook", version=3)
-ARCHIVE = Reader("archive", "archives:read_archive")
+ARCHIVE = Reader("archive", "archives:read_archive", version=2)
 
 
 class Format(NamedTuple):

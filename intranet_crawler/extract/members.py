@@ -60,6 +60,7 @@ class Members:
                 self._left_out.append(f"{path}: {problem}")
             elif member := self._read_one(attachment, path):
                 member.modified_at = member.modified_at or parent.modified_at
+                member.noarchive |= parent.noarchive
                 self._take(member)
                 self._read_attachments(member, nesting + 1)
 

@@ -7,7 +7,7 @@ from intranet_crawler.documents.positions import cut_at
 from intranet_crawler.documents.similarity import sketch
 from intranet_crawler.extract import formats
 from intranet_crawler.extract.copies import RecentPages
-from intranet_crawler.extract.directives import header_directives, refresh_target
+from intranet_crawler.extract.directives import forbids_copies, header_directives, refresh_target
 from intranet_crawler.extract.html.page import read_page
 from intranet_crawler.extract.labels import file_name
 from intranet_crawler.extract.language import language_of
@@ -105,6 +105,7 @@ def _apply_headers(reading: Reading, source: Source) -> None:
             reading.links.append(link)
     directives = header_directives(source.robots_tags, source.agent)
     reading.noindex = reading.noindex or "noindex" in directives
+    reading.noarchive = reading.noarchive or forbids_copies(directives)
     reading.nofollow = reading.nofollow or "nofollow" in directives
     if reading.nofollow:
         for link in reading.links:

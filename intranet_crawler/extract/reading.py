@@ -59,6 +59,7 @@ class Reading(Struct, kw_only=True):
     content_hash: str = ""  # of title and text, so the same in any encoding
     sketch: bytes = b""  # see similarity.py
     noindex: bool = False
+    noarchive: bool = False
     nofollow: bool = False  # for the whole page, so no link has `follow`
     login_form: bool = False  # the page is little more than a password prompt
     asks_password: bool = False  # it has a password box, whatever else it has

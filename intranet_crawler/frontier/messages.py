@@ -117,6 +117,8 @@ class RobotsFile(_Outcome):
 class Unchanged(_Outcome):
     """It is as the lease's validators describe it."""
 
+    noarchive: bool = False  # the X-Robots-Tag of a 304 says so
+
 
 class Postponed(_Outcome):
     """It is a scan, and OCR is slow. It is to be lent again after the rest of its server."""

@@ -109,6 +109,8 @@ class Results:
             case Read():
                 stamp = self._read(row, server, lease, old, outcome)
             case Unchanged() if old:
+                if outcome.noarchive:
+                    self._context.catalogue.mark_noarchive(row.id)
                 site.note_unchanged(row, old)
                 self._unchanged(row, lease, old)
             case Postponed():

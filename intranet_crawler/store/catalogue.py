@@ -57,6 +57,7 @@ _FIELDS = (
     "modified_at",
     "remark",
     "page_kind",
+    "noarchive",
     "score",
     "content_hash",
     "record_hash",
@@ -137,6 +138,13 @@ class Catalogue:
         """The server says that the page is still there."""
         self._db.execute("UPDATE pages SET seen_at = ?1 WHERE id = ?2 OR container = ?2", (clock.now(), page_id))
 
+    def mark_noarchive(self, page_id: int) -> None:
+        """The server has said so without sending the page. The next reading then differs, whatever it finds."""
+        sql = "SELECT id FROM pages WHERE (id = ?1 OR container = ?1) AND noarchive IS NOT 1"
+        for (each,) in self._db.execute(sql, (page_id,)).fetchall():
+            self._db.execute("UPDATE pages SET noarchive = 1, record_hash = x'' WHERE id = ?", (each,))
+            touch(self._db, each)
+
     def delete(self, row: UrlRow, pass_id: int, reason: str) -> bool:
         """False if the URL had no record."""
         if self.get(row.id) is None:
@@ -199,6 +207,7 @@ class Catalogue:
             document.modified_at,
             document.remark,
             str(document.kind),
+            document.noarchive,
             document.score,
             document.content_hash,
             record_hash,
@@ -246,5 +255,5 @@ class Catalogue:
 def _record_hash(document: Document, packed: bytes, canonical: int | None) -> bytes:
     """Of all that was read whose change raises seq."""
     summary = [document.title, document.content_type, document.language, document.needs_login, document.score]
-    summary += [canonical, document.modified_at, document.kind]
+    summary += [canonical, document.modified_at, document.kind, document.noarchive]
     return hashlib.sha256(msgspec.msgpack.encode(summary) + packed).digest()[:12]

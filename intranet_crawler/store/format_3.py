@@ -93,7 +93,8 @@ CREATE TABLE pages (
     container INTEGER,               -- for a member, the page of its archive or mail
     modified_at REAL,
     remark TEXT NOT NULL,            -- why it has no text, or what its reader left out
-    page_kind TEXT NOT NULL          -- see document.PageKind
+    page_kind TEXT NOT NULL,         -- see document.PageKind
+    noarchive INTEGER                -- NULL where an older release read it from the web, and did not look
 );
 """
 
@@ -101,7 +102,8 @@ _BACKFILL = """
 INSERT INTO pages SELECT
     id, seq, server, first_pass, changed_pass, status, content_type, charset, language, title, access,
     permission_of(published, readers), '', score, content_hash, record_hash, sketch, duplicate_of, novel,
-    etag, last_modified, body_hash, fetched_at, seen_at, reader, container, modified_at, remark, standing
+    etag, last_modified, body_hash, fetched_at, seen_at, reader, container, modified_at, remark, standing,
+    (SELECT iif(url GLOB 'http*', NULL, 0) FROM urls WHERE urls.id = format_2_pages.id)
 FROM format_2_pages;
 INSERT OR IGNORE INTO permissions
 SELECT DISTINCT permission_of(published, readers), audience_of(published, readers), 0, NULL, NULL FROM format_2_pages;

@@ -112,6 +112,7 @@ class RecordReader:
             "duplicate_of": row["original_url"],
             "access": row["access"],
             "published": bool(row["is_published"]),
+            "noarchive": None if row["noarchive"] is None else bool(row["noarchive"]),
             "score": row["score"],
             "tls": self._tls[origin],
             "seq": row["seq"],

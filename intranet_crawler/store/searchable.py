@@ -60,6 +60,8 @@ class Page(NamedTuple):
     fetched_at: float
     modified_at: float | None
     kind: PageKind
+    is_archivable: bool  # its site lets a copy of it be shown
+    is_reachable: bool  # its server answered at the last try
 
 
 class LinkText(NamedTuple):
@@ -90,7 +92,9 @@ class SiteName(NamedTuple):
 def page(db: sqlite3.Connection, page_id: int) -> Page | None:
     row = db.execute(
         f"SELECT url, pages.server, duplicate_of, {COLUMNS}, title, packed, content_type, language,"
-        " fetched_at, modified_at, page_kind FROM pages CROSS JOIN urls USING (id) CROSS JOIN contents USING (id)"
+        " fetched_at, modified_at, page_kind, noarchive,"
+        " (SELECT state FROM servers WHERE id = pages.server) AS server_state"
+        " FROM pages CROSS JOIN urls USING (id) CROSS JOIN contents USING (id)"
         " CROSS JOIN permissions ON permissions.id = permission WHERE pages.id = ?",
         (page_id,),
     ).fetchone()
@@ -109,6 +113,8 @@ def page(db: sqlite3.Connection, page_id: int) -> Page | None:
         fetched_at=row["fetched_at"],
         modified_at=row["modified_at"],
         kind=PageKind(row["page_kind"]),
+        is_archivable=row["noarchive"] == 0,
+        is_reachable=row["server_state"] != "asleep",
     )
 
 

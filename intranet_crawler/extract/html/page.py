@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
+from intranet_crawler.extract.directives import forbids_copies
 from intranet_crawler.extract.html.captchas import is_captcha
 from intranet_crawler.extract.html.elements import Elements
 from intranet_crawler.extract.html.head import Head, read_head
@@ -82,6 +83,7 @@ def read_page(source: Source) -> tuple[Reading, LinkList]:
         canonical=links.canonical,
         noindex="noindex" in head.directives,
         nofollow="nofollow" in head.directives,
+        noarchive=forbids_copies(head.directives),
         login_form=passwords == 1 and len(page.main_text) < _PROMPT_CHARS and len(found) < 15,
         asks_password=passwords > 0,
         is_captcha=is_captcha(body, elements, page.main_text),
