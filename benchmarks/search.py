@@ -24,7 +24,6 @@ from intranet_crawler.documents.content import Content, pack
 from intranet_crawler.search import stop_words
 from intranet_crawler.search.index.reader import IndexReader
 from intranet_crawler.search.request import SearchRequest
-from intranet_crawler.search.results import search
 from intranet_crawler.store.database import CrawlDatabase, open_to_read
 from intranet_crawler.store.passes import PassTable
 from intranet_crawler.store.permissions import store_permission
@@ -164,7 +163,7 @@ def mistyped(language: Language, rng: random.Random) -> str:
     return word[:n] + word[n : n + 2][::-1] + word[n + 2 :]
 
 
-def time_searches(path: Path, viewer: Viewer = GUEST, of_a_kind: int = QUERIES_OF_A_KIND) -> dict[str, list[Timing]]:
+def time_searches(path: Path, viewer: Viewer, of_a_kind: int) -> dict[str, list[Timing]]:
     """For the first 20 results with their snippets and counts, by kind of query. Each query is asked once."""
     rng = random.Random(3)
     english, chinese = languages()
@@ -191,7 +190,7 @@ def time_searches(path: Path, viewer: Viewer = GUEST, of_a_kind: int = QUERIES_O
         for kind in list(kinds) * of_a_kind:
             request = SearchRequest(query=kinds[kind](), limit=20, viewer=viewer, match="best")
             began = Timing.now()
-            search(db, index, request)
+            index.search(db, request)
             ended = Timing.now()
             times[kind].append(Timing(ended.clock - began.clock, ended.cpu - began.cpu))
     return times
@@ -214,7 +213,7 @@ def measure(pages: int, store: Path | None = None) -> dict[str, Any]:
         path = store or Path(folder) / "search.db"
         if not path.exists():
             build(path, pages)
-        times = time_searches(path)
+        times = time_searches(path, GUEST, QUERIES_OF_A_KIND)
         every = [duration for durations in times.values() for duration in durations]
         return {
             "pages": pages,

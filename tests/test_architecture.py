@@ -84,6 +84,12 @@ def test_only_its_own_methods_change_a_server():
     assert [path.name for path in others if assignment.search(path.read_text())] == []
 
 
+def test_the_query_logic_knows_no_engine():
+    engines = ("tantivy.", "intranet_crawler.search.index.", "intranet_crawler.search.opensearch.")
+    users = {path.name for path in PACKAGE.glob("search/*.py") for name in imports_in(path) if name.startswith(engines)}
+    assert users == {"terms.py"}  # for the stemmer
+
+
 def test_sql_lives_in_the_store():
     outside = [path for path in PACKAGE.rglob("*.py") if PACKAGE / "store" not in path.parents]
     assert [path.name for path in outside if "SELECT " in path.read_text()] == []

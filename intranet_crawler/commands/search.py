@@ -54,7 +54,6 @@ class Command(ReadingCommand):
         from intranet_crawler.scope.targets import parse_target
         from intranet_crawler.search.index.reader import IndexReader
         from intranet_crawler.search.request import SearchRequest
-        from intranet_crawler.search.results import search
 
         if not args:
             raise ConfigError("give the words to search for")
@@ -74,7 +73,7 @@ class Command(ReadingCommand):
         )
         with self.reading() as db, closing(IndexReader(self.store_path)) as index:
             request.rules = self.given_rules(db)
-            results = search(db, index, request)
+            results = index.search(db, request)
         if destination.format == "table":
             destination.write_answer({}, _lines(results))
         else:

@@ -59,10 +59,12 @@ class Command(ReadingCommand):
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
+        from intranet_crawler.access.permission import OPERATOR
         from intranet_crawler.access.wording import matches_nothing
         from intranet_crawler.config.curation import Curation
-        from intranet_crawler.search.addresses import page_at
         from intranet_crawler.search.index.reader import IndexReader
+        from intranet_crawler.search.interpretation import page_at
+        from intranet_crawler.search.stored_pages import StoredPages
         from intranet_crawler.web.app import Options
         from intranet_crawler.web.server import serve
         from intranet_crawler.web.sign_in import require_extra
@@ -85,8 +87,9 @@ class Command(ReadingCommand):
                 rules = self.given_rules(db)
                 for rule in rules.idle(db):
                     logger.warning("%s", matches_nothing(rule))
+                pages = StoredPages(db, OPERATOR, rules)
                 for url in chain.from_iterable(curation.pinned.values()):
-                    if page_at(db, url) is None:
+                    if page_at(pages, url) is None:
                         logger.warning("The pinned page %s is not shown until it has been crawled", url)
             index.wait = False
             sign_in = _sign_in(sign_in_options, self.store_path, proxy) if sign_in_options else None

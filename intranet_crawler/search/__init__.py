@@ -1,1 +1,4 @@
-"""Queries, ranking and snippets, and the indexes that follow the store: the built-in one, and OpenSearch."""
+"""Search. The modules here know no engine: results.py answers a request through the protocols of engine.py.
+
+index/ is the built-in engine, and opensearch/ the one for a search server.
+"""

@@ -1,20 +1,89 @@
-"""A page's text, parted into the fields that weigh differently."""
+"""What any engine indexes of a page. A change here needs a new VERSION in index/schema.py."""
 
+import hashlib
+import re
+import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple
+from enum import StrEnum
+from typing import Literal
 from urllib.parse import unquote, urlsplit
 
+from intranet_crawler.documents.document import PageKind
+from intranet_crawler.search.terms import index_terms, joined_words, short_title_key, title_key, without_cjk
+from intranet_crawler.search.variants import Variants
+from intranet_crawler.store.searchable import Page
 
-class Fields(NamedTuple):
-    headings: str
-    main: str
-    rest: str  # menus and footers
+# `text` has all that a page says of itself, its title too. The two `spelt` fields have words that are not stemmed.
+TextField = Literal["text", "title", "menus", "anchor_text", "spelt", "title_spelt"]
+KeyField = Literal[
+    "page", "group", "server", "content_type", "marks", "url", "places", "exact_title", "title_key", "short_title_key"
+]
+
+_PATH_DELIMITER = re.compile("[/?&#]")
+_MOST_PLACES = 40
 
 
-def fields_of(text: str, main_text: str, headings: Sequence[str]) -> Fields:
-    """Every word comes from `text`, so what a user's pipeline struck from that cannot be found."""
-    main, rest = part_text(text, main_text)
-    return Fields("\n".join(_still_in(text, headings)), main, rest)
+class Mark(StrEnum):
+    COPY = "copy"
+    DEMOTED = "demoted"  # it is not content: a list, a tool page or an earlier version
+
+
+def key_of(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest(), signed=True)
+
+
+def as_typed(title: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", title).casefold().split())
+
+
+def texts_of(page: Page, anchor_texts: Sequence[str], variants: Variants) -> dict[TextField, list[str]]:
+    """Ready for `terms.analyzer`. Each word comes from `text`, so what a pipeline struck from that cannot be found."""
+    content = page.content
+    main, rest = part_text(content.text, content.main_text)
+    headings = "\n".join(_still_in(content.text, content.headings))
+    names = [page.title]
+    menus = [rest]
+    # People know a file by its name, and a web page hardly ever.
+    (menus if page.content_type == "text/html" else names).append(file_name(page.url))
+    texts: dict[TextField, list[str]] = {
+        # Headings are in the main text too, and so count twice. BM25 then weighs a word once, wherever it stands.
+        "text": [*names, headings, main, content.hints],
+        "title": names,
+        "anchor_text": list(anchor_texts),
+    }
+    for values in texts.values():
+        # "Wi-Fi" is found as "wifi" too.
+        values.append(" ".join(map("".join, joined_words(" ".join(values)))))
+    texts["menus"] = menus
+    texts["title_spelt"] = [page.title]
+    texts = {field: [index_terms(value, variants) for value in values if value] for field, values in texts.items()}
+    texts["spelt"] = list(map(without_cjk, texts["text"]))
+    return texts
+
+
+def keys_of(page: Page, variants: Variants) -> dict[KeyField, Sequence[int | str]]:
+    title = title_key(page.title, variants)
+    short_titles = [short_title_key(page.title, variants)]
+    if page.content_type != "text/html":
+        name = file_name(page.url)
+        short_titles += [title_key(name, variants), title_key(name.rpartition(".")[0], variants)]
+    marks = {
+        Mark.COPY: page.original != page.id,
+        Mark.DEMOTED: page.kind not in (PageKind.CONTENT, PageKind.LOGIN_FORM),
+    }
+    return {
+        "page": [page.id],
+        # Near copies with different titles are editions, or a series, and each is a result.
+        "group": [key_of(f"{page.original} {title}")],
+        "server": [page.server],
+        "content_type": [page.content_type],
+        "marks": [mark.value for mark, applies in marks.items() if applies],
+        "url": [key_of(page.url)],
+        "places": list(map(key_of, _places(page.url))),
+        "exact_title": [key_of(as_typed(page.title))],
+        "title_key": [key_of(title)],
+        "short_title_key": [key_of(short) for short in short_titles if short],
+    }
 
 
 def file_name(url: str) -> str:
@@ -45,3 +114,14 @@ def _still_in(text: str, headings: Sequence[str]) -> list[str]:
             kept.append(heading)
             position = found
     return kept
+
+
+def _places(url: str) -> set[str]:
+    """The URLs that take this one in, by the rule of Target.names_path."""
+    places = {url}
+    path_start = url.index("/", url.index("//") + 2)
+    for delimiter in list(_PATH_DELIMITER.finditer(url, path_start + 1))[:_MOST_PLACES]:
+        places.add(url[: delimiter.start()])
+        if delimiter[0] == "/":
+            places.add(url[: delimiter.end()])
+    return places

@@ -8,7 +8,6 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from intranet_crawler.search.query import Words
 from intranet_crawler.search.terms import (
     CJK_RUN,
     JOINERS,
@@ -16,6 +15,7 @@ from intranet_crawler.search.terms import (
     PLAIN_SPELLINGS,
     RADICALS,
     SIGNS,
+    Words,
     joined_words,
     stem,
     without_accents,

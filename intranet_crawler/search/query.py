@@ -2,16 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from urllib.parse import quote, unquote
 
-from intranet_crawler.search.filters import DATE
-from intranet_crawler.search.terms import CJK, POSSESSIVE, WORD, words_of
+from intranet_crawler.scope import shares, urls
+from intranet_crawler.search.terms import CJK, POSSESSIVE, WORD, Words, words_of
 from intranet_crawler.search.variants import Variants
 
 MAX_LENGTH = 500  # characters; the rest of a query is ignored
-
-Words = tuple[str, ...]  # in a row, as `terms.words_of` gives them
+DATE = "[0-9]{4}(?:[-/][0-9]{1,2}){0,2}"
 
 _QUOTES = str.maketrans(dict.fromkeys("“”„「」『』", '"'))
 _UNPRINTABLE = re.compile("[\x00-\x1f\ud800-\udfff]")
@@ -22,6 +22,7 @@ _PART = re.compile(
       | (?P<bare>[^\s"、。,;]+) )""",
     re.IGNORECASE | re.VERBOSE,
 )
+_WITHOUT_SCHEME = re.compile(r"[\w.-]+(:\d+)?/\S*|[\w-]+(\.[\w-]+)+(:\d+)?")
 _UNFINISHED_WORD = re.compile(rf"[^\s{CJK}]*$")
 
 
@@ -39,6 +40,9 @@ class Filter:
     name: str  # site, type, after or before
     value: str
     negated: bool = False
+
+    def __str__(self) -> str:
+        return f"{'-' * self.negated}{self.name}:{self.value}"
 
 
 @dataclass
@@ -82,6 +86,23 @@ def respelt(text: str, corrections: Mapping[str, str]) -> str:
         return WORD.sub(lambda word: corrections.get(word[0].lower(), word[0]), part[0])
 
     return _PART.sub(respell_part, _tidy(text))
+
+
+def urls_meant_by(address: str) -> Iterator[str]:
+    """For an address as someone would paste it, the likeliest first."""
+    address = address.strip().strip('<>"')
+    if _WITHOUT_SCHEME.fullmatch(address):
+        spellings = [scheme + address for scheme in urls.WEB]
+    else:
+        spellings = [shares.url_of(address) or address]
+    for spelling in spellings:
+        url = urls.normalize(spelling) or ""
+        if not url.startswith(urls.FETCHABLE):
+            continue
+        # What follows # is a member of an archive, or else a place on the page.
+        if member := quote(unquote(spelling.partition("#")[2]), errors="replace"):
+            yield f"{url}#{member}"
+        yield url
 
 
 def _tidy(text: str) -> str:

@@ -1,17 +1,15 @@
-"""The order of the matches. BM25 scores every one, and finer evidence then reorders the best."""
+"""The order of the matches. BM25 scores every one, and finer evidence and meaning then reorder the best."""
 
-from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
 from itertools import islice, pairwise
-from operator import itemgetter
-
-from tantivy import Query
 
 from intranet_crawler.search import stop_words
-from intranet_crawler.search.index.queries import Entry, Scores, any_of, having, in_field, narrowed, scores
-from intranet_crawler.search.index.schema import as_typed, key_of
-from intranet_crawler.search.matching import Matcher
-from intranet_crawler.search.needs import Need
+from intranet_crawler.search.clauses import NOTHING, Boost, Clause, ConstantScore, Text, any_of, having, narrowed
+from intranet_crawler.search.engine import Engine, Scores, Similarity
+from intranet_crawler.search.fields import KeyField, as_typed, key_of
+from intranet_crawler.search.matching import Weights, with_every_term
 from intranet_crawler.search.query import ParsedQuery
+from intranet_crawler.search.query_terms import QueryTerm
 from intranet_crawler.search.terms import CJK_RUN, title_key
 from intranet_crawler.search.variants import Variants
 
@@ -26,16 +24,19 @@ _NEIGHBOURS = 0.2  # two words of the query that stand close on the page too
 _CHARACTER = 1.0  # of a CJK run
 
 _NEAR = 2  # words between neighbours
-_NAME_WEIGHTS = {"title": 3.0, "link_text": 1.0}
+_NAME_WEIGHTS: Weights = {"title": 3.0, "anchor_text": 1.0}
 _REORDERED = 100  # pages
 _MOST_CLUES = 40  # a pasted paragraph is found by its words alone
 
+ByPage = dict[int, float]
+Similarities = Callable[[Collection[int]], Mapping[int, Similarity]]
 
-def titled(query: ParsedQuery, variants: Variants) -> Query:
+
+def titled(query: ParsedQuery, variants: Variants) -> Clause:
     """The pages that the query names, each with its gain."""
     key = title_key(query.text, variants)
     if not key:
-        return Query.empty_query()
+        return NOTHING
     to_the_letter = _gaining("exact_title", as_typed(query.text), TITLE)
     if query.unwanted:
         # "tar -x explained" finds the page of that title, yet "club -parking" must not find "Club parking".
@@ -43,57 +44,88 @@ def titled(query: ParsedQuery, variants: Variants) -> Query:
     return any_of([_gaining("short_title_key", key, SHORT_TITLE), _gaining("title_key", key, TITLE), to_the_letter])
 
 
-def _gaining(field: str, title: str, gain: float) -> Query:
-    return Query.const_score_query(having(field, [key_of(title)]), gain)
+def _gaining(field: KeyField, title: str, gain: float) -> Clause:
+    return ConstantScore(having(field, [key_of(title)]), gain)
 
 
 class Ranking:
-    def __init__(self, matcher: Matcher, needs: list[Need], titles: Query | None) -> None:
-        self._matcher = matcher
-        self._searcher = matcher.searcher
-        self._needs = needs
+    def __init__(
+        self,
+        engine: Engine,
+        terms: list[QueryTerm],
+        titles: Clause | None,
+        related: list[int],
+        similarities: Similarities | None,
+    ) -> None:
+        self._engine = engine
+        self._terms = terms
         self._titles = titles
+        self._related = related
+        self._similarities = similarities
 
-    def best(self, matches: Query, limit: int) -> Scores:
+    def best(self, matches: Clause, limit: int) -> Scores:
         """The best first. A higher `limit` only adds pages at the end."""
-        by_words = scores(self._searcher, matches, max(limit, _REORDERED))
-        named = scores(self._searcher, narrowed(matches, self._titles), _REORDERED) if self._titles else {}
-        best = dict(islice(by_words.items(), _REORDERED)) | named
-        among = having("page", (entry.page for entry in best))
+        by_bm25 = self._engine.best(matches, max(limit, _REORDERED))
+        candidates = dict(islice(by_bm25.items(), _REORDERED))
+        if self._titles:
+            candidates |= self._engine.best(narrowed(matches, self._titles), _REORDERED)
+        if self._related:
+            candidates |= self._engine.best(narrowed(matches, having("page", self._related)), len(self._related))
+        if not candidates:
+            return {}
+        scores = self._rescored({entry.page: score for entry, score in candidates.items()})
+        ranked = {entry: scores[entry.page] for entry in sorted(candidates, key=lambda each: -scores[each.page])}
+        rest = {entry: score for entry, score in by_bm25.items() if entry not in ranked}
+        scale = min(scores.values()) / (max(rest.values(), default=0) or 1)
+        return ranked | {entry: score * scale for entry, score in rest.items()}
 
-        def evidence(query: Query) -> Scores:
-            return scores(self._searcher, narrowed(query, among), len(best)) if best else {}
+    def _rescored(self, bm25: ByPage) -> ByPage:
+        has_several_words = len(self._terms) > 1 or any(term.is_divisible for term in self._terms)
+        evidence = [
+            self._titles or NOTHING,
+            with_every_term(self._terms, _NAME_WEIGHTS),
+            with_every_term(self._terms, {"text": 1}) if has_several_words else NOTHING,
+            *self._clues(),
+        ]
+        titles, names, every_word, *clues = self._engine.scores(evidence, bm25)
+        scores = _sum(_scaled(_sum(bm25, *clues), 1), _scaled(names, NAMES), dict.fromkeys(every_word, EVERY_WORD))
+        if self._similarities:
+            scores = _blended(scores, self._similarities(scores))
+        return _sum(scores, titles)
 
-        by_words = _scaled(_sum([by_words | named, *map(evidence, self._clues())]), 1)
-        gains = [evidence(self._titles)] if self._titles else []
-        if self._needs:
-            gains.append(_scaled(evidence(self._matcher.meeting_all(self._needs, _NAME_WEIGHTS)), NAMES))
-        if len(self._needs) > 1 or any(need.is_divisible for need in self._needs):
-            gains.append(dict.fromkeys(evidence(self._matcher.meeting_all(self._needs, {"text": 1})), EVERY_WORD))
-        return dict(sorted(_sum([by_words, *gains]).items(), key=itemgetter(1), reverse=True))
-
-    def _clues(self) -> list[Query]:
-        clues = []
-        for first, second in pairwise(self._needs):
+    def _clues(self) -> list[Clause]:
+        clues: list[Clause] = []
+        for first, second in pairwise(self._terms):
             if not (first.is_divisible or second.is_divisible):
-                clues.append(Query.boost_query(in_field("text", first.words + second.words, slop=_NEAR), _NEIGHBOURS))
-        optional = [need for need in self._needs if not (need.is_required or need.is_mistyped)]
-        runs = [need.words[0] for need in optional if CJK_RUN.match(need.words[0])]
+                clues.append(Boost(Text("text", first.words + second.words, _NEAR), _NEIGHBOURS))
+        optional = [term for term in self._terms if not (term.is_required or term.is_mistyped)]
+        runs = [term.words[0] for term in optional if CJK_RUN.match(term.words[0])]
         for character in dict.fromkeys("".join(runs)):
             if character not in stop_words.CHINESE_PARTICLES:
-                clues.append(Query.boost_query(in_field("text", [character]), _CHARACTER))
+                clues.append(Boost(Text("text", (character,)), _CHARACTER))
         return clues[:_MOST_CLUES]
 
 
-def _sum(evidence: list[Scores]) -> Scores:
-    totals: defaultdict[Entry, float] = defaultdict(float)
-    for scored in evidence:
-        for entry, score in scored.items():
-            totals[entry] += score
+def _blended(by_words: ByPage, similarities: Mapping[int, Similarity]) -> ByPage:
+    """Half by words and half by meaning. A page in another script cannot have the words, and loses nothing by that."""
+    blended = {}
+    for page, words in _scaled(by_words, 1).items():
+        meaning, is_other_script = similarities.get(page, Similarity(0, is_other_script=False))
+        if is_other_script:
+            words = max(words, meaning)
+        blended[page] = (words + max(meaning, 0)) / 2
+    return blended
+
+
+def _sum(*evidence: ByPage) -> ByPage:
+    totals: ByPage = {}
+    for scores in evidence:
+        for page, score in scores.items():
+            totals[page] = totals.get(page, 0) + score
     return totals
 
 
-def _scaled(scored: Scores, gain: float) -> Scores:
+def _scaled(scores: ByPage, gain: float) -> ByPage:
     """BM25 has no fixed scale, so each kind of evidence is scaled to its best."""
-    best = max(scored.values(), default=0) or 1
-    return {entry: gain * score / best for entry, score in scored.items()}
+    best = max(scores.values(), default=0) or 1
+    return {page: gain * score / best for page, score in scores.items()}

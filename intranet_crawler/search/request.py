@@ -59,3 +59,4 @@ class Results(Struct):
     corrected: str | None  # the query as it was searched, if its spelling was changed
     shortened: str | None  # the part of the query that counted, if it was too long
     has_words: bool  # False for a query that asks for nothing, such as "???" or "-travel"
+    only_related: bool  # no page has any of the words, and the hits were found by their meaning

@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from intranet_crawler.config.curation import Synonyms
 from intranet_crawler.search import variants
-from intranet_crawler.search.query import Phrase, Words
-from intranet_crawler.search.terms import CJK_RUN, stem, words_of
+from intranet_crawler.search.query import Phrase
+from intranet_crawler.search.terms import CJK_RUN, Words, stem, words_of
 
 
 class Thesaurus:

@@ -17,6 +17,8 @@ from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
 from intranet_crawler.search.variants import Variants
 
+Words = tuple[str, ...]  # in a row, as `words_of` gives them
+
 # Letters only: iteration marks, kana, Han and Hangul syllables.
 _UNSPACED = "\u3005-\u3007\u3041-\u3096\u309d\u309e\u30a1-\u30fa\u30fc-\u30fe\u3400-\u4dbf\u4e00-\u9fff"
 _UNSPACED += "\U00020000-\U000323af"
@@ -106,6 +108,10 @@ def index_terms(text: str, variants: Variants) -> str:
     return _respell(text)
 
 
+def without_cjk(text: str) -> str:
+    return CJK_RUN.sub(" ", text) if has_wide_characters(text) else text
+
+
 def joined_words(text: str) -> list[tuple[str, str]]:
     """What stands before and after each hyphen or apostrophe inside a word, also at a line end."""
     for joiner in JOINERS[1:]:
@@ -140,13 +146,13 @@ def stem(word: str) -> str:
     return terms[0] if len(terms) == 1 else word
 
 
-def phrase_terms(words: Iterable[str]) -> list[tuple[int, str]]:
+def phrase_terms(words: Iterable[str], *, stems: bool = True) -> list[tuple[int, str]]:
     """The terms that find these words in a row, each with its position."""
     terms: list[tuple[int, str]] = []
     position = 0
     for word in words:
         if not CJK_RUN.match(word):
-            parts = analyzer().analyze(unicodedata.normalize("NFC", word))
+            parts = analyzer(stems=stems).analyze(unicodedata.normalize("NFC", word))
             terms += enumerate(parts, position)
             position += max(len(parts), 1)
             continue

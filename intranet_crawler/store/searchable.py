@@ -37,14 +37,6 @@ _LINKED_SINCE = """
 SELECT DISTINCT links.target FROM pages CROSS JOIN links ON source = pages.id
 WHERE seq > ? AND text != '' AND EXISTS (SELECT 1 FROM contents WHERE id = links.target)
 """
-_IDENTICAL_PAIRS = """
-SELECT copy.id, (SELECT url FROM urls WHERE id = copy.id), original.id, (SELECT url FROM urls WHERE id = original.id)
-FROM pages AS copy CROSS JOIN pages AS original ON original.id = copy.duplicate_of
-WHERE (copy.id = ?1 OR copy.duplicate_of = ?1) AND copy.server = original.server
-    AND copy.record_hash = original.record_hash AND copy.permission = original.permission
-    AND copy.record_hash != x'' AND copy.page_kind != 'login-form'
-ORDER BY 1
-"""
 
 
 class Page(NamedTuple):
@@ -67,13 +59,6 @@ class Page(NamedTuple):
 class LinkText(NamedTuple):
     text: str
     source: str  # the URL of a published page that has it
-
-
-class IdenticalPair(NamedTuple):
-    copy: int
-    copy_url: str
-    original: int
-    original_url: str
 
 
 class Unpublished(NamedTuple):
@@ -121,16 +106,6 @@ def page(db: sqlite3.Connection, page_id: int) -> Page | None:
 def link_texts(db: sqlite3.Connection, page_id: int) -> list[LinkText]:
     """What published pages call a page, each text once, those of the earliest pages first."""
     return list(map(LinkText._make, db.execute(_LINK_TEXTS, (page_id,))))
-
-
-def identical_pairs(db: sqlite3.Connection, page_id: int) -> list[IdenticalPair]:
-    """The page with its original, or with each of its copies, where both are on one server and have one record."""
-    return list(map(IdenticalPair._make, db.execute(_IDENTICAL_PAIRS, (page_id,))))
-
-
-def originals_of(db: sqlite3.Connection, page_ids: Iterable[int]) -> set[int]:
-    sql = "SELECT duplicate_of FROM pages WHERE id = ? AND duplicate_of"
-    return {row[0] for page_id in page_ids for row in db.execute(sql, (page_id,))}
 
 
 def linked_since(db: sqlite3.Connection, seq: int) -> set[int]:

@@ -8,12 +8,10 @@ from typing import Literal
 
 from intranet_crawler.config.curation import Curation
 from intranet_crawler.scope.gate import MAX_URL_LENGTH
-from intranet_crawler.search.completion import complete
 from intranet_crawler.search.filters import start_of
 from intranet_crawler.search.index.reader import IndexReader
 from intranet_crawler.search.query import shortened
 from intranet_crawler.search.request import Results, SearchRequest
-from intranet_crawler.search.results import search
 from intranet_crawler.store import searchable
 from intranet_crawler.store.visibility import GivenRules
 from intranet_crawler.web.paging import Paging, whole_number
@@ -23,6 +21,7 @@ from intranet_crawler.web.visitors import Visitor
 Parameters = Mapping[str, str]
 
 _PAGE_SIZE = 10
+_COMPLETIONS = 8
 _API_DEFAULT = 20
 _API_LIMIT = 100
 _MAX_OFFSET = 10_000  # every result before it has to be ranked
@@ -87,7 +86,8 @@ class SearchViews:
     def completions(self, db: sqlite3.Connection, parameters: Parameters, visitor: Visitor) -> Answer:
         """In the form that OpenSearch suggestions have, which browsers' address bars read too."""
         typed = shortened(parameters.get("q", ""))
-        return Answer(None, [typed, complete(db, self._index, typed, visitor.viewer, self._rules)])
+        request = self._request(parameters, visitor, "best", _COMPLETIONS, 0)
+        return Answer(None, [typed, self._index.complete(db, request)])
 
     def description(self, db: sqlite3.Connection, parameters: Parameters, visitor: Visitor) -> Answer:
         """It lets a browser add us to its search engines."""
@@ -103,10 +103,15 @@ class SearchViews:
         limit: int,
         offset: int,
     ) -> Results:
+        return self._index.search(db, self._request(parameters, visitor, usual_match, limit, offset))
+
+    def _request(
+        self, parameters: Parameters, visitor: Visitor, usual_match: Literal["all", "best"], limit: int, offset: int
+    ) -> SearchRequest:
         def given(name: str) -> str:
             return parameters.get(name, "").strip()
 
-        request = SearchRequest(
+        return SearchRequest(
             query=given("q"),
             viewer=visitor.viewer,
             rules=self._rules,
@@ -122,4 +127,3 @@ class SearchViews:
             after=given("after"),
             before=given("before"),
         )
-        return search(db, self._index, request)

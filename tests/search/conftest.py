@@ -10,7 +10,6 @@ from intranet_crawler.documents.document import Validators
 from intranet_crawler.scope.urls import split
 from intranet_crawler.search.index.reader import IndexReader
 from intranet_crawler.search.request import SearchRequest
-from intranet_crawler.search.results import search
 from intranet_crawler.store.catalogue import Catalogue
 from intranet_crawler.store.database import CrawlDatabase
 from intranet_crawler.store.passes import PassTable
@@ -61,7 +60,10 @@ class Shelf:
         self.pages.delete(self.row(url), 1, "removed")
 
     def search(self, query, **options):
-        return search(self.db, self.index, SearchRequest(query=query, **{"limit": 100, "viewer": GUEST} | options))
+        return self.index.search(self.db, SearchRequest(query=query, **{"limit": 100, "viewer": GUEST} | options))
+
+    def complete(self, typed, **options):
+        return self.index.complete(self.db, SearchRequest(query=typed, **{"limit": 8, "viewer": GUEST} | options))
 
     def found(self, query, **options):
         return [hit.url.removeprefix(WIKI) for hit in self.search(query, **options).hits]

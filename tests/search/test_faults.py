@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from intranet_crawler.access.permission import GUEST
 from intranet_crawler.errors import StoreError
 from intranet_crawler.search.index import folder as folders
 from intranet_crawler.search.index import reader, upkeep
@@ -69,12 +70,12 @@ def test_an_index_is_kept_when_open_files_run_out(shelf, folder):
 
 
 def test_a_search_that_fails_is_no_reason_to_delete_the_index(shelf, folder):
-    def fail(view):
+    def fail(corpus):
         raise ValueError("too complex")
 
     before = (folder / META).read_bytes()
     with pytest.raises(StoreError, match="too complex"):
-        shelf.index.ask(shelf.db, fail)
+        shelf.index.ask(shelf.db, GUEST, None, fail)
     assert (folder / META).read_bytes() == before
 
 

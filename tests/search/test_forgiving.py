@@ -6,9 +6,8 @@ from intranet_crawler.access.permission import EVERYONE
 from intranet_crawler.access.rules import Rule, RuleKind
 from intranet_crawler.config.curation import Curation
 from intranet_crawler.errors import ConfigError
-from intranet_crawler.search.completion import complete
 from intranet_crawler.search.query import shortened
-from tests.search.conftest import GUEST, WIKI
+from tests.search.conftest import WIKI
 
 
 @pytest.fixture
@@ -152,7 +151,14 @@ def test_a_long_query_is_cut_between_words_and_says_so(office, text, kept):
     [("parki", ["Parking permits"]), ("permit pa", ["Parking permits"]), ("借", ["借书规则"]), ("p", []), ("((", [])],
 )
 def test_completion(office, typed, titles):
-    assert complete(office.db, office.index, typed, GUEST) == titles
+    assert office.complete(typed) == titles
+
+
+def test_completion_keeps_to_the_filters(office):
+    office.add("http://hr.corp.example/map.pdf", "A map", title="Parking map", content_type="application/pdf")
+    assert office.complete("park") == ["Parking map", "Parking permits"]
+    assert office.complete("park", kind="pdf") == office.complete("park", site="hr") == ["Parking map"]
+    assert office.complete("-type:pdf park") == ["Parking permits -type:pdf"]
 
 
 def test_a_name_with_a_sign_is_not_taken_apart(shelf):

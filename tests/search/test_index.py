@@ -7,11 +7,13 @@ from contextlib import closing
 import pytest
 
 from intranet_crawler.access.permission import OPERATOR, Viewer
+from intranet_crawler.documents.content import Content
 from intranet_crawler.search import variants
-from intranet_crawler.search.fields import fields_of
+from intranet_crawler.search.fields import texts_of
 from intranet_crawler.search.index import folder as folders
 from intranet_crawler.search.index.damage import TantivyError
 from intranet_crawler.search.index.reader import IndexReader
+from intranet_crawler.store import searchable
 from intranet_crawler.store.feed import begin_epoch
 from tests.support.product import wait_for
 from tests.support.site import Reply, html
@@ -82,7 +84,7 @@ def test_an_index_of_an_earlier_version_is_built_again(shelf, monkeypatch):
     with monkeypatch.context() as earlier:
         earlier.setattr(folders, "VERSION", 0)
         earlier.setattr("intranet_crawler.search.index.writer.VERSION", 0)
-        earlier.setattr("intranet_crawler.search.index.schema.index_terms", lambda text, table: "other")
+        earlier.setattr("intranet_crawler.search.fields.index_terms", lambda text, table: "other")
         assert shelf.found("other") == ["/"]
     assert shelf.found("word") == ["/"]
 
@@ -173,6 +175,8 @@ def test_an_unpublished_original_does_not_hide_its_public_copy(shelf):
     assert [(hit.url[-5:], hit.copies) for hit in shelf.search("handbook").hits] == [("/open", 0)]
 
 
-def test_what_a_pipeline_struck_from_the_text_is_not_indexed():
-    fields = fields_of("Menu\nStaff\n[redacted]\nFooter", "Staff\nSecret\nMore", ["Secret", "Staff"])
-    assert fields == ("Staff", "Staff", "Menu\n[redacted]\nFooter")
+def test_what_a_pipeline_struck_from_the_text_is_not_indexed(shelf):
+    shelf.add("/", "Staff")
+    content = Content("Menu\nStaff\n[redacted]\nFooter", "Staff\nSecret\nMore", ["Secret", "Staff"])
+    texts = texts_of(searchable.page(shelf.db, shelf.row("/").id)._replace(content=content), [], {})
+    assert (texts["text"], texts["menus"]) == (["Staff", "Staff"], ["Menu\n[redacted]\nFooter"])

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from intranet_crawler.access.permission import EVERYONE, PRIVATE, Viewer
 from intranet_crawler.access.rules import Rule, RuleKind
 from intranet_crawler.config.curation import Curation
-from intranet_crawler.search.completion import complete
 from intranet_crawler.search.index import folder as folders
 from intranet_crawler.store.rules import store_rules
 from intranet_crawler.store.visibility import GivenRules
@@ -39,7 +38,7 @@ def told(shelf, viewer, rules=None):
     for url in (WIKI + "/open", SECRET + "2"):
         answers.append(shelf.search("notice", viewer=viewer, rules=rules, similar_to=url))
     without_scores = [replace(each, hits=[replace(hit, score=0) for hit in each.hits]) for each in answers]
-    return without_scores, complete(shelf.db, shelf.index, "mer", viewer, rules)
+    return without_scores, shelf.complete("mer", viewer=viewer, rules=rules)
 
 
 @pytest.mark.parametrize("index_is_behind", [False, True])
@@ -55,7 +54,7 @@ def test_nothing_leaks(shelf, index_is_behind):
         shelf.restrict("hr.corp.example", "hr")
         assert told(shelf, STAFF) == before
         assert shelf.search("mergre", match="best", viewer=HR).corrected == "merger"
-        assert complete(shelf.db, shelf.index, "mer", HR) == ["Merger"]
+        assert shelf.complete("mer", viewer=HR) == ["Merger"]
 
 
 def test_nothing_leaks_of_what_only_the_given_rules_restrict(shelf):

@@ -6,7 +6,6 @@ import pytest
 
 from intranet_crawler import clock
 from intranet_crawler.access.acl import OPEN, UNDISCLOSED
-from intranet_crawler.search.completion import complete
 from intranet_crawler.search.opensearch.documents import operation_for
 from intranet_crawler.store import searchable
 from intranet_crawler.store.passes import DAY
@@ -37,7 +36,7 @@ def told(shelf, viewer):
     queries = ["redundancies", "redundancise", "dept", "memo", "dept -redundancies"]
     answers = [shelf.search(query, match="best", viewer=viewer) for query in queries]
     shown = [(each.total, each.corrected, [(hit.url, hit.snippet) for hit in each.hits]) for each in answers]
-    return shown, complete(shelf.db, shelf.index, "redun", viewer), searchable.size(shelf.db, viewer, {})
+    return shown, shelf.complete("redun", viewer=viewer), searchable.size(shelf.db, viewer, {})
 
 
 def test_no_answer_names_or_counts_a_file_that_a_person_may_not_open(share):

@@ -16,7 +16,7 @@ from intranet_crawler.access.permission import OPERATOR
 from intranet_crawler.errors import StoreError
 from intranet_crawler.extract import formats
 from intranet_crawler.search.index.reader import IndexReader
-from intranet_crawler.search.results import SearchRequest, search
+from intranet_crawler.search.request import SearchRequest
 from intranet_crawler.store import migrations, removal
 from intranet_crawler.store.database import CrawlDatabase, editing, open_as_it_is, open_to_read
 from intranet_crawler.store.queries import last_pass
@@ -36,7 +36,7 @@ def titles_found(product, query):
     with closing(open_to_read(product.store)) as db:
         return [
             hit.title
-            for hit in search(db, IndexReader(product.store), SearchRequest(query=query, limit=2, viewer=OPERATOR)).hits
+            for hit in IndexReader(product.store).search(db, SearchRequest(query=query, limit=2, viewer=OPERATOR)).hits
         ]
 
 

@@ -21,7 +21,6 @@ from intranet_crawler.frontier.messages import Answered, Exchange, Follow, Read,
 from intranet_crawler.scope import urls
 from intranet_crawler.search.index.reader import IndexReader
 from intranet_crawler.search.request import SearchRequest
-from intranet_crawler.search.results import search
 from intranet_crawler.states import Role
 from intranet_crawler.store import records
 from intranet_crawler.store.database import open_to_read
@@ -148,7 +147,7 @@ class Simulation:
         with closing(open_to_read(self.store)) as db, closing(IndexReader(self.store)) as index:
             given = GivenRules(db, rules_of(Sites(rules), ()), self.dns.table) if rules else None
             request = SearchRequest(query=query, viewer=viewer, rules=given, limit=1000)
-            return {hit.url for hit in search(db, index, request).hits}
+            return {hit.url for hit in index.search(db, request).hits}
 
     def published(self):
         return {url for url, record in self.pages().items() if record["published"]}

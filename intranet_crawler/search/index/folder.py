@@ -29,13 +29,13 @@ class State(msgspec.Struct):
     version: int
     store: str | None = None
     position: Cursor = Cursor()
-    relations_position: Cursor = Cursor()  # the changes up to here have reached the entries that depend on them
+    anchors_position: Cursor = Cursor()  # the links of the changes up to here have reached their targets' entries
     is_filled: bool = False  # it has caught up with the store at least once
     variants: str = ""  # from variants.ask_opencc, once it has any CJK text; queries must be spelt by the same table
 
     def describes(self, db: sqlite3.Connection) -> bool:
         is_ours = self.version == VERSION and self.store == store_identity(db)
-        return is_ours and has_passed(db, self.position) and has_passed(db, self.relations_position)
+        return is_ours and has_passed(db, self.position) and has_passed(db, self.anchors_position)
 
 
 def folder_of(store: Path) -> Path:

@@ -12,9 +12,13 @@ from typing import NamedTuple, TypeVar
 
 import tantivy
 
+from intranet_crawler.access.permission import Viewer
 from intranet_crawler.errors import StoreError
+from intranet_crawler.search import completion, results
+from intranet_crawler.search.engine import Corpus
 from intranet_crawler.search.index import upkeep
 from intranet_crawler.search.index.damage import META, TantivyError, is_damaged, tantivy_errors
+from intranet_crawler.search.index.engine import TantivyEngine
 from intranet_crawler.search.index.folder import (
     SHARE_SECONDS,
     State,
@@ -26,8 +30,11 @@ from intranet_crawler.search.index.folder import (
     writer_lock,
 )
 from intranet_crawler.search.index.indexer import Indexer
+from intranet_crawler.search.request import Results, SearchRequest
+from intranet_crawler.search.stored_pages import StoredPages
 from intranet_crawler.store.feed import last_seq
 from intranet_crawler.store.queries import snapshot
+from intranet_crawler.store.visibility import GivenRules
 
 logger = logging.getLogger(__name__)
 
@@ -71,7 +78,7 @@ class IndexReader:
             view = self._usable(db)
             if view is None:
                 return self._build(db)
-            backlog = last_seq(db) - min(view.state.position.seq, view.state.relations_position.seq)
+            backlog = last_seq(db) - min(view.state.position.seq, view.state.anchors_position.seq)
             if not backlog or not self._may_write():
                 return view
             try:
@@ -81,13 +88,21 @@ class IndexReader:
                     logger.warning("The latest pages are not searched: %s", error)
             return self._usable(db) or self._build(db)
 
-    def ask(self, db: sqlite3.Connection, question: Callable[[View], T]) -> T:
+    def search(self, db: sqlite3.Connection, request: SearchRequest) -> Results:
+        return self.ask(db, request.viewer, request.rules, lambda corpus: results.search(corpus, request))
+
+    def complete(self, db: sqlite3.Connection, request: SearchRequest) -> list[str]:
+        return self.ask(db, request.viewer, request.rules, lambda corpus: completion.complete(corpus, request))
+
+    def ask(
+        self, db: sqlite3.Connection, viewer: Viewer, rules: GivenRules | None, question: Callable[[Corpus], T]
+    ) -> T:
         """`db` must not be in a transaction, or the index could be ahead of what it sees."""
         for _ in range(2):
             view = self.view(db)
             try:
                 with snapshot(db), tantivy_errors():
-                    return question(view)
+                    return question(self._corpus(view, StoredPages(db, viewer, rules)))
             except (TantivyError, OSError) as error:
                 failure = error
                 self._give_up_if_damaged()
@@ -99,6 +114,11 @@ class IndexReader:
             self._indexer.succeeded.result()
         if self._private:
             self._private.cleanup()
+
+    def _corpus(self, view: View, pages: StoredPages) -> Corpus:
+        permissions = pages.permission_filter(view.state.position.seq)
+        withdrawn = pages.withdrawn_since(view.state.anchors_position.seq)
+        return Corpus(TantivyEngine(view.searcher, view.state.variants, permissions, withdrawn), pages)
 
     def _give_up_if_damaged(self) -> None:
         with self._lock:

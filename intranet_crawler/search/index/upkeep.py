@@ -24,7 +24,7 @@ Work = Callable[[IndexWriter], None]
 
 _NEARLY_FULL = 2**20  # bytes free
 _PAUSE_SECONDS = 2
-_RELATIONS_SECONDS = 30
+_ANCHORS_SECONDS = 30
 
 
 def update(db: sqlite3.Connection, store: Path, folder: Path | None = None) -> bool:
@@ -66,13 +66,13 @@ def _cause(error: TantivyError | OSError, folder: Path) -> str:
 
 
 def _follow_until_input_ends(writer: IndexWriter) -> None:
-    relations_due = time.monotonic() + _RELATIONS_SECONDS
-    writer.update(relations=False)
+    anchors_due = time.monotonic() + _ANCHORS_SECONDS
+    writer.update(anchors=False)
     while not select.select([sys.stdin], [], [], _PAUSE_SECONDS)[0]:
-        is_due = time.monotonic() > relations_due
-        writer.update(relations=is_due)
+        is_due = time.monotonic() > anchors_due
+        writer.update(anchors=is_due)
         if is_due:
-            relations_due = time.monotonic() + _RELATIONS_SECONDS
+            anchors_due = time.monotonic() + _ANCHORS_SECONDS
     writer.update()
 
 

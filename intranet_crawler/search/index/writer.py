@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import sqlite3
 import time
 from collections.abc import Iterable
@@ -11,25 +12,27 @@ import msgspec
 import tantivy
 
 from intranet_crawler.search import variants
-from intranet_crawler.search.fields import file_name
+from intranet_crawler.search.fields import file_name, key_of
 from intranet_crawler.search.following import catch_up
 from intranet_crawler.search.index import folder as folders
 from intranet_crawler.search.index.damage import TantivyError, tantivy_errors
+from intranet_crawler.search.index.engine import any_value, column, every_match
 from intranet_crawler.search.index.folder import State
-from intranet_crawler.search.index.queries import any_of, column, every_match, having, marked, narrowed
-from intranet_crawler.search.index.relations import Relations, relations_of
-from intranet_crawler.search.index.schema import VERSION, Mark, entry_of, key_of
+from intranet_crawler.search.index.schema import VERSION, anchors_key, entry_of
 from intranet_crawler.search.login_forms import is_mere_login_form
 from intranet_crawler.search.terms import has_cjk
 from intranet_crawler.store import searchable
 from intranet_crawler.store.feed import Change, Cursor, changes_after, last_cursor, last_seq, store_identity
 from intranet_crawler.store.queries import snapshot
+from intranet_crawler.store.searchable import LinkText
 
 logger = logging.getLogger(__name__)
 
 _HEAP_BYTES = 48_000_000
 _COMMIT_SECONDS = 20  # while it is far behind; each commit makes a segment that must be merged later
 _PAGES_AT_ONCE = 100  # tantivy's thread has nothing to do until the first batch is ready
+
+_WORD = re.compile(r"\w+")
 
 # The key of a URL, and its new entry unless it has left.
 Batch = list[tuple[int, tantivy.Document | None]]
@@ -62,13 +65,13 @@ class IndexWriter:
             # What a failed commit left behind takes room, and has the names that the next commit needs.
             self._writer.garbage_collect_files()
 
-    def update(self, *, relations: bool = True) -> None:
-        """Catches up with the store. Relations cost more, and a running crawl has them renewed only now and then."""
+    def update(self, *, anchors: bool = True) -> None:
+        """Catches up with the store. Anchor text costs more, and a running crawl has it renewed only now and then."""
         with tantivy_errors():
             self._index.reload()
             # First, since the pages that are yet to be added come with theirs.
-            if relations and self._state.relations_position.seq < last_seq(self._db):
-                self._renew_relations()
+            if anchors and self._state.anchors_position.seq < last_seq(self._db):
+                self._renew_anchors()
             asyncio.run(catch_up(self._db, self))
             if not self._state.is_filled:
                 self._state.is_filled = self._has_changes = True
@@ -91,13 +94,11 @@ class IndexWriter:
         batch: Batch = []
         for change in changes:
             page = searchable.page(self._db, change.page) if change.page else None
-            batch.append((key_of(change.url), self._entry(page, relations_of(self._db, page.id)) if page else None))
+            batch.append((key_of(change.url), self._entry(page, self._anchors(page.id)) if page else None))
         return batch, change.seq
 
     async def apply(self, batch: Batch, position: Cursor) -> None:
         self._replace(batch)
-        # Replicas cannot wait as link text does: their words have just left with their originals' old entries.
-        self._renew(narrowed(having("lenders", (key for key, _ in batch)), marked(Mark.REPLICA)))
         self._state.position = position
         if time.monotonic() - self._committed_at > _COMMIT_SECONDS:
             self._commit()
@@ -105,18 +106,18 @@ class IndexWriter:
                 logger.info("The search index is %d%% built", 100 * position.seq // last_seq(self._db))
 
     def _begin_filling(self) -> None:
-        # Each page gets its relations as it is added, so only later changes need to be passed on.
-        self._state = State(VERSION, store=store_identity(self._db), relations_position=last_cursor(self._db))
+        # Each page gets its anchor text as it is added, so only later changes need to be passed on.
+        self._state = State(VERSION, store=store_identity(self._db), anchors_position=last_cursor(self._db))
         self._has_changes = True
 
-    def _entry(self, page: searchable.Page, relations: Relations) -> tantivy.Document | None:
+    def _entry(self, page: searchable.Page, anchors: list[LinkText]) -> tantivy.Document | None:
         if is_mere_login_form(page):
             return None
         texts = [page.title, page.content.text, page.content.hints, file_name(page.url)]
-        texts += (link.text for link in relations.link_texts)
+        texts += (anchor.text for anchor in anchors)
         if not self._state.variants and any(map(has_cjk, texts)):
             self._state.variants = variants.ask_opencc()
-        return entry_of(page, relations, variants.from_pairs(self._state.variants))
+        return entry_of(page, anchors, variants.from_pairs(self._state.variants))
 
     def _replace(self, batch: Batch) -> None:
         for key, entry in batch:
@@ -125,29 +126,35 @@ class IndexWriter:
                 self._writer.add_document(entry)
         self._has_changes = True
 
-    def _renew_relations(self) -> None:
-        """A page's own record does not change when others start or stop linking to it, or repeating it."""
-        since = self._state.relations_position.seq
+    def _anchors(self, page_id: int) -> list[LinkText]:
+        """Those that bring a new word. A further link then seldom has its page indexed again."""
+        known: set[str] = set()
+        kept = []
+        for anchor in searchable.link_texts(self._db, page_id):
+            words = _WORD.findall(anchor.text.lower())
+            if not known.issuperset(words):
+                known.update(words)
+                kept.append(anchor)
+        return kept
+
+    def _renew_anchors(self) -> None:
+        """A page's own record does not change when others start or stop linking to it."""
+        since = self._state.anchors_position.seq
         with snapshot(self._db):
             until = last_cursor(self._db)
-            changes = list(changes_after(self._db, since))
-            pages = searchable.linked_since(self._db, since) | searchable.redirect_targets(self._db)
-            pages |= searchable.originals_of(self._db, pages.union(change.page for change in changes if change.page))
-        lenders = having("lenders", (key_of(change.url) for change in changes))
-        self._renew(any_of([lenders, having("page", pages)]))
-        self._state.relations_position = until
-        self._has_changes = True
-
-    def _renew(self, suspects: tantivy.Query) -> None:
-        """Replaces those of these entries whose relations have changed since they were committed."""
+            sources = [key_of(change.url) for change in changes_after(self._db, since)]
+            targets = searchable.linked_since(self._db, since) | searchable.redirect_targets(self._db)
         searcher = self._index.searcher()
-        addresses = every_match(searcher, suspects)
-        indexed = zip(column(searcher, "page", addresses), column(searcher, "relations_key", addresses), strict=True)
+        linked = any_value("anchor_sources", sources).or_should_match(any_value("page", targets))
+        suspects = every_match(searcher, linked)
+        indexed = zip(column(searcher, "page", suspects), column(searcher, "anchors_key", suspects), strict=True)
         for page_id, key in indexed:
             with snapshot(self._db):
-                relations = relations_of(self._db, page_id)
-                if key != key_of(relations.summary) and (page := searchable.page(self._db, page_id)):
-                    self._replace([(key_of(page.url), self._entry(page, relations))])
+                anchors = self._anchors(page_id)
+                if key != anchors_key(anchors) and (page := searchable.page(self._db, page_id)):
+                    self._replace([(key_of(page.url), self._entry(page, anchors))])
+        self._state.anchors_position = until
+        self._has_changes = True
 
     def _commit(self) -> None:
         if folders.lock_identity(self._folder) != self._lock:

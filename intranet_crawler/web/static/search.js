@@ -36,7 +36,9 @@ function offerCompletions(form) {
 
   async function ask() {
     const number = ++latest;
-    const url = `api/complete?${new URLSearchParams({ q: box.value.slice(0, 200) })}`;
+    const asked = new URLSearchParams(new FormData(form)); // with the chosen filters
+    asked.set("q", box.value.slice(0, 200));
+    const url = `api/complete?${asked}`;
     const titles = await fetch(url).then((response) => response.json()).then((answer) => answer[1], () => []);
     if (number === latest) show(titles ?? []);
   }

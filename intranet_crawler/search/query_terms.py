@@ -1,4 +1,4 @@
-"""What a page must have to answer a query: a need for each word, with every form that meets it."""
+"""The terms of a query: one for each word, with every form in which a page may have it."""
 
 import re
 from collections import defaultdict
@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 from intranet_crawler.search import stop_words
-from intranet_crawler.search.query import Phrase, Words
+from intranet_crawler.search.query import Phrase
 from intranet_crawler.search.synonyms import Thesaurus
-from intranet_crawler.search.terms import CJK_RUN, JOINERS, SIGNS, pairs_of, words_of
+from intranet_crawler.search.terms import CJK_RUN, JOINERS, SIGNS, Words, pairs_of, words_of
 
 _SIGNS_AT_ENDS = "?!.:()[]<>'*"
 _LONGEST_WORD = 3  # CJK characters; a longer run is taken for several words
 
 
 @dataclass(frozen=True)
-class Need:
+class QueryTerm:
     label: str  # as typed
     words: Words
     other_forms: tuple[Words, ...] = ()  # synonyms, and "email" for "e-mail"
@@ -35,41 +35,41 @@ class Need:
         return [(character,) for character in self.words[0]] if self.is_mistyped else []
 
 
-def every_word(phrases: list[Phrase], thesaurus: Thesaurus) -> list[Need]:
+def every_word(phrases: list[Phrase], thesaurus: Thesaurus) -> list[QueryTerm]:
     """For `match=all`."""
-    return _needs([piece for phrase in phrases for piece in _around_synonyms(phrase, thesaurus)], thesaurus)
+    return _terms([piece for phrase in phrases for piece in _around_synonyms(phrase, thesaurus)], thesaurus)
 
 
-def every_word_apart(phrases: list[Phrase], thesaurus: Thesaurus) -> list[Need]:
+def every_word_apart(phrases: list[Phrase], thesaurus: Thesaurus) -> list[QueryTerm]:
     """For `match=all`, where no page has CJK words together that were typed without spaces."""
     pieces = [piece for phrase in phrases for piece in _parted(phrase, thesaurus)]
-    needs = zip(pieces, _needs(pieces, thesaurus), strict=True)
-    return [replace(need, is_divisible=_run_length(piece) > _LONGEST_WORD) for piece, need in needs]
+    terms = zip(pieces, _terms(pieces, thesaurus), strict=True)
+    return [replace(term, is_divisible=_run_length(piece) > _LONGEST_WORD) for piece, term in terms]
 
 
-def any_word(phrases: list[Phrase], thesaurus: Thesaurus, is_found: Callable[[Words], bool]) -> list[Need]:
+def any_word(phrases: list[Phrase], thesaurus: Thesaurus, is_found: Callable[[Words], bool]) -> list[QueryTerm]:
     """For `match=best`. Only what is quoted is required."""
     pieces = [piece for phrase in phrases for piece in _loosened(phrase, thesaurus, is_found)]
     capitals_count = not all(piece.typed.isupper() for piece in pieces)
-    needs = []
-    for piece, need in zip(pieces, _needs(pieces, thesaurus), strict=True):
+    terms = []
+    for piece, term in zip(pieces, _terms(pieces, thesaurus), strict=True):
         if not piece.quoted and stop_words.is_stop_word(piece.words, capitals_count=capitals_count):
             continue
         length = _run_length(piece)
-        is_unknown = 1 < length <= _LONGEST_WORD and not any(map(is_found, (need.words, *need.other_forms)))
-        needs.append(
+        is_unknown = 1 < length <= _LONGEST_WORD and not any(map(is_found, (term.words, *term.other_forms)))
+        terms.append(
             replace(
-                need,
+                term,
                 is_required=piece.quoted,
                 is_divisible=length > _LONGEST_WORD or is_unknown,
                 is_mistyped=is_unknown,
             )
         )
     # Whoever asks for "where is it" means those words.
-    return needs or every_word(phrases, thesaurus)
+    return terms or every_word(phrases, thesaurus)
 
 
-def _needs(phrases: list[Phrase], thesaurus: Thesaurus) -> list[Need]:
+def _terms(phrases: list[Phrase], thesaurus: Thesaurus) -> list[QueryTerm]:
     """Each word of "wireless network" is met by "wlan", so that the words still count one by one."""
     forms: defaultdict[int, list[Words]] = defaultdict(list)
     for number, phrase in enumerate(phrases):
@@ -79,7 +79,7 @@ def _needs(phrases: list[Phrase], thesaurus: Thesaurus) -> list[Need]:
         for number in numbers:
             forms[number] += synonyms
     return [
-        Need(phrase.typed.strip(_SIGNS_AT_ENDS), phrase.words, tuple(forms[number]))
+        QueryTerm(phrase.typed.strip(_SIGNS_AT_ENDS), phrase.words, tuple(forms[number]))
         for number, phrase in enumerate(phrases)
     ]
 
@@ -109,9 +109,9 @@ def _single_words(words: Words) -> Iterator[Phrase]:
 
 
 def _stays_whole(phrase: Phrase, thesaurus: Thesaurus, is_found: Callable[[Words], bool]) -> bool:
-    (need,) = _needs([phrase], thesaurus)
+    (term,) = _terms([phrase], thesaurus)
     return stop_words.is_stop_word(phrase.words, capitals_count=False) or any(
-        map(is_found, (need.words, *need.other_forms))
+        map(is_found, (term.words, *term.other_forms))
     )
 
 
