@@ -26,7 +26,8 @@ Arguments (`-a`) say what one crawl covers. Settings (`-s`) say how it behaves, 
     intranet-crawler crawl intranet -a targets=192.0.2.0/24 -s DOWNLOAD_DELAY=0.2
 
 [Configuration](configuration.md) explains the settings file, lists, and which value wins. In a shared crawl, the
-workers take those marked † from the owner, along with the scope and the pace."""
+workers take those marked † from the owner, along with the scope and the pace. A running `watch` or `serve`
+[takes up a change](configuration.md#changing-settings-while-it-runs) to those marked ↻. The others need a restart."""
 
 _SITE_OPTIONS = """# Site options
 
@@ -86,7 +87,7 @@ def _setting_row(setting: Setting[Any]) -> tuple[str, ...]:
         default = int(default)
     if isinstance(default, float):
         default = f"{default:g}"
-    name = f"`{setting.label}`" + (" †" if setting.shared else "")
+    name = f"`{setting.label}`" + (" †" if setting.shared else "") + (" ↻" if setting.live else "")
     return name, setting.type.name, "" if default is None else f"`{default}`", setting.description
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from intranet_crawler.components.reading_command import ReadingCommand
 from intranet_crawler.config import values
-from intranet_crawler.config.settings import Crawling
+from intranet_crawler.config.settings import Crawling, Searching
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.output.destination import Destination, Layout
 from intranet_crawler.output.layouts import DEAD_URLS
@@ -20,13 +20,16 @@ _OWNED_BY = {"broken": "referrer", "families": "example"}
 
 class Command(ReadingCommand):
     usage = f"{'|'.join(LAYOUTS)} [options]"
-    summary = "List broken links, changes, duplicates, certificates, requests, families, skipped URLs or rules"
+    summary = (
+        "List broken links, changes, duplicates, certificates, requests, families, skipped URLs, searches or rules"
+    )
     description = (
         "broken: each URL that ends at an error, with the pages that link to it."
         " changes: what each site's last visit found new, changed or gone. duplicates: pages that copy another."
         " certificates: when each expires, and what is wrong with it. requests: what the crawler asked for, and"
         " when. families: where each site's requests went, with patterns for deny."
-        " skipped: URLs that got no record, and why. rules: the stored rules of who may find what."
+        " skipped: URLs that got no record, and why. searches: what people search for, the commonest first."
+        " rules: the stored rules of who may find what."
     )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
@@ -37,6 +40,7 @@ class Command(ReadingCommand):
         parser.add_argument(
             "--by", choices=("url", "link"), help="broken: a row for each dead URL (in a table) or link (otherwise)"
         )
+        parser.add_argument("--no-results", action="store_true", help="searches: only those that find nothing")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         name = self.one_argument(args, f"one of {', '.join(LAYOUTS)}")
@@ -44,6 +48,13 @@ class Command(ReadingCommand):
             raise ConfigError(f"there is no report {name!r}; choose one of {', '.join(LAYOUTS)}")
         if opts.by and name != "broken":
             raise ConfigError("--by goes with `report broken`")
+        if opts.no_results and name != "searches":
+            raise ConfigError("--no-results goes with `report searches`")
+        if name in ("rules", "searches") and (opts.split or opts.site):
+            raise ConfigError(f"`report {name}` takes neither --split nor --site")
+        if name == "searches":
+            self._list_searches(opts)
+            return
         if name == "rules":
             self._list_rules(opts)
             return
@@ -54,11 +65,17 @@ class Command(ReadingCommand):
         with self.reading() as db:
             destination.write_rows(*self._report(db, name, opts, destination.format))
 
+    def _list_searches(self, opts: argparse.Namespace) -> None:
+        from intranet_crawler.store.query_log import searches
+
+        path = Searching(self.settings).query_log
+        if path is None:
+            raise ConfigError("`report searches` needs the INTRANET_QUERY_LOG that `serve` was given")
+        self.destination(opts).write_rows(searches(path, no_results=opts.no_results), LAYOUTS["searches"])
+
     def _list_rules(self, opts: argparse.Namespace) -> None:
         from intranet_crawler.store.reports.lists import rules
 
-        if opts.split or opts.site:
-            raise ConfigError("`report rules` takes neither --split nor --site")
         destination = self.destination(opts)
         with self.reading() as db:
             destination.write_rows(rules(db), LAYOUTS["rules"])

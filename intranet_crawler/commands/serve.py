@@ -1,24 +1,19 @@
 """`scrapy serve`: the search and inventory pages."""
 
 import argparse
-import logging
 import re
 from contextlib import closing
 from ipaddress import ip_network
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from intranet_crawler.components.reading_command import ReadingCommand
-from intranet_crawler.config.settings import Searching
 from intranet_crawler.errors import ConfigError
 
 if TYPE_CHECKING:
     from intranet_crawler.config.sign_in import LdapOptions, OidcOptions
     from intranet_crawler.web.sign_in.service import SignIn
     from intranet_crawler.web.visitors import Proxy
-
-logger = logging.getLogger(__name__)
 
 _DEFAULT_PORT = 8000
 
@@ -59,13 +54,10 @@ class Command(ReadingCommand):
         )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
-        from intranet_crawler.access.permission import OPERATOR
-        from intranet_crawler.access.wording import matches_nothing
-        from intranet_crawler.config.curation import Curation
+        from intranet_crawler.config.live import LiveSettings
+        from intranet_crawler.config.serving import ServeConfig
         from intranet_crawler.search.index.reader import IndexReader
-        from intranet_crawler.search.interpretation import page_at
-        from intranet_crawler.search.stored_pages import StoredPages
-        from intranet_crawler.web.app import Options
+        from intranet_crawler.web.live_options import LiveOptions
         from intranet_crawler.web.server import serve
         from intranet_crawler.web.sign_in import require_extra
         from intranet_crawler.web.tls import server_context
@@ -73,9 +65,9 @@ class Command(ReadingCommand):
         self.no_arguments(args)
         if not 0 <= opts.port < 65536:
             raise ConfigError(f"--port {opts.port}: a port is a number from 0 to 65535")
-        name = Searching(self.settings).title
-        curation = Curation.read(self.settings)
-        sign_in_options = Searching(self.settings).sign_in
+        settings = LiveSettings(self.settings, ServeConfig, ServeConfig.uses)
+        settings.reload_on_sighup()
+        sign_in_options = settings.current.sign_in
         if sign_in_options:
             require_extra()
         proxy = _proxy(opts, has_sign_in=sign_in_options is not None)
@@ -84,17 +76,11 @@ class Command(ReadingCommand):
             # Opened first, so that a missing store is one line here and not an error on every page.
             with self.reading() as db:
                 index.view(db)
-                rules = self.given_rules(db)
-                for rule in rules.idle(db):
-                    logger.warning("%s", matches_nothing(rule))
-                pages = StoredPages(db, OPERATOR, rules)
-                for url in chain.from_iterable(curation.pinned.values()):
-                    if page_at(pages, url) is None:
-                        logger.warning("The pinned page %s is not shown until it has been crawled", url)
             index.wait = False
             sign_in = _sign_in(sign_in_options, self.store_path, proxy) if sign_in_options else None
-            options = Options(name, curation, rules, proxy, opts.inventory, sign_in)
-            serve(self.store_path, index, opts.bind, opts.port, options, tls)
+            live = LiveOptions(settings, self.addresses_in, proxy=proxy, inventory=opts.inventory, sign_in=sign_in)
+            with closing(live):
+                serve(self.store_path, index, opts.bind, opts.port, live.current, tls)
 
 
 def _sign_in(options: "LdapOptions | OidcOptions", store: Path, proxy: "Proxy | None") -> "SignIn":

@@ -3,6 +3,9 @@
 They go into the *_BASE settings, so that a user's ITEM_PIPELINES or DOWNLOADER_MIDDLEWARES adds to them.
 """
 
+from collections.abc import Mapping
+from typing import Any
+
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from intranet_crawler import settings as defaults
@@ -71,11 +74,11 @@ _CONSOLES = {
 }
 
 
-def install(settings: BaseSettings) -> None:
+def install(settings: BaseSettings, spiders_own: Mapping[str, Any] | None = None) -> None:
     for name, value in vars(defaults).items():
         if name.isupper() and _is_unset(settings, name):
             settings.set(name, value, _OURS)
-    load_settings_file(settings)
+    load_settings_file(settings, spiders_own)
     if _is_unset(settings, "USER_AGENT"):
         settings.set("USER_AGENT", default_user_agent(settings), _OURS)
     if _is_unset(settings, "STATS_CLASS"):

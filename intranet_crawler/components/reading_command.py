@@ -24,6 +24,7 @@ from intranet_crawler.output.destination import FORMATS, Destination, format_of
 from intranet_crawler.text.wording import harmless
 
 if TYPE_CHECKING:
+    from intranet_crawler.access.rules import Rule
     from intranet_crawler.store.visibility import Addresses, GivenRules
 
 _INTERRUPTED = 130  # what shells report for Ctrl-C
@@ -108,13 +109,16 @@ class ReadingCommand(ScrapyCommand):
     def given_rules(self, db: sqlite3.Connection) -> "GivenRules":
         """What the settings say of who may find what."""
         from intranet_crawler.config.access import read_rules
-        from intranet_crawler.store.rules import stored_rules
         from intranet_crawler.store.visibility import GivenRules
 
         rules = read_rules(self.settings)
+        return GivenRules(db, rules, self.addresses_in(db, rules))
+
+    def addresses_in(self, db: sqlite3.Connection, rules: Iterable["Rule"]) -> "Addresses":
+        from intranet_crawler.store.rules import stored_rules
+
         new = set(rules).difference(stored_rules(db))
-        patterns = [rule.pattern for rule in new if rule.is_restriction or rule.is_ban]
-        return GivenRules(db, rules, self.unknown_addresses(db, patterns))
+        return self.unknown_addresses(db, [rule.pattern for rule in new if rule.is_restriction or rule.is_ban])
 
     def unknown_addresses(self, db: sqlite3.Connection, patterns: Iterable[str]) -> "Addresses":
         """Of the names in some patterns that the store has never met. Their pages may be there under other names."""

@@ -40,7 +40,9 @@ def setting_type(name: str) -> Callable[[Callable[[Any], T]], Type[T]]:
 class Setting(Generic[T]):
     """An attribute of a `Section`. It is parsed when first read, and kept as `cached_property` would keep it."""
 
-    def __init__(self, name: str, type: Type[T], default: object, description: str, *, shared: bool = False) -> None:
+    def __init__(
+        self, name: str, type: Type[T], default: object, description: str, *, shared: bool = False, live: bool = False
+    ) -> None:
         self.name = name
         self.label = name  # what an error calls it
         self.type = type
@@ -48,6 +50,8 @@ class Setting(Generic[T]):
         self.description = description
         # A worker takes the owner's parsed value, which must be plain data that `type` accepts again.
         self.shared = shared
+        # A running `watch` or `serve` takes up a new value. A change to any other is reported as needing a restart.
+        self.live = live
 
     def __set_name__(self, section: object, attribute: str) -> None:
         self.attribute = attribute
@@ -62,8 +66,8 @@ class Setting(Generic[T]):
 class Argument(Setting[T]):
     """A setting that is also given after `-a`: `targets` is INTRANET_TARGETS."""
 
-    def __init__(self, name: str, type: Type[T], default: object, description: str, *, shared: bool = False) -> None:
-        super().__init__(f"INTRANET_{name.upper()}", type, default, description, shared=shared)
+    def __init__(self, name: str, type: Type[T], default: object, description: str, **kind: bool) -> None:
+        super().__init__(f"INTRANET_{name.upper()}", type, default, description, **kind)
         self.label = name
 
 
@@ -77,13 +81,16 @@ class Section:
     def declared(cls) -> list[Setting[Any]]:
         return [each for base in cls.__mro__ for each in vars(base).values() if isinstance(each, Setting)]
 
+    def value_of(self, setting: Setting[Any]) -> Any:
+        return getattr(self, setting.attribute)
+
     def check(self) -> None:
         """Meets every mistake now, and not when the setting is first needed."""
         for setting in self.declared():
-            getattr(self, setting.attribute)
+            self.value_of(setting)
 
     def shared(self) -> dict[str, Any]:
-        return {setting.name: getattr(self, setting.attribute) for setting in self.declared() if setting.shared}
+        return {setting.name: self.value_of(setting) for setting in self.declared() if setting.shared}
 
 
 @dataclass(frozen=True)

@@ -3,41 +3,79 @@
 import difflib
 import os
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
 from intranet_crawler.config import values
+from intranet_crawler.config.sources import read_source
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.text.decode import decode_text
 
 # On Scrapy's scale: above the project (20) and the spider (30), below the command line (40).
 FILE_PRIORITY = 35
+_UNDER_THE_FILE = "SETTINGS_UNDER_THE_FILE"  # the values that the file has replaced, for when it drops a line
 
 
-class WritableSettings(Protocol):
+class LayeredSettings(Protocol):
+    """Scrapy's."""
+
     def get(self, name: str, /) -> Any: ...
+    def __getitem__(self, name: str, /) -> Any: ...
     def set(self, name: str, value: Any, priority: int, /) -> None: ...
+    def getpriority(self, name: str, /) -> int | None: ...
     def __iter__(self) -> Iterator[Any]: ...
 
 
-def load_settings_file(settings: WritableSettings) -> None:
-    path = settings.get("INTRANET_SETTINGS") or os.environ.get("INTRANET_SETTINGS")
-    if not path:
-        return
-    known = [str(name) for name in settings]
-    for name, value in _read(values.path(path)).items():
-        if name not in known:
-            _check_new_name(name, known, path)
+def load_settings_file(settings: LayeredSettings, under: Mapping[str, Any] | None = None) -> None:
+    """`under` are a spider's own settings, which Scrapy applies after a command has loaded the file."""
+    replaced = dict(settings.get(_UNDER_THE_FILE) or ())
+    file = SettingsFile(settings)
+    in_file = file.read()
+    for name, value in in_file.items():
+        if under and name in under:
+            replaced[name] = under[name]
+        elif settings.getpriority(name) not in (None, FILE_PRIORITY):
+            replaced[name] = settings.get(name)
         try:
             settings.set(name, value, FILE_PRIORITY)
         except (TypeError, ValueError):
-            raise ConfigError(f"{path}: {name} must be a table, not {value!r}") from None
+            raise ConfigError(f"{file.path}: {name} must be a table, not {value!r}") from None
+    if in_file:
+        settings.set(_UNDER_THE_FILE, tuple(replaced.items()), FILE_PRIORITY)
+
+
+class SettingsFile:
+    """The file that some settings name. If they name none, it is empty."""
+
+    def __init__(self, settings: LayeredSettings) -> None:
+        self._settings = settings
+        self.path = settings.get("INTRANET_SETTINGS") or os.environ.get("INTRANET_SETTINGS")
+
+    def read(self) -> dict[str, Any]:
+        if not self.path:
+            return {}
+        known = [str(name) for name in self._settings]
+        in_file = _read(values.path(self.path))
+        for name in in_file:
+            if name not in known:
+                _check_new_name(name, known, self.path)
+        return in_file
+
+    def is_overridden(self, name: str) -> bool:
+        return (self._settings.getpriority(name) or 0) > FILE_PRIORITY
+
+    def among_the_others(self, in_file: Mapping[str, Any]) -> dict[str, Any]:
+        """All settings, as they would be if the file had held `in_file` when it was loaded."""
+        settings = self._settings
+        others = {name: settings[name] for name in settings if settings.getpriority(name) != FILE_PRIORITY}
+        overriding = {name: value for name, value in others.items() if self.is_overridden(name)}
+        return others | dict(settings.get(_UNDER_THE_FILE) or ()) | dict(in_file) | overriding
 
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        text = decode_text(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
+        text = decode_text(read_source(path)).replace("\r\n", "\n").replace("\r", "\n")
         return tomllib.loads(text)
     except OSError as error:
         raise ConfigError(f"cannot read the settings file {path}: {error.strerror}") from None

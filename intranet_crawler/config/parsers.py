@@ -12,6 +12,7 @@ from typing import Any
 from intranet_crawler.config import values
 from intranet_crawler.config.declaration import Type, setting_type
 from intranet_crawler.config.lists.reader import read_exclusions, read_names, read_targets
+from intranet_crawler.config.sources import list_sources, read_source
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.scope import shares, urls
 from intranet_crawler.text.decode import decode_text
@@ -38,6 +39,12 @@ def revisit(value: Any) -> bool:
 @setting_type("file")
 def file_path(value: Any) -> Path:
     return values.path(values.required_text(value))
+
+
+@setting_type("file")
+def optional_file(value: Any) -> Path | None:
+    name = values.text(value)
+    return values.path(name) if name else None
 
 
 @setting_type("file")
@@ -73,7 +80,7 @@ def application_files(value: Any) -> dict[str, str]:
     if name is None:
         return {}
     try:
-        files = {file.name: decode_text(file.read_bytes()) for file in sorted(values.path(name).glob("*.toml"))}
+        files = {file.name: decode_text(read_source(file)) for file in list_sources(values.path(name), "*.toml")}
     except OSError as error:
         raise ConfigError(f"cannot read {error.filename}: {error.strerror}") from None
     if not files:

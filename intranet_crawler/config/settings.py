@@ -15,22 +15,34 @@ class Arguments(Section):
     """
 
     targets = Argument(
-        "targets", parsers.targets, None, "Ranges, host names, URLs or `@FILE` to crawl. Nothing else is contacted."
+        "targets",
+        parsers.targets,
+        None,
+        "Ranges, host names, URLs or `@FILE` to crawl. Nothing else is contacted.",
+        live=True,
     )
-    exclude = Argument("exclude", parsers.exclusions, None, "Targets that are never contacted.")
+    exclude = Argument("exclude", parsers.exclusions, None, "Targets that are never contacted.", live=True)
     ports = Argument(
         "ports",
         values.ports,
         values.DEFAULT_PORTS,
         "Ports to sweep, such as `80,443,8000-8010`. `common` adds those of usual applications, and 445 finds shares.",
+        live=True,
     )
-    names = Argument("names", parsers.host_names, None, "Host names to try on the servers in scope.")
-    sweeps = Argument("sweep", flag, True, "0 skips the sweep and uses the servers that the store knows.")
-    allow = Argument("allow", values.patterns, None, "Crawl only URLs that match. Start pages and sitemaps need not.")
-    deny = Argument("deny", values.patterns, None, "Crawl no URL that matches.")
-    keywords = Argument("keywords", values.words, None, "Crawl towards these words first.", shared=True)
+    names = Argument("names", parsers.host_names, None, "Host names to try on the servers in scope.", live=True)
+    sweeps = Argument("sweep", flag, True, "0 skips the sweep and uses the servers that the store knows.", live=True)
+    allow = Argument(
+        "allow", values.patterns, None, "Crawl only URLs that match. Start pages and sitemaps need not.", live=True
+    )
+    deny = Argument("deny", values.patterns, None, "Crawl no URL that matches.", live=True)
+    keywords = Argument("keywords", values.words, None, "Crawl towards these words first.", shared=True, live=True)
     discover_only = Argument(
-        "discover_only", flag, False, "List the servers, fetching only robots.txt and the front page.", shared=True
+        "discover_only",
+        flag,
+        False,
+        "List the servers, fetching only robots.txt and the front page.",
+        shared=True,
+        live=True,
     )
     dry_run = Argument(
         "dry_run",
@@ -39,10 +51,14 @@ class Arguments(Section):
         "Print the scope and the sweep's length, and contact nothing. Secrets, Chromium and OCR are not checked.",
     )
     watch = Argument(
-        "watch", number(), 0, "Keep running, and visit each site every so many seconds. 0 exits after one pass."
+        "watch",
+        number(),
+        0,
+        "Keep running, and visit each site every so many seconds. 0 exits after one pass.",
+        live=True,
     )
     learns_revisits = Argument(
-        "revisit", parsers.revisit, "all", "`learnt` asks less often for pages that seldom change."
+        "revisit", parsers.revisit, "all", "`learnt` asks less often for pages that seldom change.", live=True
     )
     worker = Argument("worker", flag, False, "Join the crawl that is shared through `REDIS_URL`.")
 
@@ -60,7 +76,7 @@ class Crawling(Section):
         "INTRANET_SETTINGS", text, None, "A TOML file of settings. An environment variable of this name works too."
     )
     site_table = Setting(
-        "INTRANET_SITES", values.table, None, "[Options for single sites](site-options.md).", shared=True
+        "INTRANET_SITES", values.table, None, "[Options for single sites](site-options.md).", shared=True, live=True
     )
     contact = Setting(
         "INTRANET_CONTACT", text, None, "An address or URL for site owners. It is sent in the `User-Agent` header."
@@ -73,30 +89,50 @@ class Crawling(Section):
     )
     # Long enough for a restart, short enough for a nightly job.
     host_wait = Setting(
-        "INTRANET_HOST_WAIT", number(), 30, "Seconds to keep trying servers that are down, once nothing else is left."
+        "INTRANET_HOST_WAIT",
+        number(),
+        30,
+        "Seconds to keep trying servers that are down, once nothing else is left.",
+        live=True,
     )
     # A /16 on the default ports in under twenty minutes.
-    sweep_rate = Setting("INTRANET_SWEEP_RATE", number(0.01), 500, "Connection attempts a second.")
+    sweep_rate = Setting("INTRANET_SWEEP_RATE", number(0.01), 500, "Connection attempts a second.", live=True)
     sweep_max_hours = Setting(
-        "INTRANET_SWEEP_MAX_HOURS", number(), 24, "A longer sweep is refused as a likely mistake. 0 allows any."
+        "INTRANET_SWEEP_MAX_HOURS",
+        number(),
+        24,
+        "A longer sweep is refused as a likely mistake. 0 allows any.",
+        live=True,
     )
     # Longer than a summer holiday.
     expire_days = Setting(
-        "INTRANET_EXPIRE_DAYS", number(), 90, "Days that a page is kept while it cannot be fetched. 0 is for ever."
+        "INTRANET_EXPIRE_DAYS",
+        number(),
+        90,
+        "Days that a page is kept while it cannot be fetched. 0 is for ever.",
+        live=True,
     )
-    log_days = Setting("INTRANET_LOG_DAYS", number(), 30, "Days that the request log is kept. 0 is for ever.")
-    refetch = Setting("INTRANET_REFETCH", flag, False, "Download and read every page, changed or not.")
+    log_days = Setting(
+        "INTRANET_LOG_DAYS",
+        number(),
+        30,
+        "Days that the request log and the query log are kept. 0 is for ever.",
+        live=True,
+    )
+    refetch = Setting("INTRANET_REFETCH", flag, False, "Download and read every page, changed or not.", live=True)
     trap_patience = Setting(
         "INTRANET_TRAP_PATIENCE",
         whole_number(),
         100,
         "How many pages in a row may bring nothing new before their family of URLs is given up. 0 never gives up.",
+        live=True,
     )
     always_follow = Setting(
         "INTRANET_ALWAYS_FOLLOW",
         values.patterns,
         None,
         "URLs to crawl although they are taken for a trap, an action or media.",
+        live=True,
     )
     own_applications = Setting(
         "INTRANET_APPLICATIONS",
@@ -104,19 +140,21 @@ class Crawling(Section):
         None,
         "A folder of TOML files that describe your own web applications.",
         shared=True,
+        live=True,
     )
 
 
 class Extracting(Section):
     """Reading pages and files"""
 
-    opens_archives = Setting("INTRANET_ARCHIVES", flag, False, "Open archives, and index the files in them.")
+    opens_archives = Setting("INTRANET_ARCHIVES", flag, False, "Open archives, and index the files in them.", live=True)
     ocr = Setting(
         "INTRANET_OCR",
         parsers.ocr_languages,
         None,
         "Read scanned pages with Tesseract, in these languages, such as `eng+chi_sim`.",
         shared=True,
+        live=True,
     )
     ocr_timeout = Setting("INTRANET_OCR_TIMEOUT", number(1), 600, "Seconds for the OCR of one file.", shared=True)
     read_processes = Setting(
@@ -140,15 +178,25 @@ class Searching(Section):
     `search` and `serve` read these. A change needs no recrawl.
     """
 
-    title = Setting("INTRANET_TITLE", text, None, "The name shown on the search pages.")
+    title = Setting("INTRANET_TITLE", text, None, "The name shown on the search pages.", live=True)
     sign_in = Setting("INTRANET_SIGN_IN", parse_sign_in, None, "How people sign in to the search pages.")
     synonyms = Setting(
         "INTRANET_SYNONYMS",
         parsers.synonyms,
         None,
         'Words or phrases that find each other, such as `[["wlan", "wireless network"]]`.',
+        live=True,
     )
-    pinned = Setting("INTRANET_PINNED", parsers.pinned, None, "For each query, the URL or URLs to show first.")
+    pinned = Setting(
+        "INTRANET_PINNED", parsers.pinned, None, "For each query, the URL or URLs to show first.", live=True
+    )
+    query_log = Setting(
+        "INTRANET_QUERY_LOG",
+        parsers.optional_file,
+        None,
+        "A file in which `serve` counts searches. Unset, none is kept.",
+        live=True,
+    )
 
 
 class Outputs(Section):
@@ -220,6 +268,7 @@ class ScrapySettings(Section):
         whole_number(1),
         2,
         "Requests at once to one address, over all its names and ports.",
+        live=True,
     )
     # Far above what a few hanging servers can hold.
     capacity = Setting("CONCURRENT_REQUESTS", whole_number(), 256, "Requests at once for each process.")
@@ -228,13 +277,18 @@ class ScrapySettings(Section):
         number(),
         SCRAPYS,
         "Seconds from one answer to the next request to that address. A delay implies one connection.",
+        live=True,
     )
-    timeout = Setting("DOWNLOAD_TIMEOUT", number(0.001), 120, "Seconds for a whole download.", shared=True)
+    timeout = Setting("DOWNLOAD_TIMEOUT", number(0.001), 120, "Seconds for a whole download.", shared=True, live=True)
     # Slide decks and scanned manuals are this large.
-    max_size = Setting("DOWNLOAD_MAXSIZE", whole_number(), 100 * _MIB, "Bytes, after decompression.", shared=True)
+    max_size = Setting(
+        "DOWNLOAD_MAXSIZE", whole_number(), 100 * _MIB, "Bytes, after decompression.", shared=True, live=True
+    )
     bind_address = Setting("DOWNLOAD_BIND_ADDRESS", parsers.bind_address, SCRAPYS, "The address to connect from.")
     dns_timeout = Setting("DNS_TIMEOUT", number(0.001), 20, "Seconds to look up a name.")
-    depth_limit = Setting("DEPTH_LIMIT", whole_number(), SCRAPYS, "The most links from a start page. 0 is no limit.")
+    depth_limit = Setting(
+        "DEPTH_LIMIT", whole_number(), SCRAPYS, "The most links from a start page. 0 is no limit.", live=True
+    )
     may_retry = Setting("RETRY_ENABLED", flag, SCRAPYS, "Repeat a request that has failed.")
     retry_times = Setting("RETRY_TIMES", whole_number(), SCRAPYS, "How many times to repeat it.")
     max_redirects = Setting("REDIRECT_MAX_TIMES", whole_number(), SCRAPYS, "The most redirects in a row.")

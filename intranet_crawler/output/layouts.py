@@ -93,5 +93,9 @@ REPORTS = {
         "No request is on record.",
     ),
     "skipped": Layout([_URL, Column("state"), Column("reason"), Column("detail", limit=90)], "No URL was skipped."),
+    "searches": Layout(
+        [Column("query", limit=60), Column("count"), Column("results"), Column("last_asked", show=local_time)],
+        "No such search is on record.",
+    ),
     "rules": Layout([Column("pattern"), Column("option"), Column("left_over")], "No rule is stored."),
 }

@@ -30,6 +30,8 @@ def status_lines(status: Row) -> Iterator[str]:
     yield f"Store    {count(status['pages'], 'page')}"
     for server in status["slow"][:_SHOWN_SERVERS]:
         yield f"Slow     {server['origin']}: {server['cause']}"
+    for notice in status["settings"]:
+        yield f"Notice   {notice}"
     if status["next_at"]:
         yield f"Next     the watch visits again at {local_time(status['next_at'], seconds=True)}"
     for rows, columns in ((status["counts"], _COUNTS), (status["workers"], _WORKERS)):

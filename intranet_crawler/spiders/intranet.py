@@ -45,7 +45,7 @@ class IntranetSpider(CrawlSpider):
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
-        install(settings)
+        install(settings, cls.custom_settings)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:

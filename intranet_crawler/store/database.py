@@ -72,7 +72,7 @@ class CrawlDatabase:
 
     def __init__(self, path: Path) -> None:
         with reporting_errors(path):
-            _create_if_missing(path)
+            create_if_missing(path)
             self.db = _connect(path, "rwc")
             migrations.format_of(self.db, path)
             self._lock = _lock_for_crawl(path)
@@ -125,7 +125,7 @@ def store_error(path: Path, error: Exception) -> StoreError:
     return StoreError(f"cannot use the store {path}: {getattr(error, 'strerror', None) or error}")
 
 
-def _create_if_missing(path: Path) -> None:
+def create_if_missing(path: Path) -> None:
     """It may hold private pages, so it is not for other users. SQLite gives its mode to the files beside it."""
     for folder in reversed(path.parents):
         if not folder.exists():

@@ -57,6 +57,9 @@ CREATE TABLE names (
 INSERT INTO names SELECT name, address, 1 FROM excluded_names;
 DROP TABLE excluded_names;
 
+-- Why the running crawl's settings are not those of its file.
+CREATE TABLE settings_notices (text TEXT NOT NULL, is_mistake INTEGER NOT NULL);
+
 ALTER TABLE servers ADD COLUMN offers_tls INTEGER NOT NULL DEFAULT 0;  -- an FTP server that has ever done so
 -- Of the page that it was last entered by, to tell the sites of one machine apart. Unlike `title`, never shown.
 ALTER TABLE servers ADD COLUMN front_path TEXT;

@@ -75,12 +75,26 @@ class GivenRules:
     def __init__(self, db: sqlite3.Connection, rules: Iterable[Rule], addresses: Addresses | None = None) -> None:
         self._stored = {rule.key: rule for rule in stored.stored_rules(db)}
         self._rules = list(rules)
+        self._given = set(self._rules)
+        self.left_over: list[Rule] = []  # the restrictions that earlier settings had
         self._addresses = addresses
         self._edition = stored.rules_edition(db)
         self._lock = threading.Lock()
         self._preview: Preview | None = None
         self._cursor = Cursor()
         self._overrides: Overrides = {}
+
+    def edited(self, db: sqlite3.Connection, given: Sequence[Rule], addresses: Addresses) -> "GivenRules":
+        """For new settings. Only what they change is newer than the store, and a restriction that they lack stays."""
+        with self._lock:
+            self._yield_to_the_store(db)
+            current = [rule for rule in given if rule in self._rules or rule not in self._given]
+            spoken_of = {rule.key for rule in given}
+            left_over = [rule for rule in self._rules if rule.is_restriction and rule.key not in spoken_of]
+        edited = GivenRules(db, [*left_over, *current], {**(self._addresses or {}), **addresses})
+        edited._given = set(given)
+        edited.left_over = left_over
+        return edited
 
     def preview(self, db: sqlite3.Connection) -> Preview:
         with self._lock:

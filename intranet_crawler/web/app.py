@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import partial
+from functools import lru_cache, partial
 from http import HTTPStatus
 from importlib import resources
 from pathlib import Path
@@ -16,6 +16,7 @@ from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 
 from intranet_crawler.config.curation import Curation
+from intranet_crawler.config.live import Notice
 from intranet_crawler.errors import StoreError
 from intranet_crawler.scope import urls
 from intranet_crawler.search.index.reader import IndexNotReadyError, IndexReader
@@ -23,8 +24,10 @@ from intranet_crawler.store.database import open_to_read, reporting_errors
 from intranet_crawler.store.queries import snapshot
 from intranet_crawler.store.visibility import GivenRules
 from intranet_crawler.web import inventory_views
+from intranet_crawler.web.query_log import QueryLog
 from intranet_crawler.web.rendering import Answer, Renderer, problem
 from intranet_crawler.web.search_views import SearchViews
+from intranet_crawler.web.searches_view import searches_page
 from intranet_crawler.web.visitors import Proxy, Visitor, came_through_a_proxy, client_address, visitor_of
 from intranet_crawler.web.workers import Workers
 
@@ -36,14 +39,18 @@ logger = logging.getLogger(__name__)
 View = Callable[[sqlite3.Connection, Mapping[str, str], Visitor], Answer]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Options:
+    """New settings bring new options."""
+
     name: str | None  # the user's own for the pages
     curation: Curation
     rules: GivenRules
     proxy: Proxy | None
     inventory: bool | None  # None leaves it to where the pages are served
     sign_in: "SignIn | None" = None
+    query_log: QueryLog | None = None
+    notices: tuple[Notice, ...] = ()
 
 
 class _Audience(Enum):
@@ -60,12 +67,28 @@ def _at_one_moment(view: Callable[[sqlite3.Connection, Mapping[str, str]], Answe
     return in_snapshot
 
 
-def _inventory_views(rules: GivenRules) -> dict[str, View]:
+def _inventory_views(options: Options) -> dict[str, View]:
     return {
         "/servers": _at_one_moment(inventory_views.servers_page),
         "/site": _at_one_moment(inventory_views.site_page),
-        "/why": _at_one_moment(partial(inventory_views.why_page, rules=rules)),
-        "/status": _at_one_moment(inventory_views.status_page),
+        "/why": _at_one_moment(partial(inventory_views.why_page, rules=options.rules)),
+        "/status": _at_one_moment(partial(inventory_views.status_page, notices=options.notices)),
+        "/searches": _at_one_moment(partial(searches_page, log=options.query_log)),
+    }
+
+
+def _routes(index: IndexReader, options: Options) -> dict[str, tuple[View, _Audience]]:
+    search = SearchViews(index, options.curation, options.rules, options.query_log)
+    search_views: dict[str, View] = {
+        "/": search.page,
+        "/search": search.page,
+        "/api/search": search.api,
+        "/api/complete": search.completions,
+    }
+    return {
+        **{path: (view, _Audience.VIEWERS) for path, view in search_views.items()},
+        **{path: (view, _Audience.ADMINS) for path, view in _inventory_views(options).items()},
+        "/opensearch.xml": (search.description, _Audience.ANYONE),
     }
 
 
@@ -99,9 +122,11 @@ def has_inventory(options: Options, *, is_loopback: bool) -> bool:
     return options.inventory
 
 
-def make_app(store: Path, index: IndexReader, options: Options, *, is_loopback: bool) -> web.Application:
+def make_app(store: Path, index: IndexReader, current: Callable[[], Options], *, is_loopback: bool) -> web.Application:
+    options = current()  # for the proxy, sign-in and the inventory, which no new settings change
     inventory = has_inventory(options, is_loopback=is_loopback)
-    renderers = {each: Renderer(options.name, inventory=each) for each in {False, inventory}}
+    routes = lru_cache(maxsize=1)(partial(_routes, index))
+    renderer = lru_cache(maxsize=2)(Renderer)
     workers = Workers()
     sign_in = options.sign_in
 
@@ -111,13 +136,14 @@ def make_app(store: Path, index: IndexReader, options: Options, *, is_loopback: 
         return inventory and bool(options.inventory or not came_through_a_proxy(request))
 
     def renderer_for(request: web.Request, visitor: Visitor) -> Renderer:
-        return renderers[sees_inventory(request, visitor)]
+        return renderer(current().name, inventory=sees_inventory(request, visitor))
 
     async def respond(request: web.Request, view: View | None, audience: _Audience) -> web.Response:
         visitor = visitor_of(request, options.proxy)
         if sign_in and audience != _Audience.ANYONE:
             caller = await sign_in.authentication.caller(request, visitor)
-            refusal = sign_in.authentication.refusal(request, caller, renderers[False]) if view else None
+            for_guests = renderer(current().name, inventory=False)
+            refusal = sign_in.authentication.refusal(request, caller, for_guests) if view else None
             if refusal is not None:
                 return refusal
             visitor = caller.visitor
@@ -128,36 +154,22 @@ def make_app(store: Path, index: IndexReader, options: Options, *, is_loopback: 
         answer = partial(_answer, view, store, request.path, dict(request.query), visitor)
         return await workers.run(client_address(request, options.proxy), lambda: render(answer()))
 
-    def handler(view: View | None, audience: _Audience = _Audience.VIEWERS) -> Handler:
-        async def handle(request: web.Request) -> web.Response:
-            response = await respond(request, view, audience)
-            # No cache may give one person's results to another.
-            response.headers[hdrs.CACHE_CONTROL] = "no-store" if options.proxy or sign_in else "private"
-            return response
-
-        return handle
+    async def handle(request: web.Request) -> web.Response:
+        view, audience = routes(current()).get(request.path, (None, _Audience.VIEWERS))
+        response = await respond(request, view, audience)
+        # No cache may give one person's results to another.
+        response.headers[hdrs.CACHE_CONTROL] = "no-store" if options.proxy or sign_in else "private"
+        return response
 
     app = web.Application(middlewares=[_only_local_names] if is_loopback else [])
     app.on_response_prepare.append(_add_headers)
-    search = SearchViews(index, options.curation, options.rules)
-    search_views: dict[str, View] = {
-        "/": search.page,
-        "/search": search.page,
-        "/api/search": search.api,
-        "/api/complete": search.completions,
-    }
-    for path, view in search_views.items():
-        app.router.add_get(path, handler(view))
-    app.router.add_get("/opensearch.xml", handler(search.description, _Audience.ANYONE))
-    for path, view in _inventory_views(options.rules).items():
-        app.router.add_get(path, handler(view, _Audience.ADMINS))
     if sign_in:
         sign_in.add_routes(app.router, renderer_for)
     for name, content_type in _STATIC_FILES.items():
         body = (resources.files("intranet_crawler.web") / "static" / name).read_bytes()
         app.router.add_get(f"/static/{name}", _fixed(body, content_type))
     app.router.add_get("/robots.txt", _fixed(b"User-agent: *\nDisallow: /\n", "text/plain"))
-    app.router.add_get("/{anything:.*}", handler(None))
+    app.router.add_get("/{anything:.*}", handle)
     return app
 
 

@@ -2,12 +2,13 @@
 
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from http import HTTPStatus
 
 from intranet_crawler import clock
+from intranet_crawler.config.live import Notice
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.output.reasons import reason_as_heading
 from intranet_crawler.scope import urls
@@ -100,8 +101,8 @@ def why_page(db: sqlite3.Connection, parameters: Mapping[str, str], rules: Given
     return Answer("why.html", {"asked": asked, "answer": answer, "host": host, "error": None})
 
 
-def status_page(db: sqlite3.Connection, _: Mapping[str, str]) -> Answer:
-    return Answer("status.html", {"status": status(db), "problems": problems(db)})
+def status_page(db: sqlite3.Connection, _: Mapping[str, str], notices: Sequence[Notice] = ()) -> Answer:
+    return Answer("status.html", {"notices": notices, "status": status(db), "problems": problems(db)})
 
 
 def _for_show(host: Row) -> Row:

@@ -15,6 +15,7 @@ from intranet_crawler.search.request import Results, SearchRequest
 from intranet_crawler.store import searchable
 from intranet_crawler.store.visibility import GivenRules
 from intranet_crawler.web.paging import Paging, whole_number
+from intranet_crawler.web.query_log import QueryLog
 from intranet_crawler.web.rendering import Answer
 from intranet_crawler.web.visitors import Visitor
 
@@ -31,7 +32,8 @@ _PERIODS = {"Past week": 7, "Past month": 31, "Past year": 365}  # days
 
 
 class SearchViews:
-    def __init__(self, index: IndexReader, curation: Curation, rules: GivenRules) -> None:
+    def __init__(self, index: IndexReader, curation: Curation, rules: GivenRules, log: QueryLog | None) -> None:
+        self._log = log
         self._index = index
         self._curation = curation
         self._rules = rules
@@ -103,7 +105,11 @@ class SearchViews:
         limit: int,
         offset: int,
     ) -> Results:
-        return self._index.search(db, self._request(parameters, visitor, usual_match, limit, offset))
+        request = self._request(parameters, visitor, usual_match, limit, offset)
+        results = self._index.search(db, request)
+        if self._log:
+            self._log.note(request, results)
+        return results
 
     def _request(
         self, parameters: Parameters, visitor: Visitor, usual_match: Literal["all", "best"], limit: int, offset: int

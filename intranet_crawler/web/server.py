@@ -9,6 +9,7 @@ import signal
 import socket
 import ssl
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,15 +27,21 @@ _QUIET_SECONDS = 60
 
 
 def serve(
-    store: Path, index: IndexReader, host: str, port: int, options: pages.Options, tls: ssl.SSLContext | None = None
+    store: Path,
+    index: IndexReader,
+    host: str,
+    port: int,
+    current: Callable[[], pages.Options],
+    tls: ssl.SSLContext | None,
 ) -> None:
     """Runs until SIGINT or SIGTERM."""
+    options = current()
     listener = _listen(host, port)
     is_loopback = ipaddress.ip_address(listener.getsockname()[0]).is_loopback
     is_behind_a_proxy = options.proxy and options.proxy.addresses
     if options.sign_in and not (tls or is_loopback or is_behind_a_proxy):
         raise ConfigError("sign-in needs HTTPS: give --cert and --key, or --trusted-proxy for a proxy that has them")
-    app = pages.make_app(store, index, options, is_loopback=is_loopback)
+    app = pages.make_app(store, index, current, is_loopback=is_loopback)
     what = "search and the inventory" if pages.has_inventory(options, is_loopback=is_loopback) else "search"
     connections.logger.addFilter(_is_our_fault)
     for logger in (connections.logger, pages.logger, sign_in.logger):

@@ -16,6 +16,7 @@ IN_CHINESE = {
     "Sections": "栏目",
     "Search": "搜索",
     "Servers": "服务器",
+    "Searches": "搜索记录",
     "Status": "状态",
     "Why": "原因",
     "What are you looking for?": "您要找什么？",

@@ -8,6 +8,7 @@ from intranet_crawler.config import values
 from intranet_crawler.config.lists.cells import LineError, Row, checked, rows_of, tidy, words
 from intranet_crawler.config.lists.names import host_name, names_in
 from intranet_crawler.config.lists.targets import targets_in
+from intranet_crawler.config.sources import read_source
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.text.decode import decode_text
 
@@ -80,7 +81,7 @@ def _read_file(name: str, read_rows: _RowReader) -> list[str]:
     if not name:
         raise ConfigError("'@' must be followed by a file's name")
     try:
-        content = values.path(name).read_bytes()  # the shell leaves a ~ alone after @
+        content = read_source(values.path(name))  # the shell leaves a ~ alone after @
     except OSError as error:
         raise ConfigError(f"cannot read {name}: {error.strerror}") from None
     if content.startswith(_WORKBOOKS):

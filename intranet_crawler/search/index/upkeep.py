@@ -81,6 +81,7 @@ def main() -> None:
     store = Path(sys.argv[1])
     folder = Path(sys.argv[2]) if sys.argv[2:] else folder_of(store)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
     logging.basicConfig(stream=sys.stdout, level=logging.INFO, format="%(levelname)s %(message)s")
     os.nice(10)  # as the readers: the crawl's own process is the bottleneck
     gc.freeze()

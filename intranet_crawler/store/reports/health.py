@@ -8,6 +8,7 @@ from intranet_crawler import clock
 from intranet_crawler.errors import StoreError
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.targets import TargetSet
+from intranet_crawler.store.notices import current_notices
 from intranet_crawler.store.queries import LATEST_FIRST, snapshot, without_removed
 from intranet_crawler.store.records import content_of
 from intranet_crawler.store.reports.locks import locks_of, readable_pages
@@ -25,6 +26,7 @@ def problems(db: sqlite3.Connection, max_age: float = DEFAULT_MAX_AGE) -> list[P
     """`max_age` is in hours."""
     with snapshot(db):
         found = [_problem("stale", None, detail) for detail in _staleness(db, max_age)]
+        found += [_problem("settings", None, notice.text) for notice in current_notices(db) if notice.is_mistake]
         sql = "SELECT * FROM servers WHERE first_seen IS NOT NULL AND alias_of IS NULL ORDER BY origin"
         logins = _logins(db)
         for server in without_removed(db, db.execute(sql)):

@@ -8,6 +8,7 @@ from typing import Any
 from intranet_crawler.states import State
 from intranet_crawler.store.database import is_being_crawled
 from intranet_crawler.store.feed import last_seq
+from intranet_crawler.store.notices import current_notices
 from intranet_crawler.store.queries import (
     SERVER_IN_PASS,
     SHOWN_REASON,
@@ -53,6 +54,7 @@ def status(db: sqlite3.Connection) -> dict[str, Any]:
             "reasons": dict(reasons.most_common()),
             "counts": counts,
             "slow": slow_servers(db, this.get("id", 0)),
+            "settings": [notice.text for notice in current_notices(db)],
             "workers": [worker | {"seen_at": iso_time(worker.get("seen_at"))} for worker in workers],
         }
 

@@ -35,7 +35,7 @@ def serving(office, sign_in, *, port=0, proxy=None, inventory=None, tls=True):
             rules = GivenRules(db, (), {})
         service = SignIn(parse_sign_in(sign_in), office.store, proxy)
         options = Options(None, Curation(), rules, proxy, inventory, service)
-        app = make_app(office.store, index, options, is_loopback=True)
+        app = make_app(office.store, index, lambda: options, is_loopback=True)
         loop = asyncio.new_event_loop()
         running = loop.create_task(server.run(app, listener, context if tls else None, Limits()))
 
