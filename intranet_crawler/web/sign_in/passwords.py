@@ -36,9 +36,12 @@ class Passwords:
         if not self._store.has_room(from_address):
             raise TooManyTriesError
         account, lockout = self._directory.find(name)
-        for_account = _account_limit(f"account {account.id}" if account else f"name {name.folded}", lockout)
+        # By the name too, or tries at OTHER\bob would pause bob only if there is no bob.
+        for_account = [_account_limit(f"name {name.folded}", lockout)]
+        if account:
+            for_account.append(_account_limit(f"account {account.id}", lockout))
         # Counted first, or tries made at the same moment would all get through.
-        if not self._store.count_try([from_address, for_account]):
+        if not self._store.count_try([from_address, *for_account]):
             raise TooManyTriesError
         person = self._directory.authenticate(account, password) if account else None
         if person is None:
@@ -47,7 +50,8 @@ class Passwords:
             logger.info("Failed sign-in as %s from %s", who, address)
             return None
         self._store.take_back_tries(from_address, 1)
-        self._store.take_back_tries(for_account, _ACCOUNT_TRIES)
+        for limit in for_account:
+            self._store.take_back_tries(limit, _ACCOUNT_TRIES)
         return person
 
 

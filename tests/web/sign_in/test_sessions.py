@@ -212,6 +212,12 @@ def test_a_name_that_nobody_has_is_paused_like_any_other(client):
     assert [each.status_code for each in tries] == [403, 403, 429]
 
 
+@pytest.mark.parametrize("name", ["carol", "ghost"])
+def test_tries_under_another_domain_do_not_tell_whether_a_name_exists(client, name):
+    tries = [client().sign_in(each, "guess") for each in (f"OTHER\\{name}", f"{name}@other.example", name)]
+    assert [each.status_code for each in tries] == [403, 403, 429]
+
+
 def test_one_address_cannot_try_every_account(start, openldap, wait):
     client = start(openldap.sign_in, proxy=Proxy(None, (ip_network("127.0.0.1"),)))
     sprayer, colleague = client(), client()
