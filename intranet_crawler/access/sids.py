@@ -14,6 +14,7 @@ _USERS = "S-1-5-32-545"
 _GUESTS = "S-1-5-32-546"
 _ACCOUNTS = "S-1-5-21-"  # of a domain or a machine
 # These follow the SID of a domain or a machine.
+_DOMAIN_ADMINS = "-512"
 _DOMAIN_USERS = "-513"
 _DOMAIN_GUESTS = "-514"
 _BUILT_IN_ACCOUNTS = ("-500", "-501")  # Administrator and Guest
@@ -39,8 +40,10 @@ class Token:
     """What a file server would know of a person who connects to it, as far as their directory can tell."""
 
     def __init__(self, from_directory: frozenset[str]) -> None:
-        # A directory's BUILTIN groups are its controllers'. Only their administrators are so on other servers too.
-        held = {sid for sid in from_directory if sid == _ADMINISTRATORS or not sid.startswith(_BUILTIN)}
+        # A directory's BUILTIN groups are its controllers'. A file server fills its own when it joins the domain.
+        held = {sid for sid in from_directory if not sid.startswith(_BUILTIN)}
+        if _ADMINISTRATORS in from_directory and any(sid.endswith(_DOMAIN_ADMINS) for sid in held):
+            held.add(_ADMINISTRATORS)
         if _GUESTS in from_directory or any(sid.endswith(_DOMAIN_GUESTS) for sid in held):
             held.add(_GUESTS)
         self.held = frozenset(held | _OF_EVERY_PERSON)

@@ -18,6 +18,7 @@ from tests.fetch.test_smb_security import ALLOW, ATTRIBUTES_ONLY, DENY, INHERIT_
 from tests.support.acls import acl, person
 
 HR, BOARD, ANN, BOB, DOMAIN_USERS = (f"S-1-5-21-1-2-3-{n}" for n in (1101, 1102, 1201, 1202, 513))
+ADMINISTRATORS = "S-1-5-32-544"
 FOR_HR = acl(HR)
 
 
@@ -102,9 +103,13 @@ def test_a_person_finds_what_its_acl_lets_them_read(file, is_found):
     assert finds(person(ANN, HR), verdict(FOR_STAFF, (OPEN, OPEN, file))) == is_found
 
 
-def test_the_builtin_groups_of_a_controller_open_nothing_on_a_file_server():
-    backup_operators = "S-1-5-32-551"
-    assert not finds(person(backup_operators), verdict(FOR_STAFF, (OPEN, OPEN, acl(backup_operators))))
+@pytest.mark.parametrize("group", [ADMINISTRATORS, "S-1-5-32-551"])
+def test_the_builtin_groups_of_a_controller_open_nothing_on_a_file_server(group):
+    assert not finds(person(group), verdict(FOR_STAFF, (OPEN, OPEN, acl(group))))
+
+
+def test_domain_admins_are_among_the_administrators_of_a_file_server():
+    assert finds(person(ADMINISTRATORS, "S-1-5-21-1-2-3-512"), verdict(FOR_STAFF, (OPEN, OPEN, acl(ADMINISTRATORS))))
 
 
 @pytest.mark.parametrize("closed", [acl(BOARD), None])
