@@ -2,11 +2,11 @@
 
 import json
 import os
-import re
 import signal
 import sys
 from urllib.request import urlopen
 
+from tests.deployment.guides import blocks
 from tests.support.product import PROJECT, wait_for
 from tests.support.programs import require
 from tests.support.serving import free_port, is_listening
@@ -16,22 +16,14 @@ from tests.support.site import html, words
 WITHOUT_INSTALLING = f"make() {{ command make --dry-run --directory '{PROJECT}' \"$@\"; }}\n"
 
 
-def tutorial(replacements):
-    page = (PROJECT / "docs/tutorial.md").read_text()
-    script = "".join(re.findall(r"^```sh\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
-    for theirs, ours in replacements.items():
-        assert theirs in script
-        script = script.replace(theirs, ours)
-    return script
-
-
 def test_it_leads_from_a_clone_to_search_pages(product, serve, checkout):
     require("make", "make")
     (checkout / ".venv").symlink_to(sys.prefix)
     claims = html(title="Travel expenses", text="How to claim travel expenses")
     site = serve({"/": html("/claims", "/lost", title="Home", text=words("home")), "/claims": claims})
     port = free_port()
-    script = tutorial({"https://www.corp.example": site.url, "0.0.0.0": "127.0.0.1", "8080": str(port)})
+    ours = {"https://www.corp.example": site.url, "0.0.0.0": "127.0.0.1", "8080": str(port)}
+    script = "".join(blocks("tutorial.md", "sh", ours))
 
     shell = product.spawn(["bash", "-euc", WITHOUT_INSTALLING + script], cwd=checkout)
     wait_for(lambda: shell.poll() is not None or is_listening(port), "the search pages", seconds=180)
