@@ -57,7 +57,8 @@ def permissions() -> list[Permission]:
 def person(broad_groups: int) -> Viewer:
     others = random.Random(5).sample(range(BROAD_GROUPS, GROUPS), GROUPS_OF_A_PERSON - broad_groups)
     groups = [*range(broad_groups), *others]
-    return Viewer(groups=frozenset(f"group {group}" for group in groups), sids=frozenset(map(sid, groups)))
+    names = frozenset(f"group {group}" for group in groups)
+    return Viewer(names, sids=frozenset(map(sid, groups)), domains=frozenset({"corp", "corp.example"}))
 
 
 def measure(store: Path | None = None) -> dict[str, Any]:

@@ -72,6 +72,8 @@ class Viewer(Struct, frozen=True):
     name: str | None = None  # of the account, if they have signed in
     # Their own SID and those of all their groups, as a directory gave them. Empty if there is none to ask.
     sids: frozenset[str] = frozenset()
+    # The names of the directory's domain, such as corp and corp.example. None unless the groups are from a directory.
+    domains: frozenset[str] | None = None
     is_operator: bool = False
 
     def may_see(self, permission: Permission) -> bool:
@@ -86,14 +88,22 @@ class Viewer(Struct, frozen=True):
     def is_among(self, audience: Audience) -> bool:
         if audience == EVERYONE:
             return True
-        if self.sids:  # Active Directory ignores the case of names
-            return not _folded(self.groups).isdisjoint(_folded(audience))
-        return not self.groups.isdisjoint(audience)
+        if self.domains is None:
+            return not self.groups.isdisjoint(audience)
+        return not _lowered(self.groups).isdisjoint(_without_domain(name, self.domains) for name in _lowered(audience))
 
 
 @lru_cache(maxsize=1024)
-def _folded(groups: frozenset[str]) -> frozenset[str]:
-    return frozenset(map(str.casefold, groups))
+def _lowered(groups: frozenset[str]) -> frozenset[str]:
+    """A directory ignores case. casefold() would also merge names that it may keep apart, as by a ligature."""
+    return frozenset(map(str.lower, groups))
+
+
+def _without_domain(group: str, domains: frozenset[str]) -> str:
+    """A rule may spell hr as CORP\\hr or hr@corp.example."""
+    for domain in domains:
+        group = group.removeprefix(f"{domain}\\").removesuffix(f"@{domain}")
+    return group
 
 
 PUBLIC = Permission(EVERYONE)

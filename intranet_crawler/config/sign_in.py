@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from intranet_crawler.access.permission import ANY_GROUP
 from intranet_crawler.config import values
 from intranet_crawler.config.declaration import setting_type
 from intranet_crawler.errors import ConfigError
@@ -13,7 +14,7 @@ from intranet_crawler.scope import urls
 
 
 class SignInOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    admins: tuple[str, ...] = ()  # the groups that see the inventory
+    admins: frozenset[str] = frozenset()  # the groups that see the inventory
     required: bool = False  # there are no guests
     ca_file: str | None = None
     database: str | None = None  # the file of sessions and tokens
@@ -78,8 +79,11 @@ def _check_names(options: Mapping[str, Any]) -> None:
             raise ConfigError(f"settings hold no secret; use {name}_env or {name}_file")
         if name.isupper():
             raise ConfigError(f"{name} is no option of sign-in; in a TOML file, put it above the first [table]")
-    if isinstance(options.get("admins"), str):
-        raise ConfigError(f'admins is a list of groups; write admins = ["{options["admins"]}"]')
+    admins = options.get("admins")
+    if isinstance(admins, str):
+        raise ConfigError(f'admins is a list of groups; write admins = ["{admins}"]')
+    if isinstance(admins, list | tuple) and ANY_GROUP in admins:
+        raise ConfigError("admins is a list of groups, and takes no wildcard")
 
 
 def _checked_ldap(options: LdapOptions) -> LdapOptions:
@@ -91,6 +95,8 @@ def _checked_ldap(options: LdapOptions) -> LdapOptions:
     for name, base in (("base", options.base), ("group_base", options.group_base)):
         if base is not None and "=" not in base:
             raise ConfigError(f"{name}: {base!r} is not a distinguished name such as DC=corp,DC=example")
+    if any("," in group for group in options.admins):
+        raise ConfigError('admins takes the names of groups; for CN=it,DC=corp, write "it"')
     if options.password_env and options.password_file:
         raise ConfigError("give password_env or password_file, not both")
     if bool(options.user) != bool(options.password_env or options.password_file):

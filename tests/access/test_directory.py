@@ -3,9 +3,6 @@
 import json
 
 import pytest
-
-pytest.importorskip("smbclient")
-
 import smbclient
 from smbprotocol.exceptions import SMBResponseException
 

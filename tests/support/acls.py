@@ -13,4 +13,4 @@ def acl(*entries, owner=None):
 
 
 def person(*sids, groups=("staff",)):
-    return Viewer(groups=frozenset(groups), name="someone", sids=frozenset({*sids, DOMAIN_USERS}))
+    return Viewer(frozenset(groups), "someone", frozenset({*sids, DOMAIN_USERS}), frozenset({"corp"}))

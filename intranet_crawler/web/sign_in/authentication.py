@@ -52,8 +52,9 @@ class Authentication:
         menu = AccountMenu(browser.sign_in_page, browser.form_token, name, is_unchecked)
         visitor = replace(visitor, account=menu)
         if person:
+            is_admin = person.viewer.is_among(self._options.admins)
             # A token is for searching, whoever made it.
-            visitor = replace(visitor, viewer=person.viewer, is_admin=self._is_admin(person) and not has_token)
+            visitor = replace(visitor, viewer=person.viewer, is_admin=is_admin and not has_token)
         return Caller(visitor, browser, person, has_token, is_unchecked)
 
     def refusal(self, request: web.Request, caller: Caller, renderer: Renderer) -> web.Response | None:
@@ -80,11 +81,6 @@ class Authentication:
         # A provider that still knows the browser sends it straight back, with a new session.
         can_be_renewed = caller.browser.session and isinstance(self._options, OidcOptions)
         return to_sign_in(caller.browser) if must_sign_in or can_be_renewed else None
-
-    def _is_admin(self, person: Person) -> bool:
-        if isinstance(self._options, OidcOptions):
-            return not person.groups.isdisjoint(self._options.admins)
-        return not set(map(str.lower, person.groups)).isdisjoint(map(str.lower, self._options.admins))
 
 
 def to_sign_in(browser: Browser) -> web.Response:

@@ -15,13 +15,14 @@ class Person(Struct, frozen=True, kw_only=True):
     display_name: str
     groups: frozenset[str]
     sids: frozenset[str] = frozenset()
+    domains: frozenset[str] | None = None
     # With which a provider can be asked about them again.
     refresh_token: str | None = None
     access_token: str | None = None
 
     @property
     def viewer(self) -> Viewer:
-        return Viewer(groups=self.groups, name=self.name, sids=self.sids)
+        return Viewer(groups=self.groups, name=self.name, sids=self.sids, domains=self.domains)
 
 
 class UnavailableError(FatalError):

@@ -87,6 +87,20 @@ def test_a_domain_gives_sids_and_the_primary_group(domain):
     assert "Domain Users" in viewer.groups
 
 
+def test_a_rule_may_name_a_group_in_any_case_and_with_its_domain(server):
+    bob = client(server).look_up("bob").viewer
+    assert all(bob.is_among(frozenset({name})) for name in ("hr", "HR", "CORP\\hr", "hr@corp.example"))
+    assert not bob.is_among(frozenset({"OTHER\\hr", "hr@other.example", "CORP\\finance", "\\hr", "CORP"}))
+
+
+def test_a_group_cannot_be_named_so_as_to_pass_for_another(openldap):
+    openldap.add_person("mimic")
+    for name in ("finance@corp.example", "staﬀ"):
+        openldap.add_group(name, "mimic")
+    mimic = client(openldap).look_up("mimic").viewer
+    assert len(mimic.groups) == 2 and not mimic.is_among(frozenset({"finance", "finance@corp.example", "staff"}))
+
+
 def test_a_principal_name_need_not_be_like_the_account_or_the_domain(domain):
     domain.add_person("u1234", userPrincipalName="first.last@mail.example")
     assert client(domain).look_up("first.last@mail.example").name == "u1234"

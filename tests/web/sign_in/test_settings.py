@@ -27,6 +27,8 @@ OIDC = {"oidc": "https://localhost", "client_id": "search", "client_secret_env":
         (LDAP | {"password": "hunter2"}, "settings hold no secret"),
         (LDAP | {"verify": False}, "unknown field `verify`"),
         (LDAP | {"admins": "it"}, r'admins = \["it"\]'),
+        (LDAP | {"admins": ["CN=it,DC=corp"]}, 'write "it"'),
+        (OIDC | {"admins": ["*"]}, "admins is a list of groups"),
         (LDAP | {"INTRANET_TITLE": "x"}, "above the first"),
         (OIDC | {"oidc": "http://login.corp.example"}, "not an issuer's URL"),
         (OIDC | {"client_secret_env": None}, "give one of client_secret_env"),

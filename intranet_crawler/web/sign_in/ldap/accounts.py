@@ -30,6 +30,9 @@ class LoginName:
         account, _, domain = whole.rpartition("@")
         return cls(whole, account, domain.lower()) if account and domain and "\\" not in whole else None
 
+    def may_be_of(self, domain_names: frozenset[str]) -> bool:
+        return self.domain is None or self.domain in domain_names
+
     @property
     def folded(self) -> str:
         """The same for the spellings that a directory takes for one account."""
@@ -53,8 +56,12 @@ class Account:
     display_name: str
     is_enabled: bool
 
-    def with_groups(self, groups: frozenset[str], sids: frozenset[str] = frozenset()) -> Person:
-        return Person(id=self.id, name=self.name, display_name=self.display_name, groups=groups, sids=sids)
+    def with_groups(
+        self, groups: frozenset[str], domains: frozenset[str], sids: frozenset[str] = frozenset()
+    ) -> Person:
+        return Person(
+            id=self.id, name=self.name, display_name=self.display_name, groups=groups, sids=sids, domains=domains
+        )
 
 
 class Schema(Protocol):

@@ -1,6 +1,7 @@
 """Accounts and groups as Active Directory and Samba keep them."""
 
 import struct
+from functools import cached_property
 
 from sansldap import LDAPError, LDAPFilter
 
@@ -25,7 +26,7 @@ class ActiveDirectory:
 
     def find(self, name: LoginName) -> Account | None:
         entries = self._people(equal("userPrincipalName", name.whole)) if "@" in name.whole else []
-        if not entries and self._is_this_domain(name.domain):
+        if not entries and name.may_be_of(self._domain_names):
             entries = self._people(equal("sAMAccountName", name.account))
         return _account(entries[0]) if len(entries) == 1 else None
 
@@ -54,6 +55,7 @@ class ActiveDirectory:
         earlier_sids = [sid for each in (entry, *groups) for sid in each.values("sIDHistory")]
         return account.with_groups(
             frozenset(group.text("sAMAccountName") for group in groups),
+            self._domain_names,
             frozenset(map(_sid_text, [*entry.values("objectSid"), *group_sids, *earlier_sids])),
         )
 
@@ -61,12 +63,11 @@ class ActiveDirectory:
         attributes = ["objectGUID", "sAMAccountName", "displayName", "userAccountControl", "accountExpires"]
         return self._connection.search(self._base, all_of(_IS_A_PERSON, wanted), attributes)
 
-    def _is_this_domain(self, name: str | None) -> bool:
-        if name is None:
-            return True
+    @cached_property
+    def _domain_names(self) -> frozenset[str]:
         attributes = ["nETBIOSName", "dnsRoot"]
         entries = self._connection.search(self._partitions, equal("nCName", self._domain), attributes)
-        return any(entry.text(attribute).lower() == name for entry in entries for attribute in attributes)
+        return frozenset(name.lower() for entry in entries for each in attributes for name in entry.texts(each))
 
     def _domain_policy(self) -> tuple[int, float]:
         domain = self._read(self._domain, "lockoutThreshold", "lockOutObservationWindow")

@@ -30,7 +30,7 @@ class StandardDirectory:
     def find(self, name: LoginName) -> Account | None:
         attribute = self._options.user_attribute
         # The domain's own names come first, since people can often edit their mail address.
-        entries = self._people(equal(attribute, name.account)) if self._is_this_domain(name.domain) else []
+        entries = self._people(equal(attribute, name.account)) if name.may_be_of(self._domain_names) else []
         if not entries and "@" in name.whole:
             entries = self._people(equal(attribute, name.whole)) or self._people(equal("mail", name.whole))
         return self._account(entries[0]) if len(entries) == 1 else None
@@ -54,7 +54,8 @@ class StandardDirectory:
             new = {group.dn: group for group in found if group.dn not in groups}
             groups |= new
             terms = [term for dn in new for term in _naming_as_member(dn)]
-        return account.with_groups(frozenset(name for group in groups.values() for name in group.texts("cn")))
+        names = frozenset(name for group in groups.values() for name in group.texts("cn"))
+        return account.with_groups(names, self._domain_names)
 
     def _policy(self) -> tuple[int, float]:
         """The strictest of all, since only the server's configuration names the default one."""
@@ -75,10 +76,11 @@ class StandardDirectory:
         entries = self._connection.search(self._options.base, wanted, attributes)
         return [entry for entry in entries if entry.values(self._options.user_attribute)]
 
-    def _is_this_domain(self, name: str | None) -> bool:
+    @property
+    def _domain_names(self) -> frozenset[str]:
         """Under dc=corp,dc=example, it is called CORP or corp.example."""
         labels = re.findall(r"(?:^|,)\s*dc=([^,]+)", self._options.base.lower())
-        return name in (None, ".".join(labels), *labels[:1])
+        return frozenset({labels[0], ".".join(labels)} if labels else ())
 
     def _account(self, entry: Entry) -> Account:
         name = entry.text(self._options.user_attribute)
