@@ -7,7 +7,7 @@ from itertools import chain, islice, pairwise
 
 from msgspec.structs import replace
 
-from intranet_crawler.documents.positions import Part, Position, after_edit
+from intranet_crawler.documents.positions import Part, Position
 from intranet_crawler.extract.formats import BY_ENDING
 from intranet_crawler.extract.limits import MAX_HEADINGS, MAX_LINK_TEXT_CHARS, MAX_SECTIONS, MAX_TEXT_CHARS
 from intranet_crawler.extract.links import LinkList
@@ -70,18 +70,6 @@ class Draft:
         """The text that is added from now on lies in no page, slide, sheet or section."""
         for kind in list(self._open):
             self._end(kind)
-
-    def replace_text(self, text: str) -> None:
-        """With a better reader's. The links stay, and so do the headings and positions that it has."""
-        self.end_parts()
-        former = "\n".join(self._texts)
-        self._texts.clear()
-        self._lines.clear()
-        self._known.clear()
-        self._size = self._learnt = 0
-        self.add(text)
-        self._positions = after_edit(self._positions, former, "\n".join(self._texts))
-        self.headings = [heading for heading in self.headings if any(heading in each for each in self._texts)]
 
     def add_missing(self, text: str) -> None:
         """Only the lines that say something new, however another reader has spaced or broken them."""

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import dropwhile, groupby, takewhile
 from typing import NamedTuple
 
 from intranet_crawler.extract.limits import MAX_TITLE_CHARS
@@ -37,9 +37,11 @@ _BREAK_IN_CJK = re.compile(f"(?<=[{_CJK}])\n(?=[{_CJK}])")
 _TERM = re.compile(rf"(?=([{_CJK}]{{2}}|[\uac00-\ud7a3]{{2}}))|([^\W\d_{_CJK}]{{4,6}})[^\W\d_{_CJK}]*")
 _SHORT_WORD = re.compile(r"\b(?!The\b)(?:[A-Z][A-Za-z]{2}|[A-Z]{2})\b")  # "Fee" and "HR", and not "for"
 _IDENTIFIER = re.compile(r"(?=.*(?:_|\w[./:\\]\w))[!-~]+")  # "doi:10.1016/j.2005", "rules_v2"
-# "Chapter 1" stands above a title, and so does the letterhead of a Chinese official document.
+# "Chapter 1" stands above a title, and so does the letterhead of a Chinese official document. Acrobat leaves the
+# alphabet on a page, unseen, to keep the glyphs of a font.
 _LABEL = re.compile(
-    r"(?:chapter|part|appendix|annex|table|figure) [\dIVX]+\W?|附件 ?\d*\W?|.*[校学院局厅部府室会司团所心] ?文 ?件",
+    r"(?:chapter|part|appendix|annex|table|figure) [\dIVX]+\W?|附件 ?\d*\W?|.*[校学院局厅部府室会司团所心] ?文 ?件"
+    r"|\d+(?:st|nd|rd|th)|[a-z]{40,}",
     re.I,
 )
 _CONTENTS = re.compile(r"(?:table of )?contents|目 ?[录錄次]|inhalt(?:sverzeichnis)?|sommaire|table des matières", re.I)
@@ -48,15 +50,19 @@ _LARGER = 1.15  # than the body type
 _LARGE_ALONE = 14  # points, on a page with no other text
 _MOST_CHARS_ABOVE = 1000
 _MOST_LINES = 6
+_MOST_BOLD_LINES = 3
 _MOST_CHARS = 250
+_LONGEST_HEADING = 120
 _LONGEST_PHRASE = 60  # a longer line that looks like a sentence is one
 
 
 class SizedLine(NamedTuple):
     text: str
     size: float  # of its type, in points
+    is_bold: bool = False
 
 
+TITLE_POINTS = 44  # for a line that the file itself marks as its title, whatever its size
 GAP = SizedLine("", 0)  # between lines that are too far apart to be one title
 
 
@@ -65,7 +71,17 @@ def file_title(properties: Sequence[str], opening: Sequence[SizedLine], fallback
     stated = best_title(*properties, text=text)
     if stated and (not opening or _is_borne_out(stated, text)):
         return stated
-    return _in_large_type(opening) or stated or best_title(fallback, text=text)
+    if large := _in_large_type(opening):
+        return large
+    heading = best_title(fallback, _in_bold(opening), text=text)
+    if not _has_words(stated):
+        return heading
+    return heading if heading and _IDENTIFIER.fullmatch(stated) else stated
+
+
+def can_be_heading(line: str) -> bool:
+    """For a first line that is set in bold and no larger than the rest."""
+    return len(line) <= _LONGEST_HEADING and not line.endswith((":", "：", ",", ".", "。"))
 
 
 def joined(lines: Iterable[str]) -> str:
@@ -124,6 +140,17 @@ def _in_large_type(opening: Sequence[SizedLine]) -> str:
             break
     title = max(candidates, key=lambda line: line.size, default=GAP).text
     return "" if _CONTENTS.fullmatch(title) else title
+
+
+def _in_bold(opening: Sequence[SizedLine]) -> str:
+    """The first line with words, and those that go on from it."""
+    lines = list(dropwhile(lambda line: not _has_words(line.text), opening))
+    if not lines or not lines[0].is_bold:
+        return ""
+    texts = [line.text for line in takewhile(lambda line: line.is_bold and line.size == lines[0].size, lines)]
+    title = joined(texts)
+    is_short = len(texts) <= _MOST_BOLD_LINES and can_be_heading(title)
+    return title if is_short and _can_be_title(title) and not _CONTENTS.fullmatch(title) else ""
 
 
 def _can_be_title(line: str) -> bool:

@@ -1,4 +1,4 @@
-"""PDF files whose pages are drawn line by line, in Helvetica as /F and in a Chinese font as /C."""
+"""PDF files whose pages are drawn line by line, in Helvetica as /F, in its bold as /B, and in a Chinese font as /C."""
 
 from itertools import zip_longest
 
@@ -8,7 +8,7 @@ _CHINESE = (
     "<</Subtype/Type0/BaseFont/STSong-Light/Encoding/UniGB-UCS2-H/DescendantFonts[<</Subtype/CIDFontType0"
     "/BaseFont/STSong-Light/CIDSystemInfo<</Registry(Adobe)/Ordering(GB1)/Supplement 2>>>>]>>"
 )
-_DIFFERENCES = "[1/fi/fl/acute/dieresis/dotlessi/cedilla/caron/bullet/quoteright]"
+_DIFFERENCES = "[1/fi/fl/acute/dieresis/dotlessi/cedilla/caron/bullet/quoteright/ff/ffi]"
 
 
 def line(text, y=700, x=72, size=12):
@@ -44,7 +44,7 @@ def read_pages(*pages, info="", unicodes=None, bookmarks=(), **fields):
         _CHINESE,
     ]
     for page in pages:
-        resources = "/Resources<</Font<</F 4 0 R/C 6 0 R>>>>"
+        resources = "/Resources<</Font<</F 4 0 R/C 6 0 R/B<</Subtype/Type1/BaseFont/Helvetica-Bold>>>>>>"
         objects += [f"<</Type/Page/MediaBox[0 0 612 792]/Contents {len(objects) + 2} 0 R{resources}>>", _stream(page)]
     for title, index in bookmarks:
         objects.append(f"<</Title({title})/Dest[{7 + 2 * index} 0 R/Fit]/Next {len(objects) + 2} 0 R>>")

@@ -144,7 +144,9 @@ def test_xps_joins_runs_by_their_places():
         "Documents/1/one.fdoc": '<FixedDocument><PageContent Source="Pages/1.fpage"/></FixedDocument>',
         "Documents/1/Pages/1.fpage": f"<FixedPage>{glyphs}</FixedPage>".encode("utf-16"),
     }
-    assert read_file(zipped(parts)).text == "Leave 28 days\n{note}"
+    reading = read_file(zipped(parts))
+    assert reading.text == "Leave 28 days\n{note}"
+    assert [each.number for each in reading.positions] == [1]
 
 
 def test_ofd_has_its_title_and_pages():
@@ -152,12 +154,29 @@ def test_ofd_has_its_title_and_pages():
         return f'<TextObject Boundary="{x} 5 5 5" Size="5"><TextCode X="0" Y="5">{text}</TextCode></TextObject>'
 
     parts = {
-        "OFD.xml": "<OFD><DocBody><DocInfo><Title>放假</Title></DocInfo><DocRoot>D/Doc.xml</DocRoot></DocBody></OFD>",
+        "OFD.xml": "<OFD><DocBody><DocInfo><Title>放假通知</Title></DocInfo>"
+        "<DocRoot>D/Doc.xml</DocRoot></DocBody></OFD>",
         "D/Doc.xml": '<Document><Pages><Page BaseLoc="P/0.xml"/></Pages></Document>',
         "D/P/0.xml": f"<Page>{word('通', 0)}{word('知', 5)}</Page>",
     }
     reading = read_file(zipped(parts))
-    assert (reading.title, reading.text, reading.content_type) == ("放假", "通知", "application/ofd")
+    assert (reading.title, reading.text, reading.content_type) == ("放假通知", "通知", "application/ofd")
+
+
+def test_ofd_has_page_numbers_keywords_and_a_title_in_large_type():
+    def text(words, y, size):
+        return f'<TextObject Boundary="0 {y} 5 5" Size="{size}"><TextCode X="0" Y="5">{words}</TextCode></TextObject>'
+
+    parts = {
+        "OFD.xml": "<OFD><DocBody><Keyword>假期</Keyword><DocRoot>D/Doc.xml</DocRoot></DocBody></OFD>",
+        "D/Doc.xml": '<Document><Pages><Page BaseLoc="1.xml"/><Page BaseLoc="2.xml"/></Pages></Document>',
+        "D/1.xml": f"<Page>{text('放假通知', 10, 8)}{text('图书馆周五中午闭馆', 30, 5)}</Page>",
+        "D/2.xml": f"<Page>{text('办公室', 10, 9)}</Page>",
+    }
+    reading = read_file(zipped(parts))
+    assert (reading.title, reading.hints) == ("放假通知", "假期")
+    pages = [(each.number, reading.text[each.start : each.end]) for each in reading.positions]
+    assert pages == [(1, "放假通知\n图书馆周五中午闭馆"), (2, "办公室")]
 
 
 def test_vsdx_has_the_text_of_its_shapes():
@@ -169,6 +188,7 @@ def test_vsdx_has_the_text_of_its_shapes():
         "visio/pages/page1.xml": '<PageContents><Shape><Text>Core <cp IX="1"/>switch</Text></Shape></PageContents>',
     }
     assert lines_of(zipped(parts)) == ["Core switch"]
+    assert [each.number for each in read_file(zipped(parts)).positions] == [1]
 
 
 def test_an_entity_reads_no_local_file(tmp_path):

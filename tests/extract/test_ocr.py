@@ -6,6 +6,7 @@ from intranet_crawler.errors import ConfigError
 from intranet_crawler.extract import formats
 from intranet_crawler.extract.ocr import check_ocr
 from tests.extract import samples
+from tests.extract.pdf_pages import line, lines, read_pages
 from tests.extract.samples import read_file
 from tests.support.programs import require
 
@@ -17,6 +18,14 @@ def test_a_scan_in_a_mail_is_read():
     reading = read_file(body, ocr="eng")
     assert reading.members[0].text == "The library closes at noon"
     assert formats.is_current(reading.reader, ocr="eng")
+
+
+def test_a_page_that_ocr_reads_has_its_large_type_for_a_title():
+    require("tesseract", "tesseract-ocr")
+    page = line("Winter Hours", y=740, size=24) + lines("The library closes at noon on Fridays,", "and opens by eight.")
+    reading = read_pages(page, unicodes={code: 0xE000 + code for code in range(33, 127)}, ocr="eng")
+    assert reading.title == "Winter Hours"
+    assert reading.text.splitlines()[1:] == ["The library closes at noon on Fridays,", "and opens by eight."]
 
 
 @pytest.mark.parametrize("text", ["", "typed"])

@@ -77,6 +77,11 @@ def test_a_ligature_with_no_character(drawn, text, claim):
     assert read_pages(line(drawn), unicodes={1: claim, 2: claim}).text == text
 
 
+def test_a_ligature_that_the_substitute_font_lacks():
+    reading = read_pages(line(r"Sta\12 in the o\13ce"), unicodes={10: 0, 11: 0})
+    assert reading.text == "Staff in the office"
+
+
 def test_a_bullet_or_an_apostrophe_with_no_character_is_no_ligature():
     assert read_pages(line(r"\10item isn\11t"), unicodes={8: 0, 9: 0}).text == "item isnt"
 
@@ -90,6 +95,10 @@ def test_a_bullet_or_an_apostrophe_with_no_character_is_no_ligature():
         (["a state-of-", "the-art lab"], "a state-of-the-art lab"),
         (["a long-", "term or long-term"], "a long-term or long-term"),
         (["with or with-", "out: out, without"], "with or without: out, without"),
+        (["a part-", "time post, a part-", "ner"], "a part-time post, a partner"),
+        (["a rota-", "based plan"], "a rota-based plan"),
+        (["a badge-", "controlled door and a badge"], "a badge-controlled door and a badge"),
+        (["the Ein-", "und Ausgang"], "the Ein- und Ausgang"),
         (["a list -", "of things"], "a list -\nof things"),
         (["the depart-", "17"], "the depart-\n17"),
     ],
@@ -101,6 +110,11 @@ def test_a_hyphen_at_the_end_of_a_line(drawn, text):
 def test_a_file_that_breaks_no_words_keeps_its_hyphens():
     reading = read_pages(lines("an e-", "mail, an X-", "ray, a U-", "turn and a follow-", "up"))
     assert reading.text.endswith("follow-up")
+
+
+def test_an_ending_is_joined_among_any_number_of_compounds():
+    reading = read_pages(lines("an e-", "mail, an X-", "ray, a U-", "turn and a regis-", "tration"))
+    assert reading.text.endswith("registration")
 
 
 @pytest.mark.parametrize("drop", [0, 5])
@@ -139,9 +153,16 @@ def test_cells_of_prose_stay_in_their_rows():
     assert text.index("Letters are") < text.index("Keys are")
 
 
-def test_a_page_of_characters_in_no_script_is_left_for_ocr():
-    reading = read_pages(line(KEYS[:60]), unicodes={code: 0xE000 + code for code in range(33, 127)})
+@pytest.mark.parametrize("shift", [0xE000, 0x2700, 0x80], ids=["private", "dingbats", "latin-1"])
+def test_a_page_of_implausible_characters_is_left_for_ocr(shift):
+    reading = read_pages(line(KEYS[:60]), unicodes={code: shift + code for code in range(33, 127)})
     assert "INTRANET_OCR" in reading.remark and "ocr=off" in reading.reader
+
+
+def test_dots_rules_and_code_are_plausible():
+    assert not read_pages(
+        lines("=" * 60, "if [ $# -gt 1 ]; then echo ${x} | tee <in >out & fi; ls *?!", "*" * 60)
+    ).remark
     assert not read_pages(line("Contents " + "." * 60), unicodes={ord("."): 0xE000}).remark
 
 

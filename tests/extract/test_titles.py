@@ -35,6 +35,7 @@ def test_a_title_in_the_properties_must_share_something_with_the_text(stated, is
         ([("东山大学文件", 36), ("关于调整停车", 22), ("收费的通知", 22)], "关于调整停车收费的通知"),
         ([("Table of Contents", 20), ("Parking", 14)], ""),
         ([("Parking", 12)], ""),
+        ([("Parking", 20), ("1st", 40)], "Parking"),
         ([(BODY, 11)] * 20 + [("Conclusions", 20)], ""),
     ],
 )
@@ -44,6 +45,22 @@ def test_large_type(opening, title):
 
 def test_a_title_that_shares_nothing_is_better_than_none():
     assert title_of(stated="Budget 2031") == "Budget 2031"
+
+
+def test_a_title_with_no_words_is_worse_than_the_name_of_the_file():
+    assert read_pages(line(BODY), info="/Title(70412 18..33)").title == "file.pdf"
+
+
+@pytest.mark.parametrize(
+    ("shown", "title"),
+    [
+        ("(Permits for visitors)", "Permits for visitors"),
+        ("(Please note:)", "file.pdf"),
+        ("(Name) -9000 (Room) -9000 (Telephone)", "file.pdf"),
+    ],
+)
+def test_a_bold_first_line_of_a_pdf_file(shown, title):
+    assert read_pages(f"BT /B 12 Tf 72 730 Td [{shown}] TJ ET " + lines(BODY, BODY)).title == title
 
 
 def test_the_lines_of_a_title_are_found_for_a_pipeline_that_edits_them():

@@ -165,6 +165,12 @@ def test_subject_and_keywords_are_hints(body):
     assert (reading.text, reading.hints) == ("x", "Moving\nvan")
 
 
+def test_a_paragraph_in_the_title_style_goes_before_larger_type():
+    style = '<w:style w:styleId="Titel"><w:name w:val="Title"/></w:style>'
+    body = paragraph("Travel", '<w:pStyle w:val="Titel"/>') + paragraph("Head Office", run='<w:sz w:val="40"/>')
+    assert read_file(docx(body + paragraph(BODY_TEXT), styles=style)).title == "Travel"
+
+
 def test_word_2003_xml():
     def change(kind, content):
         return f'<aml:annotation w:type="Word.{kind}"><aml:content>{content}</aml:content></aml:annotation>'

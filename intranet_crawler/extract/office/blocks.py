@@ -8,10 +8,10 @@ from intranet_crawler.documents.positions import Part
 from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.office import list_labels
 from intranet_crawler.extract.refusals import encrypted
+from intranet_crawler.extract.titles import can_be_heading
 from intranet_crawler.states import Reason, RefusedError
 
 _TOP_BLOCKS = 15  # a heading further down is not the title
-_TITLE_CHARS = 120
 
 
 class DamagedError(Exception):
@@ -65,7 +65,7 @@ def _opening_heading(blocks: list[anydoc.Block], draft: Draft) -> str:
             is_first = False
             styles = [inline.style for inline in block.content or () if (inline.text or "").strip()]
             is_bold = bool(styles) and all(style and style.bold for style in styles)
-            if is_bold and len(text) <= _TITLE_CHARS and not text.endswith((":", "：", ",", ".", "。")):
+            if is_bold and can_be_heading(text):
                 return text
     return ""
 

@@ -11,7 +11,7 @@ from intranet_crawler.extract.office.docx_numbers import write_numbers
 from intranet_crawler.extract.office.docx_styles import Styles
 from intranet_crawler.extract.office.hidden.docx import erase_in_package
 from intranet_crawler.extract.office.package import Package, resolve
-from intranet_crawler.extract.titles import SizedLine
+from intranet_crawler.extract.titles import TITLE_POINTS, SizedLine
 from intranet_crawler.extract.xml_tree import Element, attribute, find_all, name_of
 
 _DEFAULT_HALF_POINTS = "20"  # 17.3.2.38
@@ -50,7 +50,8 @@ def _first_page(body: Element, styles: Styles) -> Iterator[SizedLine]:
                 lengths[size if size.isdecimal() else _DEFAULT_HALF_POINTS] += len(pieces[-1].strip())
         if lengths.total():
             has_text = True
-            yield SizedLine("".join(pieces), int(lengths.most_common(1)[0][0]) / 2)
+            points = int(lengths.most_common(1)[0][0]) / 2
+            yield SizedLine("".join(pieces), TITLE_POINTS if styles.is_title(paragraph) else points)
         if has_text and any(attribute(each, "type") == "page" for each in find_all(paragraph, "br")):
             return
 

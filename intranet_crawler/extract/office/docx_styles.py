@@ -25,6 +25,11 @@ class Styles:
             or value_at(self._root, f"{{*}}docDefaults/{{*}}rPrDefault/{path}")
         )
 
+    def is_title(self, paragraph: Element) -> bool:
+        """A built-in style has its English name in every language."""
+        style = value_at(paragraph, "{*}pPr/{*}pStyle")
+        return (self.inherited(style, "{*}name") or style).lower() == "title"
+
     def inherited(self, style: str, path: str) -> str:
         key = style, path
         if key not in self._values:

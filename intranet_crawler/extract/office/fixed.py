@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 from unicodedata import east_asian_width
 
+from intranet_crawler.documents.positions import Part
 from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.office.package import Package, resolve
 from intranet_crawler.extract.reading import Attachment, Reading, Source
+from intranet_crawler.extract.titles import SizedLine
 from intranet_crawler.extract.xml_tree import Element, all_text, find_all, find_text
 
 _NUMBER = re.compile(r"-?\d*\.?\d+")
+_XPS_UNIT, _OFD_UNIT = 72 / 96, 72 / 25.4  # in points
 
 
 class _Run(NamedTuple):
@@ -31,9 +35,10 @@ def read_xps(source: Source) -> Reading:
     package.add_properties(draft)
     sequences = package.related("", "fixedrepresentation")
     documents = _referred_to(package, sequences, "DocumentReference")
-    for name in _referred_to(package, documents, "PageContent"):
+    for number, name in enumerate(_referred_to(package, documents, "PageContent"), 1):
         page = package.xml(name)
-        draft.add(_join(_xps_runs(page)))
+        draft.begin(Part.PAGE, number)
+        _add_runs(_xps_runs(page), _XPS_UNIT, draft)
         for element in find_all(page, "Path", "Glyphs", "Canvas"):
             if "://" in (target := element.get("FixedPage.NavigateUri", "")):
                 draft.links.add(target)
@@ -57,6 +62,8 @@ def read_ofd(source: Source) -> Reading:
     draft = Draft(source)
     for body in find_all(package.xml("ofd.xml"), "DocBody"):
         draft.titles.append(find_text(body, "Title"))
+        for hint in find_all(body, "Subject", "Abstract", "Keyword"):
+            draft.add_hint(all_text(hint))
         draft.date(find_text(body, "ModDate"))
         draft.date(find_text(body, "CreationDate"))
         _add_ofd_document(package, resolve("", find_text(body, "DocRoot")), draft)
@@ -65,19 +72,26 @@ def read_ofd(source: Source) -> Reading:
 
 def _add_ofd_document(package: Package, name: str, draft: Draft) -> None:
     document = package.xml(name)
-    pages = [*find_all(document, "Page"), *find_all(document, "TemplatePage")]
-    parts = [resolve(name, page.get("BaseLoc", "")) for page in pages]
+    pages = dict.fromkeys(resolve(name, page.get("BaseLoc", "")) for page in find_all(document, "Page"))
+    for number, part in enumerate(pages, 1):
+        draft.begin(Part.PAGE, number)
+        _add_ofd_part(package.xml(part), draft)
+    draft.end_parts()
+    parts = [resolve(name, page.get("BaseLoc", "")) for page in find_all(document, "TemplatePage")]
     annotations = resolve(name, find_text(document, "Annotations"))
     parts += [resolve(annotations, all_text(each)) for each in find_all(package.xml(annotations), "FileLoc")]
     for part in dict.fromkeys(parts):
-        page = package.xml(part)
-        draft.add(_join(_ofd_runs(page)))
-        draft.add("\n".join(map(all_text, find_all(page, "Remark"))))
-        for action in find_all(page, "URI"):
-            draft.links.add(action.get("URI", ""))
+        _add_ofd_part(package.xml(part), draft)
     index = resolve(name, find_text(document, "Attachments"))
     for part in dict.fromkeys(resolve(index, all_text(each)) for each in find_all(package.xml(index), "FileLoc")):
         draft.attachments.append(Attachment(part.rpartition("/")[2], package.read(part)))
+
+
+def _add_ofd_part(part: Element, draft: Draft) -> None:
+    _add_runs(_ofd_runs(part), _OFD_UNIT, draft)
+    draft.add("\n".join(map(all_text, find_all(part, "Remark"))))
+    for action in find_all(part, "URI"):
+        draft.links.add(action.get("URI", ""))
 
 
 def _ofd_runs(page: Element) -> Iterator[_Run]:
@@ -95,15 +109,23 @@ def _numbers(text: str | None, count: int) -> list[float]:
     return [*map(float, _NUMBER.findall(text or "")), *[0.0] * count][:count]
 
 
-def _join(runs: Iterable[_Run]) -> str:
+def _add_runs(runs: Iterable[_Run], unit: float, draft: Draft) -> None:
     """A run may be a line, a word or one letter. Only its place says whether it goes on from the last."""
-    pieces = []
-    last = None
+    rows: list[list[_Run]] = []
     for run in runs:
-        if last and abs(run.y - last.y) > min(last.size, run.size) * 0.7:
-            pieces.append("\n")
-        elif last and not last.x <= run.x <= last.end + last.size / 2:
-            pieces.append(" ")
-        pieces.append(run.text)
-        last = run
+        if rows and abs(run.y - rows[-1][-1].y) <= min(rows[-1][-1].size, run.size) * 0.7:
+            rows[-1].append(run)
+        else:
+            rows.append([run])
+    lines = [SizedLine(_line_of(row), row[len(row) // 2].size * unit) for row in rows]
+    if draft.is_empty:
+        draft.add_opening(lines)
+    draft.add("\n".join(line.text for line in lines))
+
+
+def _line_of(row: list[_Run]) -> str:
+    pieces = [row[0].text]
+    for last, run in pairwise(row):
+        goes_on = last.x <= run.x <= last.end + last.size / 2
+        pieces.append(run.text if goes_on else f" {run.text}")
     return "".join(pieces)

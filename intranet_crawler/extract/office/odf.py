@@ -12,7 +12,7 @@ from intranet_crawler.extract.office.hidden.odf import as_shown, shared_styles
 from intranet_crawler.extract.office.odf_sizes import Sizes
 from intranet_crawler.extract.office.package import Package, resolve
 from intranet_crawler.extract.refusals import encrypted
-from intranet_crawler.extract.titles import SizedLine
+from intranet_crawler.extract.titles import TITLE_POINTS, SizedLine
 from intranet_crawler.extract.xml_tree import Element, all_text, attribute, find_all, find_text, name_of
 
 _UNSEEN = frozenset(
@@ -23,7 +23,6 @@ _PARAGRAPHS = frozenset({"p", "h"})
 _INSETS = frozenset({"annotation", "note"})  # like shapes, they have paragraphs of their own
 _CHARACTERS = {"s": " ", "tab": " ", "line-break": "\n"}
 _PROMPTS = ("title", "outline", "subtitle", "notes", "page-number", "date-time")
-_TITLE_POINTS = 44
 
 
 def add_properties(package: Package, draft: Draft) -> None:
@@ -63,7 +62,7 @@ def add_pages(package: Package, draft: Draft, *, are_slides: bool) -> None:
         frames = [frame for frame in page if attribute(frame, "class") == "title" and all_text(frame).strip()]
         titles = ["".join(_pieces(frame, draft)) for frame in frames]
         if draft.is_empty and titles:
-            draft.add_opening([SizedLine(titles[0], _TITLE_POINTS)])
+            draft.add_opening([SizedLine(titles[0], TITLE_POINTS)])
         elif draft.is_empty:
             draft.add_opening(_sized_lines(page, Sizes(content, shared_styles(package)[0]), draft))
         for title in titles:

@@ -11,7 +11,7 @@ from intranet_crawler.documents.positions import Part
 from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.office.blocks import DamagedError
 from intranet_crawler.extract.refusals import encrypted
-from intranet_crawler.extract.titles import SizedLine
+from intranet_crawler.extract.titles import TITLE_POINTS, SizedLine
 
 # The types of records (2.13.24).
 _DOCUMENT, _SLIDE, _SLIDE_ATOM, _NOTES_ATOM, _PERSIST_ATOM, _SHOW_INFO = 1000, 1006, 1007, 1009, 1011, 1017
@@ -31,7 +31,6 @@ _TITLE_TYPES = (b"\0", b"\6")  # 2.13.33
 _WORD_ART = 0x80C0  # MS-ODRAW, 2.3.22.1
 _HIDDEN = 0x04  # 2.6.6
 _ENCRYPTED = b"\xdf\xc4\xd1\xf3"  # 2.3.2
-_TITLE_POINTS = 44
 _COVER_LINES = 4
 _MAX_DEPTH = 40
 
@@ -96,7 +95,7 @@ class _Presentation:
         texts = [(text, is_title) for text, is_title in _texts(records) if text.strip() not in ("", "*")]
         titles = [text for text, is_title in texts if is_title]
         if self._draft.is_empty and texts:
-            self._draft.add_opening(SizedLine(title, _TITLE_POINTS) for title in titles[:1])
+            self._draft.add_opening(SizedLine(title, TITLE_POINTS) for title in titles[:1])
             self._draft.fallback_title = texts[0][0] if len(texts) <= _COVER_LINES and len(texts[0][0]) < 100 else ""
         for title in titles:
             self._draft.add_heading(title)

@@ -7,7 +7,7 @@ from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.office import blocks
 from intranet_crawler.extract.office.ooxml import Parts
 from intranet_crawler.extract.office.package import RELATIONS, SCHEMAS, Package
-from intranet_crawler.extract.titles import SizedLine
+from intranet_crawler.extract.titles import TITLE_POINTS, SizedLine
 from intranet_crawler.extract.xml_tree import Element, all_text, find_all, remove
 
 _ONE_SLIDE = (
@@ -15,7 +15,7 @@ _ONE_SLIDE = (
     '<sldIdLst><sldId id="256" r:id="slide"/></sldIdLst></presentation>'
 )
 _READ_WITH_A_SLIDE = ("slideLayout", "notesSlide", "chart", "diagramData")
-_TITLE_POINTS, _TEXT_POINTS = 44, 18  # the sizes that PowerPoint starts with
+_TEXT_POINTS = 18  # the size that PowerPoint starts with
 
 
 def add_slides(package: Package, parts: Parts, draft: Draft) -> None:
@@ -69,7 +69,7 @@ def _sized_lines(slide: Element) -> Iterator[SizedLine]:
         for paragraph in find_all(shape, "p"):
             text = "".join(each.text or "\n" for each in find_all(paragraph, "t", "br"))
             sizes = [int(size) / 100 for run in find_all(paragraph, "rPr") if (size := run.get("sz", "")).isdecimal()]
-            yield SizedLine(text, _TITLE_POINTS if titles else max(sizes, default=_TEXT_POINTS))
+            yield SizedLine(text, TITLE_POINTS if titles else max(sizes, default=_TEXT_POINTS))
 
 
 def _is_title(shape: Element) -> bool:

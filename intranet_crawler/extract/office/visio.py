@@ -1,5 +1,6 @@
 """Visio drawings in the XML format of 2013 (MS-VSDX)."""
 
+from intranet_crawler.documents.positions import Part
 from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.office.package import Package
 from intranet_crawler.extract.reading import Reading, Source
@@ -12,11 +13,20 @@ def read_visio(source: Source) -> Reading:
     package.add_properties(draft)
     for document in package.related("", "document"):
         masters = _master_texts(package, document)
-        for page in (page for index in package.related(document, "pages") for page in package.related(index, "page")):
-            _add_page(package.xml(page), masters, draft)
+        for index in package.related(document, "pages"):
+            for number, page in enumerate(_pages(package, index), 1):
+                draft.begin(Part.PAGE, number)
+                _add_page(package.xml(page), masters, draft)
+        draft.end_parts()
         for comments in package.related(document, "comments"):
             draft.add("\n".join(map(all_text, find_all(package.xml(comments), "CommentEntry"))))
     return draft.finish("vsdx")
+
+
+def _pages(package: Package, index: str) -> list[str]:
+    """In the order of their tabs."""
+    listed = [name for _, name in package.listed(index, "Rel")]
+    return listed or package.related(index, "page")
 
 
 def _master_texts(package: Package, document: str) -> dict[str, str]:

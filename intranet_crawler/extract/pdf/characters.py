@@ -100,10 +100,13 @@ class Characters:
 
     def width_in_font_of(self, index: int, letter: str) -> float:
         """In ems. Zero if the font lacks the letter."""
-        font = raw.FPDFTextObj_GetFont(raw.FPDFText_GetTextObject(self._handle, index))
         width = ctypes.c_float()
-        raw.FPDFFont_GetGlyphWidth(font, ord(letter), 1, width)
+        raw.FPDFFont_GetGlyphWidth(self._font(index), ord(letter), 1, width)
         return width.value
+
+    def has_own_font(self, index: int) -> bool:
+        """The file carries it. Any other is shown in a substitute."""
+        return bool(raw.FPDFFont_GetIsEmbedded(self._font(index)))
 
     def is_inferred(self, index: int) -> bool:
         """A space or a line break that PDFium has put in for a gap."""
@@ -116,6 +119,9 @@ class Characters:
     def is_hyphen(self, index: int) -> bool:
         """One at a line's end, after which PDFium puts no line break."""
         return bool(raw.FPDFText_IsHyphen(self._handle, index) == 1)
+
+    def _font(self, index: int) -> object:
+        return raw.FPDFTextObj_GetFont(raw.FPDFText_GetTextObject(self._handle, index))
 
     def _matrix(self, index: int) -> raw.FS_MATRIX:
         _get_matrix(self._handle, index, ctypes.byref(self._transform))

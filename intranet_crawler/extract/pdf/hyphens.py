@@ -7,6 +7,15 @@ from string import punctuation
 _BREAK = re.compile(r"-\n(?<=[^\W_]-\n)(?=[^\W_])(?!\d+$)", re.M)  # but not a page's number
 _HEAD = re.compile(r"(-?)(\w+)\Z")
 _TAIL = re.compile(r"(\w+)(-\w)?")
+_LEFT_OPEN = re.compile(r"-\n(?<=\w\w\w-\n)(?=(?:and|und|oder|sowie|bzw\.) )")  # "pre- and post-war"
+# For a word that the file has only once: an ending that is no word, and the usual halves of English compounds.
+_ENDING = re.compile(r"\w{0,3}(?:[st]ions?|tional|ities|sity|lity|nity|tively)|ments?|ings?|tures?|tives?|ness", re.I)
+_COMPOUND = re.compile(
+    r"(?:self|non|well)-\w+|(?:part|full|long|short|high|low|cross)-(?!er|ne|est|age|light)\w{4,}"
+    r"|\w{3,}-(?:based|related|specific|oriented|friendly|making|term)"
+)
+_PARTICIPLE = re.compile(r"\w{3,}ed|\w{4,}ing")
+_PREFIXES = ("over", "under", "with")
 _LONGEST_HALF = 40
 _SHORTEST_WORD = 3
 _AROUND_WORDS = punctuation + "‘’“”„«»"
@@ -22,6 +31,7 @@ def vocabulary(text: str) -> set[str]:
 
 
 def join_broken_words(pages: list[str], words: set[str]) -> list[str]:
+    pages = [_LEFT_OPEN.sub("- ", page) for page in pages]
     verdicts = [{each.start(): _is_own(page, each.start(), words) for each in _BREAK.finditer(page)} for page in pages]
     counts = Counter(verdict for on_page in verdicts for verdict in on_page.values())
     # Word processors break no words unless they are told to, and typesetters break many.
@@ -53,4 +63,8 @@ def _is_own(page: str, hyphen: int, words: set[str]) -> bool | None:
         return True
     # German, which writes its compounds as one word, gives them a capital.
     are_words = min(len(head), len(tail)) >= _SHORTEST_WORD and head in words and tail in words
-    return True if are_words or head.lower() in ("self", "non") else None
+    is_free_word = len(head) > _SHORTEST_WORD and head in words and head not in _PREFIXES
+    qualifies_a_participle = is_free_word and _PARTICIPLE.fullmatch(tail)
+    if are_words or qualifies_a_participle or _COMPOUND.fullmatch(f"{head}-{tail}".lower()):
+        return True
+    return False if _ENDING.fullmatch(tail) else None

@@ -16,8 +16,8 @@ class _Ligature(NamedTuple):
 
 
 _LIGATURES = (
-    _Ligature("fi", 0, "_[cdglnrstx]|i_e|_e[lr]", "_i"),
-    _Ligature("fl", 0.2, "_[aiouy]|_e[cextw]", "_(?![aeiouyäöüéè])"),
+    _Ligature("fi", 0, "_[cdglnrstx]|i_e[dsr]|_e[lr]", "_i"),
+    _Ligature("fl", 0.2, "_[aiouy]|_e(?:[cextw]|$)", "_(?![aeiouyäöüéè])"),
     _Ligature("ff", 0.1, "(?:e|di|o|u|a)_(?:[aeo]|s?$)", "^_"),
     _Ligature("ffi", 0.1, "_[cnlx]", "^_|_i"),
     _Ligature("ffl", 0.3, "_[aeiu]", "^_|_(?![aeiouyäöü])"),
@@ -33,6 +33,8 @@ _LOWEST_TOP = 0.55  # ems: each of them has an ascender or a dot
 # TeX's bitmap fonts name no glyph, but keep the codes of its encodings OT1 and T1.
 _TEX_CODES = {first + n: letters for first in (11, 27) for n, letters in enumerate(["ff", "fi", "fl", "ffi", "ffl"])}
 _BY_A_LETTER = re.compile(r"[^ -~\t\n\rÀ-ÿ\u2010-\u2027\u3000-\u9fff\uff00-\uffef](?:(?=[a-z])|(?<=[a-z].))", re.S)
+_AFTER_A_VOWEL = re.compile("(?<=[aeiouAEIOU]).(?P<consonant>[cdnrx])?", re.S)
+_BLANK = 0.01  # ems of ink
 _RETURN_ARROW = "↵"  # what macOS makes of TeX's ff
 _FIRST_STAND_IN = 0x10F000  # for private use
 _MOST_GLYPHS = 200
@@ -77,8 +79,10 @@ class Ligatures:
         if not font and ord(character) in _TEX_CODES and characters.is_unmapped(index):
             return _TEX_CODES[ord(character)]
         size = characters.size(index) or 1
-        # Several may have the same false character, and fi is as wide as fl.
         ink = characters.ink(index)
+        if ink.top - ink.bottom < _BLANK * size:
+            return _not_in_substitute(characters, index)
+        # Several may have the same false character, and fi is as wide as fl.
         glyph = font, character, round((ink.right - ink.left) / size, 3), round((ink.top - ink.bottom) / size, 3)
         if glyph not in self._stand_ins and len(self._misfits) < _MOST_GLYPHS:
             misfits = _misfits(characters, index) if font and _may_be_ligature(characters, index) else {}
@@ -86,6 +90,14 @@ class Ligatures:
             if misfits:
                 self._misfits[self._stand_ins[glyph]] = misfits
         return self._stand_ins.get(glyph, "")
+
+
+def _not_in_substitute(characters: Characters, index: int) -> str:
+    """The standard fonts lack ff and ffi, and leave a blank of no telling width. Any other blank is a space."""
+    found = _AFTER_A_VOWEL.match(characters.text, index)
+    if not found or characters.has_own_font(index) or " " not in characters.text:
+        return ""
+    return "ffi" if found["consonant"] else "ff"
 
 
 def _may_be_ligature(characters: Characters, index: int) -> bool:

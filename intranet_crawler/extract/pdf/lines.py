@@ -53,7 +53,7 @@ def runs_of(characters: Characters, line: Span) -> list[Run]:
     gaps = wide_gaps(characters, start, end)
     starts = [start, *(after for _, after in gaps)]
     ends = [*(before for before, _ in gaps), end]
-    runs = []
+    runs: list[Run] = []
     for span in zip(starts, ends, strict=True):
         (left, top, _, bottom), (_, _, right, _) = characters.boxes([span[0], span[1] - 1])
         text = characters.edited(*span).rstrip("\n")

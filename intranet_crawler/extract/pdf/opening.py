@@ -1,13 +1,16 @@
 """The top lines of the first page with the size of their type, among which the title may be."""
 
 import math
+import re
 from typing import NamedTuple
 
 from intranet_crawler.extract.pdf.characters import Characters
-from intranet_crawler.extract.pdf.lines import Span, lines_of, runs_of
+from intranet_crawler.extract.pdf.lines import Span, lines_of, runs_of, wide_gaps
+from intranet_crawler.extract.pdf.scans import is_implausible
 from intranet_crawler.extract.titles import GAP, SizedLine
 
 _TOP_LINES = 25
+_BOLD_FONT = re.compile(rb"bold|black|heavy|CMBX", re.I)
 _WIDEST_LEADING = 2.5  # ems, between the lines of one title
 
 
@@ -40,15 +43,22 @@ def opening_of(characters: Characters) -> list[SizedLine]:
                 blocks.append((level, [GAP]))
             blocks[-1][1].extend(parts)
             above = level
-    return [line for _, block in sorted(blocks, key=lambda each: -round(each[0])) for line in block]
+    blocks.sort(key=lambda each: -round(each[0]))
+    return [line for _, block in blocks for line in block if not is_implausible(line.text)]
 
 
 def _sized(characters: Characters, line: Span) -> list[SizedLine]:
     """A title may share its line with a date or a form's number, in another size and some way off."""
     first, last = characters.size(line[0]), characters.size(line[1] - 1)
     if first == last:
-        return [SizedLine(characters.edited(*line), first)]
+        return [SizedLine(characters.edited(*line), first, _is_bold_phrase(characters, *line))]
     return [SizedLine(run.text, _usual_size(characters, *run.span)) for run in runs_of(characters, line)]
+
+
+def _is_bold_phrase(characters: Characters, start: int, end: int) -> bool:
+    """The head of a table is bold too, but has gaps."""
+    is_bold = all(_BOLD_FONT.search(characters.font_name(index)) for index in (start, end - 1))
+    return is_bold and not wide_gaps(characters, start, end)
 
 
 def _usual_size(characters: Characters, start: int, end: int) -> float:

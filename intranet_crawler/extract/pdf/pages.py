@@ -46,8 +46,11 @@ class Pages:
                 self._draft.links.add(url, text_page.get_text_bounded(area.left, area.bottom, area.right, area.top))
             characters = Characters(text_page)
             garbled = is_garbled(characters)
-            text = self._scans.text_of(page, characters.text, is_garbled=garbled)
-            if not text:
+            if scanned := self._scans.lines_of(page, characters.text, is_garbled=garbled):
+                text = "\n".join(line.text for line in scanned)
+                if number == 0:
+                    self._draft.add_opening(scanned)
+            else:
                 text = self._text_of(characters)
                 if number == 0 and not garbled:
                     self._draft.opening = opening_of(characters)
