@@ -27,6 +27,7 @@ class PageItem(Item):
     positions = Field()
     duplicate_of = Field()
     published = Field()
+    page_kind = Field()
     seq = Field()
 
     def __repr__(self) -> str:

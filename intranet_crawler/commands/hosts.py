@@ -9,7 +9,7 @@ from intranet_crawler.output import layouts
 class Command(ReadingCommand):
     summary = "List the servers that have been found"
     description = (
-        "List the servers that have been found, when each is up, and which are new or missing since the last pass."
+        "List the servers that have been found, when each is up, and which are new or missing."
         " --json and --format csv have more fields than the table."
     )
 

@@ -2,8 +2,9 @@
 
 import argparse
 import sqlite3
+import sys
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TextIO
 
 from intranet_crawler.components.reading_command import ReadingCommand
 from intranet_crawler.config import values
@@ -15,17 +16,17 @@ from intranet_crawler.output.layouts import REPORTS as LAYOUTS
 from intranet_crawler.output.table import Column
 
 # The field that says whose a row is, where that is not `url`.
-_OWNED_BY = {"broken": "referrer", "families": "example"}
+_OWNED_BY = {"broken": "referrer", "unchecked": "referrer", "families": "example"}
 
 
 class Command(ReadingCommand):
     usage = f"{'|'.join(LAYOUTS)} [options]"
-    summary = (
-        "List broken links, changes, duplicates, certificates, requests, families, skipped URLs, searches or rules"
-    )
+    summary = "List broken links, changes, stale pages, duplicates, certificates, requests, searches and more"
     description = (
         "broken: each URL that ends at an error, with the pages that link to it."
-        " changes: what each site's last visit found new, changed or gone. duplicates: pages that copy another."
+        " unchecked: links that got no answer or were not tried."
+        " changes: what each site's last visit found new, changed or gone."
+        " stale: pages by the time since they last changed. duplicates: pages that copy another."
         " certificates: when each expires, and what is wrong with it. requests: what the crawler asked for, and"
         " when. families: where each site's requests went, with patterns for deny."
         " skipped: URLs that got no record, and why. searches: what people search for, the commonest first."
@@ -64,6 +65,8 @@ class Command(ReadingCommand):
         destination = self.destination(opts)
         with self.reading() as db:
             destination.write_rows(*self._report(db, name, opts, destination.format))
+            if name == "broken":
+                _count_unchecked(db, opts.site, sys.stdout if destination.format == "table" else sys.stderr)
 
     def _list_searches(self, opts: argparse.Namespace) -> None:
         from intranet_crawler.store.query_log import searches
@@ -92,6 +95,8 @@ class Command(ReadingCommand):
             files = write_split(
                 rows, layout, by=opts.split, report=name, folder=folder, kind=kind, mode=self.output_mode
             )
+            if name == "broken":
+                _count_unchecked(db, opts.site, sys.stderr)
         listing = Layout([Column(opts.split), Column("rows"), Column("file")], layout.when_empty)
         Destination("jsonl" if opts.json else "table").write_rows(files, listing)
 
@@ -110,3 +115,11 @@ class Command(ReadingCommand):
         if is_by_url:
             return broken.by_url(rows, apart=opts.split or "url"), DEAD_URLS
         return rows, LAYOUTS[name]
+
+
+def _count_unchecked(db: sqlite3.Connection, site: str | None, file: TextIO) -> None:
+    from intranet_crawler.output.reasons import unchecked_lines
+    from intranet_crawler.store.reports.broken import unchecked_links
+
+    for line in unchecked_lines(sum(1 for _ in unchecked_links(db, site))):
+        print(line, file=file)

@@ -20,7 +20,7 @@ class Command(ReadingCommand):
         parser.add_argument(
             "--check",
             action="store_true",
-            help="exit 1 for a damaged store, a stale crawl, a failed login, an outage or a collapsed site",
+            help="exit 1 for a damaged or empty store, a stale crawl, a failed login, an outage or a collapsed site",
         )
         parser.add_argument("--max-age", type=float, metavar="HOURS", help="when --check calls it stale (default: 48)")
 

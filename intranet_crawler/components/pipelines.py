@@ -52,7 +52,9 @@ class StorePipeline:
         if outcome.refusal is None:  # after an error over one member, the earlier records of all stay
             outcome.documents = [own, *visit.member_documents]
         if stamp := visit.settle():
-            fields.update(seq=stamp.seq, duplicate_of=stamp.duplicate_of, published=stamp.published)
+            fields.update(
+                seq=stamp.seq, duplicate_of=stamp.duplicate_of, published=stamp.published, page_kind=stamp.page_kind
+            )
 
 
 def _document(fields: ItemAdapter, visit: Visit, reading: Reading) -> Document:

@@ -26,6 +26,10 @@ class Layout:
     when_empty: str = "Nothing to list."
     fields: Sequence[str] = ()  # the first columns of a CSV file; by default, those of the table
 
+    @property
+    def first_fields(self) -> Sequence[str]:
+        return self.fields or [column.field for column in self.columns]
+
 
 @dataclass(frozen=True)
 class Destination:
@@ -40,7 +44,7 @@ class Destination:
             elif self.format == "json":
                 formats.write_json_array(rows, file)
             elif self.format == "csv":
-                formats.write_csv(rows, file, layout.fields or [column.field for column in layout.columns])
+                formats.write_csv(rows, file, layout.first_fields)
             else:
                 lines = table_lines(rows, layout.columns)
                 file.write(next(lines, layout.when_empty) + "\n")

@@ -46,6 +46,7 @@ HOSTS = Layout(
         Column("login_required", heading="login", limit=32, of_row=login_in_words),
         Column("open_shares", limit=32, is_optional=True),
         Column("tls", heading="certificate", is_optional=True),
+        Column("asleep_aliases", heading="not answering", show=", ".join, is_optional=True),
         Column("pages"),
         Column("change"),
         Column("last_seen", show=local_time),
@@ -71,10 +72,23 @@ DEAD_URLS = Layout(
 )
 REPORTS = {
     "broken": Layout([_URL, _STATUS, Column("referrer"), Column("text", limit=40)], "No link is broken."),
+    "unchecked": Layout(
+        [_URL, Column("reason"), Column("referrer"), Column("detail", limit=70)], "No link went unchecked."
+    ),
+    "stale": Layout(
+        [Column("days"), Column("changed_at", show=local_time), Column("dated_by"), _URL, _TITLE], "There are no pages."
+    ),
     "changes": Layout([Column("change"), _URL, Column("reason"), _TITLE], "Nothing changed in the last pass."),
     "duplicates": Layout([_URL, Column("duplicate_of"), Column("match")], "No page is a copy of another."),
     "certificates": Layout(
-        [_URL, Column("expires", show=local_time), Column("days_left"), Column("problems"), Column("issuer", limit=40)],
+        [
+            _URL,
+            Column("expires", show=local_time),
+            Column("days_left"),
+            Column("problems"),
+            Column("issuer", limit=40),
+            Column("state"),
+        ],
         "No server has shown a certificate.",
     ),
     "requests": Layout(

@@ -1,10 +1,12 @@
 """Reasons in words: to follow a count of URLs, or to head a list of them."""
 
+from collections.abc import Iterator
 from http.client import responses
 
 from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.scope.schemes import SCHEMES_IN_WORDS
 from intranet_crawler.states import Problem, Reason
+from intranet_crawler.text.wording import count
 
 _IN_WORDS: dict[str, str] = {
     Reason.ACTION: "left alone, as they may act",
@@ -53,6 +55,10 @@ _HAZARDS: dict[str | None, str] = {
 }
 
 
+def kind_in_words(page_kind: str) -> str:
+    return {"history": "earlier version", "tool": "tool page", "login-form": "login form"}.get(page_kind, page_kind)
+
+
 def hazard_in_words(rule: str | None) -> str:
     application, is_application, _ = (rule or "").partition(":")
     return f"known to act in {application}" if is_application else _HAZARDS.get(rule, "named for a change")
@@ -60,6 +66,11 @@ def hazard_in_words(rule: str | None) -> str:
 
 def reason_in_words(reason: str) -> str:
     return f"answered {reason.removeprefix('http-')}" if reason.startswith("http-") else _IN_WORDS.get(reason, reason)
+
+
+def unchecked_lines(links: int) -> Iterator[str]:
+    if links:
+        yield f"{count(links, 'link')} {'was' if links == 1 else 'were'} not checked; `report unchecked` says why."
 
 
 def reason_as_heading(reason: str) -> str:

@@ -18,7 +18,8 @@ def status_lines(status: Row) -> Iterator[str]:
         return
     yield f"Pass {status['pass']} {_progress(status)}."
     if waiting := status["states"][State.WAITING]:
-        yield f"Waiting  {count(waiting, 'URL')}, on servers that cannot be crawled just now"
+        yield f"Waiting  {count(waiting, 'URL')}, on servers that cannot be crawled just now:"
+        yield from _waiting_lines(status["waiting"])
     targets, servers, sweep = status["targets"], status["servers"], status["sweep"]
     more = f" and {len(targets) - _SHOWN_TARGETS:,} more" if len(targets) > _SHOWN_TARGETS else ""
     yield f"Targets  {', '.join(targets[:_SHOWN_TARGETS])}{more}"
@@ -45,6 +46,13 @@ def problem_lines(problems: list[Row]) -> Iterator[str]:
         yield "OK: the store is sound, the crawl is fresh, no login has failed, and no site has an outage or collapsed."
     for problem in problems:
         yield ": ".join(filter(None, [problem["problem"].upper(), problem["url"], problem["detail"]]))
+
+
+def _waiting_lines(servers: list[Row]) -> Iterator[str]:
+    for server in servers[:_SHOWN_SERVERS]:
+        yield f"         {server['origin']} ({server['urls']:,}): {server['problem']}"
+    if len(servers) > _SHOWN_SERVERS:
+        yield f"         and {len(servers) - _SHOWN_SERVERS:,} more, which --json lists"
 
 
 def _progress(status: Row) -> str:

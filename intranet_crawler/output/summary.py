@@ -9,7 +9,7 @@ from pathlib import Path
 
 from intranet_crawler.access.decision import Cause
 from intranet_crawler.output.program import program_name
-from intranet_crawler.output.reasons import hazard_in_words, reason_in_words
+from intranet_crawler.output.reasons import hazard_in_words, reason_in_words, unchecked_lines
 from intranet_crawler.output.table import Row
 from intranet_crawler.output.tuning import tuning_lines
 from intranet_crawler.states import Problem, Reason, State
@@ -54,6 +54,7 @@ def summarize(db: sqlite3.Connection) -> list[str]:
             lines = [
                 *_found(db, now, servers, answering),
                 *_left_out(now),
+                *unchecked_lines(findings.unchecked_links(db, now["pass"])),
                 *_hazards(findings.hazards_of(db, now["pass"])),
                 *_cut_off(db, now["pass"]),
                 *_awaiting_a_setting(db, now["pass"]),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from intranet_crawler.output.reasons import kind_in_words
 from intranet_crawler.output.table import Row
 from intranet_crawler.text.wording import local_time
 
@@ -9,11 +10,15 @@ from intranet_crawler.text.wording import local_time
 def why_lines(answer: Row) -> Iterator[str]:
     yield answer["url"]
     state = "unknown: the crawl has not seen it" if answer["state"] == "unknown" else answer["state"]
+    end = answer["leads_to"]
+    if end and end["state"] != answer["state"]:
+        state += f"; where it leads, {end['state']}"
     facts = {
         "State": state,
         "Reason": answer["reason"],
         "Rule": answer["rule"],
         "Detail": answer["detail"],
+        "Kind": answer["page_kind"] and kind_in_words(answer["page_kind"]),
         "Visible": answer["visible_to"] and f"to {answer['visible_to']}",
         "Remark": answer["remark"],
         "Title": answer["title"],

@@ -79,5 +79,6 @@ def page_item(visit: Visit, reading: Reading, topic: Topic | None) -> PageItem:
         positions=None,
         duplicate_of=None,
         published=None,
+        page_kind=None,
         seq=None,
     )

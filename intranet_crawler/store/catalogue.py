@@ -17,6 +17,7 @@ from intranet_crawler.store.duplicates import Duplicates
 from intranet_crawler.store.evidence import verdict_on
 from intranet_crawler.store.feed import next_seq, touch
 from intranet_crawler.store.ledger import Ledger
+from intranet_crawler.store.queries import IS_PUBLISHED
 from intranet_crawler.store.urls import UrlRow, UrlTable
 
 
@@ -41,6 +42,7 @@ class Stamp(msgspec.Struct, frozen=True):
     seq: int
     duplicate_of: str | None
     published: bool
+    page_kind: str
 
 
 _FIELDS = (
@@ -125,7 +127,7 @@ class Catalogue:
 
         sql = "SELECT seq, (SELECT url FROM urls WHERE id = duplicate_of) FROM pages WHERE id = ?"
         seq, duplicate_of = self._db.execute(sql, (row.id,)).fetchone()
-        return Stamp(row.url, seq, duplicate_of, verdict.permission.is_public)
+        return Stamp(row.url, seq, duplicate_of, verdict.permission.is_public, str(own.kind))
 
     def content(self, page_id: int) -> Content:
         return unpack(self._db.execute("SELECT packed FROM contents WHERE id = ?", (page_id,)).fetchone()[0])
@@ -152,8 +154,8 @@ class Catalogue:
         for member in self._members(row.id):
             self.delete(member, pass_id, reason)
         copies = self._remove_content(row.id)
+        self._bury(row.id, row.url, pass_id, reason)
         self._db.execute("DELETE FROM pages WHERE id = ?", (row.id,))
-        self._bury(row.url, pass_id, reason)
         self.duplicates.file_again(copies)
         return True
 
@@ -163,7 +165,7 @@ class Catalogue:
         self.ledger.note_move(row.id)
         if not is_record:
             return
-        self._bury(old_url, pass_id, reason)
+        self._bury(row.id, old_url, pass_id, reason)
         self._db.execute("DELETE FROM tombstones WHERE url = ?", (row.url,))
         for page_id in (row.id, *self.duplicates.copies_of(row.id)):
             touch(self._db, page_id)
@@ -247,9 +249,9 @@ class Catalogue:
         self._db.execute("DELETE FROM contents WHERE id = ?", (page_id,))
         return self.duplicates.withdraw(page_id)
 
-    def _bury(self, url: str, pass_id: int, reason: str) -> None:
-        values = next_seq(self._db), url, pass_id, reason
-        self._db.execute("INSERT OR REPLACE INTO tombstones VALUES (?, ?, ?, ?)", values)
+    def _bury(self, page_id: int, url: str, pass_id: int, reason: str) -> None:
+        sql = f"INSERT OR REPLACE INTO tombstones SELECT ?, ?, ?, ?, page_kind, {IS_PUBLISHED} FROM pages WHERE id = ?"
+        self._db.execute(sql, (next_seq(self._db), url, pass_id, reason, page_id))
 
 
 def _record_hash(document: Document, packed: bytes, canonical: int | None) -> bytes:

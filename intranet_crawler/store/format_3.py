@@ -65,6 +65,12 @@ ALTER TABLE servers ADD COLUMN offers_tls INTEGER NOT NULL DEFAULT 0;  -- an FTP
 ALTER TABLE servers ADD COLUMN front_path TEXT;
 ALTER TABLE servers ADD COLUMN front_title TEXT;
 
+ALTER TABLE server_passes ADD COLUMN is_cut_short INTEGER NOT NULL DEFAULT 0;  -- the visit left URLs waiting
+
+-- What the record was, for the reports.
+ALTER TABLE tombstones ADD COLUMN page_kind TEXT NOT NULL DEFAULT 'content';
+ALTER TABLE tombstones ADD COLUMN was_published INTEGER NOT NULL DEFAULT 0;
+
 -- `permission` and `cause` take the place of `published` and `readers`.
 ALTER TABLE pages RENAME TO format_2_pages;
 CREATE TABLE pages (

@@ -29,8 +29,11 @@ KNOWN_DETAIL = f"iif(urls.earlier_reason IS NULL, {SHOWN_DETAIL}, urls.earlier_d
 # The URL was reached in its server's last whole visit, or since.
 OF_LAST_VISIT = (
     "urls.pass >= min(servers.pass, (SELECT coalesce(max(pass), 0) FROM server_passes"
-    " WHERE server = servers.id AND up AND pages IS NOT NULL))"
+    " WHERE server = servers.id AND up AND pages IS NOT NULL AND NOT is_cut_short))"
 )
+
+# Reasons that speak of the server at that moment, and say nothing of the page.
+SERVER_FAULTS = "('error', 'http-408', 'http-429', 'http-500', 'http-502', 'http-503', 'http-504')"
 
 # A pass also stands for its command's servers that were not due in it, or whose visit began in an earlier one.
 SERVER_IN_PASS = (

@@ -108,6 +108,7 @@ class RecordReader:
             "fetched_at": iso_time(row["fetched_at"]),
             "modified_at": iso_time(row["modified_at"]),
             "container": row["container_url"],
+            "page_kind": row["page_kind"],
             "content_hash": row["content_hash"],
             "duplicate_of": row["original_url"],
             "access": row["access"],

@@ -9,6 +9,7 @@ from msgspec.structs import astuple
 from intranet_crawler import clock
 from intranet_crawler.scope.places import KnownServer
 from intranet_crawler.scope.urls import parse_origin
+from intranet_crawler.store.queries import SERVER_FAULTS
 
 
 class ServerRow(Struct, gc=False):
@@ -70,6 +71,16 @@ _LATELY_HOURS = 6 * 24
 _COLUMNS = [name.replace("pass_id", "pass") for name in ServerRow.__struct_fields__]
 _SELECT = f"SELECT {', '.join(_COLUMNS)} FROM servers"
 _UPDATE = f"UPDATE servers SET {', '.join(name + ' = ?' for name in _COLUMNS[2:])} WHERE id = ?"
+_VERDICT = "coalesce(reason, earlier_reason, '')"
+_COUNT_PAGES = f"""
+UPDATE server_passes SET
+    pages = (
+        SELECT count(*) FROM pages JOIN urls ON urls.id = coalesce(container, pages.id) WHERE pages.server = :server
+        AND (seen_at >= :began OR {_VERDICT} IN ('', 'outage', 'max-pages') OR {_VERDICT} IN {SERVER_FAULTS})
+    ),
+    is_cut_short = EXISTS (SELECT 1 FROM urls WHERE state = 'queued' AND server = :server AND pass = :visit)
+WHERE server = :server AND pass = :visit
+"""
 
 
 class Hours(NamedTuple):
@@ -105,7 +116,7 @@ class ServerTable:
             (row.id, hour, up),
         )
         self._db.execute(
-            "INSERT INTO server_passes VALUES (?, ?, ?, NULL)"
+            "INSERT INTO server_passes (server, pass, up) VALUES (?, ?, ?)"
             " ON CONFLICT (server, pass) DO UPDATE SET up = max(up, excluded.up)",
             (row.id, row.pass_id, up),
         )
@@ -129,12 +140,8 @@ class ServerTable:
         return int(self._db.execute(sql, (row.id, row.pass_id)).fetchone()[0])
 
     def count_pages(self, row: ServerRow) -> None:
-        """Those that its visit has seen."""
-        self._db.execute(
-            "UPDATE server_passes SET pages = (SELECT count(*) FROM pages WHERE server = ?1 AND seen_at >= ?2)"
-            " WHERE server = ?1 AND pass = ?3",
-            (row.id, row.visited_at, row.pass_id),
-        )
+        """Those that its visit has seen, or has had no answer about. A page that could not be asked for is not lost."""
+        self._db.execute(_COUNT_PAGES, {"server": row.id, "visit": row.pass_id, "began": row.visited_at})
 
     def known(self) -> list[KnownServer]:
         rows = [ServerRow(*row) for row in self._db.execute(_SELECT)]

@@ -70,6 +70,8 @@ def _at_one_moment(view: Callable[[sqlite3.Connection, Mapping[str, str]], Answe
 def _inventory_views(options: Options) -> dict[str, View]:
     return {
         "/servers": _at_one_moment(inventory_views.servers_page),
+        "/servers.csv": _at_one_moment(inventory_views.servers_csv),
+        "/site.csv": _at_one_moment(inventory_views.site_csv),
         "/site": _at_one_moment(inventory_views.site_page),
         "/why": _at_one_moment(partial(inventory_views.why_page, rules=options.rules)),
         "/status": _at_one_moment(partial(inventory_views.status_page, notices=options.notices)),

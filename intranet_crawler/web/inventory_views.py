@@ -1,64 +1,52 @@
 """The pages for those who run the network: servers, one site, why, and status."""
 
 import sqlite3
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 from http import HTTPStatus
 
 from intranet_crawler import clock
 from intranet_crawler.config.live import Notice
 from intranet_crawler.errors import ConfigError
-from intranet_crawler.output.reasons import reason_as_heading
+from intranet_crawler.output import layouts
 from intranet_crawler.scope import urls
-from intranet_crawler.scope.targets import TargetSet, parse_target
 from intranet_crawler.store.reports import published
 from intranet_crawler.store.reports.health import problems
+from intranet_crawler.store.reports.history import page_counts
 from intranet_crawler.store.reports.published import Row
 from intranet_crawler.store.reports.status import status
 from intranet_crawler.store.visibility import GivenRules
 from intranet_crawler.text.wording import duration
-from intranet_crawler.web import pictures
+from intranet_crawler.web import pictures, server_filter, site_lists
 from intranet_crawler.web.paging import Paging, whole_number
-from intranet_crawler.web.rendering import Answer, problem
+from intranet_crawler.web.rendering import Answer, csv_file, problem
 
 _SERVERS_A_PAGE = 100
+_WAITING_A_PAGE = 20
 _BLOCKS_DRAWN = 24
-_ROWS_LISTED = 200  # of broken links, and of each reason; the reports have them all
 
 # What the list can be narrowed to besides a look, each with its label.
 _MARKS: dict[str, tuple[str, Callable[[Row], object]]] = {
     "new": ("New", lambda host: host["change"] == "new"),
     "missing": ("Missing", lambda host: host["change"] == "missing"),
+    "port": ("A port is off", lambda host: host["asleep_aliases"]),
     "certificate": ("Certificate warning", lambda host: host["tls"]),
     "outage": ("Outage", lambda host: host["outage"]),
+    "held": ("Held up", lambda host: host["state"] == "up" and host["problem"]),
     "shares": ("Shares open to guests", lambda host: host["open_shares"]),
 }
 
 
-@dataclass
-class Sample:
-    """The first rows of many."""
-
-    rows: list[Row] = field(default_factory=list)
-    total: int = 0
-
-    def add(self, row: Row) -> None:
-        self.total += 1
-        if self.total <= _ROWS_LISTED:
-            self.rows.append(row)
-
-
 def servers_page(db: sqlite3.Connection, parameters: Mapping[str, str]) -> Answer:
-    asked = {name: parameters.get(name, "").strip() for name in ("q", "show")}
-    matching = [_for_show(host) for host in _matching(published.hosts(db), asked["q"])]
-    hosts = [host for host in matching if not asked["show"] or asked["show"] in host["filters"]]
+    asked = _filters(parameters)
+    matching = [_for_show(host) for host in server_filter.matching(published.hosts(db), asked["q"])]
+    hosts = [host for host in matching if _has_mark(host, asked["show"])]
     paging = Paging(whole_number(parameters, "page", 1), _SERVERS_A_PAGE, len(hosts))
     blocks = pictures.address_blocks(hosts)
     values = {
         "asked": asked,
-        "hosts": hosts[paging.offset : paging.offset + paging.size],
+        "hosts": paging.part_of(hosts),
         "paging": paging,
         "looks": pictures.LOOKS,
         "marks": {name: label for name, (label, _) in _MARKS.items()},
@@ -71,24 +59,34 @@ def servers_page(db: sqlite3.Connection, parameters: Mapping[str, str]) -> Answe
     return Answer("servers.html", values)
 
 
+def servers_csv(db: sqlite3.Connection, parameters: Mapping[str, str]) -> Answer:
+    asked = _filters(parameters)
+    matching = server_filter.matching(published.hosts(db), asked["q"])
+    return csv_file("servers", (host for host in matching if _has_mark(_for_show(host), asked["show"])), layouts.HOSTS)
+
+
 def site_page(db: sqlite3.Connection, parameters: Mapping[str, str]) -> Answer:
     host = _host_at(db, parameters.get("url", ""))
     if host is None:
         return problem(HTTPStatus.NOT_FOUND, "No server has been found there.")
-    broken = Sample()
-    for row in published.broken(db, host["url"]):
-        broken.add(row)
-    skipped: dict[str, Sample] = defaultdict(Sample)
-    for row in published.skipped(db, host["url"]):
-        skipped[reason_as_heading(row["reason"])].add(row)
     values = {
         "host": _for_show(host),
         "looks": pictures.LOOKS,
-        "broken": broken,
-        "skipped": sorted(skipped.items(), key=lambda item: -item[1].total),
+        "lists": site_lists.listings(db, host["url"], parameters),
+        "unpublished_changes": published.unpublished_changes(db, host["url"]),
+        "page_counts": page_counts(db, host["url"]),
         "hours": pictures.servers_up_by_hour([host]),
     }
     return Answer("site.html", values)
+
+
+def site_csv(db: sqlite3.Connection, parameters: Mapping[str, str]) -> Answer:
+    host = _host_at(db, parameters.get("url", ""))
+    name = parameters.get("list", "")
+    if host is None or name not in site_lists.DOWNLOADS:
+        return problem(HTTPStatus.NOT_FOUND, "There is no such page.")
+    rows = site_lists.DOWNLOADS[name](db, host["url"])
+    return csv_file(f"{name}-{urls.parse_origin(host['url']).authority}", rows, layouts.REPORTS[name])
 
 
 def why_page(db: sqlite3.Connection, parameters: Mapping[str, str], rules: GivenRules) -> Answer:
@@ -101,8 +99,18 @@ def why_page(db: sqlite3.Connection, parameters: Mapping[str, str], rules: Given
     return Answer("why.html", {"asked": asked, "answer": answer, "host": host, "error": None})
 
 
-def status_page(db: sqlite3.Connection, _: Mapping[str, str], notices: Sequence[Notice] = ()) -> Answer:
-    return Answer("status.html", {"notices": notices, "status": status(db), "problems": problems(db)})
+def status_page(db: sqlite3.Connection, parameters: Mapping[str, str], notices: Sequence[Notice] = ()) -> Answer:
+    now = status(db)
+    paging = Paging(whole_number(parameters, "page", 1), _WAITING_A_PAGE, len(now["waiting"]))
+    return Answer("status.html", {"notices": notices, "status": now, "problems": problems(db), "paging": paging})
+
+
+def _filters(parameters: Mapping[str, str]) -> dict[str, str]:
+    return {name: parameters.get(name, "").strip() for name in ("q", "show")}
+
+
+def _has_mark(host: Row, mark: str) -> bool:
+    return not mark or mark in host["filters"]
 
 
 def _for_show(host: Row) -> Row:
@@ -128,37 +136,3 @@ def _host_at(db: sqlite3.Connection, text: str) -> Row | None:
     except ConfigError:
         return None
     return next((host for host in hosts if origin in (host["url"], *host["aliases"])), None)
-
-
-def _matching(hosts: list[Row], text: str) -> list[Row]:
-    """An address, a range or a URL is matched as such, and anything else as a piece of text."""
-    try:
-        target = parse_target(text)
-    except ConfigError:
-        target = None
-    if target and target.first and target.port is None:
-        return [host for host in hosts if target.spans(urls.parse_address(host["address"] or ""))]
-    if target and target.url:
-        targets = TargetSet([text])
-        at_url = [host for host in hosts if _answers_at(host, targets)]
-        if at_url:
-            return at_url
-    return [host for host in hosts if _is_described_by(host, text)]
-
-
-def _answers_at(host: Row, targets: TargetSet) -> bool:
-    origins = map(urls.parse_origin, (host["url"], *host["aliases"]))
-    return any(targets.matching(origin) for origin in origins)
-
-
-def _is_described_by(host: Row, text: str) -> bool:
-    certificate = host["certificate"] or {}
-    facts = [
-        *(host[name] for name in ("url", "address", "title", "server", "owner")),
-        *(fact for name in ("aliases", "applications", "open_shares", "tls") for fact in host[name]),
-        certificate.get("subject"),
-        certificate.get("issuer"),
-        *certificate.get("names", []),
-    ]
-    wanted = text.casefold().removesuffix("/")
-    return any(wanted in fact.casefold() for fact in facts if fact)

@@ -2,6 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TypeVar
+
+T = TypeVar("T")
 
 _NEIGHBOURS = 2
 _MOST_DIGITS = 9
@@ -32,6 +35,9 @@ class Paging:
     @property
     def offset(self) -> int:
         return (self.number - 1) * self.size
+
+    def part_of(self, rows: list[T]) -> list[T]:
+        return rows[self.offset : self.offset + self.size]
 
     @property
     def nearby(self) -> range:

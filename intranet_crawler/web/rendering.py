@@ -1,5 +1,7 @@
 """From a view's answer to a response. Crawled text becomes markup nowhere but through Jinja's escaping."""
 
+import io
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -9,10 +11,14 @@ from typing import Any
 from urllib.parse import unquote, urlencode
 
 import msgspec
-from aiohttp import web
+from aiohttp import hdrs, web
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from intranet_crawler.output.destination import Layout
+from intranet_crawler.output.formats import write_csv
 from intranet_crawler.output.layouts import hours_in_words
+from intranet_crawler.output.reasons import kind_in_words, reason_as_heading
+from intranet_crawler.output.table import Row
 from intranet_crawler.scope.shares import windows_path
 from intranet_crawler.scope.urls import FETCHABLE, WEB
 from intranet_crawler.search.filters import kind_of
@@ -20,6 +26,7 @@ from intranet_crawler.text.wording import count, harmless, local_time
 from intranet_crawler.web.translations import CHINESE, ENGLISH, counted, translate
 from intranet_crawler.web.visitors import AccountMenu, Visitor
 
+_NOT_IN_FILE_NAMES = re.compile(r"[^\w.-]+", re.ASCII)
 _KIND_NAMES = {"html": "Web page", "pdf": "PDF", "powerpoint": "PowerPoint"}  # the others are only capitalised
 
 
@@ -30,6 +37,13 @@ class Answer:
     status: HTTPStatus = HTTPStatus.OK
     language: str = ENGLISH
     content_type: str = "text/html"  # of a template
+    file_name: str | None = None  # the values are the text of a CSV file to download
+
+
+def csv_file(stem: str, rows: Iterable[Row], layout: Layout) -> Answer:
+    text = io.StringIO()
+    write_csv(rows, text, layout.first_fields)
+    return Answer(None, text.getvalue(), file_name=_NOT_IN_FILE_NAMES.sub("_", stem) + ".csv")
 
 
 def problem(status: HTTPStatus, message: str, path: str = "", language: str = ENGLISH) -> Answer:
@@ -52,6 +66,9 @@ class Renderer:
         self._templates = {language: _templates(language, name, inventory=inventory) for language in (ENGLISH, CHINESE)}
 
     def respond(self, answer: Answer, path: str, account: AccountMenu | None = None) -> web.Response:
+        if answer.file_name:
+            headers = {hdrs.CONTENT_DISPOSITION: f'attachment; filename="{answer.file_name}"'}
+            return web.Response(text=answer.values, content_type="text/csv", headers=headers)
         if answer.template is None:
             body = msgspec.json.encode(answer.values)
             return web.Response(body=body, status=answer.status, content_type="application/json")
@@ -89,11 +106,13 @@ def _templates(language: str, name: str | None, *, inventory: bool) -> Environme
         day=date.fromtimestamp,
         harmless=harmless,
         hours_in_words=hours_in_words,
+        kind_in_words=kind_in_words,
         kind_name=kind_name,
         local_time=local_time,
         number="{:,}".format,
         parted=parted,
         readable=readable,
+        reason_as_heading=reason_as_heading,
     )
     return templates
 

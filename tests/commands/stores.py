@@ -52,9 +52,9 @@ class Store:
         self._update("servers", server, {"pass": self.pass_id, **columns})
         return server
 
-    def tally(self, origin, pages, up=True):
-        values = self.server(origin), self.pass_id, up, pages
-        self.db.execute("INSERT INTO server_passes VALUES (?, ?, ?, ?)", values)
+    def tally(self, origin, pages, up=True, is_cut_short=False):
+        values = self.server(origin), self.pass_id, up, pages, is_cut_short
+        self.db.execute("INSERT INTO server_passes VALUES (?, ?, ?, ?, ?)", values)
 
     def url(self, url, **columns):
         server = self.server(urls.split(url)[0]) if url.startswith(urls.FETCHABLE) else None
@@ -99,6 +99,9 @@ class Store:
         row = self.url(url, reason=f"http-{status}", status=status)
         had_record = self._pages.delete(row, self.pass_id, row.reason)
         self.url(url, state="gone" if had_record else "failed")
+
+    def delete(self, url, reason):
+        self._pages.delete(self.url(url, state="skipped", reason=reason), self.pass_id, reason)
 
     def _update(self, table, row_id, columns):
         assignments = ", ".join(f"{name} = ?" for name in columns)

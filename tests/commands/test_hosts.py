@@ -21,16 +21,28 @@ def test_a_site_is_listed_once_with_its_other_names(rows, store):
     assert wiki["names"] == ["wiki.corp.example", "docs"]
 
 
-def test_new_and_missing_compare_with_the_pass_before(rows, store):
+def test_new_and_missing_go_by_each_servers_own_visits(rows, store):
     steady, missing, long_gone, new = (f"http://192.0.2.{n}" for n in range(1, 5))
     for origin in (steady, missing, long_gone):
         store.tally(origin, 1, up=origin != long_gone)
     store.start_pass()
     for origin in (steady, missing, long_gone, new):
-        store.tally(origin, 1, up=origin in (steady, new))
-    assert [row["change"] for row in rows("hosts")] == [None, "missing", None, "new"]
+        store.server(origin, state="up" if origin in (steady, new) else "asleep")
+    assert [row["change"] for row in rows("hosts")] == [None, "missing", "missing", "new"]
     store.start_pass(targets=("http://elsewhere/",))
-    assert [row["change"] for row in rows("hosts")] == [None, "missing", None, "new"]
+    assert [row["change"] for row in rows("hosts")] == [None, "missing", "missing", "new"]
+
+
+@pytest.mark.parametrize(("days", "hours_off", "change"), [(5, 10, None), (5, 30, "missing"), (2, 10, "missing")])
+def test_a_day_time_machine_is_missing_only_once_it_stays_off_for_longer_than_usual(
+    rows, store, days, hours_off, change
+):
+    server = store.server(LAB, state="asleep", first_pass=0)
+    last_up = 24 * (days - 1) + 17
+    for hour in range(8, last_up + hours_off + 1):
+        is_up = hour <= last_up and 8 <= hour % 24 <= 17
+        store.db.execute("INSERT INTO sightings VALUES (?, ?, ?)", (server, 480_000 + hour, is_up))
+    assert rows("hosts")[0]["change"] == change
 
 
 @pytest.mark.parametrize(("days", "warnings"), [(-1, ["expired"]), (10, ["expires-soon"]), (90, [])])

@@ -30,9 +30,16 @@ def test_a_locked_busy_or_sleeping_server_is_not_broken(rows, scrapy, store):
     store.server(LAB, state="asleep", problem="timed out", problem_kind="unreachable")
     redirect(store, WIKI + "/ping", WIKI + "/pong")
     redirect(store, WIKI + "/pong", WIKI + "/ping")
-    assert scrapy("report", "broken").out == "No link is broken.\n"
+    assert scrapy("report", "broken").out.splitlines() == [
+        "No link is broken.",
+        "3 links were not checked; `report unchecked` says why.",
+    ]
+    unchecked = {row["url"]: row["reason"] for row in rows("report", "unchecked")}
+    assert unchecked == {WIKI + "/429": "http-429", WIKI + "/503": "http-503", LAB + "/": "unreachable"}
     store.url(WIKI + "/pong", state="failed", reason="redirect-loop")
-    assert [(row["url"], row["reason"]) for row in rows("report", "broken")] == [(WIKI + "/ping", "redirect-loop")]
+    result = scrapy("report", "broken", "--json")
+    assert [(row["url"], row["reason"]) for row in result.rows] == [(WIKI + "/ping", "redirect-loop")]
+    assert "3 links were not checked" in result.err
 
 
 def test_changes_are_those_of_the_last_pass(rows, store):
@@ -44,11 +51,48 @@ def test_changes_are_those_of_the_last_pass(rows, store):
     store.page(WIKI + "/edited", text="new words")
     store.page(WIKI + "/fresh")
     store.fail(WIKI + "/lost", 410)
-    store.db.execute("INSERT INTO tombstones VALUES (999, ?, ?, 'given-up')", (WIKI + "/sample", store.pass_id))
+    store.page(WIKI + "/sample")
+    store.delete(WIKI + "/sample", "given-up")
     changes = {row["url"].removeprefix(WIKI): row["change"] for row in rows("report", "changes")}
     assert changes == {"/edited": "changed", "/fresh": "new", "/lost": "gone"}
     store.server(LAB)
     assert rows("report", "changes", "--site", LAB) == []
+
+
+def test_changes_leave_out_earlier_versions_and_login_forms(rows, store):
+    for number in range(2):
+        store.start_pass()
+        for kind in ("content", "list", "history", "login-form"):
+            store.page(f"{WIKI}/{kind}/{number}")
+            store.set_page(f"{WIKI}/{kind}/{number}", page_kind=kind)
+            if number:
+                store.fail(f"{WIKI}/{kind}/0", 404)
+    found = [(row["change"], row["url"].removeprefix(WIKI)) for row in rows("report", "changes")]
+    assert found == [("new", "/content/1"), ("new", "/list/1"), ("gone", "/content/0"), ("gone", "/list/0")]
+
+
+def test_stale_goes_by_a_pages_own_date_or_else_by_what_was_seen(rows, store):
+    def days_ago(days):
+        return time.time() - days * 86_400 - 60
+
+    store.set_pass(started_at=days_ago(400))
+    for path in ("/untouched", "/edited", "/dated", "/fresh", "/old-version"):
+        store.page(WIKI + path)
+    store.start_pass()
+    store.set_pass(started_at=days_ago(30))
+    store.start_pass()
+    store.page(WIKI + "/edited", text="new words")
+    store.db.execute("DELETE FROM passes WHERE id = ?", (store.pass_id,))  # as tidying does with a day's later ones
+    store.set_page(WIKI + "/dated", modified_at=days_ago(4000))
+    store.set_page(WIKI + "/fresh", modified_at=days_ago(1))
+    store.set_page(WIKI + "/old-version", page_kind="history")
+    assert [(row["url"].removeprefix(WIKI), row["days"], row["dated_by"]) for row in rows("report", "stale")] == [
+        ("/dated", 4000, "own-date"),
+        ("/untouched", 400, "first-seen"),
+        ("/edited", 30, "change-seen"),
+        ("/fresh", 1, "own-date"),
+    ]
+    assert len(rows("report", "stale", "--site", WIKI + "/edited")) == 1
 
 
 def test_duplicates_name_their_original(rows, store):

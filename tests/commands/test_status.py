@@ -9,10 +9,11 @@ DAY = 86_400
 
 
 def problems(scrapy, *words):
+    """Most of these stores have no pages, which has a test of its own."""
     result = scrapy("status", "--check", "--json", *words)
     found = [(problem["problem"], problem["url"]) for problem in result.rows[0]["problems"]]
     assert result.status == (1 if found else 0)
-    return found
+    return [problem for problem in found if problem != ("empty", None)]
 
 
 def test_counts_are_of_this_passes_pages(rows, store):
@@ -29,6 +30,7 @@ def test_counts_are_of_this_passes_pages(rows, store):
     assert status["states"] == {"fetched": 1, "queued": 1, "waiting": 2, "failed": 1, "skipped": 0, "gone": 0}
     assert status["reasons"] == {"http-404": 1, "unreachable": 1, "robots": 1}
     assert (status["pass"], status["servers"]) == (2, {"up": 2, "asleep": 1, "never_answered": 0})
+    assert [(server["origin"], server["urls"]) for server in status["waiting"]] == [(LAB, 1), ("http://held", 1)]
 
 
 def test_a_killed_crawl_is_not_shown_as_running(scrapy, store):
@@ -72,6 +74,27 @@ def test_a_clock_that_ran_ahead_neither_hides_later_passes_nor_vouches_for_them(
     assert (rows("status")[0]["pass"], problems(scrapy)) == (2, [])
     store.set_pass(ended_at=time.time() - 3 * DAY)
     assert problems(scrapy) == [("stale", None)]
+
+
+def test_check_fails_for_a_store_with_no_pages_unless_it_only_lists_servers(scrapy, store):
+    store.tally(WIKI, None)
+    assert scrapy("status", "--check").status == 0
+    store.start_pass()
+    store.tally(WIKI, 0)
+    result = scrapy("status", "--check")
+    assert (result.status, result.out.partition(":")[0]) == (1, "EMPTY")
+    store.page(WIKI + "/")
+    assert scrapy("status", "--check").status == 0
+
+
+def test_urls_may_wait_for_a_busy_server_but_not_for_ever(scrapy, store):
+    store.tally(WIKI, 100)
+    store.start_pass()
+    store.set_pass(started_at=time.time() - 3 * DAY)
+    store.tally(WIKI, 100, is_cut_short=True)
+    store.server(WIKI, problem="one request after another fails: HTTP 502", problem_kind="busy")
+    assert problems(scrapy) == [("outage", WIKI)]
+    assert problems(scrapy, "--max-age", 100) == []
 
 
 def test_check_fails_on_an_outage(scrapy, store):

@@ -132,3 +132,53 @@ def test_members_routes_and_windows_paths_are_found(why, store, asked, url):
 @pytest.mark.parametrize("text", ["-1", '"', "²", "\0", "#", "smb://", "ftps://x", "\\\\"])
 def test_nonsense_is_explained_or_refused_in_a_line(scrapy, text):
     assert scrapy("why", "--", text).status in (0, 2)
+
+
+def test_a_redirect_is_followed_to_its_end(why, store):
+    store.url(WIKI + "/old", state="fetched", reason="redirect", status=301, target=WIKI + "/newer")
+    store.url(WIKI + "/newer", state="fetched", reason="redirect", status=302, target=WIKI + "/lost")
+    store.fail(WIKI + "/lost", 404)
+    answer = why(WIKI + "/old")
+    assert answer["leads_to"].items() >= {"url": WIKI + "/lost", "state": "failed", "reason": "http-404"}.items()
+    assert answer["detail"].endswith(f"ends at {WIKI}/lost; there, the server answered 404")
+
+
+@pytest.mark.parametrize(
+    ("asked", "served"),
+    [
+        ("http://pay.corp.example:8443", "https://pay.corp.example:8443"),
+        ("http://192.0.2.7:8443", "https://pay.corp.example:8443"),
+        ("https://pay.corp.example:8080", "http://pay.corp.example:8080"),
+        ("http://pay.corp.example", "https://pay.corp.example"),
+        ("http://pay.corp.example:443", "https://pay.corp.example"),
+    ],
+)
+@pytest.mark.parametrize("was_linked", [False, True])
+def test_the_wrong_scheme_for_a_port_is_named_as_the_cause(why, store, asked, served, was_linked):
+    store.server(served, address="192.0.2.7")
+    store.page(served + "/rates")
+    if was_linked:
+        store.url(asked + "/rates")
+        store.server(asked, first_seen=None, state="asleep", problem="reset", problem_kind="unreachable")
+    answer = why(asked + "/rates")
+    assert answer["detail"] == f"its server answers as {served} instead; there, it has a record"
+    assert answer["leads_to"]["url"] == served + "/rates"
+    assert why(served + "/rates")["leads_to"] is None
+
+
+def test_a_site_that_was_not_read_to_its_end_may_yet_link_to_it(why, store):
+    store.server(WIKI, visit_ended_at=1)
+    store.tally(WIKI, None)
+    assert "discover_only" in why(WIKI + "/a")["detail"]
+    store.start_pass()
+    store.page(WIKI + "/", WIKI + "/next")
+    store.url(WIKI + "/far", state="skipped", reason="max-pages")
+    store.tally(WIKI, 1)
+    assert why(WIKI + "/a")["detail"].endswith("1 URL still in the queue and 1 URL beyond max_pages")
+
+
+def test_why_and_export_name_a_pages_kind(why, rows, scrapy, store):
+    store.page(WIKI + "/a?rev=1")
+    store.set_page(WIKI + "/a?rev=1", page_kind="history")
+    assert why(WIKI + "/a?rev=1")["page_kind"] == rows("export", "pages")[0]["page_kind"] == "history"
+    assert "Kind     earlier version" in scrapy("why", WIKI + "/a?rev=1").out

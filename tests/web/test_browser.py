@@ -6,7 +6,7 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
-from tests.commands.stores import WIKI, Store
+from tests.commands.stores import LAB, WIKI, Store
 from tests.support.site import binary_tree
 from tests.web.campus import MARKUP, NOTICES, Pages
 
@@ -67,10 +67,49 @@ def test_from_the_address_map_to_a_site_and_to_why(campus, tab):
     tab.locator(".block rect").first.click()
     expect(tab.locator("h1")).to_have_text("Wiki")
     expect(tab.locator("#broken tbody td")).to_contain_text([MARKUP, "404", campus.wiki.url + "/odd"])
-    tab.locator("summary", has_text="robots").click()
+    tab.locator("#skipped summary", has_text="robots").click()
     tab.get_by_role("link", name="/private/plans").click()
     expect(tab.locator(".verdict")).to_contain_text("Disallow: /private/")
     expect(tab.locator(".path li")).to_have_text([campus.wiki.url + "/", campus.wiki.url + "/private/plans"])
+
+
+def test_a_sites_list_is_paged_in_place_and_downloaded(campus, tab):
+    tab.goto(campus.pages.url + "site?url=" + quote(campus.wiki.url))
+    tab.locator("#changes summary").click()
+    tab.locator("#changes").get_by_role("link", name="Next").click()
+    expect(tab.locator("#changes li")).to_have_count(NOTICES + 4 - 25)
+    expect(tab.locator("#changes li").first).to_be_in_viewport()
+    with tab.expect_download() as download:
+        tab.get_by_role("link", name="Download as CSV: Broken links").click()
+    assert download.value.suggested_filename == f"broken-127.0.0.2_{campus.wiki.port}.csv"
+    assert download.value.path().read_text().startswith("\ufeffurl,status,referrer,text")
+
+
+def test_a_chip_and_a_typed_filter_both_hold_and_the_chip_is_in_view_on_a_phone(campus, tab):
+    tab.set_viewport_size({"width": 320, "height": 568})
+    tab.goto(campus.pages.url + "servers?show=certificate")
+    chosen = tab.locator(".chips [aria-current]")
+    expect(chosen).to_be_in_viewport(ratio=1)
+    tab.get_by_role("link", name="New").click()
+    tab.get_by_role("searchbox").fill("library")
+    tab.keyboard.press("Enter")
+    expect(tab.locator("td.lead a")).to_have_text([campus.library.url])
+    expect(chosen).to_have_text("New 1")
+
+
+def test_from_waiting_urls_to_a_missing_server_and_a_redirect_to_nowhere(product, tab):
+    with closing(Store(product.store)) as store:
+        store.page(LAB + "/", LAB + "/old", LAB + "/a")
+        store.url(LAB + "/old", state="fetched", reason="redirect", status=301, target=LAB + "/lost")
+        store.fail(LAB + "/lost", 404)
+        store.server(LAB, state="asleep", problem="connection refused", problem_kind="unreachable")
+    tab.goto(Pages(product).url + "status")
+    tab.get_by_role("link", name="1 waiting").click()
+    tab.locator("#waiting").get_by_role("link", name=LAB).click()
+    expect(tab.locator(".notice").first).to_contain_text("Missing since 20")
+    tab.locator("#broken").get_by_role("link", name="/old").click()
+    expect(tab.locator(".verdict .tag")).to_have_text(["redirect", "failed", "http-404"])
+    expect(tab.locator(".verdict .fetched")).to_have_count(0)
 
 
 def test_every_page_fits_a_small_phone_and_loads_nothing_from_elsewhere(campus, tab):

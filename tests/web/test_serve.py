@@ -10,12 +10,13 @@ import pytest
 
 from intranet_crawler.search.index import folder as folders
 from intranet_crawler.web.rendering import address_to_copy
+from intranet_crawler.web.site_lists import DOWNLOADS
 from intranet_crawler.web.translations import IN_CHINESE
 from tests.support.product import wait_for
 from tests.support.site import Reply, html
 from tests.web.campus import LOGIN, MARKUP, NOTICES, Pages
 
-INVENTORY = ["/servers", "/site", "/why", "/status"]
+INVENTORY = ["/servers", "/site", "/why", "/status", "/servers.csv", "/site.csv"]
 
 
 def test_api(campus):
@@ -39,6 +40,7 @@ def test_nothing_shows_what_a_page_behind_a_login_says(campus):
     assert campus.product.pages()[locked + "/"]["title"] == "secrettitle"
     shown = [pages.get(path) for path in ("/", "/servers", "/status")]
     shown += [pages.get("/site", url=site) for site in (locked, campus.wiki.url)]
+    shown += [pages.get("/site.csv", url=locked, list=name) for name in DOWNLOADS] + [pages.get("/servers.csv")]
     shown += [pages.get("/why", url=locked + path) for path in ("/", "/lost", "/draft")]
     shown += [pages.get(path, q=q) for path in ("/search", "/api/search") for q in ("notice", f"site:{locked}")]
     assert [text for text in shown if "secret" in text] == []
@@ -153,7 +155,7 @@ def test_it_only_reads_and_every_answer_has_the_policy(campus):
 
 def test_search_alone(campus):
     pages = Pages(campus.product, "--no-inventory")
-    assert [pages.request(path, url=campus.wiki.url).status for path in INVENTORY] == [404] * 4
+    assert [pages.request(path, url=campus.wiki.url).status for path in INVENTORY] == [404] * len(INVENTORY)
     assert "servers" not in pages.get("/search", q="notice")
     pages.run.send_signal(signal.SIGINT)
     assert len(pages.run.finish().splitlines()) == 1

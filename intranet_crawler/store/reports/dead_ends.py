@@ -55,7 +55,7 @@ def _cause(db: sqlite3.Connection, server: sqlite3.Row) -> str | None:
     if server["script_shells"]:
         return "its start page looks empty without JavaScript; set render = true for it in INTRANET_SITES"
     table = UrlTable(db)
-    start = _after_redirects(table, start_id)
+    start = after_redirects(table, start_id)
     if start.reason:
         how = "it stops at" if start.id == start_id else "its start page redirects to"
         return f"{how} {_in_words(start)}"
@@ -70,7 +70,7 @@ def _cause_in_links(db: sqlite3.Connection, table: UrlTable, start: UrlRow) -> s
         return None  # a single file, or an empty folder
     by_reason = defaultdict(list)
     for target, *_ in table.links_from(start.id)[:_LINKS_READ]:
-        end = _after_redirects(table, target)
+        end = after_redirects(table, target)
         is_a_page = end.url.startswith(urls.FETCHABLE) and end.reason != Reason.MEDIA
         if is_a_page and end.id != start.id:
             by_reason[end.reason].append(end)
@@ -82,7 +82,7 @@ def _cause_in_links(db: sqlite3.Connection, table: UrlTable, start: UrlRow) -> s
     return f"its links give no page, such as {_in_words(commonest[0])}"
 
 
-def _after_redirects(table: UrlTable, url_id: int) -> UrlRow:
+def after_redirects(table: UrlTable, url_id: int) -> UrlRow:
     row = table.get(url_id)
     passed = set()
     while row.reason == Reason.REDIRECT and row.target and row.id not in passed:

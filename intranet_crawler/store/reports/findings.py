@@ -2,12 +2,15 @@
 
 import re
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 from intranet_crawler.extract.formats import ARCHIVES_OFF, OCR_OFF
 from intranet_crawler.store.queries import SERVER_IN_PASS, URL_IN_PASS, without_removed
-from intranet_crawler.store.reports import lists
+from intranet_crawler.store.reports import broken
+from intranet_crawler.store.reports.changes import changes
+from intranet_crawler.store.reports.history import first_sightings
 from intranet_crawler.store.reports.locks import locks_of
 
 Rows = list[dict[str, Any]]
@@ -20,13 +23,15 @@ def servers_of(db: sqlite3.Connection, pass_id: int) -> Rows:
     """Every server that the pass tried. One that `answered` in its last visit may be asleep by now."""
     sql = (
         "SELECT id, origin, address, problem, problem_kind, outage, kind, login_required,"
-        " login_problem, login_refused, script_shells, post_pagers, visit_ended_at, first_pass = pass AS is_new,"
+        " login_problem, login_refused, script_shells, post_pagers, visit_ended_at, pass,"
         " (SELECT up FROM server_passes WHERE server = servers.id AND pass = servers.pass) AS answered,"
         " (SELECT count(*) FROM pages WHERE server = servers.id) AS pages"
         f" FROM servers WHERE {SERVER_IN_PASS} AND alias_of IS NULL ORDER BY pages DESC, origin"
     )
     servers = without_removed(db, db.execute(sql, {"pass": pass_id}))
-    return [dict(server) | {"locked_folders": locks_of(db, server).folders} for server in servers]
+    first_passes = {site: first["first_pass"] for site, first in first_sightings(db).items()}
+    rows: Rows = [dict(server) | {"locked_folders": locks_of(db, server).folders} for server in servers]
+    return [row | {"is_new": first_passes.get(row["id"]) == row["pass"]} for row in rows]
 
 
 def only_discovered(db: sqlite3.Connection, pass_id: int) -> bool:
@@ -67,14 +72,14 @@ def stopped_start_pages(db: sqlite3.Connection, pass_id: int, limit: int) -> Row
 
 def page_changes(db: sqlite3.Connection, pass_id: int) -> dict[str, int]:
     """Since each server's visit before."""
-    sql = (
-        "SELECT count(*) FILTER (WHERE pages.first_pass >= servers.pass) AS new,"
-        " count(*) FILTER (WHERE pages.first_pass < servers.pass) AS changed"
-        f" FROM {_PAGES} AND changed_pass >= servers.pass"
-    )
-    counts = dict(db.execute(sql, {"pass": pass_id}).fetchone())
-    origins = {row[0] for row in db.execute(f"SELECT origin FROM servers WHERE {SERVER_IN_PASS}", {"pass": pass_id})}
-    return counts | {"gone": sum(row["site"] in origins for row in lists.gone(db))}
+    origins = _origins(db, pass_id)
+    counts = Counter(row["change"] for row in changes(db) if row["site"] in origins)
+    return {change: counts[change] for change in ("new", "changed", "gone")}
+
+
+def unchecked_links(db: sqlite3.Connection, pass_id: int) -> int:
+    origins = _origins(db, pass_id)
+    return sum(link["site"] in origins for link in broken.unchecked_links(db))
 
 
 def closed_archives(db: sqlite3.Connection, pass_id: int) -> int:
@@ -105,6 +110,10 @@ def pages_matching(db: sqlite3.Connection, patterns: Iterable[str]) -> dict[str,
         if matches := sum(1 for (url,) in db.execute(sql) if pattern.search(url)):
             counts[pattern.pattern] = matches
     return counts
+
+
+def _origins(db: sqlite3.Connection, pass_id: int) -> set[str]:
+    return {row[0] for row in db.execute(f"SELECT origin FROM servers WHERE {SERVER_IN_PASS}", {"pass": pass_id})}
 
 
 def _files_read_with(db: sqlite3.Connection, pass_id: int, switch: str) -> int:

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from intranet_crawler import clock
@@ -9,8 +10,9 @@ from intranet_crawler.errors import StoreError
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.targets import TargetSet
 from intranet_crawler.store.notices import current_notices
-from intranet_crawler.store.queries import LATEST_FIRST, snapshot, without_removed
+from intranet_crawler.store.queries import LATEST_FIRST, SERVER_FAULTS, last_pass_id, snapshot, without_removed
 from intranet_crawler.store.records import content_of
+from intranet_crawler.store.reports.findings import only_discovered
 from intranet_crawler.store.reports.locks import locks_of, readable_pages
 from intranet_crawler.store.reports.scopes import scopes
 
@@ -27,10 +29,13 @@ def problems(db: sqlite3.Connection, max_age: float = DEFAULT_MAX_AGE) -> list[P
     with snapshot(db):
         found = [_problem("stale", None, detail) for detail in _staleness(db, max_age)]
         found += [_problem("settings", None, notice.text) for notice in current_notices(db) if notice.is_mistake]
+        if _is_empty(db):
+            found.append(_problem("empty", None, "the store has no pages; `why` tells what became of a start page"))
         sql = "SELECT * FROM servers WHERE first_seen IS NOT NULL AND alias_of IS NULL ORDER BY origin"
         logins = _logins(db)
         for server in without_removed(db, db.execute(sql)):
-            found += [_problem(kind, server["origin"], detail) for kind, detail in _of_server(db, server, logins)]
+            for kind, detail in chain(_of_login(db, server, logins), _of_pages(db, server, max_age)):
+                found.append(_problem(kind, server["origin"], detail))
         return found
 
 
@@ -82,6 +87,12 @@ def _staleness(db: sqlite3.Connection, max_age: float) -> Iterator[str]:
         yield f"no server has answered for {silence:.1f} hours; {allowed}"
 
 
+def _is_empty(db: sqlite3.Connection) -> bool:
+    """A crawl that only lists the servers is not meant to store any."""
+    has_pages = db.execute("SELECT 1 FROM pages").fetchone()
+    return not (has_pages or only_discovered(db, last_pass_id(db)))
+
+
 def _logins(db: sqlite3.Connection) -> dict[int, TargetSet]:
     """For each pass, the patterns that its command has logins for."""
     by_command = {row["definition"]: TargetSet(scope.logins) for row, scope in scopes(db) if scope.logins}
@@ -89,15 +100,46 @@ def _logins(db: sqlite3.Connection) -> dict[int, TargetSet]:
     return {pass_id: by_command[definition] for pass_id, definition in passes if definition in by_command}
 
 
-def _of_server(db: sqlite3.Connection, server: sqlite3.Row, logins: dict[int, TargetSet]) -> Iterator[tuple[str, str]]:
+def _of_login(db: sqlite3.Connection, server: sqlite3.Row, logins: dict[int, TargetSet]) -> Iterator[tuple[str, str]]:
     if server["login_refused"]:
         yield "login-refused", server["login_problem"] or "it refused the login"
     elif server["pass"] in logins and _login_yields_nothing(db, server, logins[server["pass"]]):
         yield "login-fruitless", ": ".join(filter(None, ["its login opened no page", server["login_problem"]]))
+
+
+def _of_pages(db: sqlite3.Connection, server: sqlite3.Row, max_age: float) -> Iterator[tuple[str, str]]:
     if server["outage"]:
         yield "outage", server["outage"]
-    elif server["state"] == "up" and (fall := _collapse(db, server)):
+    elif server["state"] != "up":
+        return
+    elif failure := _long_wait(db, server, max_age) or _mostly_errors(db, server):
+        yield "outage", failure
+    elif fall := _collapse(db, server):
         yield "collapsed", fall
+
+
+def _long_wait(db: sqlite3.Connection, server: sqlite3.Row, max_age: float) -> str | None:
+    """One visit that is cut short only leaves URLs waiting. They must not wait for ever."""
+    sql = (
+        "SELECT min(started_at) FROM server_passes JOIN passes ON passes.id = pass WHERE server = ?1 AND is_cut_short"
+        " AND pass > (SELECT max(pass) FROM server_passes WHERE server = ?1 AND pages AND NOT is_cut_short)"
+    )
+    (since,) = db.execute(sql, (server["id"],)).fetchone()
+    if since is None or not server["problem"]:
+        return None
+    hours = (clock.now() - since) / _SECONDS_AN_HOUR
+    return f"its URLs have waited for {hours:.1f} hours: {server['problem']}" if hours > max_age else None
+
+
+def _mostly_errors(db: sqlite3.Connection, server: sqlite3.Row) -> str | None:
+    sql = (
+        f"SELECT count(*), count(*) FILTER (WHERE coalesce(reason, earlier_reason) IN {SERVER_FAULTS})"
+        " FROM pages CROSS JOIN urls USING (id) WHERE pages.server = ? AND container IS NULL"
+    )
+    pages, failed = db.execute(sql, (server["id"],)).fetchone()
+    if pages >= _SMALLEST_COLLAPSE and failed > pages / 2:
+        return f"{failed:,} of its {pages:,} pages fail; their records stay"
+    return None
 
 
 def _login_yields_nothing(db: sqlite3.Connection, server: sqlite3.Row, logins: TargetSet) -> bool:

@@ -12,6 +12,7 @@ from intranet_crawler.discovery import certificates
 from intranet_crawler.scope import urls
 from intranet_crawler.store.database import is_being_crawled
 from intranet_crawler.store.queries import SiteFilter, iso_time, snapshot, store_file, without_removed
+from intranet_crawler.store.reports.history import first_sightings, is_missing
 from intranet_crawler.store.reports.locks import locks_of
 
 _SECONDS_AN_HOUR = 3600
@@ -36,6 +37,7 @@ def hosts(db: sqlite3.Connection, site: str | None = None, *, with_private: bool
         servers = without_removed(db, db.execute(sql))
         pages = dict(map(tuple, db.execute(_PAGES_BY_SITE)))
         aliases = _aliases(db)
+        first = first_sightings(db)
         up_hours = _up_hours(db, chosen)
         is_watched = is_being_crawled(store_file(db))
         rows = []
@@ -47,16 +49,17 @@ def hosts(db: sqlite3.Connection, site: str | None = None, *, with_private: bool
                 "locked_folders": list(locks.folders),
                 "open_shares": _open_shares(db, server),
                 "pages": pages.get(server["id"], 0),
-                "change": _change(db, server),
+                "change": _change(db, server, first[server["id"]]),
                 "next_visit": iso_time(server["due_at"]) if is_watched else None,
                 "up_hours": up_hours[server["id"]],
             }
             own_aliases = aliases[server["id"]]
-            rows.append(_describe(server, own_aliases) | counted | _certificate(server, own_aliases))
+            described = _describe(server, own_aliases, first[server["id"]])
+            rows.append(described | counted | _certificate(server, own_aliases))
         return rows
 
 
-def _describe(server: sqlite3.Row, aliases: list[sqlite3.Row]) -> Row:
+def _describe(server: sqlite3.Row, aliases: list[sqlite3.Row], first_sighting: sqlite3.Row) -> Row:
     origin = urls.parse_origin(server["origin"])
     known_as = map(_host_of, (server, *aliases))
     applications = (each.get("title") or each["name"] for each in json.loads(server["applications"]))
@@ -67,20 +70,26 @@ def _describe(server: sqlite3.Row, aliases: list[sqlite3.Row]) -> Row:
         "protocol": origin.scheme,
         "names": [host for host in dict.fromkeys(known_as) if urls.parse_address(host) is None],
         "aliases": [alias["origin"] for alias in aliases],
+        "asleep_aliases": {alias["origin"]: iso_time(alias["last_seen"]) for alias in _gone_off(server, aliases)},
         "state": "asleep" if server["state"] == "asleep" else "up",
         "problem": server["problem"],
         "problem_kind": server["problem_kind"],
         "outage": server["outage"],
         "kind": server["kind"],
         "login_problem": server["login_problem"],
-        "found_by": server["found_by"],
+        "found_by": first_sighting["found_by"],
         "server": server["software"],
         "applications": list(dict.fromkeys(applications)),
         "title": server["title"],
         "owner": server["owner"],
-        "first_seen": iso_time(server["first_seen"]),
+        "first_seen": iso_time(first_sighting["first_seen"]),
         "last_seen": iso_time(server["last_seen"]),
     }
+
+
+def _gone_off(server: sqlite3.Row, aliases: list[sqlite3.Row]) -> list[sqlite3.Row]:
+    """The ports and names that have stopped answering, of a site that still does."""
+    return [] if server["state"] == "asleep" else [alias for alias in aliases if alias["state"] == "asleep"]
 
 
 def _certificate(server: sqlite3.Row, aliases: list[sqlite3.Row]) -> Row:
@@ -90,7 +99,9 @@ def _certificate(server: sqlite3.Row, aliases: list[sqlite3.Row]) -> Row:
         host = _host_of(other)
         return other["state"] == "asleep", host != _host_of(server), urls.parse_address(host) is not None
 
-    shown_by = min((each for each in (server, *aliases) if each["certificate"]), key=remoteness, default=None)
+    gone_off = _gone_off(server, aliases)
+    showing = [each for each in (server, *aliases) if each["certificate"] and each not in gone_off]
+    shown_by = min(showing, key=remoteness, default=None)
     if shown_by is None:
         return {"certificate": None, "certificate_url": None, "tls": []}
     certificate = json.loads(shown_by["certificate"])
@@ -103,7 +114,7 @@ def _certificate(server: sqlite3.Row, aliases: list[sqlite3.Row]) -> Row:
 
 def _aliases(db: sqlite3.Connection) -> dict[int, list[sqlite3.Row]]:
     aliases = defaultdict(list)
-    sql = "SELECT alias_of, origin, state, certificate FROM servers WHERE alias_of IS NOT NULL ORDER BY origin"
+    sql = "SELECT alias_of, origin, state, last_seen, certificate FROM servers WHERE alias_of ORDER BY origin"
     for alias in db.execute(sql):
         aliases[alias["alias_of"]].append(alias)
     return aliases
@@ -120,17 +131,15 @@ def _open_shares(db: sqlite3.Connection, server: sqlite3.Row) -> list[str]:
     return [unquote(name) for (name,) in db.execute(sql, (server["origin"], server["id"])) if name]
 
 
-def _change(db: sqlite3.Connection, server: sqlite3.Row) -> str | None:
-    """By its own last two visits, whatever has been crawled since."""
-    sql = "SELECT up FROM server_passes WHERE server = ? ORDER BY pass DESC LIMIT 2"
-    answered = [bool(up) for (up,) in db.execute(sql, (server["id"],))]
-    if answered == [False, True]:
+def _change(db: sqlite3.Connection, server: sqlite3.Row, first_sighting: sqlite3.Row) -> str | None:
+    """By its own visits, whatever has been crawled since."""
+    if is_missing(db, server):
         return "missing"
-    return "new" if server["first_pass"] == server["pass"] else None
+    return "new" if first_sighting["first_pass"] == server["pass"] else None
 
 
 def _up_hours(db: sqlite3.Connection, chosen: SiteFilter) -> dict[int, list[float | None]]:
-    """For each local hour of the day, the share of tries that were answered."""
+    """For each local hour of the day, the share of tries that a site answered, under any of its names."""
     shares: dict[int, list[float | None]] = defaultdict(lambda: [None] * 24)
     hours = [row[0] for row in db.execute("SELECT DISTINCT hour FROM sightings ORDER BY hour")]
     if not hours:
@@ -140,8 +149,9 @@ def _up_hours(db: sqlite3.Connection, chosen: SiteFilter) -> dict[int, list[floa
     for hour in hours:
         of_day[hour - hours[0]] = time.localtime(hour * _SECONDS_AN_HOUR).tm_hour
     sql = (
-        "SELECT server, substr(?, hour - ? + 1, 1) AS of_day, avg(up) FROM sightings"
-        f" WHERE {chosen.on_servers('server')} GROUP BY server, of_day"
+        "SELECT site, substr(?, hour - ? + 1, 1) AS of_day, avg(up) FROM"
+        " (SELECT coalesce(alias_of, id) AS site, hour, max(up) AS up FROM sightings JOIN servers ON id = server"
+        f" WHERE {chosen.on_servers('site')} GROUP BY site, hour) GROUP BY site, of_day"
     )
     for server, (hour,), share in db.execute(sql, (of_day, hours[0])):
         shares[server][hour] = round(share, 2)

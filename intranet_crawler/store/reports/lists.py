@@ -7,8 +7,6 @@ from typing import Any
 
 from intranet_crawler import clock
 from intranet_crawler.config.sites import Sites
-from intranet_crawler.scope import urls
-from intranet_crawler.states import Reason
 from intranet_crawler.store.passes import DAY
 from intranet_crawler.store.queries import (
     KNOWN_DETAIL,
@@ -17,10 +15,10 @@ from intranet_crawler.store.queries import (
     SHOWN_STATE,
     SiteFilter,
     iso_time,
-    last_pass_id,
     snapshot,
 )
 from intranet_crawler.store.reports import broken as broken_links
+from intranet_crawler.store.reports.changes import changes, stale
 from intranet_crawler.store.reports.families import families
 from intranet_crawler.store.reports.inventory import hosts
 from intranet_crawler.store.rules import stored_rules
@@ -35,6 +33,11 @@ def broken(db: sqlite3.Connection, site: str | None = None) -> Rows:
     return broken_links.by_link(broken_links.links(db, site))
 
 
+def unchecked(db: sqlite3.Connection, site: str | None = None) -> Rows:
+    """As `broken`, for the links that got no answer or were not tried."""
+    return broken_links.by_link(broken_links.unchecked_links(db, site))
+
+
 def skipped(db: sqlite3.Connection, site: str | None = None) -> Rows:
     """The URLs that their server's last visit got no record for, redirects aside."""
     sql = (
@@ -46,36 +49,6 @@ def skipped(db: sqlite3.Connection, site: str | None = None) -> Rows:
         " ORDER BY site, 3, urls.url"
     )
     return _select(db, site, sql)
-
-
-def changes(db: sqlite3.Connection, site: str | None = None) -> Rows:
-    """What each server's current or last visit found new, changed or gone."""
-    live = (
-        "SELECT url, iif(pages.first_pass >= servers.pass, 'new', 'changed') AS change, NULL AS reason,"
-        f" pages.title, {_WHOSE} FROM pages JOIN urls USING (id) JOIN servers ON servers.id = pages.server"
-        " WHERE servers.pass AND changed_pass >= servers.pass AND {chosen} ORDER BY site, change, url"
-    )
-    with snapshot(db):
-        yield from _select(db, site, live)
-        yield from gone(db, site)
-
-
-def gone(db: sqlite3.Connection, site: str | None = None) -> Rows:
-    chosen = SiteFilter(db, site)
-    current = last_pass_id(db)
-    sql = f"SELECT origin, owner, pass FROM servers WHERE {chosen.on_servers('id')}"
-    servers = {server["origin"]: server for server in db.execute(sql)}
-    # A sample of a family that was given up is news only to the change feed.
-    tombstones = db.execute("SELECT url, pass, reason FROM tombstones WHERE reason != 'given-up' ORDER BY url")
-    for url, pass_id, reason in tombstones:
-        server = servers.get(urls.split(url)[0])
-        if server is None or not chosen.takes_path(url):
-            continue
-        # A server that is removed or refused has no next visit, which would make this old news.
-        is_visited = server["pass"] and reason != Reason.REMOVED
-        if pass_id >= (server["pass"] if is_visited else current):
-            whose = {"site": server["origin"], "owner": server["owner"]}
-            yield {"url": url, "change": "gone", "reason": reason, "title": None, **whose}
 
 
 def duplicates(db: sqlite3.Connection, site: str | None = None) -> Rows:
@@ -134,9 +107,11 @@ def _certificate_row(host: dict[str, Any]) -> dict[str, Any]:
     expires = certificate.get("not_after")
     days_left = int((datetime.fromisoformat(expires).timestamp() - clock.now()) // DAY) if expires else None
     row = {"url": host["url"], "expires": expires, "days_left": days_left, "problems": host["tls"]}
-    return row | certificate | {"shown_at": host["certificate_url"], "site": host["url"], "owner": host["owner"]}
+    seen = {"shown_at": host["certificate_url"], "state": host["state"], "last_seen": host["last_seen"]}
+    return row | certificate | seen | {"site": host["url"], "owner": host["owner"]}
 
 
 REPORTS: dict[str, Callable[[sqlite3.Connection, str | None], Rows]] = {
-    report.__name__: report for report in (broken, changes, duplicates, certificates, requests, families, skipped)
+    report.__name__: report
+    for report in (broken, unchecked, changes, stale, duplicates, certificates, requests, families, skipped)
 }

@@ -1,14 +1,16 @@
 """The reading queries, less whatever they would tell of pages that are not published. For the web pages."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 from intranet_crawler.store.queries import IS_PUBLISHED
 from intranet_crawler.store.reports import broken as broken_links
+from intranet_crawler.store.reports import changes as page_changes
 from intranet_crawler.store.reports import inventory
 from intranet_crawler.store.reports import lists as reports
 from intranet_crawler.store.reports import why as explanations
+from intranet_crawler.store.urls import key_of
 from intranet_crawler.store.visibility import Preview
 
 Row = dict[str, Any]
@@ -33,19 +35,44 @@ def why(db: sqlite3.Connection, url: str, preview: Preview) -> Row:
     return answer if answer["published"] else answer | {"title": None, "remark": None}
 
 
+def changes(db: sqlite3.Connection, origin: str) -> Iterator[Row]:
+    return (row for row in page_changes.changes(db, origin + "/") if _is_published_on(origin, row))
+
+
+def stale(db: sqlite3.Connection, origin: str) -> Iterator[Row]:
+    return (row for row in page_changes.stale(db, origin + "/") if _is_published_on(origin, row))
+
+
+def unpublished_changes(db: sqlite3.Connection, origin: str) -> int:
+    rows = page_changes.changes(db, origin + "/")
+    return sum(row["site"] == origin and not row["published"] for row in rows)
+
+
 def broken(db: sqlite3.Connection, origin: str) -> Iterator[Row]:
-    """A row for each dead URL."""
-    links = _of_site(db, broken_links.links(db, origin + "/"), origin)
-    # A page without a record, such as one marked noindex, may be behind a login too.
-    return broken_links.by_url(link if link["published"] else link | {"text": ""} for link in links)
+    return _links(db, broken_links.links(db, origin + "/"), origin)
 
 
-def skipped(db: sqlite3.Connection, origin: str) -> Iterator[Row]:
-    return _of_site(db, reports.skipped(db, origin + "/"), origin)
+def unchecked(db: sqlite3.Connection, origin: str) -> Iterator[Row]:
+    return _links(db, broken_links.unchecked_links(db, origin + "/"), origin)
+
+
+def skipped(db: sqlite3.Connection, origin: str, but_for: Container[str]) -> Iterator[Row]:
+    return (row for row in _of_site(db, reports.skipped(db, origin + "/"), origin) if row["url"] not in but_for)
+
+
+def _is_published_on(origin: str, row: Row) -> bool:
+    return bool(row["site"] == origin and row["published"])
+
+
+def _links(db: sqlite3.Connection, links: Iterable[Row], origin: str) -> Iterator[Row]:
+    """A page without a record, such as one marked noindex, may be behind a login too."""
+    return (link if link["published"] else link | {"text": ""} for link in _of_site(db, links, origin))
 
 
 def _of_site(db: sqlite3.Connection, rows: Iterable[Row], origin: str) -> Iterator[Row]:
     """A pattern also takes in the other names of an address. And a private page's links are part of its content."""
-    sql = f"SELECT url FROM pages CROSS JOIN urls USING (id) WHERE NOT {IS_PUBLISHED}"
-    private = {row[0] for row in db.execute(sql)}
-    return (row for row in rows if row["site"] == origin and row["referrer"] not in private)
+    is_private = f"SELECT 1 FROM urls CROSS JOIN pages USING (id) WHERE key = ? AND url = ? AND NOT {IS_PUBLISHED}"
+    for row in rows:
+        referrer = row["referrer"] or origin
+        if row["site"] == origin and not db.execute(is_private, (key_of(referrer), referrer)).fetchone():
+            yield row

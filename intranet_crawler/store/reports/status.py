@@ -53,6 +53,7 @@ def status(db: sqlite3.Connection) -> dict[str, Any]:
             "states": dict(states),
             "reasons": dict(reasons.most_common()),
             "counts": counts,
+            "waiting": _waiting(db, this.get("id", 0)),
             "slow": slow_servers(db, this.get("id", 0)),
             "settings": [notice.text for notice in current_notices(db)],
             "workers": [worker | {"seen_at": iso_time(worker.get("seen_at"))} for worker in workers],
@@ -67,6 +68,17 @@ def _url_counts(db: sqlite3.Connection, pass_id: int) -> list[dict[str, Any]]:
     order = list(State)
     rows = map(dict, db.execute(sql, {"pass": pass_id}))
     return sorted(rows, key=lambda row: (order.index(row["state"]), row["reason"] is not None, -row["count"]))
+
+
+def _waiting(db: sqlite3.Connection, pass_id: int) -> list[dict[str, Any]]:
+    """The servers that URLs wait for, the longest queue first."""
+    sql = (
+        "SELECT origin, count(*) AS urls, problem, problem_kind, last_seen"
+        " FROM servers CROSS JOIN urls ON urls.server = servers.id"
+        f" WHERE problem IS NOT NULL AND urls.state = 'queued' AND role = 'page' AND {URL_IN_PASS}"
+        " GROUP BY servers.id ORDER BY 2 DESC, origin"
+    )
+    return [dict(row) | {"last_seen": iso_time(row["last_seen"])} for row in db.execute(sql, {"pass": pass_id})]
 
 
 def _server_counts(db: sqlite3.Connection, pass_id: int) -> dict[str, int]:

@@ -19,20 +19,25 @@ from intranet_crawler.sites.installed import Installed
 from intranet_crawler.sites.known import Applications
 from intranet_crawler.states import Reason, Refusal, Role, State
 from intranet_crawler.store.queries import SHOWN_DETAIL, SHOWN_REASON, SHOWN_STATE, iso_time, snapshot
-from intranet_crawler.store.reports.dead_ends import dead_end_of
+from intranet_crawler.store.reports.dead_ends import after_redirects, dead_end_of
 from intranet_crawler.store.reports.locks import locks_of
 from intranet_crawler.store.reports.scopes import Rules, rules_for
 from intranet_crawler.store.urls import UrlRow, UrlTable
 from intranet_crawler.store.visibility import Preview
+from intranet_crawler.text.wording import count
 
 _HAS_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))|tel:", re.I)  # "wiki:8080/" has none
-_NOTHING_KNOWN = dict.fromkeys(["status", "depth", "pass", "target", "title", "fetched_at", "duplicate_of", "remark"])
+_NOTHING_KNOWN = dict.fromkeys(
+    ["status", "depth", "pass", "target", "title", "page_kind", "fetched_at", "duplicate_of", "remark"]
+)
+_OF_AN_END = ("url", "state", "reason", "detail", "status")
 _NO_RECORD = dict.fromkeys(["published", "readers", "access_cause", "access_rule", "visible_to"])
 _KINDS = {
     PageKind.LIST: "a list of other pages",
     PageKind.HISTORY: "an old revision or another view of a page",
     PageKind.LOGIN_FORM: "a login form",
 }
+_UNREAD = {State.QUEUED: "still in the queue", Reason.MAX_PAGES: "beyond max_pages", Reason.DEPTH: "beyond DEPTH_LIMIT"}
 
 
 def why(
@@ -41,14 +46,57 @@ def why(
     """`preview` has the rules to go by, if those are not the stored ones. `viewer` is a person to answer for."""
     with snapshot(db):
         found = _look_for(db, url.strip())
-        if isinstance(found, UrlRow):
-            verdict = (preview or Preview(db)).verdict(found.id)
-            answer = _explain_seen(db, found)
-        else:
-            verdict = None
-            answer = _explain_unseen(db, found)
+        verdict = (preview or Preview(db)).verdict(found.id) if isinstance(found, UrlRow) else None
+        answer = _explain(db, found)
+        answer |= _way_on(db, found, answer)
     answer |= _who_may_find(verdict)
     return answer | _whether_found_by(viewer, answer["url"], verdict) if viewer else answer
+
+
+def _explain(db: sqlite3.Connection, found: UrlRow | str) -> dict[str, Any]:
+    return _explain_seen(db, found) if isinstance(found, UrlRow) else _explain_unseen(db, found)
+
+
+def _way_on(db: sqlite3.Connection, found: UrlRow | str, answer: dict[str, Any]) -> dict[str, Any]:
+    """The cause may lie with another URL: where this one redirects to, or where its server really answers."""
+    if isinstance(found, UrlRow) and answer["reason"] == Reason.REDIRECT:
+        end = _end_of(db, found)
+        detail = f"{answer['detail']}, and ends at {end['url']}" if end["url"] != answer["target"] else answer["detail"]
+        return {"leads_to": end, "detail": f"{detail}; there, {end['detail']}"}
+    is_kept_out = answer["reason"] in (Reason.EXCLUDED, Reason.REMOVED)
+    origin = None if is_kept_out else _answering_origin(db, answer["url"])
+    if origin is None:
+        return {"leads_to": None}
+    end = _end_of(db, _look_for(db, origin + urls.split(answer["url"])[1]))
+    return {"leads_to": end, "detail": f"its server answers as {origin} instead; there, {end['detail']}"}
+
+
+def _end_of(db: sqlite3.Connection, found: UrlRow | str) -> dict[str, Any]:
+    end = _explain(db, after_redirects(UrlTable(db), found.id) if isinstance(found, UrlRow) else found)
+    return {name: end[name] for name in _OF_AN_END}
+
+
+def _answering_origin(db: sqlite3.Connection, url: str) -> str | None:
+    """For a URL whose own origin has shown no site: its port with another protocol, or its machine's other web port."""
+    own = _server_of(db, url)
+    if not url.startswith(urls.FETCHABLE) or (own and own["first_seen"] and _has_shown_a_site(db, own)):
+        return None
+    asked = urls.origin_of(url)
+    machine = {asked.host, own and own["address"]} - {None}
+    ports = {80, 443} if asked.port in (80, 443) and not (own and own["first_seen"]) else {asked.port}
+    found = []
+    for origin, address in db.execute("SELECT origin, address FROM servers WHERE state = 'up'"):
+        other = urls.parse_origin(origin)
+        is_on_the_machine = other.host in machine or address == asked.host
+        if is_on_the_machine and other.port in ports and other.scheme != asked.scheme:
+            found.append((other.port != asked.port, other.host != asked.host, origin))
+    return min(found)[-1] if found else None
+
+
+def _has_shown_a_site(db: sqlite3.Connection, server: sqlite3.Row) -> bool:
+    """A TLS port may answer plain HTTP too, with a 400."""
+    sql = "SELECT 1 FROM urls WHERE server = ? AND role = 'page' AND status < 400"
+    return db.execute(sql, (server["id"],)).fetchone() is not None
 
 
 def _look_for(db: sqlite3.Connection, url: str) -> UrlRow | str:
@@ -136,6 +184,7 @@ def _explain_seen(db: sqlite3.Connection, row: UrlRow) -> dict[str, Any]:
         "pass": row.pass_id,
         "target": target,
         "title": shown["title"],
+        "page_kind": shown["page_kind"],
         "fetched_at": iso_time(shown["fetched_at"]),
         "duplicate_of": shown["original"],
         "remark": shown["remark"] or None,
@@ -246,11 +295,27 @@ def _unlinked_detail(db: sqlite3.Connection, url: str, server: sqlite3.Row) -> s
     for folder in locks.folders:
         if folder.endswith("/") and path.startswith(folder):
             return f"no page that was read links to it, but {folder} asks for a login; see INTRANET_SITES"
+    if cause := _unfinished(db, server):
+        return cause
     if urls.scheme_of(url).has_shares:
         return "no folder that was read lists it; hidden and system files and folders are left out"
     if cause := dead_end_of(db, server):
         return f"no page that was read links to it, and its site gave one page or none: {cause}"
     return "no rule forbids it, but no crawled page or sitemap links to it; add it to targets to crawl it"
+
+
+def _unfinished(db: sqlite3.Connection, server: sqlite3.Row) -> str | None:
+    """Why a site has not been read to its end. Until it has, no one can say that nothing links to a page."""
+    sql = "SELECT count(pages) FROM server_passes WHERE server = ?"
+    (crawls,) = db.execute(sql, (server["id"],)).fetchone()
+    if server["visit_ended_at"] and not crawls:
+        return "its site has not been crawled: discover_only fetches only the front page; leave it out to crawl"
+    sql = (
+        "SELECT coalesce(reason, state) AS cause, count(*) FROM urls WHERE server = ? AND pass = ? AND role = 'page'"
+        " AND cause IN ('queued', 'max-pages', 'depth') GROUP BY cause ORDER BY cause DESC"
+    )
+    unread = [f"{count(n, 'URL')} {_UNREAD[cause]}" for cause, n in db.execute(sql, (server["id"], server["pass"]))]
+    return f"no page that was read links to it, but its site has {' and '.join(unread)}" if unread else None
 
 
 def _no_server_detail(rules: Rules, url: str, server: sqlite3.Row | None) -> str:
