@@ -68,7 +68,7 @@ def _complete(reading: Reading, reader: formats.Reader, source: Source) -> Readi
     reading.reader = f"{reader.label} {reading.reader}".rstrip()
     _bound_text(reading)
     if len(reading.links) >= MAX_LINKS:
-        _remark(reading, f"Any links or entries after the first {MAX_LINKS:,} were left out, and are not crawled.")
+        reading.add_remark(f"Any links or entries after the first {MAX_LINKS:,} were left out, and are not crawled.")
     # A scan has no text to tell it from another scan.
     content = f"{reading.title}\0{reading.text}".encode() if reading.text or reader is formats.HTML else source.body
     reading.content_hash = sha256(content).hexdigest()[:32]
@@ -85,16 +85,12 @@ def _complete(reading: Reading, reader: formats.Reader, source: Source) -> Readi
 
 def _bound_text(reading: Reading) -> None:
     if len(reading.text) > MAX_TEXT_CHARS:
-        _remark(reading, f"Only the first {MAX_TEXT_CHARS:,} characters of its text were kept.")
+        reading.add_remark(f"Only the first {MAX_TEXT_CHARS:,} characters of its text were kept.")
         reading.text = reading.text[:MAX_TEXT_CHARS].rstrip()
         reading.positions = cut_at(reading.positions, len(reading.text))
         kept = set(reading.text.split("\n"))
         reading.main_text = "\n".join(line for line in reading.main_text[:MAX_TEXT_CHARS].split("\n") if line in kept)
     reading.main_text = reading.main_text or reading.text
-
-
-def _remark(reading: Reading, sentence: str) -> None:
-    reading.remark = f"{reading.remark} {sentence}".lstrip()
 
 
 def _apply_headers(reading: Reading, source: Source) -> None:

@@ -82,6 +82,9 @@ class Reading(Struct, kw_only=True):
     packed: bytes | None = None  # the texts as the store keeps them, which spares its busy process the work
     refusal: Refusal | None = None  # why nothing could be read; unread.py may still give it a title
 
+    def add_remark(self, sentence: str) -> None:
+        self.remark = f"{self.remark} {sentence}".lstrip()
+
     @property
     def content(self) -> Content:
         return Content(self.text, self.main_text, self.headings, hints=self.hints, positions=self.positions)

@@ -166,6 +166,13 @@ def test_dots_rules_and_code_are_plausible():
     assert not read_pages(line("Contents " + "." * 60), unicodes={ord("."): 0xE000}).remark
 
 
+def test_pages_that_are_left_out_are_remarked_on(monkeypatch):
+    monkeypatch.setattr("intranet_crawler.extract.pdf.reader.MAX_PDF_PAGES", 2)
+    assert read_pages(line("one"), line("two")).remark == ""
+    reading = read_pages(line("one"), line("two"), line("three"))
+    assert (reading.text, reading.remark) == ("one\ntwo", "Only the first 2 of its 3 pages were read.")
+
+
 def test_positions_of_pages_and_of_bookmarked_sections():
     reading = read_pages(
         lines("Handbook", "1 Leave", "Ask first."),

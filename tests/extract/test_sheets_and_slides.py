@@ -5,6 +5,7 @@ import struct
 import pytest
 
 from intranet_crawler.extract.office import blocks
+from intranet_crawler.extract.office import xls as xls_reader
 from intranet_crawler.extract.office import xlsx as xlsx_reader
 from tests.extract import samples
 from tests.extract.samples import ODF, OOXML, RELATION, read_file, relations, with_parts, zipped
@@ -75,6 +76,15 @@ def test_xlsx_is_the_same_in_batches_of_any_size(batch_bytes, monkeypatch):
     )
     assert parts_of(workbook) == [(1, ["One", "Stock of parts", *["bolt nut"] * 5])]
     assert read_file(workbook).title == "Stock of parts"
+
+
+@pytest.mark.parametrize("batch_bytes", [1, 100, 10**6])
+def test_xls_is_the_same_in_batches_of_any_size(batch_bytes, monkeypatch):
+    monkeypatch.setattr(xls_reader, "_BATCH_BYTES", batch_bytes)
+    cells = [(0x203, struct.pack("<HH2xd", row, column, 10 * row + column)) for row in range(1, 6) for column in (0, 1)]
+    hidden_row = (0x208, struct.pack("<H10xI", 3, 0x20))
+    workbook = samples.xls("Stock", records=[hidden_row, *cells], hidden_records=cells)
+    assert parts_of(workbook) == [(1, ["One", "Stock", "10 11", "20 21", "40 41", "50 51"])]
 
 
 def test_a_cell_far_from_the_others_does_not_refuse_the_workbook():

@@ -131,7 +131,7 @@ def _read_package(data: bytes, source: Source, draft: Draft) -> Reading:
         if ending == "pptx":
             pptx.add_slides(package, parts, draft)
         elif main.endswith(".bin"):
-            xls.add_sheets(blocks.convert(data, "xlsx"), {}, draft)
+            xls.add_sheets([data], {}, draft)
         elif ending == "xlsx":
             xlsx.add_sheets(package, parts, draft)
         else:

@@ -1,10 +1,13 @@
-"""Excel's binary files, which anydoc reads whole. Sections are of MS-XLS. Hidden sheets are left out."""
+"""Excel's binary files, of which anydoc is given a few thousand rows at a time, as it takes 800 bytes a cell.
+
+Sections are of MS-XLS. Hidden sheets are left out.
+"""
 
 import io
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import takewhile
+from itertools import groupby, pairwise, takewhile
 
 import anydoc
 import olefile
@@ -18,38 +21,75 @@ from intranet_crawler.states import Reason, RefusedError
 # The types of records (2.3).
 _END, _HEADER, _FOOTER, _CONTINUE, _SHEET, _CELL_FORMAT = 0x0A, 0x14, 0x15, 0x3C, 0x85, 0xE0
 _COLUMNS, _TEXT_BOX, _ROW, _NUMBER_FORMAT, _BEGIN = 0x7D, 0x1B6, 0x208, 0x41E, 0x809
+_FORMULA_TEXT, _UNKNOWN = 0x207, 0x7FFF
+_CELLS = frozenset({0x06, 0xBD, 0xD6, 0xFD, 0x203, 0x204, 0x205, 0x27E})  # those with values; each starts with its row
+_BATCH_BYTES = 1_000_000
 
 
 def add_workbook(data: bytes, draft: Draft) -> None:
     stream = b""
-    copy = io.BytesIO(data)
     if data.startswith(OLE_SIGNATURE):  # the first Excel files are not compound files
-        with suppress(OSError, ValueError), olefile.OleFileIO(copy) as storage:  # the cells may still be whole
+        with suppress(OSError, ValueError), olefile.OleFileIO(data) as storage:  # the cells may still be whole
             stream = storage.openstream("Workbook").read()
-            if (changed := _with_western_formats(stream)) != stream:
-                storage.write_stream("Workbook", changed)
-                data = copy.getvalue()
+    batches = _batches(_with_western_formats(stream))
+    files = (data if batch == stream else _with_stream(data, batch) for batch in batches)
     try:
-        document = blocks.convert(data, "xlsx")
+        add_sheets(files, _sheet_numbers(stream), draft)
     except blocks.DamagedError as error:
         if _hides_cells(stream):  # the second reader would give them
             raise RefusedError(Reason.UNREADABLE, str(error)) from None
         raise
-    add_sheets(document, _sheet_numbers(stream), draft)
     draft.add_missing("\n".join(_asides(stream)))
 
 
-def add_sheets(document: anydoc.Document, numbers: dict[str, int], draft: Draft) -> None:
-    """`numbers` has the visible sheets by name. anydoc puts a name before each, unless there is only one."""
-    name = next(iter(numbers), "")
-    count = 0
-    for block in document.blocks:
-        if (table := block.table) is None:
-            name = blocks.text_of([block], draft)
-        else:
-            count += 1
-            add_sheet(numbers.get(name, count), name, blocks.rows_of(table, draft), draft)
+def add_sheets(files: Iterable[bytes], numbers: dict[str, int], draft: Draft) -> None:
+    """Each file has the next cells of one workbook. `numbers` has its visible sheets by name."""
+    tables = _tables(files, next(iter(numbers), ""), draft)
+    for count, (name, pieces) in enumerate(groupby(tables, key=lambda each: each[0]), 1):
+        rows = (row for _, table in pieces for row in blocks.rows_of(table, draft))
+        add_sheet(numbers.get(name, count), name, rows, draft)
+        if draft.is_full:
+            break
     draft.end_parts()
+
+
+def _tables(files: Iterable[bytes], name: str, draft: Draft) -> Iterator[tuple[str, anydoc.Table]]:
+    """anydoc puts its sheet's name before each, unless the workbook shows only one sheet."""
+    for file in files:
+        for block in blocks.convert(file, "xlsx").blocks:
+            if (table := block.table) is None:
+                name = blocks.text_of([block], draft)
+            else:
+                yield name, table
+
+
+def _batches(stream: bytes) -> Iterator[bytes]:
+    """Copies in which all but some rows' cells have a type that no reader knows, so that no record moves."""
+    if len(stream) <= _BATCH_BYTES:
+        yield stream
+        return
+    without_cells = bytearray(stream)
+    cuts = [0]
+    row = b""
+    for position, kind, data in _records(stream):
+        if kind in _CELLS:
+            if data[:2] != row and position - cuts[-1] > _BATCH_BYTES:
+                cuts.append(position)
+            row = data[:2]
+        if kind in _CELLS or kind == _FORMULA_TEXT:
+            struct.pack_into("<H", without_cells, position, _UNKNOWN)
+    for start, end in pairwise([*cuts, len(stream)]):
+        yield b"".join([without_cells[:start], stream[start:end], without_cells[end:]])
+
+
+def _with_stream(data: bytes, stream: bytes) -> bytes:
+    copy = io.BytesIO(data)
+    try:
+        with olefile.OleFileIO(copy) as storage:
+            storage.write_stream("Workbook", stream)
+    except (OSError, ValueError):
+        raise blocks.DamagedError("The workbook is damaged or cut short.") from None
+    return copy.getvalue()
 
 
 def _sheet_numbers(stream: bytes) -> dict[str, int]:

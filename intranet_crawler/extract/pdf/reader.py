@@ -24,11 +24,14 @@ def read_pdf(source: Source) -> Reading:
         with suppress(pypdfium2.PdfiumError):
             document.init_forms()
         pages = Pages(document, draft, scans)
-        for number in range(min(len(document), MAX_PDF_PAGES)):
-            if pages.is_full:
+        for number in range(len(document)):
+            if pages.is_full or number == MAX_PDF_PAGES:
+                draft.remark = f"Only the first {number:,} of its {len(document):,} pages were read."
                 break
-            with suppress(pypdfium2.PdfiumError):  # one damaged page need not lose the others
+            try:
                 pages.read(number)
+            except pypdfium2.PdfiumError:  # one damaged page need not lose the others
+                draft.note_damage()
         bookmarks = list(outline.bookmarks(document))
         pages.add_to_draft(outline.by_page(bookmarks))
         _add_headings(bookmarks, draft)

@@ -70,15 +70,17 @@ class Scans:
         # After an error it is tried again on the next pass. After the time limit it would only be as slow again.
         reading.reader = formats.ocr_label("" if self._error else self._languages)
         if not self._languages and self._garbled:
-            reading.remark = f"Pages whose text cannot be copied out: {self._met:,}. INTRANET_OCR has them read."
+            reading.add_remark(f"Pages whose text cannot be copied out: {self._met:,}. INTRANET_OCR has them read.")
         elif not self._languages:
-            reading.remark = f"Scanned pages, with no text: {self._met:,}. INTRANET_OCR has them read."
+            reading.add_remark(f"Scanned pages, with no text: {self._met:,}. INTRANET_OCR has them read.")
         elif self._error:
-            reading.remark = f"OCR failed: {self._error}"
+            reading.add_remark(f"OCR failed: {self._error}")
         elif self._late:
-            reading.remark = f"Scanned pages left unread: {self._late:,}. INTRANET_OCR_TIMEOUT sets the time for OCR."
+            reading.add_remark(
+                f"Scanned pages left unread: {self._late:,}. INTRANET_OCR_TIMEOUT sets the time for OCR."
+            )
         elif not reading.text:
-            reading.remark = f"OCR in {self._languages} found no text in its pictures."
+            reading.add_remark(f"OCR in {self._languages} found no text in its pictures.")
 
 
 def is_implausible(text: str) -> bool:
