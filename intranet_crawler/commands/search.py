@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from msgspec.structs import asdict
 
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
     from intranet_crawler.search.request import Hit, Results
 
 _LAYOUT = Layout([], fields=["url", "title", "snippet", "score"])
-_NOT_FOR_SPREADSHEETS = ("highlights", "title_highlights", "missing", "pinned")
+_NOT_FOR_SPREADSHEETS = ("highlights", "title_highlights", "missing", "pinned", "has_stored_text")
+_PAGE_KINDS = {"list": "list of pages", "history": "earlier version", "tool": "tool page"}
 
 
 class Command(ReadingCommand):
@@ -104,7 +106,7 @@ def _lines(results: "Results") -> Iterator[str]:
         yield from (remark, "")
     for number, hit in enumerate(results.hits, 1):
         yield f"{number:>2}. {hit.title or '(no title)'}"
-        yield f"    {hit.url}"
+        yield f"    {hit.link}"
         if notes := "; ".join(_notes(hit)):
             yield f"    ({notes})"
         if hit.snippet:
@@ -122,6 +124,16 @@ def _lines(results: "Results") -> Iterator[str]:
 def _notes(hit: "Hit") -> Iterator[str]:
     if hit.pinned:
         yield "pinned"
+    if hit.page_kind in _PAGE_KINDS:
+        yield _PAGE_KINDS[hit.page_kind]
+    if hit.container:
+        yield f"in {unquote(hit.container.rpartition('/')[2])}"
+    if hit.page:
+        yield f"page {hit.page}"
+    if hit.section:
+        yield f"under “{hit.section}”"
+    if not hit.reachable:
+        yield "its server is not answering"
     if path := windows_path(hit.url):
         yield path
     if hit.modified_at:

@@ -36,6 +36,7 @@ class Member(NamedTuple):
 
     page: int
     group: int
+    server: int
     is_original: int
     modified: int  # very early if it has no date
 

@@ -9,6 +9,8 @@ from intranet_crawler.search.clauses import Clause
 from intranet_crawler.search.engine import Engine, Entry, Pages, Scores
 from intranet_crawler.store.searchable import Page
 
+_SERVERS_TRIED = 10  # for a copy whose server answers
+
 Tier = Callable[[int], Scores]  # at least so many pages if there are, the best first
 
 
@@ -18,6 +20,7 @@ class Folded(NamedTuple):
     original: int  # the best, where the original does not match
     newest: int
     copies: int  # further matching pages that this result stands for
+    others: tuple[int, ...] = ()  # a page of the group for each server that has one
 
 
 def leaders(tiers: Iterable[Tier], limit: int, *, fold: bool) -> Scores:
@@ -50,14 +53,19 @@ def folded(engine: Engine, matches: Clause, scores: Scores) -> list[Folded]:
         if members := groups[leader.group]:
             original = max(members, key=lambda each: (each.is_original, each.page == leader.page))
             newest = max(members, key=lambda each: (each.modified, each == original))
-            results.append(Folded(score, leader.page, original.page, newest.page, len(members) - 1))
+            on_each_server = {each.server: each.page for each in sorted(members, key=lambda each: each.modified)}
+            others = tuple(on_each_server.values())[:_SERVERS_TRIED]
+            results.append(Folded(score, leader.page, original.page, newest.page, len(members) - 1, others))
         else:
             results.append(alone(leader, score))
     return results
 
 
 def page_to_show(pages: Pages, result: Folded) -> Page | None:
-    """The original speaks for its copies, unless a newer one differs or another is a better answer."""
+    """The original speaks for its copies, unless a newer one differs or another is a better answer.
+
+    Where that page's server is off, a copy that is no older is shown from one that answers.
+    """
     best = pages.page(result.best)
     if best is None:
         return None
@@ -71,4 +79,13 @@ def page_to_show(pages: Pages, result: Folded) -> Page | None:
         original = best
     newest = as_good_as_best(result.newest) or original
     is_newer = (newest.modified_at or 0) > (original.modified_at or 0)
-    return newest if is_newer and newest.content.main_text != original.content.main_text else original
+    shown = newest if is_newer and newest.content.main_text != original.content.main_text else original
+    if shown.is_reachable:
+        return shown
+    copies = filter(None, map(as_good_as_best, result.others))
+    return next((copy for copy in copies if copy.is_reachable and not _is_outdated(copy, shown)), shown)
+
+
+def _is_outdated(copy: Page, page: Page) -> bool:
+    is_older = (copy.modified_at or 0) < (page.modified_at or 0)
+    return is_older and copy.content.main_text != page.content.main_text

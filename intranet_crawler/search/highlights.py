@@ -3,12 +3,12 @@
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterator
-from functools import lru_cache
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from functools import lru_cache, partial
+from itertools import chain, islice
 
 from intranet_crawler.search.terms import (
+    CJK,
     CJK_RUN,
     JOINERS,
     LETTER,
@@ -22,43 +22,60 @@ from intranet_crawler.search.terms import (
 )
 from intranet_crawler.search.variants import Variants
 
-_ENOUGH = 40  # matches of one phrase to choose a snippet from
-_TRIED = 400  # places that begin like it
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+Span = tuple[int, int]
+
+_TRIED = 20_000  # places for each phrase; a commoner one says little about where the answer is
+# Looking at a character costs time, so those that need no more than lower case are passed over.
+_TO_FOLD = re.compile(f"[^\\x00-\\x7f{CJK}а-ик-яα-ρσ-ω\u2010-\u2027、-〃〈-】·，：；！？（）]+")
+_UP_TO_A_LATIN_LETTER = re.compile(r"\?[^a-z]*")
 # A pattern is compiled for each word of each query, and one with LETTER would take milliseconds.
-_REST_OF_ASCII_WORD = "[a-z0-9]*+"
+_ASCII_LETTER = "[a-z0-9]"
 _GAP = r"[^\S\t]*+"
 _IS_LETTER = re.compile(LETTER)
 
 
-class Match(NamedTuple):
-    start: int
-    end: int
-    phrase: int  # which of the query's phrases
-
-
 class Highlighter:
     def __init__(self, phrases: list[Words], variants: Variants) -> None:
-        self._variants = variants
         self._patterns = [_pattern(words) for words in dict.fromkeys(phrases)]
         self._single_stems = {stems[0]: n for n, (_, stems) in enumerate(self._patterns) if len(stems) == 1}
         self._initials = {each[:1] for each in self._single_stems}
+        # Converting only the characters that were asked for is many times quicker than converting a whole text.
+        asked = set(map(ord, "".join(chain.from_iterable(phrases))))
+        self._other_spellings = {chr(other): chr(plain) for other, plain in variants.items() if plain in asked}
 
-    def matches(self, text: str) -> list[Match]:
-        """In the order of the text. They may overlap."""
-        folded = _FoldedText(text, self._variants)
-        found = list(islice(self._joined(folded.text), _ENOUGH)) if self._single_stems else []
-        for number, (pattern, stems) in enumerate(self._patterns):
-            found += (Match(*each.span(), number) for each in islice(_confirmed(pattern, stems, folded.text), _ENOUGH))
-        return sorted(Match(folded.original(start), folded.original(end), number) for start, end, number in found)
+    def spans(self, text: str) -> list[Span]:
+        """What to mark, in the order of the text."""
+        return merged(chain.from_iterable(self.places(text)))
 
-    def _joined(self, text: str) -> Iterator[Match]:
+    def places(self, text: str) -> list[list[Span]]:
+        """For each of the query's phrases, where the text has it, in order."""
+        if not self._patterns:
+            return []
+        folded = _FoldedText(text, self._other_spellings)
+        found = [list(_confirmed(pattern, stems, folded.text)) for pattern, stems in self._patterns]
+        for number, spans in self._joined(folded.text):
+            found[number] = sorted(found[number] + spans)
+        return list(map(folded.original, found))
+
+    def _joined(self, text: str) -> Iterator[tuple[int, list[Span]]]:
         """Where "wifi" is spelt "Wi-Fi"."""
+        if not self._single_stems:
+            return
         for head, tail in {(head, tail) for head, tail in joined_words(text) if head[0] in self._initials}:
             number = self._single_stems.get(stem(head + tail))
             if number is not None:
-                places = re.finditer(f"{head}[{JOINERS}]\n?{tail}", text)
-                yield from (Match(*each.span(), number) for each in places if not _inside_word(text, each.start()))
+                places = islice(re.finditer(f"{head}[{JOINERS}]\n?{tail}", text), _TRIED)
+                yield number, [each.span() for each in places if not _inside_word(text, each.start())]
+
+
+def merged(spans: Iterable[Span]) -> list[Span]:
+    result: list[Span] = []
+    for start, end in sorted(spans):
+        if result and start <= result[-1][1]:
+            result[-1] = result[-1][0], max(end, result[-1][1])
+        elif start < end:
+            result.append((start, end))
+    return result
 
 
 def _pattern(words: Words) -> tuple[re.Pattern[str], list[str]]:
@@ -72,18 +89,17 @@ def _pattern(words: Words) -> tuple[re.Pattern[str], list[str]]:
         else:
             stems.append(root := stem(without_accents(word.lower())))
             # A stem's last letter may not be the word's: "happy" gives "happi".
-            beginning = root[:-1] if len(root) > 2 and root[-1] in "eil" else root
-            rest = _REST_OF_ASCII_WORD if root.isascii() else f"{LETTER}*+"
-            parts.append(f"({re.escape(beginning)}{rest})")
+            beginning = re.escape(root[:-1] if len(root) > 2 and root[-1] in "eil" else root)
+            letter = _ASCII_LETTER if root.isascii() else LETTER
+            # The look-behind comes second, since a pattern that starts with one is searched many times slower.
+            parts.append(f"({beginning}(?<!{_ASCII_LETTER}{beginning}){letter}*+)")
     return re.compile(r"[\W_]{0,20}?".join(parts)), stems
 
 
-def _confirmed(pattern: re.Pattern[str], stems: list[str], text: str) -> Iterator[re.Match[str]]:
-    # Checked here, since a pattern that starts with a look-behind is searched many times slower.
-    starts = (match for match in pattern.finditer(text) if not _inside_word(text, match.start()))
-    for match in islice(starts, _TRIED):
-        if list(map(stem, match.groups())) == stems:
-            yield match
+def _confirmed(pattern: re.Pattern[str], stems: list[str], text: str) -> Iterator[Span]:
+    for match in islice(pattern.finditer(text), _TRIED):
+        if list(map(stem, match.groups())) == stems and not _inside_word(text, match.start()):
+            yield match.span()
 
 
 def _inside_word(text: str, position: int) -> bool:
@@ -93,24 +109,37 @@ def _inside_word(text: str, position: int) -> bool:
 class _FoldedText:
     """Text in the index's spelling, with the way back to the original's positions."""
 
-    def __init__(self, text: str, variants: Variants) -> None:
-        self._variants = variants
+    def __init__(self, text: str, other_spellings: dict[str, str]) -> None:
         self._positions = [0]  # in the folded text, where its offset from the original changes
         self._offsets = [0]
-        self.text = (text if text.isascii() else _NOT_ASCII.sub(self._fold_run, text)).lower()
+        self._original_text = text
+        # With a question mark for each other character, ASCII is lowered and skipped at a tenth of the cost.
+        ascii_only = text.encode("ascii", "replace").lower().decode()
+        self.text = _UP_TO_A_LATIN_LETTER.sub(self._fold_stretch, ascii_only)
+        for other, plain in other_spellings.items():
+            self.text = self.text.replace(other, plain)
 
-    def original(self, position: int) -> int:
+    def original(self, spans: list[Span]) -> list[Span]:
+        if len(self._offsets) == 1:
+            return spans
+        return [(self._original(start), self._original(end)) for start, end in spans]
+
+    def _original(self, position: int) -> int:
         return position + self._offsets[bisect_right(self._positions, position) - 1]
 
-    def _fold_run(self, run: re.Match[str]) -> str:
+    def _fold_stretch(self, stretch: re.Match[str]) -> str:
+        start, end = stretch.span()
+        return _TO_FOLD.sub(partial(self._fold_run, start), self._original_text[start:end])
+
+    def _fold_run(self, offset: int, run: re.Match[str]) -> str:
         pieces = list(map(_fold_character, run[0]))
         folded = "".join(pieces)
         if len(folded) != len(pieces) or "" in pieces:
-            for end, piece in enumerate(pieces, run.start() + 1):
+            for end, piece in enumerate(pieces, offset + run.start() + 1):
                 if len(piece) != 1:
                     self._offsets.append(self._offsets[-1] + 1 - len(piece))
                     self._positions.append(end - self._offsets[-1])
-        return folded.translate(self._variants)
+        return folded
 
 
 @lru_cache(maxsize=16384)

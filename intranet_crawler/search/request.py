@@ -6,8 +6,9 @@ from msgspec import Struct
 
 from intranet_crawler.access.permission import Viewer
 from intranet_crawler.config.curation import Curation
+from intranet_crawler.documents.document import PageKind
+from intranet_crawler.search.highlights import Span
 from intranet_crawler.search.query import Filter
-from intranet_crawler.search.snippets import Span
 from intranet_crawler.store.visibility import GivenRules
 
 
@@ -22,6 +23,7 @@ class SearchRequest(Struct, kw_only=True):
     corrects: bool = True  # typos, where `match` is best
     curation: Curation = Curation()
     similar_to: str | None = None  # the URL of a result; all that it stands for is then listed
+    long_snippets: bool = False
     # These narrow the query as its own filters do.
     site: str | None = None
     kind: str | None = None
@@ -48,6 +50,13 @@ class Hit(Struct):
     modified_at: str | None
     missing: list[str]  # the query's words that the page lacks
     pinned: bool
+    link: str  # `url`, with the page or the section of the snippet where a browser can open that
+    page: int | None  # of the snippet, from 1; or its slide
+    section: str | None  # the heading over the snippet, or its sheet's name
+    reachable: bool  # its server answered at the last try
+    page_kind: PageKind
+    container: str | None  # the URL of the archive or mail that it is in
+    has_stored_text: bool  # that may be shown
 
 
 class Results(Struct):

@@ -26,7 +26,7 @@ def search(corpus: Corpus, request: SearchRequest) -> Results:
     # An engine lets other threads run, and counting takes about as long as all the rest.
     with ThreadPoolExecutor(1) as pool:
         counting = pool.submit(corpus.engine.tally, meant.matches, fold=fold)
-        hits = list(_hits(corpus, meant, _page_of_results(corpus, meant, request, fold=fold)))
+        hits = list(_hits(corpus, meant, request, _page_of_results(corpus, meant, request, fold=fold)))
         counts = counting.result()
     origins = corpus.pages.origins(counts.servers)
     counted = shortened(request.query)
@@ -83,7 +83,7 @@ def _newest(engine: Engine, matches: Clause, limit: int) -> Scores:
     return dict.fromkeys(engine.first(matches, limit, "newest"), 0.0)
 
 
-def _hits(corpus: Corpus, meant: Interpretation, results: list[Folded]) -> Iterator[Hit]:
+def _hits(corpus: Corpus, meant: Interpretation, request: SearchRequest, results: list[Folded]) -> Iterator[Hit]:
     shown = []
     for result in results:
         is_chosen = result.best in meant.chosen
@@ -93,4 +93,5 @@ def _hits(corpus: Corpus, meant: Interpretation, results: list[Folded]) -> Itera
     missing = missing_words(corpus.engine, meant.terms, [page.id for _, page in shown])
     highlighter = highlighter_for(meant)
     for result, page in shown:
-        yield hit_of(page, result, highlighter, missing[page.id], is_pinned=page.id in meant.pinned)
+        is_pinned = page.id in meant.pinned
+        yield hit_of(page, result, highlighter, missing[page.id], is_pinned=is_pinned, is_long=request.long_snippets)

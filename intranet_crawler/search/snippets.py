@@ -1,88 +1,145 @@
-"""The passage that best shows why a page matched."""
+"""The passage that a result shows, and the page and the section of its document that it is in."""
 
-import re
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple
 
 from intranet_crawler.documents.content import Content
-from intranet_crawler.search.fields import part_text
-from intranet_crawler.search.highlights import Highlighter, Match
-from intranet_crawler.search.terms import CJK_RUN
+from intranet_crawler.documents.positions import Part, Position
+from intranet_crawler.search.highlights import Highlighter, Span, merged
+from intranet_crawler.search.passages import Division, best_passage, is_sentence, passage_end
 
-Span = tuple[int, int]
-
-_LENGTH = 220  # characters; half as many of CJK, which are twice as wide
+_LONG = 4  # times the usual length
 _SHORTEST_SENTENCE = 20
 _OPENING_LINES = 40  # in which a page's first sentence is looked for
-_SENTENCE_END = re.compile(r"\n|[.!?]\s|[。！？]")
 _SPACES = str.maketrans(dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " "))
 
 
 class Snippet(NamedTuple):
     text: str
     highlights: list[Span]
+    # These say where it is in the document's text, if it was chosen for the query.
+    span: Span | None = None
+    page: Position | None = None  # or its slide
+    section: Position | None = None  # or its sheet
 
 
-def snippet_of(title: str, content: Content, highlighter: Highlighter) -> Snippet:
-    text, matches = _source(title, content, highlighter)
-    first = matches[0].start if matches else 0
-    length = _LENGTH - sum(map(len, CJK_RUN.findall(text, first, first + _LENGTH))) // 2
-    start = _lead_in(text, _best_start(text, matches, length), length // 4) if len(text) > length else 0
-    end = _word_end(text, start, start + length)
+def snippet_of(
+    title: str, content: Content, highlighter: Highlighter, *, near: int | None = None, is_long: bool = False
+) -> Snippet:
+    """From the main text, or else from what has the words: a description, or a sentence outside it. Never a menu.
+
+    `near` is where in the text to start if nothing has them.
+    """
+    main = _MainText(title, content)
+    places = highlighter.places(main.text)
+    in_title = list(map(bool, highlighter.places(title)))
+    if any(places):
+        start, key = best_passage(main.text, places, in_title, main.divisions())
+        return main.located(_excerpt(main.text, start, places, is_long=is_long), key)
+    elsewhere = "\n".join(filter(None, [content.hints, *filter(_is_prose, main.other_lines)]))
+    places = highlighter.places(elsewhere)
+    if any(places):
+        start, _ = best_passage(elsewhere, places, in_title)
+        return _excerpt(elsewhere, start, places, is_long=is_long)._replace(span=None)
+    if near is not None and main.text:
+        start = min(main.offset_of(near), len(main.text) - 1)
+        return main.located(_excerpt(main.text, start, [], is_long=is_long), start)
+    text = main.text or content.hints
+    opening = next(filter(_is_prose, text.split("\n", _OPENING_LINES)[:_OPENING_LINES]), "")
+    return _excerpt(text, text.find(opening), [], is_long=is_long)._replace(span=None)
+
+
+def _excerpt(text: str, start: int, places: list[list[Span]], *, is_long: bool) -> Snippet:
+    end = passage_end(text, start, _LONG if is_long else 1)
     opening = "… " if start and text[start - 1] != "\n" else ""
+    ending = " …" if end < len(text) else ""
     shift = len(opening) - start
-    spans = merged((m.start + shift, min(m.end, end) + shift) for m in matches if start <= m.start < end)
-    return Snippet(opening + text[start:end].translate(_SPACES) + (" …" if end < len(text) else ""), spans)
-
-
-def _source(title: str, content: Content, highlighter: Highlighter) -> tuple[str, list[Match]]:
-    """The main content, or else what has the words: a description, or a sentence outside it. Never a menu."""
-    main, rest = part_text(content.text, content.main_text)
-    main = main.removeprefix(f"{title}\n")  # the title is shown anyway
-    if matches := highlighter.matches(main):
-        return main, matches
-    elsewhere = "\n".join(filter(None, [content.hints, *filter(_is_prose, rest.split("\n"))]))
-    if matches := highlighter.matches(elsewhere):
-        return elsewhere, matches
-    opening = next(filter(_is_prose, main.split("\n", _OPENING_LINES)[:_OPENING_LINES]), "")
-    return main[main.find(opening) :] or content.hints, []
+    inside = (each for each in chain.from_iterable(places) if start <= each[0] < end)
+    highlights = merged((first + shift, min(last, end) + shift) for first, last in inside)
+    return Snippet(opening + text[start:end].translate(_SPACES) + ending, highlights, (start, end))
 
 
 def _is_prose(line: str) -> bool:
-    return len(line) >= _SHORTEST_SENTENCE and bool(_SENTENCE_END.search(f"{line} "))
+    return len(line) >= _SHORTEST_SENTENCE and is_sentence(line)
 
 
-def merged(spans: Iterable[Span]) -> list[Span]:
-    result: list[Span] = []
-    for start, end in sorted(spans):
-        if result and start <= result[-1][1]:
-            result[-1] = result[-1][0], max(end, result[-1][1])
-        elif start < end:
-            result.append((start, end))
-    return result
+class _MainText:
+    """A document's text without its menus and its title, and the way between its offsets and the whole text's."""
+
+    def __init__(self, title: str, content: Content) -> None:
+        # The section that the title heads has lost its heading here.
+        self._positions = [each for each in content.positions if each.kind is not Part.SECTION or each.name != title]
+        whole = content.text
+        stretches = list(_main_stretches(whole, content.main_text))
+        if stretches and whole.startswith(f"{title}\n", *stretches[0]):  # it is shown anyway
+            stretches[0] = stretches[0][0] + len(title) + 1, stretches[0][1]
+        self.text = "\n".join(whole[start:end] for start, end in stretches)
+        self._starts = [(0, 0)]  # of each stretch, here and in the whole text
+        self.other_lines: list[str] = []
+        here = previous_end = 0
+        for start, end in stretches:
+            self._starts.append((here, start))
+            self.other_lines += whole[previous_end:start].split("\n")
+            here += end - start + 1
+            previous_end = end
+        self.other_lines += whole[previous_end:].split("\n")
+        self.other_lines = [line for line in self.other_lines if line != title]
+        self._starts.append((here, len(whole) + 1))
+
+    def offset_of(self, offset_in_whole: int) -> int:
+        """What lies between two stretches goes to the start of the second."""
+        index = min(bisect_right(self._starts, offset_in_whole, key=itemgetter(1)), len(self._starts) - 1)
+        here, there = self._starts[index - 1]
+        return min(here + offset_in_whole - there, self._starts[index][0])
+
+    def divisions(self) -> list[Division]:
+        divisions: dict[int, Division] = {}
+        section = None
+        for position in self._positions:
+            start = self.offset_of(position.start)
+            opens_section = position.kind is Part.SECTION
+            if opens_section:
+                section = position
+            heading = section.name if section and position.start < section.end else ""
+            if opens_section or start not in divisions:
+                divisions[start] = Division(start, heading, opens_section)
+        return list(divisions.values())
+
+    def located(self, snippet: Snippet, key: int) -> Snippet:
+        assert snippet.span
+        start, end = snippet.span
+        key = self._in_whole(key)
+        around = {each.kind: each for each in self._positions if each.start <= key < each.end}
+        return snippet._replace(
+            span=(self._in_whole(start), self._in_whole(end)),
+            page=around.get(Part.PAGE) or around.get(Part.SLIDE),
+            section=around.get(Part.SECTION) or around.get(Part.SHEET),
+        )
+
+    def _in_whole(self, offset: int) -> int:
+        here, there = self._starts[bisect_right(self._starts, offset, key=itemgetter(0)) - 1]
+        return there + offset - here
 
 
-def _best_start(text: str, matches: list[Match], length: int) -> int:
-    """The first match that has the most of the query after it; in prose rather than in a heading or a list."""
-
-    def worth(index: int) -> tuple[int, bool]:
-        start = matches[index].start
-        phrases = {match.phrase for match in matches[index : index + 20] if match.end <= start + length * 3 // 4}
-        return len(phrases), text.count("\n", start, start + length) <= 2
-
-    return matches[max(range(len(matches)), key=worth)].start if matches else 0
-
-
-def _lead_in(text: str, position: int, room: int) -> int:
-    """Back to the start of the sentence if it is near, or else of a word."""
-    earliest = max(position - room, 0)
-    if ends := list(_SENTENCE_END.finditer(text, earliest, position)):
-        return ends[-1].end()
-    return earliest and (text.find(" ", earliest, position) + 1 or earliest)
-
-
-def _word_end(text: str, start: int, end: int) -> int:
-    if end >= len(text):
-        return len(text)
-    space = max(text.rfind(blank, max(start, end - 20), end + 1) for blank in " \n")
-    return space if space > start else end
+def _main_stretches(text: str, main_text: str) -> Iterator[Span]:
+    """Whole lines of `text`, so what a user's pipeline struck from that is never shown."""
+    main_text = main_text or text
+    start = text.find(main_text[:200])
+    end = start + len(main_text)
+    is_stretch = start >= 0 and text.startswith(main_text, start)
+    if is_stretch and text[start - 1 : start] in "\n" and text[end : end + 1] in "\n":
+        yield start, end
+        return
+    main_lines = set(main_text.split("\n"))
+    start = end = 0
+    for line in text.split("\n"):
+        if line not in main_lines:
+            if start < end:
+                yield start, end - 1
+            start = end + len(line) + 1
+        end += len(line) + 1
+    if start < end:
+        yield start, end - 1

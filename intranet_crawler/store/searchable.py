@@ -52,6 +52,7 @@ class Page(NamedTuple):
     fetched_at: float
     modified_at: float | None
     kind: PageKind
+    container: str | None  # the URL of its archive or mail
     is_archivable: bool  # its site lets a copy of it be shown
     is_reachable: bool  # its server answered at the last try
 
@@ -77,7 +78,7 @@ class SiteName(NamedTuple):
 def page(db: sqlite3.Connection, page_id: int) -> Page | None:
     row = db.execute(
         f"SELECT url, pages.server, duplicate_of, {COLUMNS}, title, packed, content_type, language,"
-        " fetched_at, modified_at, page_kind, noarchive,"
+        " fetched_at, modified_at, page_kind, container, noarchive,"
         " (SELECT state FROM servers WHERE id = pages.server) AS server_state"
         " FROM pages CROSS JOIN urls USING (id) CROSS JOIN contents USING (id)"
         " CROSS JOIN permissions ON permissions.id = permission WHERE pages.id = ?",
@@ -98,6 +99,7 @@ def page(db: sqlite3.Connection, page_id: int) -> Page | None:
         fetched_at=row["fetched_at"],
         modified_at=row["modified_at"],
         kind=PageKind(row["page_kind"]),
+        container=row["url"].partition("#")[0] if row["container"] else None,
         is_archivable=row["noarchive"] == 0,
         is_reachable=row["server_state"] != "asleep",
     )

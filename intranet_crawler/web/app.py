@@ -24,10 +24,13 @@ from intranet_crawler.store.database import open_to_read, reporting_errors
 from intranet_crawler.store.queries import snapshot
 from intranet_crawler.store.visibility import GivenRules
 from intranet_crawler.web import inventory_views
+from intranet_crawler.web.mcp import protocol as mcp
+from intranet_crawler.web.mcp.tools import Tools
 from intranet_crawler.web.query_log import QueryLog
-from intranet_crawler.web.rendering import Answer, Renderer, problem
+from intranet_crawler.web.rendering import MCP_PATH, Answer, Renderer, problem
 from intranet_crawler.web.search_views import SearchViews
 from intranet_crawler.web.searches_view import searches_page
+from intranet_crawler.web.stored_text_views import StoredTextViews
 from intranet_crawler.web.visitors import Proxy, Visitor, came_through_a_proxy, client_address, visitor_of
 from intranet_crawler.web.workers import Workers
 
@@ -81,11 +84,15 @@ def _inventory_views(options: Options) -> dict[str, View]:
 
 def _routes(index: IndexReader, options: Options) -> dict[str, tuple[View, _Audience]]:
     search = SearchViews(index, options.curation, options.rules, options.query_log)
+    stored_text = StoredTextViews(index, options.curation, options.rules)
     search_views: dict[str, View] = {
         "/": search.page,
         "/search": search.page,
         "/api/search": search.api,
         "/api/complete": search.completions,
+        "/page": stored_text.page,
+        "/api/page": stored_text.api,
+        MCP_PATH: partial(mcp.answer, Tools(search, stored_text)),
     }
     return {
         **{path: (view, _Audience.VIEWERS) for path, view in search_views.items()},
@@ -153,7 +160,8 @@ def make_app(store: Path, index: IndexReader, current: Callable[[], Options], *,
         is_forbidden = audience == _Audience.ADMINS and not sees_inventory(request, visitor)
         if view is None or is_forbidden:
             return render(problem(HTTPStatus.NOT_FOUND, "There is no such page.", request.path, visitor.language))
-        answer = partial(_answer, view, store, request.path, dict(request.query), visitor)
+        parameters = await mcp.envelope_of(request) if request.path == MCP_PATH else dict(request.query)
+        answer = partial(_answer, view, store, request.path, parameters, visitor)
         return await workers.run(client_address(request, options.proxy), lambda: render(answer()))
 
     async def handle(request: web.Request) -> web.Response:
@@ -171,6 +179,7 @@ def make_app(store: Path, index: IndexReader, current: Callable[[], Options], *,
         body = (resources.files("intranet_crawler.web") / "static" / name).read_bytes()
         app.router.add_get(f"/static/{name}", _fixed(body, content_type))
     app.router.add_get("/robots.txt", _fixed(b"User-agent: *\nDisallow: /\n", "text/plain"))
+    app.router.add_route("*", MCP_PATH, handle)
     app.router.add_get("/{anything:.*}", handle)
     return app
 

@@ -26,6 +26,8 @@ from intranet_crawler.text.wording import count, harmless, local_time
 from intranet_crawler.web.translations import CHINESE, ENGLISH, counted, translate
 from intranet_crawler.web.visitors import AccountMenu, Visitor
 
+MCP_PATH = "/mcp"
+
 _NOT_IN_FILE_NAMES = re.compile(r"[^\w.-]+", re.ASCII)
 _KIND_NAMES = {"html": "Web page", "pdf": "PDF", "powerpoint": "PowerPoint"}  # the others are only capitalised
 
@@ -33,7 +35,7 @@ _KIND_NAMES = {"html": "Web page", "pdf": "PDF", "powerpoint": "PowerPoint"}  # 
 @dataclass(frozen=True)
 class Answer:
     template: str | None  # None sends the values as JSON
-    values: Any
+    values: Any  # None sends no body
     status: HTTPStatus = HTTPStatus.OK
     language: str = ENGLISH
     content_type: str = "text/html"  # of a template
@@ -51,7 +53,7 @@ def problem(status: HTTPStatus, message: str, path: str = "", language: str = EN
 
 
 def is_for_programs(path: str) -> bool:
-    return path.startswith("/api/")
+    return path.startswith("/api/") or path == MCP_PATH
 
 
 def root_of(path: str) -> str:
@@ -69,6 +71,8 @@ class Renderer:
         if answer.file_name:
             headers = {hdrs.CONTENT_DISPOSITION: f'attachment; filename="{answer.file_name}"'}
             return web.Response(text=answer.values, content_type="text/csv", headers=headers)
+        if answer.values is None:
+            return web.Response(status=answer.status)
         if answer.template is None:
             body = msgspec.json.encode(answer.values)
             return web.Response(body=body, status=answer.status, content_type="application/json")
@@ -105,9 +109,11 @@ def _templates(language: str, name: str | None, *, inventory: bool) -> Environme
         count=count,
         day=date.fromtimestamp,
         harmless=harmless,
+        harmless_row=harmless_row,
         hours_in_words=hours_in_words,
         kind_in_words=kind_in_words,
         kind_name=kind_name,
+        file_name=file_name,
         local_time=local_time,
         number="{:,}".format,
         parted=parted,
@@ -127,6 +133,16 @@ def address_to_copy(url: str) -> str | None:
     if url.startswith(WEB):
         return None
     return harmless(windows_path(url) or url.partition("#")[0])
+
+
+def file_name(url: str) -> str:
+    """A file's name, without its folders."""
+    return readable(url.rstrip("/").rpartition("/")[2])
+
+
+def harmless_row(text: str) -> str:
+    """Tabs part the cells of a table, and stay."""
+    return "\t".join(map(harmless, text.split("\t")))
 
 
 def href(page: str, /, **parameters: object) -> str:

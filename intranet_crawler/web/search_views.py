@@ -88,7 +88,7 @@ class SearchViews:
     def completions(self, db: sqlite3.Connection, parameters: Parameters, visitor: Visitor) -> Answer:
         """In the form that OpenSearch suggestions have, which browsers' address bars read too."""
         typed = shortened(parameters.get("q", ""))
-        request = self._request(parameters, visitor, "best", _COMPLETIONS, 0)
+        request = self.request(parameters, visitor, "best", _COMPLETIONS, 0)
         return Answer(None, [typed, self._index.complete(db, request)])
 
     def description(self, db: sqlite3.Connection, parameters: Parameters, visitor: Visitor) -> Answer:
@@ -105,13 +105,15 @@ class SearchViews:
         limit: int,
         offset: int,
     ) -> Results:
-        request = self._request(parameters, visitor, usual_match, limit, offset)
+        return self.search(db, self.request(parameters, visitor, usual_match, limit, offset))
+
+    def search(self, db: sqlite3.Connection, request: SearchRequest) -> Results:
         results = self._index.search(db, request)
         if self._log:
             self._log.note(request, results)
         return results
 
-    def _request(
+    def request(
         self, parameters: Parameters, visitor: Visitor, usual_match: Literal["all", "best"], limit: int, offset: int
     ) -> SearchRequest:
         def given(name: str) -> str:

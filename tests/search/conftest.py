@@ -41,14 +41,19 @@ class Shelf:
 
     def add(self, url, text="", title="", menu="", headings=(), links=(), published=True, hints="", **fields):
         acls = fields.pop("acls", (OPEN, OPEN))
+        positions = fields.pop("positions", [])
         row = self.row(url)
         main = "\n".join([*headings, text])
         whole = f"{menu}\n{main}" if menu else main
         given = document(whole, title, main_text=main, headings=headings, needs_login=not published, **fields)
         given.content.hints = hints
+        given.content.positions = positions
         self.urls.delete_links(row.id)
         self.urls.add_links(row.id, [(self.row(target).id, words, True, None) for target, words in dict(links).items()])
         self.pages.put(row, [given], Validators(), relinked=True, acls=acls)
+
+    def switch_off(self, origin):
+        self.db.execute("UPDATE servers SET state = 'asleep' WHERE origin = ?", (origin,))
 
     def refuse(self, url):
         self.pages.ledger.withhold(self.row(url).id, Cause.REFUSED)

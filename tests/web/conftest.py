@@ -1,4 +1,4 @@
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
 import pytest
@@ -7,6 +7,7 @@ from playwright.sync_api import sync_playwright
 from tests.support.product import Product
 from tests.support.programs import require
 from tests.support.site import Site, html
+from tests.web import reading_room
 from tests.web.campus import LOGIN, Pages, locked_routes, wiki_routes
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -49,3 +50,10 @@ def tab(browser):
     yield tab
     tab.close()
     assert [complaint for complaint in complaints if "ERR_CONNECTION" not in complaint] == []
+
+
+@pytest.fixture(scope="session")
+def room(tmp_path_factory):
+    with closing(Product(tmp_path_factory.mktemp("room"))) as product:
+        reading_room.fill(product.store)
+        yield Pages(product, "--groups-header", "X-Groups")
