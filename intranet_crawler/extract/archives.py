@@ -13,7 +13,7 @@ from functools import partial
 from typing import IO, NamedTuple
 
 from intranet_crawler.extract.draft import Draft
-from intranet_crawler.extract.labels import claims_to_be_document, file_name
+from intranet_crawler.extract.labels import file_name
 from intranet_crawler.extract.limits import MAX_MEMBERS, MAX_UNPACKED_BYTES, MB
 from intranet_crawler.extract.reading import Attachment, Reading, Source
 from intranet_crawler.extract.refusals import not_text
@@ -45,7 +45,8 @@ class _Entry(NamedTuple):
 def read_archive(source: Source) -> Reading:
     """Its own text is the list of its files."""
     if not source.archives:
-        return Reading(refusal=not_text(source).refusal if claims_to_be_document(source) else NOT_OPENED)
+        refusal = not_text(source).refusal
+        return Reading(refusal=NOT_OPENED if refusal.reason == Reason.MEDIA else refusal)
     ending = archive_ending(source.body) or "zip"
     try:
         # Names and sizes come first, so that a refusal is quick.

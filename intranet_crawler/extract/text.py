@@ -6,6 +6,7 @@ from unicodedata import normalize
 
 from intranet_crawler.extract.limits import MAX_LINK_TEXT_CHARS, MAX_TEXT_CHARS
 
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # kana and Chinese characters, as a range for a pattern
 _PIECE_CHARS = 1_000_000
 
 # This runs on every page's whole text, so it keeps to the searches and tables that Python does at the speed of C.

@@ -7,7 +7,7 @@ from itertools import dropwhile, groupby, takewhile
 from typing import NamedTuple
 
 from intranet_crawler.extract.limits import MAX_TITLE_CHARS
-from intranet_crawler.extract.text import one_line
+from intranet_crawler.extract.text import UNSPACED, one_line
 
 # No rule can derive "untitled", so it is listed. The other placeholders are known by their shape, in any language.
 _UNTITLED = (
@@ -31,10 +31,9 @@ _FILE_NAME = re.compile(r".*\.(?:docx?|xlsx?|pptx?|od[tsp]|rtf|wps|dvi|pdf|tmp|i
 _FIRST_OF_ITS_KIND = re.compile(r"((?:[^\W\d]+ )?[^\W\d]{2,})[ -]?1")  # "Folie 1", "Nueva página 1", "Classeur1"
 _BRACKETS = "()[]<> "
 
-_CJK = "\u3040-\u30ff\u3400-\u9fff"
-_BREAK_IN_CJK = re.compile(f"(?<=[{_CJK}])\n(?=[{_CJK}])")
+_BREAK_IN_CJK = re.compile(f"(?<=[{UNSPACED}])\n(?=[{UNSPACED}])")
 # Two Chinese characters, or the start of a word. Shorter words are in any text.
-_TERM = re.compile(rf"(?=([{_CJK}]{{2}}|[\uac00-\ud7a3]{{2}}))|([^\W\d_{_CJK}]{{4,6}})[^\W\d_{_CJK}]*")
+_TERM = re.compile(rf"(?=([{UNSPACED}]{{2}}|[\uac00-\ud7a3]{{2}}))|([^\W\d_{UNSPACED}]{{4,6}})[^\W\d_{UNSPACED}]*")
 _SHORT_WORD = re.compile(r"\b(?!The\b)(?:[A-Z][A-Za-z]{2}|[A-Z]{2})\b")  # "Fee" and "HR", and not "for"
 _IDENTIFIER = re.compile(r"(?=.*(?:_|\w[./:\\]\w))[!-~]+")  # "doi:10.1016/j.2005", "rules_v2"
 # "Chapter 1" stands above a title, and so does the letterhead of a Chinese official document. Acrobat leaves the

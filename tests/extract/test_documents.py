@@ -271,6 +271,11 @@ def test_a_text_that_is_cut_says_so(name, lines, is_cut, monkeypatch):
     assert (len(reading.text), "first 500 characters" in reading.remark) == ((499, True) if is_cut else (449, False))
 
 
+@pytest.mark.parametrize(("name", "reason"), [("Help.CHM", "unreadable"), ("a.one", "unreadable"), ("a.bin", "media")])
+def test_a_document_of_a_kind_that_is_not_read_is_no_media(name, reason):
+    assert read_file(bytes(range(256)), name).refusal.reason == reason
+
+
 def test_links_that_are_left_out_are_remarked_on(monkeypatch):
     for module in ("links", "read"):
         monkeypatch.setattr(f"intranet_crawler.extract.{module}.MAX_LINKS", 3)

@@ -6,6 +6,7 @@ from statistics import median
 
 from intranet_crawler.extract.pdf.characters import Characters
 from intranet_crawler.extract.pdf.lines import Run, lines_of, runs_of, wide_gaps
+from intranet_crawler.extract.text import UNSPACED
 
 _SHORTEST_LINE = 8  # in heights of its type
 _NARROWEST_GUTTER = 0.6
@@ -16,9 +17,9 @@ _FEWEST_WORDS = 3  # in a line; twice as many if no punctuation shows them to be
 _FULL = 0.7  # of a column's width
 _FULL_UNSPACED = 0.9  # Chinese lines break anywhere
 _GLANCES = 4  # each at two lines
-_PROSE_LINE = re.compile("(?<=[\n\x02\ufffe])[a-zß-ÿα-ωа-я\u3040-\u30ff\u3400-\u9fff][^\r\x02\ufffe]{14,}")
+_PROSE_LINE = re.compile(f"(?<=[\n\x02\ufffe])[a-zß-ÿα-ωа-я{UNSPACED}][^\r\x02\ufffe]{{14,}}")
 _WORDS = re.compile(r"(?:[^\w\r]{0,3}[^\W\d]){8}")
-_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 _PUNCTUATION = re.compile("[.,;?!。，、；？！]")
 _SENTENCE_ENDS = tuple(".?!:;。？！：；")
 
