@@ -54,6 +54,7 @@ class Reason(StrEnum):
     SOFT_ERROR = "soft-error"
     TOO_LARGE = "too-large"
     TRAP = "trap"
+    UNCHECKED = "unchecked"
     UNREACHABLE = "unreachable"
     UNREADABLE = "unreadable"
 

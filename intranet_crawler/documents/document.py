@@ -12,7 +12,8 @@ class PageKind(StrEnum):
 
     CONTENT = "content"
     LIST = "list"  # it quotes other pages and leads to them: a tag, a category, a further page of results
-    HISTORY = "history"  # an old revision, or another view of a page
+    HISTORY = "history"  # an earlier version
+    TOOL = "tool"  # another view of a page, a form about it, or an empty page of a calendar
     LOGIN_FORM = "login-form"
 
 

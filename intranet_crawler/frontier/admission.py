@@ -5,19 +5,16 @@ from msgspec import Struct
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.server import Server
 from intranet_crawler.frontier.servers import Servers
-from intranet_crawler.frontier.site_models import SiteModels, was_given_up
+from intranet_crawler.frontier.site_models import SiteModels
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.actions.kinds import PROVISIONAL, Hazard
 from intranet_crawler.scope.recent import Recent
-from intranet_crawler.scope.traps import TrapDetector
-from intranet_crawler.sites.views import Likely
 from intranet_crawler.states import Reason, Refusal, Role, State
 from intranet_crawler.store.urls import UrlRow
 
 RETRY_PRIORITY = 1_000_000  # for each attempt made, so that a retry waits behind everything fresh
 _TIER = 250_000  # plain URLs come first, then views, then revisions: each waits for what it may repeat
 # These are said of one link to a URL, and another link may still lead to it.
-_PROVISIONAL = (Reason.NOFOLLOW, Reason.TRAP)
 _DEVICE = Refusal(Reason.DEVICE, 'its server looks like a device; a URL target or kind = "site" has it crawled')
 
 
@@ -51,7 +48,7 @@ class _Known(Struct, gc=False):
 
 
 def _is_provisional(row: UrlRow) -> bool:
-    return row.reason in _PROVISIONAL or row.rule in PROVISIONAL
+    return row.reason == Reason.NOFOLLOW or row.rule in PROVISIONAL
 
 
 def _best_priority(row: UrlRow, provenance: Provenance) -> int:
@@ -70,7 +67,6 @@ class Admission:
         self._table = context.urls
         self._servers = servers
         self._known: Recent[str, _Known] = Recent(25_000)
-        self.traps = TrapDetector(context.config.trap_patience)
         self.sites = SiteModels(context)
 
     def seen_among(self, urls: list[str]) -> set[str]:
@@ -90,7 +86,6 @@ class Admission:
     def begin_visit(self, server: Server) -> None:
         """A server is visited anew while others are still at their last visit. Its pages are news again."""
         self._known.clear()
-        self.traps.forget(server.origin)
         self.sites.end_visit(server)
 
     def end_visit(self, server: Server) -> None:
@@ -113,9 +108,7 @@ class Admission:
         elif is_warning and row.depth and (row.state == State.QUEUED or _is_provisional(row)):
             self.finish(row, State.SKIPPED, provenance.barred)
         if not provenance.verbatim:
-            # A URL that only barren pages link to may yet be called a trap, so a real page's link must get through.
-            is_settled = not _is_provisional(row) and not (row.barren and row.state == State.QUEUED)
-            self._known.put(url, _Known(row.id, row.depth, provenance.priority, is_settled))
+            self._known.put(url, _Known(row.id, row.depth, provenance.priority, not _is_provisional(row)))
         return row.id
 
     def note(self, url: str, role: str) -> int:
@@ -157,11 +150,12 @@ class Admission:
 
     def refuse(self, row: UrlRow, server: Server) -> Refusal | None:
         """The verdict, robots.txt aside, on a URL whose turn has come."""
-        return self._refuse_early(row, server) or self.sites.of(server).refuse_by_family(row)
+        return self._refuse_early(row, server) or self.sites.of(server).admit(row)
 
-    def take_up_again(self, server: Server, family: str) -> None:
-        for row in self._table.passed_over(server.row.id, self._context.visit_of(server.row.id), family):
-            self.queue(row)
+    def take_up_again(self, server: Server, families: list[str]) -> None:
+        for family in families:
+            for row in self._table.passed_over(server.row.id, self._context.visit_of(server.row.id), family):
+                self.queue(row)
 
     def _refuse_early(self, row: UrlRow, server: Server | None) -> Refusal | None:
         if server and server.refusal:
@@ -178,10 +172,6 @@ class Admission:
             # Its record, if any, is from before the application was known.
             self._context.catalogue.delete(row, self._context.visit_of(row.server), refusal.reason)
             return refusal
-        if row.barren and row.referrer and not self._context.gate.is_always_followed(url):
-            refusal = self.traps.refuse(url, self._table.url_of(row.referrer), row.barren)
-            # Only its server can say whether a record may still be shown.
-            return refusal if refusal and not self._context.catalogue.get(row.id) else None
         return None
 
     def _is_shielded(self, url: str, server: Server) -> bool:
@@ -220,21 +210,14 @@ class Admission:
         if refusal := self._refuse_early(row, server) or provenance.barred:
             self.finish(row, State.SKIPPED, refusal)
             return
-        if server and (tier := self._tier(row, server)) and row.priority >= 0:
+        if server and (tier := self.sites.of(server).order(row)) and row.priority >= 0:
             row.priority = min(row.priority + tier * _TIER, RETRY_PRIORITY - 1)
         self.queue(row, provenance.found_by)
 
-    def _tier(self, row: UrlRow, server: Server) -> int:
-        kinship = self.sites.of(server).kinship(row)
-        if kinship.may_be_a_revision:
-            return 2
-        return 1 if kinship.likely is not Likely.PAGE or was_given_up(row) else 0
-
     def _improve(self, row: UrlRow, server: Server | None, provenance: Provenance) -> None:
         is_waiting = row.state == State.QUEUED and not row.attempts
-        if is_waiting and (_best_priority(row, provenance) < row.priority or provenance.barren < row.barren):
+        if is_waiting and _best_priority(row, provenance) < row.priority:
             row.priority = _best_priority(row, provenance)
-            row.barren = min(row.barren, provenance.barren)
             self._table.save(row)
         # Concurrent fetches and links between servers can find the short way second.
         shorter = [(row, server, provenance)]

@@ -15,6 +15,7 @@ from intranet_crawler.store.ledger import Ledger
 from intranet_crawler.store.passes import PassTable
 from intranet_crawler.store.revisits import RevisitTable
 from intranet_crawler.store.servers import ServerTable
+from intranet_crawler.store.site_view import SiteView
 from intranet_crawler.store.urls import UrlRow, UrlTable
 
 
@@ -28,6 +29,7 @@ class Context:
     hosts: HostQueue
     urls: UrlTable
     catalogue: Catalogue
+    site_view: SiteView
     servers: ServerTable
     passes: PassTable
     revisits: RevisitTable

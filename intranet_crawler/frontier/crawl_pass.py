@@ -77,9 +77,9 @@ class CrawlPass:
             return None
         row = self.context.urls.get(loan.url_id)
         if row.state == State.QUEUED:
-            outcome = self._outages.screen(row, loan.server, outcome)
+            outcome = self._outages.screen(row, loan.server, outcome, lease.id, self.leases.last_id)
         hidden_before = self.context.ledger.times_hidden
-        stamp = self._results.take(row, loan.lease, outcome)
+        stamp = self._results.take(row, outcome)
         if self._revisits:
             self._revisits.learn(row, outcome)
             if self.context.ledger.times_hidden > hidden_before:
@@ -222,11 +222,11 @@ class CrawlPass:
 
     def _pass_over(self, row: UrlRow, server: Server, lease: Lease) -> bool:
         """A page that is not due counts as unchanged."""
-        if not (self._revisits and lease.validators) or self._outages.is_in_doubt(server):
+        if not (self._revisits and lease.validators) or self._outages.is_in_doubt(row, server):
             return False
         if not self._revisits.pass_over(row, server):
             return False
-        self._results.take(row, lease, Unchanged(exchange=Exchange(status=row.status)))
+        self._results.take(row, Unchanged(exchange=Exchange(status=row.status)))
         return True
 
     def _is_ours(self, row: ServerRow) -> bool:

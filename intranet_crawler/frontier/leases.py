@@ -64,7 +64,7 @@ class Leases:
         self._walls = walls
         self._pass_over = pass_over  # deals with a page that is not due
         self._lent_urls: set[int] = set()
-        self._last_id = time.time_ns() // 1000  # so that no result meant for an earlier run or pass is taken
+        self.last_id = time.time_ns() // 1000  # so that no result meant for an earlier run or pass is taken
         # Logins and rendering take several requests, and documents wait for a reader: expiry is the last resort.
         self._lifetime = 5 * self._config.timeout + 10 * self._config.read_timeout
         self.loans: dict[int, Loan] = {}
@@ -248,9 +248,9 @@ class Leases:
 
     def _lease(self, server: Server, url: str, role: str) -> Lease:
         assert server.address
-        self._last_id += 1
+        self.last_id += 1
         return Lease(
-            id=self._last_id,
+            id=self.last_id,
             url=url,
             address=server.address,
             role=role,

@@ -34,6 +34,7 @@ from intranet_crawler.store.database import CrawlDatabase, store_error
 from intranet_crawler.store.passes import PassTable
 from intranet_crawler.store.revisits import RevisitTable
 from intranet_crawler.store.servers import ServerTable
+from intranet_crawler.store.site_view import SiteView
 from intranet_crawler.store.tidying import tidy
 from intranet_crawler.store.urls import UrlTable
 
@@ -219,6 +220,7 @@ class LocalFrontier:
             hosts=HostQueue(self._wake),
             urls=self._urls,
             catalogue=self._catalogue,
+            site_view=SiteView(self._database.db, self._catalogue),
             servers=self._servers,
             passes=self._passes,
             revisits=RevisitTable(self._database.db),

@@ -1,11 +1,10 @@
-"""What a whole site says at once is an outage, until later visits confirm it.
+"""Deleting waits until the site, or the share, has shown life after it said so.
 
-An answer that would delete or overwrite a record is believed once the site has shown a sign of life in this visit.
-Until then the URL ends as `outage` and its record stays. Whatever may hide a page still hides it at once.
+An answer that would delete or overwrite a record is held. Once a request that was sent after it has found a page as it
+was, the URL is asked again, and that answer stands. A site that shows no life keeps its records until later visits
+confirm its word. Whatever may hide a page still hides it at once.
 """
 
-import re
-from collections import defaultdict
 from dataclasses import dataclass, field
 
 from intranet_crawler import clock
@@ -13,33 +12,40 @@ from intranet_crawler.access.decision import Cause
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.frontier.admission import Admission, Provenance
 from intranet_crawler.frontier.context import Context
-from intranet_crawler.frontier.login_walls import may_lead_to_a_login
-from intranet_crawler.frontier.messages import Answered, Outcome, Read, Refused, Unchanged
+from intranet_crawler.frontier.messages import Answered, Outcome, Read, Redirected, Refused, Unchanged
 from intranet_crawler.frontier.server import Server
 from intranet_crawler.scope import urls
+from intranet_crawler.sites import page_kinds
+from intranet_crawler.sites.stand_ins import Sign
 from intranet_crawler.states import Reason, Refusal, Role
-from intranet_crawler.store.catalogue import StoredPage
 from intranet_crawler.store.passes import DAY
 from intranet_crawler.store.urls import UrlRow
 
-_FEWEST_PAGES = 3  # below this, a site's word on all its pages is a word on each
 _VISITS_DOUBTED = 2  # the next one is believed; under `watch`, only once a day has passed too
-_FIRST_ALLOWANCE = 5  # losses in a row after which the site has to show life again
-_DIFFERENT_PAGES = 3  # so many different new texts are no notice
-_NOTICE_CHARS = 2000
-_TEXTS_KEPT = 100
+_FEWEST_PAGES = 3  # a smaller site may rewrite all its pages at once
+
+
+@dataclass
+class _Volume:
+    """A site, or one share of a file server, in one visit."""
+
+    held: dict[int, int] = field(default_factory=dict)  # by URL: the last lease that was out when it answered
+    believed: set[int] = field(default_factory=set)
+    witness: tuple[int, int, int] | None = None  # hops, depth and id of a page that has shown life
+    has_asked_witness: bool = False
 
 
 @dataclass
 class _Watch:
     """One server, in one visit."""
 
-    is_trusted: bool
-    is_alive: bool = False
-    losses: int = 0
-    allowance: int = _FIRST_ALLOWANCE
-    witness: int | None = None  # a page that has shown life, and can be asked again
-    texts: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))  # the URLs that gave each new text
+    is_confirmed: bool  # earlier visits have said the same, or there is nothing to lose
+    is_small: bool
+    volumes: dict[str, _Volume] = field(default_factory=dict)
+
+    def volume_of(self, url: str) -> _Volume:
+        share = urls.split(url)[1].split("/")[1].lower() if urls.scheme_of(url).has_shares else ""
+        return self.volumes.setdefault(share, _Volume())
 
 
 class Outages:
@@ -48,125 +54,126 @@ class Outages:
         self._admission = admission
         self._watches: dict[Server, _Watch] = {}
 
-    def is_in_doubt(self, server: Server) -> bool:
+    def is_in_doubt(self, row: UrlRow, server: Server) -> bool:
         watch = self._watch(server)
-        return not (watch.is_trusted or watch.is_alive)
+        volume = watch.volume_of(row.url)
+        return not watch.is_confirmed and (volume.witness is None or bool(volume.held))
 
-    def screen(self, row: UrlRow, server: Server, outcome: Outcome) -> Outcome:
+    def is_believed(self, row: UrlRow, server: Server) -> bool:
+        watch = self._watch(server)
+        return watch.is_confirmed or row.id in watch.volume_of(row.url).believed
+
+    def screen(self, row: UrlRow, server: Server, outcome: Outcome, lease: int, last_lease: int) -> Outcome:
         """The outcome, or in its place one that keeps the record."""
         watch = self._watch(server)
-        if watch.is_trusted or row.role != Role.PAGE:
+        if watch.is_confirmed or row.role != Role.PAGE:
             return outcome
-        if isinstance(outcome, Unchanged):
-            self._see_life(row, server, watch)
+        volume = watch.volume_of(row.url)
+        volume.held.pop(row.id, None)
+        sign = self._sign_of(row, server, outcome)
+        if sign is Sign.LIFE:
+            self._see_life(row, server, volume, lease)
             return outcome
-        old = self._context.catalogue.get(row.id)
-        loss = None
-        match outcome:
-            case Answered() if old and outcome.exchange.status in (404, 410):
-                loss = f"HTTP {outcome.exchange.status}"
-            case Refused(refusal) if old and refusal.reason == Reason.NOINDEX:
-                loss = "noindex"
-            case Read(reading) if not reading.asks_password:
-                loss = self._judge_page(row, server, watch, old, reading)
-        if loss is None or self._is_believed(watch):
+        loss = self._loss(row, outcome, sign, has_lived=watch.is_small or volume.witness is not None)
+        if loss is None or (row.id in volume.believed and sign is not Sign.MAINTENANCE):
             return outcome
-
+        if sign is not Sign.MAINTENANCE:  # other pages' life says nothing against that
+            volume.held[row.id] = last_lease
+        server.doubt(f"its pages answer with {loss}")
+        if isinstance(outcome, Redirected):  # it is followed, and its record stays until the visit ends
+            return outcome
         if cause := _cause_to_hide(outcome):
             self._context.ledger.withhold(row.id, cause)
         if isinstance(outcome, Read):  # a site that has been rebuilt shows life on its new pages
             for follow in outcome.follows:
                 self._admission.offer(follow.url, Provenance(row.depth + 1, row, follow.role, follow.request))
-        server.doubt(f"its pages all answer with {loss}")
-        detail = f"it answers with {loss}, as all its site seems to; its record stays until later visits confirm that"
+        detail = f"it answers with {loss}, and its site has shown no life since; its record stays for now"
         return Refused(Refusal(Reason.OUTAGE, detail), exchange=outcome.exchange)
 
-    def reconsider(self, server: Server) -> bool:
-        """Nothing more is queued. A few losses among many failures are no outage, and are asked for again."""
-        if not self.is_in_doubt(server):
-            return False
-        held = [row for row in self._held(server) if self._context.catalogue.get(row.id)]
-        if not held or len(held) >= _FEWEST_PAGES:
-            return False
-        self._watch(server).is_trusted = True
-        self._release(server)
-        return True
+    def witnesses(self, server: Server) -> list[int]:
+        """For a server that has run out of work: the pages that have shown life, to be asked for again."""
+        pages = []
+        for volume in self._watch(server).volumes.values():
+            if volume.witness and not volume.has_asked_witness and self._still_held(volume):
+                volume.has_asked_witness = True
+                pages.append(volume.witness[-1])
+        return pages
 
     def end_visit(self, server: Server) -> None:
-        watch = self._watches.pop(server, None)
-        if self._held(server):
+        watch = self._watch(server)
+        del self._watches[server]
+        has_lived = any(volume.witness for volume in watch.volumes.values())
+        is_out = any(map(self._still_held, watch.volumes.values())) or self._with_outage(server)
+        if is_out:
             server.count_outage()
-        elif watch and (watch.is_alive or watch.is_trusted):
+        elif has_lived or (watch.is_confirmed and server.load.has_read_pages):
             server.end_outage()
 
     def _watch(self, server: Server) -> _Watch:
         if server not in self._watches:
             row = server.row
             has_lasted = not self._context.config.watch or clock.now() - (row.outage_since or 0) >= DAY
-            is_confirmed = row.outage_visits >= _VISITS_DOUBTED and has_lasted
-            self._watches[server] = _Watch(is_confirmed or self._context.catalogue.count(row.id) < _FEWEST_PAGES)
+            records = self._context.catalogue.count(row.id)
+            is_confirmed = (row.outage_visits >= _VISITS_DOUBTED and has_lasted) or not records
+            watch = self._watches[server] = _Watch(is_confirmed, is_small=records < _FEWEST_PAGES)
+            # A run that takes up a visit finds what the one before has held.
+            moved = self._context.urls.redirected_records(row.id, self._context.visit_of(row.id))
+            for held in [*self._with_outage(server), *moved]:
+                watch.volume_of(held.url).held[held.id] = 0
         return self._watches[server]
 
-    def _judge_page(
-        self, row: UrlRow, server: Server, watch: _Watch, old: StoredPage | None, reading: Reading
-    ) -> str | None:
-        """What stands in the page's place, if that may be so."""
-        if reading.noindex:
-            return "noindex" if old else None
-        notice = f"one page, {reading.title[:60]!r}"
-        text = _text_key(reading, row.url)
-        is_changed = old is None or old.content_hash != reading.content_hash
-        if is_changed and (text in watch.texts or len(watch.texts) < _TEXTS_KEPT):
-            watch.texts[text].add(row.id)
-        if len(watch.texts.get(text, ())) > 1:
-            return notice if old or not watch.is_alive else None
+    def _sign_of(self, row: UrlRow, server: Server, outcome: Outcome) -> Sign:
+        match outcome:
+            case Read(reading) if not (reading.asks_password or reading.noindex or reading.refusal):
+                return self._admission.sites.of(server).stand_ins.sign_of(row, reading)
+        return Sign.LIFE if isinstance(outcome, Unchanged) else Sign.NOTHING
 
-        is_recognised = old is not None and (not is_changed or self._resembles(row, old, reading))
-        if is_recognised or len(watch.texts) >= _DIFFERENT_PAGES:
-            self._see_life(row, server, watch)
-        return notice if old and not watch.is_alive else None
+    def _loss(self, row: UrlRow, outcome: Outcome, sign: Sign, *, has_lived: bool) -> str | None:
+        """What a URL answers, if that would cost its record. A notice gets no new one while its site is in doubt."""
+        has_record = self._context.catalogue.get(row.id) is not None
+        match outcome:
+            case Answered() if has_record and outcome.exchange.status in (404, 410):
+                return f"HTTP {outcome.exchange.status}"
+            case Redirected() if has_record:
+                return "redirects"
+            case Refused(refusal) if has_record and refusal.reason == Reason.NOINDEX:
+                return "noindex"
+            case Read(reading) if has_record and reading.noindex and not reading.asks_password:
+                return "noindex"
+            case Read(reading) if sign is not Sign.NOTHING:
+                is_doubted = not has_lived or (has_record and sign is not Sign.STRANGER)
+                return f"one page, {reading.title[:60]!r}" if is_doubted else None
+        return None
 
-    def _resembles(self, row: UrlRow, old: StoredPage, reading: Reading) -> bool:
-        return old.title == reading.title and 2 * len(reading.links) >= len(self._context.urls.links_from(row.id))
+    def _see_life(self, row: UrlRow, server: Server, volume: _Volume, lease: int) -> None:
+        if row.hops and any(each.id in volume.held for each in self._context.urls.redirecting_to(row.id)):
+            return  # it may be a notice that has a record from the night before
+        volume.witness = min(volume.witness or (row.hops, row.depth, row.id), (row.hops, row.depth, row.id))
+        for held in self._still_held(volume):
+            if volume.held[held.id] < lease:
+                del volume.held[held.id]
+                volume.believed.add(held.id)
+                volume.has_asked_witness = False
+                self._admission.queue(held)
+        if not volume.held:
+            server.doubt(None)
 
-    def _see_life(self, row: UrlRow, server: Server, watch: _Watch) -> None:
-        watch.losses = 0
-        watch.witness = watch.witness or row.id
-        if not watch.is_alive:
-            watch.is_alive = True
-            self._release(server)
+    def _still_held(self, volume: _Volume) -> list[UrlRow]:
+        """A redirect may meanwhile have turned out to be a move, or a demand to log in."""
+        rows = [
+            row for row in map(self._context.urls.get, volume.held) if row.reason in (Reason.OUTAGE, Reason.REDIRECT)
+        ]
+        rows = [row for row in rows if row.reason == Reason.OUTAGE or self._context.catalogue.get(row.id)]
+        volume.held = {row.id: volume.held[row.id] for row in rows}
+        return rows
 
-    def _is_believed(self, watch: _Watch) -> bool:
-        """An outage can begin in the middle of a visit. The witness tells it from a folder that was deleted."""
-        watch.losses += 1
-        if watch.is_alive and watch.witness and watch.losses > watch.allowance:
-            watch.is_alive = False
-            watch.allowance *= 4
-            self._admission.queue(self._context.urls.get(watch.witness))
-        return watch.is_alive
-
-    def _held(self, server: Server) -> list[UrlRow]:
+    def _with_outage(self, server: Server) -> list[UrlRow]:
         return self._context.urls.with_reason(server.row.id, self._context.visit_of(server.row.id), Reason.OUTAGE)
-
-    def _release(self, server: Server) -> None:
-        for row in self._held(server):
-            self._admission.queue(row)
-        server.doubt(None)
 
 
 def _cause_to_hide(outcome: Outcome) -> Cause | None:
-    match outcome:
-        case Read(reading) if may_lead_to_a_login(reading):
-            return Cause.REFUSED
-        case Read(reading) if reading.noindex:
-            return Cause.NOINDEX
-        case Refused(refusal) if refusal.reason == Reason.NOINDEX:
-            return Cause.NOINDEX
-    return None
-
-
-def _text_key(reading: Reading, url: str) -> int:
-    """The same for every copy of a notice, though it tells the time or quotes the URL."""
-    text = f"{reading.title}\n{reading.text[:_NOTICE_CHARS]}"
-    path = urls.split(url)[1]
-    return hash(re.sub(r"[\d/]+", "", text.replace(path, "") if path != "/" else text))
+    reading: Reading | None = outcome.reading if isinstance(outcome, Read) else None
+    if reading and page_kinds.may_lead_to_a_login(reading):
+        return Cause.REFUSED
+    is_noindex = isinstance(outcome, Refused) or (reading and reading.noindex)
+    return Cause.NOINDEX if is_noindex else None

@@ -1,6 +1,7 @@
 """Redirects: the target is admitted like any link, at the same depth."""
 
 from collections import Counter
+from collections.abc import Callable
 
 from intranet_crawler.access.decision import Cause
 from intranet_crawler.frontier.admission import Admission, Provenance
@@ -9,7 +10,7 @@ from intranet_crawler.frontier.login_walls import ADD_A_LOGIN, LoginWalls, may_b
 from intranet_crawler.frontier.messages import AS_GET, Redirected
 from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.scope import urls
-from intranet_crawler.sites.soft_errors import names_an_error
+from intranet_crawler.sites import page_kinds
 from intranet_crawler.states import Reason, Refusal, Role, State
 from intranet_crawler.store.urls import UrlRow
 
@@ -37,41 +38,44 @@ class Redirects:
         row.target = self._admission.offer(url + _fragment_after(row, outcome), provenance)
         self._context.ledger.note_redirect(row, needs_login=outcome.exchange.logged_in)
         refusal = Refusal(Reason.REDIRECT, f"HTTP {outcome.exchange.status} to {self._context.gate.as_kept(url)}")
-        if outcome.exchange.status in PERMANENT and row.target != row.id and not names_an_error(url):
+        is_for_good = outcome.exchange.status in PERMANENT and row.target != row.id
+        if is_for_good and not self._context.catalogue.get(row.id):
             self._admission.withdraw(row, State.FETCHED, refusal)
-        else:  # its record stays until the pass shows whether this was a move or an outage
+        else:  # a record stays until the visit shows whether this was a move or an outage
             self._admission.finish(row, State.FETCHED, refusal)
         if circle := self._circle(row):
             self._go_round_again(circle, outcome)
         else:
             self._walls.notice_redirect(self._chain_from(row))
 
-    def drop_moved_records(self, server_id: int) -> None:
-        """A page that now redirects loses its record, unless all of its site leads to one notice, or to an error."""
+    def drop_moved_records(self, server_id: int, is_believed: Callable[[UrlRow], bool]) -> None:
+        """A page that now redirects loses its record, unless that leads to an error or a notice."""
         rows = self._context.urls.redirected_records(server_id, self._context.visit_of(server_id))
         ends = {row.id: self._chain_from(row)[-1] for row in rows}
-        # A notice often has the page that was asked for in its query, and then a record for each.
-        places = {row.id: (row.server or 0, ends[row.id].url.partition("?")[0]) for row in rows}
-        arrivals = Counter(places.values())
-        notices = Counter(place for place, _ in {(places[row.id], ends[row.id].id) for row in rows})
-        sizes = {server: self._context.catalogue.count(server) for server, _ in arrivals}
+        # A notice often has the page that was asked for in its query.
+        arrivals = Counter(end.url.partition("?")[0] for end in ends.values())
         for row in rows:
-            end, place = ends[row.id], places[row.id]
+            end = ends[row.id]
             if end.state == State.QUEUED and not self._servers.by_id(end.server).is_parked:
                 continue  # a slower server has yet to say where it leads
+            has_moved = self._shows_the_same(row, end)
             is_error = end.state == State.QUEUED or (end.state == State.FAILED and end.status not in (404, 410))
-            is_most = arrivals[place] > max(1, (sizes[place[0]] - notices[place]) // 2)
-            is_notice = is_most and not self._shows_the_same(row, end)
+            is_notice = arrivals[end.url.partition("?")[0]] > 1 and self._is_notice(end)
+            is_doubted = not has_moved and (is_notice or not is_believed(row))
             # One page that leaves the scope has more likely moved than been locked.
             is_seen_wall = end.state != State.SKIPPED or end.reason == Reason.LOGIN_REQUIRED
-            is_locked = may_be_a_wall(end) and not self._shows_the_same(row, end)
-            if is_locked and (is_notice or is_error or is_seen_wall):
+            if may_be_a_wall(end) and not has_moved and (is_doubted or is_error or is_seen_wall):
                 self._lock(row, end)
-            elif end.reason == Reason.SOFT_ERROR and not is_notice:
-                if not self._context.ledger.withhold(row.id, Cause.NOT_FOUND):  # as in an earlier visit
-                    self._admission.withdraw(row, State.FETCHED, Refusal(Reason.REDIRECT, row.detail or ""))
-            elif not (is_error or is_notice):
+            elif is_doubted or (is_error and end.reason != Reason.SOFT_ERROR):
+                continue
+            elif not (is_error and self._context.ledger.withhold(row.id, Cause.NOT_FOUND)):  # hidden for one visit
                 self._admission.withdraw(row, State.FETCHED, Refusal(Reason.REDIRECT, row.detail or ""))
+
+    def _is_notice(self, end: UrlRow) -> bool:
+        page = self._context.catalogue.get(end.id)
+        if page is None:
+            return page_kinds.names_a_notice(end.url)
+        return page_kinds.is_out_of_service(page.title, self._context.catalogue.content(end.id).main_text)
 
     def _lock(self, row: UrlRow, end: UrlRow) -> None:
         detail = f"it redirects to {end.url.partition('?')[0]}, which may be a sign-on page; {ADD_A_LOGIN}"

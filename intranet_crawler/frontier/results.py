@@ -4,7 +4,7 @@ import logging
 
 from intranet_crawler import clock
 from intranet_crawler.access.decision import Cause
-from intranet_crawler.documents.document import PageKind, Validators
+from intranet_crawler.documents.document import Validators
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.extract.unread import NAME_ONLY
 from intranet_crawler.frontier.admission import RETRY_PRIORITY, Admission, Provenance
@@ -12,13 +12,12 @@ from intranet_crawler.frontier.aliases import alias_refusal
 from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.first_contact import FirstContact
 from intranet_crawler.frontier.links import LinkIntake
-from intranet_crawler.frontier.login_walls import ADD_A_LOGIN, LoginWalls, is_denial, may_sign_in
+from intranet_crawler.frontier.login_walls import ADD_A_LOGIN, LoginWalls
 from intranet_crawler.frontier.messages import (
     Abandoned,
     Answered,
     Broken,
     Exchange,
-    Lease,
     Locked,
     Outcome,
     Postponed,
@@ -32,13 +31,11 @@ from intranet_crawler.frontier.redirects import PERMANENT, Redirects
 from intranet_crawler.frontier.retries import allowed_retries, is_worth_retrying
 from intranet_crawler.frontier.server import Server, Stage
 from intranet_crawler.frontier.servers import Servers
-from intranet_crawler.frontier.site_models import DEAD, given_up, was_given_up
-from intranet_crawler.frontier.stand_ins import CAPTCHA, stand_in_refusal
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.login_urls import is_login_url
-from intranet_crawler.sites import soft_errors
-from intranet_crawler.sites.families import Miss
-from intranet_crawler.sites.views import Kinship, Likely
+from intranet_crawler.sites import page_kinds
+from intranet_crawler.sites.model import SiteModel, Verdict
+from intranet_crawler.sites.stand_ins import StandIn
 from intranet_crawler.states import Reason, Refusal, Role, State
 from intranet_crawler.store.catalogue import Stamp, StoredPage
 from intranet_crawler.store.urls import UrlRow
@@ -47,11 +44,17 @@ logger = logging.getLogger(__name__)
 
 NOINDEX = Refusal(Reason.NOINDEX, "the page asks not to be indexed, in a meta tag or X-Robots-Tag")
 _HELD_BACK = Refusal(Reason.NOINDEX, "its application says noindex for some days after an edit")
-_DENIAL = "it answers 200, but says that access is denied; give the site a login in INTRANET_SITES"
+_NOT_FOUND = Refusal(Reason.SOFT_ERROR, "it answers 200, but with an error page")
+_NO_FILE = {
+    StandIn.CAPTCHA: Refusal(Reason.UNREADABLE, "the server sends a captcha in its place"),
+    StandIn.WEB_PAGE: Refusal(Reason.UNREADABLE, "the server sends a short web page in the place of the file"),
+}
+_LOCKS = {
+    StandIn.LOGIN_FORM: f"a login form now stands in its place; {ADD_A_LOGIN}",
+    StandIn.DENIAL: "it answers 200, but says that access is denied; give the site a login in INTRANET_SITES",
+}
 # Every other client error is a refusal. These speak of a proxy, of a file in use or of the moment.
 _PASSING_CLIENT_ERRORS = (407, 408, 409, 423, 425, 429)
-_INVITATION_CHARS = 600
-_NOTHING_NEW = "it shows nothing that its site has not shown"
 _ERRORS = (Reason.ERROR, Reason.UNREADABLE, Reason.OUTAGE)
 
 
@@ -68,7 +71,7 @@ class Results:
         self._links = LinkIntake(context, admission)
         self.redirects = Redirects(context, servers, admission, walls)
 
-    def take(self, row: UrlRow, lease: Lease, outcome: Outcome) -> Stamp | None:
+    def take(self, row: UrlRow, outcome: Outcome) -> Stamp | None:
         # It may have been removed, or merged into its site's other name, while it was out.
         if row.state != State.QUEUED or isinstance(outcome, Unreachable | Abandoned):
             return None
@@ -81,12 +84,12 @@ class Results:
         is_entry = server.stage is Stage.FIRST_CONTACT and server.entry == row.id
         # A failure says nothing of what the server is, so first contact goes on until the retries end.
         if is_entry and not is_worth_retrying(outcome):
-            return self._take_entry(row, server, lease, outcome)
-        stamp = self._conclude(row, server, lease, outcome)
+            return self._take_entry(row, server, outcome)
+        stamp = self._conclude(row, server, outcome)
         self._first_contact.aliases.compare_inner_page(server, row)
         return stamp
 
-    def _take_entry(self, row: UrlRow, server: Server, lease: Lease, outcome: Outcome) -> Stamp | None:
+    def _take_entry(self, row: UrlRow, server: Server, outcome: Outcome) -> Stamp | None:
         self._first_contact.inspect_entry(server, outcome)
         has_text = isinstance(outcome, Unchanged) or (isinstance(outcome, Read) and outcome.reading.text)
         stamp = None
@@ -95,11 +98,11 @@ class Results:
         elif self._context.config.discover_only and isinstance(outcome, Read | Unchanged):
             self._admission.finish(row, State.SKIPPED, Refusal(Reason.DENIED, "discover_only crawls nothing"))
         else:
-            stamp = self._conclude(row, server, lease, outcome)
+            stamp = self._conclude(row, server, outcome)
         self._first_contact.leave_entry(server, row, outcome)
         return stamp
 
-    def _conclude(self, row: UrlRow, server: Server, lease: Lease, outcome: Outcome) -> Stamp | None:
+    def _conclude(self, row: UrlRow, server: Server, outcome: Outcome) -> Stamp | None:
         old = self._context.catalogue.get(row.id)
         stamp = None
         site = self._admission.sites.of(server)
@@ -107,12 +110,11 @@ class Results:
             case Read(reading) if reading.refusal:
                 stamp = self._unread(row, old, outcome, reading.refusal)
             case Read():
-                stamp = self._read(row, server, lease, old, outcome)
+                stamp = self._read(row, server, site, old, outcome)
             case Unchanged() if old:
                 if outcome.noarchive:
                     self._context.catalogue.mark_noarchive(row.id)
-                site.note_unchanged(row, old)
-                self._unchanged(row, lease, old)
+                self._unchanged(row, server, old, site.observe_unchanged(row))
             case Postponed():
                 row.attempts += 1  # so that no further link moves it forward again
                 row.priority = RETRY_PRIORITY
@@ -140,20 +142,9 @@ class Results:
         elif stamp is None and exchange.acls:
             self._ledger.note_acls(row.id, exchange.acls)
         self._walls.notice(row)
-        if row.reason:
-            kinship = site.kinship(row)
-            if miss := _miss_of(row, kinship):
-                self._learn(row, server, kinship, miss, old)
-        elif isinstance(outcome, Unchanged) and old and old.kind != PageKind.HISTORY:
-            self._learn(row, server, site.kinship(row), None, old)
+        if row.reason and not old:  # one with a record is asked for whatever its family does
+            site.observe_refusal(row)
         return stamp
-
-    def _learn(self, row: UrlRow, server: Server, kinship: Kinship, miss: Miss | None, old: StoredPage | None) -> None:
-        lesson = self._admission.sites.of(server).learn(row, kinship, miss, had_record=old is not None)
-        for family in lesson.reopened:
-            self._admission.take_up_again(server, family)
-        for sample in map(self._context.urls.get, lesson.needless):
-            self._finish_without_record(sample, Refusal(Reason.GIVEN_UP, _NOTHING_NEW))
 
     def _retry(self, row: UrlRow, old: StoredPage | None, exchange: Exchange, failure: Refusal) -> None:
         retries = allowed_retries(exchange, self._context.config.retries)
@@ -192,7 +183,7 @@ class Results:
         self._locked(row, server, f"it redirects to the sign-on page {sign_on}; {ADD_A_LOGIN}")
 
     def _is_login_page(self, url: str, server: Server) -> bool:
-        rule = self._admission.sites.of(server).rule_for(url) if url.startswith(server.origin + "/") else None
+        rule = self._admission.sites.of(server).installed.rule_for(url) if url.startswith(server.origin + "/") else None
         return is_login_url(url) or (rule is not None and rule.kind == "login")
 
     def _refused(self, row: UrlRow, old: StoredPage | None, refusal: Refusal) -> None:
@@ -221,67 +212,45 @@ class Results:
         self._walls.hide(row)
         self._admission.finish(row, State.SKIPPED, Refusal(Reason.LOGIN_REQUIRED, detail))
 
-    def _unchanged(self, row: UrlRow, lease: Lease, old: StoredPage) -> None:
-        catalogue = self._context.catalogue
-        catalogue.confirm(row.id)
+    def _unchanged(self, row: UrlRow, server: Server, old: StoredPage, verdict: Verdict) -> None:
+        self._context.catalogue.confirm(row.id)
         self._context.stats.pages += 1
-        traps = self._admission.traps
-        if not old.novel:  # or the trap's next page would pass for news, and each pass would go further into it
-            traps.is_novel(row.url, f"{old.title}\n{catalogue.duplicates.main_text(row.id)}")
-        traps.learn(row.url, lease.referrer, novel=old.novel, barren=row.barren)
+        self._admission.take_up_again(server, verdict.reopened)
         self._admission.finish(row, State.FETCHED)
         self._links.take_stored(row, novel=old.novel, score=old.score or 0)
 
-    def _read(self, row: UrlRow, server: Server, lease: Lease, old: StoredPage | None, outcome: Read) -> Stamp | None:
-        reading = outcome.reading
-        site = self._admission.sites.of(server)
-        site.recognise(row.url, reading)
-        stands_in_for_a_page = old is not None and old.title != reading.title and not is_login_url(row.url)
-        signed_in_before = row.signs_in
-        row.signs_in = may_sign_in(reading)
-        is_new_wall = row.signs_in and (stands_in_for_a_page or not signed_in_before)
-        if is_new_wall:  # before its links are replaced, so that what only it led to stays behind the wall
-            self._walls.hide(row)
-        if _is_closed_front_door(row, outcome):
-            login_url = site.installed.login_url(row.url)
-            advice = f'{ADD_A_LOGIN} and login_url = "{login_url}"' if login_url else ADD_A_LOGIN
-            server.note_locked_page(f"its front page asks for a login; {advice}", login_refused=False)
-        always_had_the_box = old is not None and old.kind == PageKind.LOGIN_FORM
-        if reading.login_form and stands_in_for_a_page and not always_had_the_box:
-            self._locked(row, server, f"a login form now stands in its place; {ADD_A_LOGIN}")
+    def _read(self, row: UrlRow, server: Server, site: SiteModel, old: StoredPage | None, read: Read) -> Stamp | None:
+        reading = read.reading
+        if reading.content_type == page_kinds.HTML and site.installed.observe(
+            row.url, reading.generator, reading.assets
+        ):
+            server.note_applications(site.installed.as_stored())
+        self._note_login_page(row, server, site, read)
+        if stand_in := site.stand_ins.of(row, reading):
+            self._stand_in(row, server, site, old, read, stand_in)
             return None
-        if stands_in_for_a_page and is_denial(reading):
-            self._locked(row, server, _DENIAL)
-            return None
-        if refusal := _soft_error(row, reading):
-            self._not_found(row, old, outcome, refusal)
-            return None
-        if refusal := stand_in_refusal(row, old, reading, self._context.urls):
-            self._stand_in(row, old, outcome, refusal)
-            return None
-        if old and reading.noindex and self._is_held_back(row, server, reading):
-            self._ledger.withhold(row.id, Cause.NOINDEX)
-            self._admission.finish(row, State.FETCHED, _HELD_BACK)
-            self._links.take_stored(row, novel=old.novel, score=old.score or 0)
-            return None
-
-        novel = self._judge_novelty(row, lease, outcome)
         row.target = self._canonical(row, reading)
         if row.role == Role.SITEMAP and not reading.is_sitemap:
             row.role = Role.PAGE
-        refusal = self._weigh(row, server, old, outcome) if outcome.documents else _why_no_record(outcome)
-        if refusal:
+        needs_login = read.documents[0].needs_login if read.documents else read.exchange.logged_in
+        wanted = list({follow.url for follow in read.follows})
+        leads_on = len(self._admission.seen_among(wanted)) < len(wanted)
+        if read.documents:
+            verdict = site.observe(row, reading, needs_login=needs_login, leads_on=leads_on)
+        else:
+            verdict = site.observe_unrecorded(row, reading, leads_on=leads_on)
+        self._admission.take_up_again(server, verdict.reopened)
+        if refusal := verdict.refusal if read.documents else _why_no_record(read):
             self._finish_without_record(row, refusal)
             if refusal.reason not in _ERRORS:
-                needs_login = outcome.documents[0].needs_login if outcome.documents else outcome.exchange.logged_in
-                self._ledger.note_read(row, needs_login=needs_login, acls=outcome.exchange.acls)
-            self._links.take(row, reading, outcome.follows, novel=novel, score=0)
+                self._ledger.note_read(row, needs_login=needs_login, acls=read.exchange.acls)
+            self._links.take(row, reading, read.follows, novel=verdict.is_novel, score=0)
             return None
 
-        if old:
-            site.note_reread(row, old, outcome.documents[0], reading)
+        document = read.documents[0]
+        document.kind = verdict.kind
         self._admission.finish(row, State.FETCHED)
-        relinked = self._links.take(row, reading, outcome.follows, novel=novel, score=outcome.documents[0].score or 0)
+        relinked = self._links.take(row, reading, read.follows, novel=verdict.is_novel, score=document.score or 0)
         self._context.stats.pages += 1
         if reading.script_shell and not self._context.config.sites.options(row.url, server.address).render:
             server.note_script_shell()
@@ -289,7 +258,7 @@ class Results:
             server.note_post_paging()
         self._weigh_case(row, server, reading)
         return self._context.catalogue.put(
-            row, outcome.documents, outcome.validators, novel=novel, relinked=relinked, acls=outcome.exchange.acls
+            row, read.documents, read.validators, novel=verdict.is_novel, relinked=relinked, acls=read.exchange.acls
         )
 
     def _unread(self, row: UrlRow, old: StoredPage | None, outcome: Read, refusal: Refusal) -> Stamp | None:
@@ -306,58 +275,42 @@ class Results:
         acls = outcome.exchange.acls
         return self._context.catalogue.put(row, outcome.documents, Validators(), relinked=relinked, acls=acls)
 
-    def _stand_in(self, row: UrlRow, old: StoredPage | None, outcome: Read, refusal: Refusal) -> None:
-        """The file's record stays. A captcha is meant for robots, but any other page may be a refusal."""
-        if refusal is not CAPTCHA:
-            self._ledger.withhold(row.id, Cause.UNREADABLE)
-        self._fail(row, old, refusal)
-        if not old:  # it may lead on to the file
-            self._links.take(row, outcome.reading, outcome.follows, novel=False, score=0)
+    def _note_login_page(self, row: UrlRow, server: Server, site: SiteModel, read: Read) -> None:
+        """Before its links are replaced, so that what only it led to stays behind the wall."""
+        signed_in_before = row.signs_in
+        row.signs_in = page_kinds.may_sign_in(read.reading)
+        if not row.signs_in:
+            return
+        if not signed_in_before or site.stand_ins.replaces_a_page(row, read.reading):
+            self._walls.hide(row)
+        if row.depth == 0 and not read.exchange.logged_in and page_kinds.is_closed_door(read.reading):
+            login_url = site.installed.login_url(row.url)
+            advice = f'{ADD_A_LOGIN} and login_url = "{login_url}"' if login_url else ADD_A_LOGIN
+            server.note_locked_page(f"its front page asks for a login; {advice}", login_refused=False)
 
-    def _not_found(self, row: UrlRow, old: StoredPage | None, outcome: Read, refusal: Refusal) -> None:
-        """An error page may be a passing fault. So a record is hidden at first, and leaves at the next visit."""
-        if not old:  # it may be all that leads on from the front page
-            self._fail(row, old, refusal)
-            self._links.take(row, outcome.reading, outcome.follows, novel=False, score=0)
-        elif self._ledger.withhold(row.id, Cause.NOT_FOUND):
-            self._fail(row, old, refusal)
+    def _stand_in(
+        self, row: UrlRow, server: Server, site: SiteModel, old: StoredPage | None, read: Read, stand_in: StandIn
+    ) -> None:
+        if stand_in in _LOCKS:
+            self._locked(row, server, _LOCKS[stand_in])
+        elif old is None:  # it may be all that leads on
+            self._fail(row, old, _NO_FILE.get(stand_in, _NOT_FOUND))
+            self._links.take(row, read.reading, read.follows, novel=False, score=0)
+            for exposed in site.stand_ins.exposed_by(row, read.reading):
+                self._admission.withdraw(self._context.urls.get(exposed), State.FAILED, _NOT_FOUND)
+        elif stand_in in _NO_FILE:
+            if stand_in is not StandIn.CAPTCHA:  # that is meant for robots, but any other page may be a refusal
+                self._ledger.withhold(row.id, Cause.UNREADABLE)
+            self._fail(row, old, _NO_FILE[stand_in])
+        elif stand_in is StandIn.FRESH_EDIT:
+            self._ledger.withhold(row.id, Cause.NOINDEX)
+            self._admission.finish(row, State.FETCHED, _HELD_BACK)
+            self._links.take_stored(row, novel=old.novel, score=old.score or 0)
+        elif self._ledger.withhold(row.id, Cause.NOT_FOUND):  # it may be a passing fault, and leaves at the next visit
+            self._fail(row, old, _NOT_FOUND)
         else:
             self._count_error(row)
-            self._admission.withdraw(row, State.FAILED, refusal)
-
-    def _weigh(self, row: UrlRow, server: Server, old: StoredPage | None, read: Read) -> Refusal | None:
-        """Gives a document its standing, and tells its family. Returns why it is to have no record, if so."""
-        site = self._admission.sites.of(server)
-        kinship = site.kinship(row, read.reading)
-        standing, miss = site.judge(row, kinship, read.reading)
-        read.documents[0].kind = standing
-        self._learn(row, server, kinship, miss, old)
-        if miss is not Miss.REPEAT:
-            return None
-        if old:  # under last visit's token, or each visit would add a copy
-            return Refusal(Reason.GIVEN_UP, _NOTHING_NEW) if kinship.likely is Likely.COPY else None
-        if verdict := site.is_given_up(kinship):
-            return given_up(*verdict)
-        return Refusal(Reason.GIVEN_UP, _NOTHING_NEW) if was_given_up(row) else None
-
-    def _is_held_back(self, row: UrlRow, server: Server, reading: Reading) -> bool:
-        """Whether a noindex is only its application's wait after an edit. A page that is gone says `follow`."""
-        installation = self._admission.sites.of(server).installed.at(row.url)
-        if not (installation and installation.application.noindex_after_edit and reading.nofollow):
-            return False
-        is_edited = self._context.catalogue.content(row.id).main_text != reading.main_text
-        return is_edited and not row.signs_in
-
-    def _judge_novelty(self, row: UrlRow, lease: Lease, outcome: Read) -> bool:
-        # Most pages lead nowhere new and were reached from a real page, and then no verdict hangs on them.
-        wanted = {follow.url for follow in outcome.follows}
-        leads_on = len(self._admission.seen_among(list(wanted))) < len(wanted)
-        if outcome.reading.is_sitemap or not (leads_on or row.barren):
-            return True
-        traps = self._admission.traps
-        novel = traps.is_novel(row.url, f"{outcome.reading.title}\n{outcome.reading.main_text}")
-        traps.learn(row.url, lease.referrer, novel=novel, barren=row.barren)
-        return novel
+            self._admission.withdraw(row, State.FAILED, _NOT_FOUND)
 
     def _finish_without_record(self, row: UrlRow, refusal: Refusal) -> None:
         if refusal.reason in _ERRORS:  # an earlier record stays
@@ -388,35 +341,6 @@ class Results:
     def _count_error(self, row: UrlRow) -> None:
         if row.role == Role.PAGE:
             self._context.stats.errors += 1
-
-
-def _miss_of(row: UrlRow, kinship: Kinship) -> Miss | None:
-    """For a URL that has ended without a document."""
-    if row.reason in DEAD:
-        return Miss.MISSING
-    if row.reason in (Reason.LOGIN_REQUIRED, "http-401", "http-403"):
-        return Miss.LOGIN
-    if row.reason == Reason.NOINDEX:
-        return Miss.NOINDEX
-    is_fruitless = row.reason == Reason.REDIRECT or row.state == State.FAILED
-    return Miss.REPEAT if is_fruitless and kinship.likely is not Likely.PAGE and row.reason != Reason.OUTAGE else None
-
-
-def _soft_error(row: UrlRow, reading: Reading) -> Refusal | None:
-    if reading.content_type != "text/html" or row.role != Role.PAGE:
-        return None
-    if row.hops and soft_errors.is_error_page(row.url, reading.main_text):
-        return Refusal(Reason.SOFT_ERROR, "it answers 200, but is the error page that a redirect led to")
-    if (row.depth or row.hops) and soft_errors.says_not_found(reading.title, reading.headings, reading.main_text):
-        return Refusal(Reason.SOFT_ERROR, "it answers 200, but says that there is no such page")
-    return None
-
-
-def _is_closed_front_door(row: UrlRow, outcome: Read) -> bool:
-    """A private wiki answers 200, with an invitation to log in that it keeps out of indexes."""
-    reading = outcome.reading
-    is_bare_invitation = row.signs_in and len(reading.main_text) < _INVITATION_CHARS and not reading.script_shell
-    return is_bare_invitation and reading.noindex and row.depth == 0 and not outcome.exchange.logged_in
 
 
 def _why_no_record(outcome: Read) -> Refusal:

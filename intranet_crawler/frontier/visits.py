@@ -65,14 +65,16 @@ class Visits:
         """For a server that has run out of work. True if that has given it more."""
         if not server.is_being_visited or self._context.config.discover_only:
             return False
-        return self._queue_left_overs(server) or (not server.is_parked and self._outages.reconsider(server))
+        return self._queue_left_overs(server) or (not server.is_parked and self._queue_last_requests(server))
 
     def end(self, server: Server) -> None:
         if not server.is_being_visited:
             return
         self._checked_up_to.pop(server, None)
         if not self._context.config.discover_only:
-            self._results.redirects.drop_moved_records(server.row.id)
+            self._results.redirects.drop_moved_records(
+                server.row.id, lambda row: self._outages.is_believed(row, server)
+            )
             self._drop_strays(server)
             self._outages.end_visit(server)
             self._servers.note_place(server)
@@ -120,6 +122,13 @@ class Visits:
                 self._admission.replace_spelling(row, table.get(asked))
         self._checked_up_to[server] = rows[-1].id if len(rows) == _LEFT_OVERS_AT_ONCE else None
         return bool(rows)
+
+    def _queue_last_requests(self, server: Server) -> bool:
+        wanted = self._admission.sites.of(server).last_requests(server.row.id, server.row.pass_id)
+        wanted = wanted or self._outages.witnesses(server)
+        for url_id in wanted:
+            self._admission.queue(self._context.urls.get(url_id))
+        return bool(wanted)
 
     def _drop_strays(self, server: Server) -> None:
         """Copies under a one-off query, such as a time stamp. Each visit would add to them, and ask for them all."""

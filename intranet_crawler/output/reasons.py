@@ -36,6 +36,7 @@ _IN_WORDS: dict[str, str] = {
     Reason.SOFT_ERROR: "showing an error page",
     Reason.TOO_LARGE: "too large",
     Reason.TRAP: "in traps",
+    Reason.UNCHECKED: "not checked, as URLs like them are dead",
     Reason.UNREACHABLE: "waiting for a server that does not answer",
     Reason.UNREADABLE: "with no readable text",
     Problem.BUSY: "waiting for a server that is busy",

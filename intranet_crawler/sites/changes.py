@@ -1,16 +1,19 @@
 """Tells a page that has changed from one on which only the site's clock, counter or trail has moved.
 
-A price and a clock look alike on one page. The clock is the one that moves on nearly every page, which is known only
-when a visit ends.
+A price and a counter look alike on one page, and both may move on every page. A counter moves again when its page is
+asked for a second time, so this is decided when a visit ends.
 """
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from enum import Enum, auto
+from urllib.parse import unquote
 
-from intranet_crawler.documents.content import Content
-from intranet_crawler.sites.recurring import masked, without_ages
+from intranet_crawler.sites.evidence import Page, Record, SiteStore
+from intranet_crawler.sites.page_kinds import FEEDS, HTML
+from intranet_crawler.sites.recurring import masked, without_ages, without_clocks
+from intranet_crawler.sites.url_patterns import parts_of
 
 _MOST_LINES = 200  # more is a rewrite
 _LONGEST_LINE = 2000
@@ -18,64 +21,95 @@ _FEWEST_PAGES = 4
 _MOST_PAGES = 2 / 3
 _SITE = ""  # counted beside each section
 _WORD = re.compile(r"[^\W\d_]+")
+_MONEY = re.compile(r"[$£€¥￥元]|\b(?:USD|EUR|GBP|CNY|RMB|(?i:price|fee|cost))\b|[价價费費]")
 
 
-class _Sign(NamedTuple):
-    """What a changed line may have in common with one on another page."""
+class _Part(Enum):
+    """What a changed line may be."""
 
-    text: str
-    is_navigation: bool = False
+    NAVIGATION = auto()  # a menu, or a trail of recently viewed pages
+    CLOCK = auto()  # or another line that the whole site shows alike
+    FIGURE = auto()  # a counter, or a price
 
 
+_Sign = tuple[_Part, str]  # what a changed line may have in common with one on another page
 _Signs = frozenset[frozenset[_Sign]]  # for each changed line
+_Change = tuple[int, int]  # a page's id, and the pass of its change before this one
 
 
 class Changes:
     """For one server, in one visit."""
 
-    def __init__(self) -> None:
+    def __init__(self, store: SiteStore) -> None:
+        self._store = store
         self._revisited: Counter[str] = Counter()  # by section
         self._pages: Counter[tuple[str, _Sign]] = Counter()
-        self._changed: dict[tuple[str, _Signs], list[tuple[int, int]]] = defaultdict(list)
+        self._changed: dict[tuple[str, _Signs], list[_Change]] = defaultdict(list)
+        self._witnesses: set[int] = set()  # the pages that are asked for twice
+        self._tested: set[_Sign] = set()
+        self._counters: set[_Sign] = set()
 
-    def note_revisit(self, section: str) -> None:
-        self._revisited.update((_SITE, section))
-
-    def note_change(self, section: str, page: tuple[int, int], old: Content, new: Content, links: str) -> None:
-        """`page` is its id and the pass of its last change. `links` has the texts and URLs of its old and new links."""
-        before = old.text.split("\n")
-        after = new.text.split("\n")
-        differing = set(before) ^ set(after)
-        if not 0 < len(differing) <= _MOST_LINES:
+    def note_revisit(self, old: Record, page: Page | None = None) -> None:
+        """`page` is the new reading, if there is one. It has not been stored yet."""
+        section = parts_of(old.url).section
+        if old.content_type == HTML and old.id not in self._witnesses:
+            self._revisited.update((_SITE, section))
+        if page is None or old.content_hash == page.content_hash or old.title != page.title:
             return
-        if _ageless(before, differing) == _ageless(after, differing):
-            self._changed[section, frozenset()].append(page)
+        signs = self._signs_of_change(old, page)
+        if signs is None:
             return
-        linked = set(_WORD.findall(links.lower()))
-        signs = frozenset(
-            [*_signs(before, after, old.main_text, linked), *_signs(after, before, new.main_text, linked)]
-        )
-        self._changed[section, signs].append(page)
-        self._pages.update((where, sign) for sign in frozenset().union(*signs) for where in (_SITE, section))
+        every_sign = frozenset().union(*signs)
+        if old.id in self._witnesses:
+            self._counters |= every_sign
+            return
+        self._changed[section, signs].append((old.id, old.changed_pass))
+        self._pages.update((where, sign) for sign in every_sign for where in (_SITE, section))
 
-    def note_new_feed(self, page: tuple[int, int], old: Content, new: Content) -> None:
-        """A feed says when it was put together, which for many is now. A new entry brings new words."""
-        if old.text != new.text and masked(old.text) == masked(new.text):
-            self._changed[_SITE, frozenset()].append(page)
+    def witnesses(self) -> Iterator[int]:
+        """A page to ask for again, for each figure that has moved across the site and may be a counter."""
+        for (section, signs), pages in self._changed.items():
+            unexplained = (sign for line in signs if not self._recurs(section, line) for sign in line)
+            doubtful = {sign for sign in unexplained if self._is_widespread(section, sign)} - self._tested
+            if doubtful:
+                self._tested |= doubtful
+                self._witnesses.add(pages[0][0])
+                yield pages[0][0]
 
-    def only_recurring(self) -> Iterator[tuple[int, int]]:
-        """The pages on which every changed line has changed across the site."""
+    def only_recurring(self) -> Iterator[_Change]:
+        """The pages on which every changed line has changed across the site, and is no figure of their own."""
         for (section, signs), pages in self._changed.items():
             if all(self._recurs(section, line) for line in signs):
                 yield from pages
 
+    def _signs_of_change(self, old: Record, page: Page) -> _Signs | None:
+        """None for what is surely a change, and none at all for what is surely no change."""
+        if old.content_type not in (HTML, *FEEDS):
+            return None
+        stored = self._store.content(old.id)
+        if old.content_type != HTML:  # a feed says when it was put together, and a new entry brings new words
+            return frozenset() if masked(stored.text) == masked(page.text) else None
+        before = stored.text.split("\n")
+        after = page.text.split("\n")
+        differing = set(before) ^ set(after)
+        if not 0 < len(differing) <= _MOST_LINES:
+            return None
+        if _ageless(before, differing) == _ageless(after, differing):
+            return frozenset()
+        links = [*((link.url, link.text) for link in page.links), *self._store.links_of(old.id)]
+        linked = set(_WORD.findall(unquote(" ".join([old.url, page.title, *map(" ".join, links)])).lower()))
+        gone = _signs(before, after, stored.main_text, linked)
+        return frozenset([*gone, *_signs(after, before, page.main_text, linked)])
+
     def _recurs(self, section: str, signs: Iterable[_Sign]) -> bool:
-        for sign in signs:
-            for where in (_SITE, section):
-                usual = 0 if sign.is_navigation else _MOST_PAGES * self._revisited[where]
-                if self._pages[where, sign] >= max(_FEWEST_PAGES, usual):
-                    return True
-        return False
+        moving = (sign for sign in signs if sign[0] is not _Part.FIGURE or sign in self._counters)
+        return any(self._is_widespread(section, sign) for sign in moving)
+
+    def _is_widespread(self, section: str, sign: _Sign) -> bool:
+        share = 0 if sign[0] is _Part.NAVIGATION else _MOST_PAGES
+        return any(
+            self._pages[where, sign] >= max(_FEWEST_PAGES, share * self._revisited[where]) for where in (_SITE, section)
+        )
 
 
 def _ageless(lines: list[str], differing: set[str]) -> list[str]:
@@ -85,20 +119,27 @@ def _ageless(lines: list[str], differing: set[str]) -> list[str]:
 def _signs(lines: list[str], others: list[str], main_text: str, linked: set[str]) -> Iterator[frozenset[_Sign]]:
     """For each of `lines` that `others` lacks."""
     kept = set(lines) & set(others)
-    counterparts = {masked(line[:_LONGEST_LINE]) for line in others if line not in kept}
+    counterparts = [line[:_LONGEST_LINE] for line in others if line not in kept]
+    patterns = set(map(masked, counterparts))
+    timeless = set(map(without_clocks, counterparts))
     main_lines = set(main_text.split("\n"))
     heading = ""
     for line in lines:
         if line in kept:
             heading = line
             continue
-        pattern = masked(line[:_LONGEST_LINE])
-        signs = {_Sign(pattern)}
+        start = line[:_LONGEST_LINE]
+        pattern = masked(start)
+        signs = {(_Part.FIGURE, pattern)}
+        if without_clocks(start) in timeless:
+            signs.add((_Part.CLOCK, pattern))
+        elif not _MONEY.search(start):
+            signs.add((_Part.CLOCK, start))
         words = _WORD.findall(pattern.lower())
         label = [word for word in words if word not in linked]
         if line not in main_lines:
-            signs.add(_Sign("", is_navigation=True))
-        elif pattern not in counterparts and (len(label) < len(words) or line.endswith(":")):
+            signs.add((_Part.NAVIGATION, ""))
+        elif pattern not in patterns and (len(label) < len(words) or line.endswith(":")):
             # A trail is known by its label, on the same line or the one above.
-            signs.add(_Sign(" ".join(label) or heading or line, is_navigation=True))
+            signs.add((_Part.NAVIGATION, " ".join(label) or heading or line))
         yield frozenset(signs)

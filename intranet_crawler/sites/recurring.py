@@ -5,19 +5,25 @@ from collections import Counter
 from collections.abc import Collection
 
 from intranet_crawler.documents import similarity
-from intranet_crawler.scope.traps import DAY_OR_MONTH
 
 WITNESSES = 8  # pages that are enough to show what a site repeats
 _FEWEST_WITNESSES = 3
 _FEWEST_OWN_CHARS = 25  # less is a caption or a date, and does not make a page another page
 _ALIKE = 0.5
 
+DAY_OR_MONTH = (
+    r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?"
+    r"|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?"
+)
 _NAME_OF_A_TIME = rf"\b(?:{DAY_OR_MONTH}|[ap]m)\b|(?:星期|周)[一二三四五六日天]|[上下]午"
 _AGE = r"(?:\b(?:about|over|almost|less than) )?\b(?:an?|\d+) (?:second|minute|hour|day|week|month|year)s?\b"
 _AGO = re.compile(rf"{_AGE} ago\b|\d+ ?个?(?:秒|分钟|小时|天|周|月|年)\s?之?前", re.I)
-_FIGURE = rf"{_AGE}|\b[0-9a-f]{{6,}}+(?<![a-f]{{6}})\b|\d+(?:st|nd|rd|th)?|{_NAME_OF_A_TIME}"
+_SECONDS = r" ?(?:m?s|secs?|seconds?|毫?秒)\b"
+_FIGURE = rf"{_AGE}|\b[0-9a-f]{{6,}}+(?<![a-f]{{6}})\b|\d+(?:st|nd|rd|th|{_SECONDS})?|{_NAME_OF_A_TIME}"
 _FIGURES = re.compile(rf"(?:{_FIGURE})(?:[ ,.:/-]*+(?:{_FIGURE}))*", re.I)
-_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+_CLOCK = re.compile(rf"\d:\d\d|\d{_SECONDS}", re.I)
+_DATE = re.compile(rf"{_NAME_OF_A_TIME}|\d+[-/.]\d\d?[-/.]\d|\b(?:19|2\d)\d\d\b|\d\d?:\d\d", re.I)
+_CHINESE_DATE = re.compile(r"\d+ ?[年月日号周]")
 
 
 def masked(text: str) -> str:
@@ -30,9 +36,13 @@ def without_ages(text: str) -> str:
     return _AGO.sub("#", text)
 
 
-def without_drawings(text: str) -> str:
-    """Lines of signs alone say nothing, and a challenge to robots draws new ones each time."""
-    return "\n".join(filter(_LETTER_OR_DIGIT.search, text.split("\n")))
+def without_clocks(text: str) -> str:
+    """Less its ages, its timings, and its times of day with their dates."""
+    return _FIGURES.sub(lambda run: "" if _CLOCK.search(run[0]) else run[0], without_ages(text))
+
+
+def without_dates(text: str) -> str:
+    return _FIGURES.sub(lambda run: "" if _DATE.search(run[0]) else run[0], _CHINESE_DATE.sub("", text))
 
 
 def differ_in_own_text(text: str, other: str, witnesses: Collection[str]) -> bool:

@@ -182,8 +182,8 @@ class Simulation:
         content_type = "application/rss+xml" if lease.url.endswith(".rss") else "text/html"
         reading = read(Source(url=lease.url, body=route.encode(), content_type=content_type))
         follows = [Follow(link.url) for link in reading.links if link.follow]
-        own = document(reading.text, reading.title, content_hash=reading.content_hash, fetched_at=clock.now())
-        own.needs_login = logged_in
+        read_as = {name: getattr(reading, name) for name in ("main_text", "content_hash", "content_type", "reader")}
+        own = document(reading.text, reading.title, **read_as, fetched_at=clock.now(), needs_login=logged_in)
         return Read(
             reading,
             validators,

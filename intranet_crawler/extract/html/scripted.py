@@ -22,7 +22,7 @@ _WRITTEN_TARGET = re.compile(r"""\s(?:href|src)\s*=\s*(?:"([^"']+)"|'([^"']+)'|(
 _COMPUTED = re.compile(r"""[{}`\\]|<%|%s|^\s*\+|\+\s*$|\s\+\s|\$\d""")
 _COMMENTED_LINE = re.compile(r"\n[ \t]*+//.*")
 _ESCAPED_PUNCTUATION = re.compile(r"""\\(["'/])""")
-_ESCAPED_CHARACTER = re.compile(r"\\u(00[0-7][\da-fA-F]|[1-9a-cA-C][\da-fA-F]{3})")
+_ESCAPED_CHARACTER = re.compile(r"\\(?:u00|x)([0-7][\da-fA-F])|\\u([1-9a-cA-C][\da-fA-F]{3})")
 
 
 def navigation_targets(script: str) -> list[str]:
@@ -93,4 +93,5 @@ def _without_comments(script: str) -> str:
 def _unescape(literal: str) -> str:
     if "\\" not in literal:
         return literal
-    return _ESCAPED_CHARACTER.sub(lambda match: chr(int(match[1], 16)), _ESCAPED_PUNCTUATION.sub(r"\1", literal))
+    plain = _ESCAPED_PUNCTUATION.sub(r"\1", literal)
+    return _ESCAPED_CHARACTER.sub(lambda match: chr(int(match[1] or match[2], 16)), plain)

@@ -116,7 +116,7 @@ def _dead_url(links: list[Row]) -> Row:
 
 
 def _worth(link: Row) -> _Worth:
-    if link["page_kind"] in (PageKind.HISTORY, PageKind.LOGIN_FORM):
+    if link["page_kind"] in (PageKind.HISTORY, PageKind.TOOL, PageKind.LOGIN_FORM):
         return _Worth.NONE
     is_original = link["page_kind"] is not None and link["duplicate_of"] is None
     if not is_original:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from intranet_crawler import clock
-from intranet_crawler.sites.shapes import family_of, pattern_of
+from intranet_crawler.sites.url_patterns import family_of, regex_of
 from intranet_crawler.store.queries import SiteFilter, snapshot
 
 Row = dict[str, Any]
@@ -55,4 +55,4 @@ def families(db: sqlite3.Connection, site: str | None = None, *, latest: int = -
 def _empty_row(family: str, first: sqlite3.Row) -> Row:
     counts = {"requests": 0, "share": 0.0, "content": 0, "led_to": 0}
     whose = {"site": first["site"], "owner": first["owner"]}
-    return {"family": family, **counts, "deny": pattern_of(family), "example": first["url"], **whose}
+    return {"family": family, **counts, "deny": regex_of(family), "example": first["url"], **whose}

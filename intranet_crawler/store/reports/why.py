@@ -34,7 +34,8 @@ _OF_AN_END = ("url", "state", "reason", "detail", "status")
 _NO_RECORD = dict.fromkeys(["published", "readers", "access_cause", "access_rule", "visible_to"])
 _KINDS = {
     PageKind.LIST: "a list of other pages",
-    PageKind.HISTORY: "an old revision or another view of a page",
+    PageKind.HISTORY: "an earlier version of a page",
+    PageKind.TOOL: "a tool page, or another view of a page",
     PageKind.LOGIN_FORM: "a login form",
 }
 _UNREAD = {State.QUEUED: "still in the queue", Reason.MAX_PAGES: "beyond max_pages", Reason.DEPTH: "beyond DEPTH_LIMIT"}

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from intranet_crawler.sites.shapes import family_of, pattern_of
+from intranet_crawler.sites.url_patterns import family_of, regex_of
 
 SITE = "http://wiki.corp.example"
 COMMIT = "3f64ac6e" * 5
@@ -26,7 +26,7 @@ def test_a_family_keeps_what_its_template_fixes(path, family):
 
 
 def test_a_pattern_leaves_other_families_alone():
-    pattern = pattern_of(family_of(f"{SITE}/index.php?title=Leave&action=history"))
+    pattern = regex_of(family_of(f"{SITE}/index.php?title=Leave&action=history"))
     assert re.search(pattern, f"{SITE}/index.php?action=history&title=Pay")
     assert not re.search(pattern, f"{SITE}/index.php?title=Pay")
 
@@ -39,4 +39,4 @@ def test_every_url_matches_the_pattern_of_its_family():
         url = f"{SITE}/" + "/".join(dice.choices(pieces, k=dice.randint(1, 4)))
         if query := "&".join(dice.sample(parameters, dice.randint(0, 2))):
             url += "?" + query
-        assert re.search(pattern_of(family_of(url)), url), url
+        assert re.search(regex_of(family_of(url)), url), url

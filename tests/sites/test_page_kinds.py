@@ -1,5 +1,4 @@
 import pytest
-
 from intranet_crawler.sites.soft_errors import says_not_found
 
 

@@ -1,4 +1,4 @@
-"""Families of URLs: those that one template of a site would give. All that is here is told from the URL alone."""
+"""A family is the URLs that one template of a site would give. It is named by a pattern with wildcards."""
 
 import re
 from functools import lru_cache
@@ -12,14 +12,14 @@ HASH = "<hash>"
 REST = "**"  # any number of a path's parts
 
 _SCRIPT = re.compile(r"\.(?:cgi|php|aspx?|ashx|jspa?|do|action|pl|py|cfm|exe|dll)$", re.I)
-_HASH = re.compile(r"(?=.*\d)(?=.*[a-f])(?:[0-9a-f]{12,}|[0-9a-f]{8}-[0-9a-f-]{27})", re.I)
+_HASH = re.compile(r"(?=.*\d)(?=.*[a-f])(?:[0-9a-f]{10,}|[0-9a-f]{8}-[0-9a-f-]{27})", re.I)
 _NUMBER = re.compile(r"\d[\d.-]*")
 _EXTENSION = re.compile(r"\.[A-Za-z]\w{0,4}$")
 _NAMESPACE = re.compile(r"[A-Z][A-Za-z_]*(?::|%3A)")
 # These say which of a script's screens is meant, so their value belongs to the family.
 _SELECTOR = re.compile(r"\w*action|a|act|do|op|cmd|task|view|mode|tab|module|controller|page|format", re.I)
 _WORD = re.compile(r"[A-Za-z][A-Za-z_]{0,24}")
-_WILDCARDS = {REST: "[^?]*", ANY: "[^/?]*", NUMBER: r"\d[\d.-]*", HASH: "[0-9a-fA-F-]{12,}"}
+_WILDCARDS = {REST: "[^?]*", ANY: "[^/?]*", NUMBER: r"\d[\d.-]*", HASH: "[0-9a-fA-F-]{10,}"}
 _WILDCARD = re.compile(f"({'|'.join(map(re.escape, _WILDCARDS))})")
 
 
@@ -46,12 +46,13 @@ class Parts(NamedTuple):
         for at, segment in enumerate(self.segments):
             if _SCRIPT.search(segment):
                 return "/" + "/".join(self.segments[: at + 1])
-        return f"/{_folder_shape(self.segments[0])}/" if len(self.segments) > 1 else "/"
+        return f"/{segment_shape(self.segments[0])}/" if len(self.segments) > 1 else "/"
 
 
 @lru_cache(maxsize=256)
 def parts_of(url: str) -> Parts:
-    origin, path = urls.split(url.partition("#")[0])
+    """The route of a script-built page counts as part of its path."""
+    origin, path = urls.split(url)
     path, _, query = path.partition("?")
     return Parts(origin, tuple(path[1:].split("/")), tuple(filter(None, query.replace(";", "&").split("&"))))
 
@@ -64,7 +65,7 @@ def family_of(url: str) -> str:
     return parts.origin + _path_shape(parts) + (query and "?" + query)
 
 
-def pattern_of(family: str) -> str:
+def regex_of(family: str) -> str:
     """A regular expression, as `deny` takes them, for the URLs of a family."""
     place, _, query = family.partition("?")
     pattern = "^" + "".join(_WILDCARDS.get(piece) or _escape(piece) for piece in _WILDCARD.split(place))
@@ -92,16 +93,16 @@ def is_hash(text: str) -> bool:
 def _path_shape(parts: Parts) -> str:
     *folders, name = parts.segments
     if not name and folders and not parts.parameters:  # in /news/open-day/, the last folder is the page's name
-        return _join([*map(_folder_shape, folders[:-1]), _name_shape(folders[-1]), ""])
-    shapes = list(map(_folder_shape, folders))
+        return _join([*map(segment_shape, folders[:-1]), _name_shape(folders[-1]), ""])
+    shapes = list(map(segment_shape, folders))
     if HASH in shapes:  # a whole tree of files lies below each revision
         return _join([*shapes[: shapes.index(HASH) + 1], REST])
     # A script, or what is done to a numbered thing, is no page's name.
     is_fixed = parts.parameters or _SCRIPT.search(name) or (shapes[-1:] == [NUMBER] and name.isalpha())
-    return _join([*shapes, _folder_shape(name) if is_fixed or not name else _name_shape(name)])
+    return _join([*shapes, segment_shape(name) if is_fixed or not name else _name_shape(name)])
 
 
-def _folder_shape(segment: str) -> str:
+def segment_shape(segment: str) -> str:
     if _NUMBER.fullmatch(segment):
         return NUMBER
     return HASH if is_hash(segment) else segment
@@ -110,7 +111,7 @@ def _folder_shape(segment: str) -> str:
 def _name_shape(name: str) -> str:
     extension = match[0] if (match := _EXTENSION.search(name)) else ""
     stem = name.removesuffix(extension)
-    if (shape := _folder_shape(stem)) != stem:
+    if (shape := segment_shape(stem)) != stem:
         return shape + extension
     namespace = _NAMESPACE.match(stem)
     return f"{namespace[0] if namespace else ''}{ANY}{extension}"

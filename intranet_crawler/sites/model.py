@@ -1,0 +1,250 @@
+"""The one model of a site: in which order to ask for its URLs, which to pass over, and what each answer is to it.
+
+A URL's form only orders and groups. A family is given up for what its answers have shown, and is still sampled. Before
+a visit ends, each link that a real page gives words of its own is tried all the same.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+from operator import attrgetter
+
+from intranet_crawler.documents.document import PageKind
+from intranet_crawler.scope import urls
+from intranet_crawler.scope.recent import Recent
+from intranet_crawler.sites import page_kinds, views
+from intranet_crawler.sites.budgets import BARREN_IN_A_TRAP, Budgets, Cost, Miss
+from intranet_crawler.sites.changes import Changes
+from intranet_crawler.sites.evidence import OpenLink, Page, Record, SiteStore, Url
+from intranet_crawler.sites.installed import Installed
+from intranet_crawler.sites.novelty import News, Novelty, tokens_of
+from intranet_crawler.sites.recurring import masked, without_clocks
+from intranet_crawler.sites.stand_ins import StandIns
+from intranet_crawler.sites.url_forms import UrlForm, UrlForms, UrlKind
+from intranet_crawler.sites.url_patterns import NUMBER, family_of, is_hash
+from intranet_crawler.states import Reason, Refusal, Role
+
+_PAGES_LEARNT_AT_ONCE = 1000
+_COPY = Refusal(Reason.GIVEN_UP, "it is another URL of a page that has a record")
+_MISSES = {
+    **dict.fromkeys(("http-404", "http-410", Reason.SOFT_ERROR), Miss.MISSING),
+    **dict.fromkeys(("http-401", "http-403", Reason.LOGIN_REQUIRED), Miss.LOGIN),
+    Reason.NOINDEX: Miss.NOINDEX,
+}
+
+
+@dataclass(slots=True)
+class Verdict:
+    kind: PageKind = PageKind.CONTENT
+    is_novel: bool = True  # or else its links may lead into a trap
+    refusal: Refusal | None = None  # why it is to have no record
+    reopened: list[str] = field(default_factory=list)  # the families that are taken up again
+
+
+class SiteModel:
+    """One server, in one visit. Its applications, and the families that were of no use, outlast the visit."""
+
+    def __init__(
+        self,
+        store: SiteStore,
+        installed: Installed,
+        budgets: Budgets,
+        novelty: Novelty,
+        is_always_followed: Callable[[str], bool],
+    ) -> None:
+        self.installed = installed
+        self.changes = Changes(store)
+        self.stand_ins = StandIns(store, installed)
+        self._store = store
+        self._budgets = budgets
+        self._novelty = novelty
+        self._is_always_followed = is_always_followed
+        self._forms = UrlForms(store)
+        self._unlearnt: deque[int] = deque(maxlen=_PAGES_LEARNT_AT_ONCE)  # unchanged, and so not read
+        self._recalled: Recent[int, bool] = Recent(100)
+        self._named: set[int] = set()  # passed over, and queued again for the words of a link
+        self._has_open_links = True
+
+    # Before a request
+
+    def order(self, url: Url) -> int:
+        """Its tier in the queue."""
+        return self._form(url).tier
+
+    def refuse_by_application(self, url: str) -> Refusal | None:
+        installation = self.installed.at(url)
+        rule = installation.rule_for(url) if installation else None
+        if not (installation and rule) or self._is_always_followed(url):
+            return None
+        return installation.refusal(rule)
+
+    def admit(self, url: Url) -> Refusal | None:
+        """For a URL whose turn has come. One with a record is always asked for, as is a redirect's target."""
+        if not self._budgets.may_refuse(url) or url.hops or url.attempts or url.id in self._named:
+            return None
+        if self._is_always_followed(url.url) or self._store.record(url.id):
+            return None
+        self._has_open_links = True
+        return self._budgets.refuse(url, self._form(url))
+
+    def last_requests(self, server: int, visit: int) -> list[int]:
+        """What to ask for once the queue is empty: links with words of their own, and pages that may have a counter."""
+        named = set(self._named_links(server, visit)) - self._named if self._has_open_links else set()
+        self._has_open_links = bool(named)
+        self._named |= named
+        return [*sorted(named), *self.changes.witnesses()]
+
+    # After an answer
+
+    def observe(self, url: Url, page: Page, *, needs_login: bool, leads_on: bool) -> Verdict:
+        """For a page that may have a record. `leads_on` is whether it links to a URL that this visit has not seen."""
+        old = self._store.record(url.id)
+        if old:
+            self.changes.note_revisit(old, page)
+            if self._reads_the_same(old, page):
+                return self._confirm(url, old)
+        form = self._form(url)
+        kind = self._kind_by_itself(url, page)
+        # Files are most of what is crawled, and no verdict hangs on one that leads nowhere.
+        is_settled = form.is_plain and page_kinds.is_a_file(url.url, page.content_type) and not (leads_on or url.barren)
+        is_a_scan = not page.main_text and page.content_type != page_kinds.HTML
+        if is_settled or is_a_scan:
+            return self._content(url, form, kind, old)
+
+        base = self._recall(form)
+        if form.may_be_a_copy and views.is_copy(self._store, url, page, base, needs_login=needs_login):
+            self._note_miss(url, form, Miss.REPEAT, Cost.COPY, old)
+            stays = old is not None and form.kind is not UrlKind.TOKEN_VARIANT  # or each visit would add a token
+            lesser = kind if kind is PageKind.LOGIN_FORM else PageKind.TOOL
+            return Verdict(lesser, is_novel=False, refusal=None if stays else _COPY)
+        news = self._learn(url.id, url.url, page.title, page.main_text, kind, about=base.title if base else "")
+        if kind is PageKind.LOGIN_FORM and not news.has_words:
+            self._note_miss(url, form, Miss.LOGIN, _cost_of_refusal(form), old)
+            return Verdict(kind, is_novel=False)
+        may_be_a_view = kind is not PageKind.LOGIN_FORM and not form.is_vouched_for
+        if may_be_a_view and (view := views.view_of(self._store, url, form, page, news, base)):
+            self._note_miss(url, form, Miss.VIEW, view.cost, old)
+            return Verdict(view.kind, is_novel=False)
+        return self._by_its_news(url, form, kind, old, news, leads_on=leads_on)
+
+    def observe_unchanged(self, url: Url) -> Verdict:
+        old = self._store.record(url.id)
+        assert old
+        self.changes.note_revisit(old)
+        return self._confirm(url, old)
+
+    def observe_unrecorded(self, url: Url, page: Page, *, leads_on: bool) -> Verdict:
+        """Its text is learnt as a list's is, since it must not make a view of a page that has a record."""
+        if url.role == Role.SITEMAP or not (leads_on or url.barren):
+            return Verdict()
+        news = self._learn(url.id, url.url, page.title, page.main_text, PageKind.LIST)
+        if url.barren and not news.has_words:
+            self._budgets.note_miss(url, self._form(url), Miss.BLANK, Cost.BLANK)
+        return Verdict(is_novel=news.has_words)
+
+    def observe_refusal(self, url: Url) -> None:
+        """For a URL that has ended with no record, and had none."""
+        form = self._form(url)
+        reason = url.reason or ""
+        is_fruitless = reason.startswith("http-") or reason in (Reason.REDIRECT, Reason.ERROR, Reason.REDIRECT_LOOP)
+        if reason in _MISSES or (is_fruitless and form.kind is not UrlKind.PAGE):
+            self._budgets.note_miss(url, form, _MISSES.get(reason, Miss.REPEAT), _cost_of_refusal(form))
+
+    def _form(self, url: Url) -> UrlForm:
+        if url.role != Role.PAGE or not url.depth or not url.referrer:
+            return UrlForm(UrlKind.PAGE, ())
+        if not url.url.startswith(urls.WEB) or self.installed.rule_for(url.url) or self._is_always_followed(url.url):
+            return UrlForm(UrlKind.PAGE, (family_of(url.url),), is_vouched_for=True)
+        return self._forms.of(url.url, url.referrer)
+
+    def _kind_by_itself(self, url: Url, page: Page) -> PageKind:
+        if rule := self.installed.rule_for(url.url):
+            return PageKind.LIST if rule.kind == "list" else PageKind.CONTENT
+        if page_kinds.is_account_form(page, url.url):
+            return PageKind.LOGIN_FORM
+        return PageKind.LIST if page_kinds.is_list(page, url.url) else PageKind.CONTENT
+
+    def _by_its_news(
+        self, url: Url, form: UrlForm, kind: PageKind, old: Record | None, news: News, *, leads_on: bool
+    ) -> Verdict:
+        """An entry of a catalogue may differ from the others in its figures alone. So does a calendar's next month."""
+        family = family_of(url.url)
+        is_listed = url.referrer is not None and family_of(self._store.url_of(url.referrer)) != family
+        is_novel = news.has_words or (news.has_title and is_listed)
+        if is_novel or (news.has_line and not url.barren):
+            return self._content(url, form, kind, old, is_novel=is_novel)
+        has_a_name = NUMBER not in family and "?" not in family
+        is_likely_page = (news.has_figures and is_listed) or (has_a_name and not leads_on)
+        if url.barren:
+            self._budgets.note_miss(url, form, Miss.BLANK, Cost.LIKELY_PAGE if is_likely_page else Cost.BLANK)
+        is_in_a_trap = url.barren >= BARREN_IN_A_TRAP and not is_likely_page
+        return Verdict(PageKind.TOOL if is_in_a_trap else kind, is_novel=False)
+
+    def _content(
+        self, url: Url, form: UrlForm, kind: PageKind, old: Record | None, *, is_novel: bool = True
+    ) -> Verdict:
+        return Verdict(kind, is_novel, reopened=self._budgets.note_yield(url, form, had_record=old is not None))
+
+    def _confirm(self, url: Url, old: Record) -> Verdict:
+        """An unchanged page counts as it did, or each visit would go further into a trap."""
+        kind = PageKind(old.kind)
+        if not (old.is_novel and page_kinds.is_a_file(url.url, old.content_type)):
+            self._unlearnt.append(url.id)
+        if old.is_novel:
+            return self._content(url, self._form(url), kind, old)
+        if url.barren:
+            cost = Cost.BLANK if kind is PageKind.TOOL else Cost.LIKELY_PAGE
+            self._budgets.note_miss(url, self._form(url), Miss.BLANK, cost)
+        return Verdict(kind, is_novel=False)
+
+    def _note_miss(self, url: Url, form: UrlForm, miss: Miss, cost: float, old: Record | None) -> None:
+        """A page that has a record is asked for whatever its family does. In a trap, every miss counts."""
+        if cost and not old:
+            self._budgets.note_miss(url, form, miss, cost)
+        if url.barren and (form.is_plain or not cost):
+            self._budgets.note_miss(url, form, Miss.BLANK, Cost.BLANK)
+
+    def _reads_the_same(self, old: Record, page: Page) -> bool:
+        if (old.title, old.reader) != (page.title, page.reader):
+            return False
+        return old.content_hash == page.content_hash or views.says_the_same(self._store, old, page)
+
+    def _recall(self, form: UrlForm) -> Record | None:
+        """Learns the pages that were not read in this visit, and returns the one of which a URL may be a view."""
+        base_id = self._store.id_of(form.base) if form.base else None
+        if base_id and not self._recalled.get(base_id):
+            self._recalled.put(base_id, True)
+            self._unlearnt.appendleft(base_id)
+        while self._unlearnt:
+            if record := self._store.record(self._unlearnt.popleft()):
+                self._learn(record.id, record.url, record.title, self._store.content(record.id).main_text, record.kind)
+        return self._store.record(base_id) if base_id else None
+
+    def _learn(self, page_id: int, url: str, title: str, text: str, kind: str, about: str = "") -> News:
+        news = self._novelty.learn(page_id, url, title, text, about=about, is_list=kind == PageKind.LIST)
+        is_its_own = news.source is None or family_of(self._store.url_of(news.source)) == family_of(url)
+        if kind == PageKind.CONTENT and is_its_own:
+            self._novelty.note_template(news)
+        return news
+
+    def _named_links(self, server: int, visit: int) -> Iterator[int]:
+        for source, links in groupby(self._store.open_links(server, visit), attrgetter("source")):
+            main_text = self._store.content(source).main_text if self._store.record(source) else None
+            yield from (link.target for link in links if _is_worth_a_try(link, main_text))
+
+
+def _cost_of_refusal(form: UrlForm) -> float:
+    return Cost.REFUSED_PAGE if form.kind is UrlKind.PAGE else Cost.REFUSED_VIEW
+
+
+def _is_worth_a_try(link: OpenLink, main_text: str | None) -> bool:
+    """`main_text` is that of the linking page, or None for one without a record, such as a sitemap."""
+    if link.reason == Reason.TRAP or (main_text is None and not link.label):
+        return link.is_on_news
+    if main_text is not None and link.label not in main_text:
+        return False
+    if link.reason == Reason.UNCHECKED:  # a dead link leads nowhere, so only a calendar's days are too many to try
+        return link.is_on_news or any(map(str.isalpha, masked(link.label)))
+    has_words = not all(map(is_hash, tokens_of(without_clocks(link.label))))
+    return link.is_on_news and has_words and not link.is_stock_label

@@ -1,0 +1,116 @@
+"""The one memory of a site's text: for each line and word, the page that showed it first, or that several have."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import count
+from urllib.parse import unquote
+
+from intranet_crawler.scope.recent import Recent
+from intranet_crawler.sites.recurring import DAY_OR_MONTH, without_clocks, without_dates
+
+_TEMPLATE = 0  # in place of a page's id
+_MOST_LINES = 400  # the rest of a page counts as one
+_ENDS = 2400  # characters that are read at each end of a page's new lines
+_TABLE_OF_NUMBERS = 8  # more than a clock and a visitor counter show, fewer than a table of measurements
+_FEWEST_NEW_RUNS = 3
+_SHORTEST_QUOTE = 40  # characters
+_TOKEN = re.compile(r"[\u3040-\u9fff]|\d++(?:[.,]\d++)*+(?![a-z])|[^\W_\u3040-\u9fff]+")
+_NUMBER = re.compile(r"[\d.,]+")
+_DATE_OR_ID = re.compile(
+    rf"{DAY_OR_MONTH}|[年月日一二三四五六七八九十]|\d+(?:st|nd|rd|th|am|pm|ms|s|z|t\d+)|(?=.*\d)(?:[0-9a-f]{{6,}}|\w{{12,}})"
+)
+_salts = count()
+
+# For all sites. What is forgotten passes for new, which costs requests and never a page.
+Memory = Recent[int, int]
+
+
+@dataclass(slots=True)
+class News:
+    """What a page has that its site has not shown. Clocks, and the words of its URL, never count."""
+
+    has_words: bool = False  # new ones, known ones in a new order, or a table of new numbers
+    has_title: bool = False  # dates aside
+    has_figures: bool = False  # a line with a number of its own, dates aside
+    has_line: bool = False  # any, be it only a date
+    source: int | None = None  # the page from which most of its text comes, the site's template aside
+    quoted_chars: int = 0  # from that page
+    new_chars: int = 0
+    shared: list[int] = field(default_factory=list)  # the keys that it has in common with other pages
+
+
+def tokens_of(text: str) -> list[str]:
+    return _TOKEN.findall(text.lower())
+
+
+class Novelty:
+    """For one server, in one visit."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self._salt = next(_salts)
+
+    def learn(self, page_id: int, url: str, title: str, text: str, *, about: str = "", is_list: bool = False) -> News:
+        """`about` is the title of the page of which it may be a view. What a list quotes is still news elsewhere."""
+        news = News()
+        quoted: Counter[int] = Counter()
+        owner = -page_id if is_list else page_id
+
+        def new_among(kind: str, pieces: Iterable[str], votes: Counter[int] | None = None) -> list[str]:
+            return self._claim(owner, kind, pieces, news, votes)
+
+        lines = new_among("line", text.split("\n", _MOST_LINES), quoted)
+        fresh = _both_ends("\n".join(lines))
+        echoes = set(tokens_of(f"{unquote(url)} {about}"))
+        tokens = [token for token in tokens_of(fresh) if token not in echoes]
+        new_tokens = [token for token in new_among("token", tokens, quoted) if not _DATE_OR_ID.fullmatch(token)]
+        numbers = set(filter(_NUMBER.fullmatch, new_tokens))
+        news.new_chars = sum(len(token) for token in new_tokens if token not in numbers)
+        news.has_words = news.new_chars > 0 or len(numbers) >= _TABLE_OF_NUMBERS
+        own_title = _gist(without_dates(title), echoes)
+        news.has_title = bool(own_title and new_among("title", [own_title]))
+        if not news.has_words:
+            runs = _runs(tokens)
+            news.has_words = len(new_among("run", runs)) >= max(_FEWEST_NEW_RUNS, len(runs) / 2)
+            lines = without_clocks(f"{title}\n{fresh}").split("\n")
+            news.has_line = any(new_among("gist", (_gist(line, set(tokens_of(about))) for line in lines)))
+            news.has_figures = any(new_among("figures", (_gist(without_dates(line), set()) for line in lines)))
+
+        for source, chars in quoted.most_common(1):
+            if chars >= _SHORTEST_QUOTE and 2 * chars > quoted.total() + news.new_chars:
+                news.source, news.quoted_chars = source, chars
+        return news
+
+    def note_template(self, news: News) -> None:
+        """For a page of content. What two of those share is their site's template."""
+        for key in news.shared:
+            self._memory.put(key, _TEMPLATE)
+
+    def _claim(self, owner: int, kind: str, pieces: Iterable[str], news: News, votes: Counter[int] | None) -> list[str]:
+        """Returns the pieces that no other page has shown. The others count for the page that has."""
+        distinct = list(dict.fromkeys(pieces))
+        keys = [hash((self._salt, kind, piece)) for piece in distinct]
+        new = []
+        for piece, key, first in zip(distinct, keys, self._memory.get_all(keys), strict=True):
+            if first is None or first == owner or first < 0 < owner:
+                self._memory.put(key, owner)
+                new.append(piece)
+            elif first > 0 and votes is not None:
+                votes[first] += len(piece)
+                news.shared.append(key)
+        return new
+
+
+def _both_ends(text: str) -> str:
+    return text if len(text) <= 2 * _ENDS else f"{text[:_ENDS]}\n{text[-_ENDS:]}"
+
+
+def _gist(line: str, echoes: set[str]) -> str:
+    return " ".join(token for token in tokens_of(line) if token not in echoes)
+
+
+def _runs(tokens: list[str]) -> set[str]:
+    words = [token for token in tokens if not (_NUMBER.fullmatch(token) or _DATE_OR_ID.fullmatch(token))]
+    return set(map(" ".join, zip(words, words[1:], words[2:], strict=False)))

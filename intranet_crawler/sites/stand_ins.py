@@ -1,0 +1,142 @@
+"""What may answer 200 in the place of a page: a login form, a denial, an error, a captcha, or a notice of an outage."""
+
+import re
+from collections import defaultdict
+from enum import Enum, auto
+from urllib.parse import unquote
+
+from intranet_crawler.documents.document import PageKind
+from intranet_crawler.scope import urls
+from intranet_crawler.scope.login_urls import is_login_url
+from intranet_crawler.scope.recent import Recent
+from intranet_crawler.sites import page_kinds
+from intranet_crawler.sites.evidence import Page, Record, SiteStore, Url
+from intranet_crawler.sites.installed import Installed
+from intranet_crawler.sites.novelty import tokens_of
+from intranet_crawler.states import Reason, Role
+
+_FILE_NAME = re.compile(r"([^/=:]+)\.(?:pdf|rtf|(?:doc|xls|ppt)[xm]?|od[tsp]|ofd|wps|zip|rar)(?:\s*[(（].*)?$", re.I)
+_NOTICE_CHARS = 2000
+_DIFFERENT_PAGES = 3  # so many different new texts are no notice
+
+
+class StandIn(Enum):
+    LOGIN_FORM = auto()
+    DENIAL = auto()
+    ERROR = auto()
+    CAPTCHA = auto()
+    WEB_PAGE = auto()  # in the place of a file, such as "your download will start"
+    FRESH_EDIT = auto()  # its application says noindex for some days after an edit
+
+
+class Sign(Enum):
+    """What an answer shows of its site's state."""
+
+    LIFE = auto()
+    NOTHING = auto()
+    STRANGER = auto()  # it is nothing like the page that it replaces
+    NOTICE = auto()  # other URLs answer the same, or it says that it is no page
+    MAINTENANCE = auto()  # other URLs answer the same, and it says that the site is out of service
+
+
+class StandIns:
+    """For one server, in one visit."""
+
+    def __init__(self, store: SiteStore, installed: Installed) -> None:
+        self._store = store
+        self._installed = installed
+        self._texts: Recent[int, int] = Recent(100)  # the first URL that gave each new text
+        self._new_texts: set[int] = set()  # since the last sign of life
+        self._doubtful_errors: dict[int, list[int]] = defaultdict(list)  # by their text
+
+    def replaces_a_page(self, url: Url, page: Page) -> bool:
+        old = self._store.record(url.id)
+        return old is not None and old.title != page.title and not is_login_url(url.url)
+
+    def of(self, url: Url, page: Page) -> StandIn | None:
+        old = self._store.record(url.id)
+        if old and self.replaces_a_page(url, page):
+            if page.login_form and old.kind != PageKind.LOGIN_FORM:
+                return StandIn.LOGIN_FORM
+            if page_kinds.is_denial(page):
+                return StandIn.DENIAL
+        if self._is_error(url, page, old):
+            return StandIn.ERROR
+        if page.is_captcha and url.depth:
+            return StandIn.CAPTCHA
+        if page.is_sent_as_page and self._replaces_a_file(url, page, old):
+            return StandIn.WEB_PAGE
+        return StandIn.FRESH_EDIT if old and self._is_freshly_edited(url, page) else None
+
+    def exposed_by(self, url: Url, page: Page) -> list[int]:
+        """For an error page: the URL that gave the same, and passed for an article."""
+        same = self._doubtful_errors.get(_text_key(page.title, page.text, url.url), [])
+        return same[:1] if same[1:] == [url.id] else []
+
+    def sign_of(self, url: Url, page: Page) -> Sign:
+        old = self._store.record(url.id)
+        is_out_of_service = page_kinds.is_out_of_service(page.title, page.main_text)
+        if old and old.content_hash == page.content_hash:
+            return Sign.NOTHING if is_out_of_service else self._life()
+        text = _text_key(page.title, page.text, url.url)
+        first = self._texts.get(text) or url.id
+        self._texts.put(text, first)
+        is_like_its_record = old is not None and self._resembles(old, page)
+        if first != url.id and old and text == _text_key(old.title, self._store.content(old.id).text, url.url):
+            return Sign.NOTHING if is_out_of_service else self._life()  # pages may differ in their figures alone
+        if first != url.id:
+            return Sign.MAINTENANCE if is_out_of_service and not is_like_its_record else Sign.NOTICE
+        if page_kinds.says_not_found(page) or (is_out_of_service and not is_like_its_record):
+            return Sign.NOTICE
+        self._new_texts.add(text)
+        if is_like_its_record or len(self._new_texts) >= _DIFFERENT_PAGES:
+            return self._life()
+        return Sign.STRANGER if old else Sign.NOTHING
+
+    def _life(self) -> Sign:
+        self._new_texts.clear()
+        return Sign.LIFE
+
+    def _resembles(self, old: Record, page: Page) -> bool:
+        return old.title == page.title and 2 * len(page.links) >= len(self._store.links_of(old.id))
+
+    def _is_error(self, url: Url, page: Page, old: Record | None) -> bool:
+        if page.content_type != page_kinds.HTML or url.role != Role.PAGE or not (url.depth or url.hops):
+            return False
+        if url.hops and url.referrer and page_kinds.is_error_page(page, url.url, self._store.url_of(url.referrer)):
+            return True
+        if not page_kinds.says_not_found(page):
+            return False
+        is_new_here = old.title != page.title if old else url.earlier_reason == Reason.SOFT_ERROR
+        if is_new_here or not page_kinds.says_more_than_not_found(page):
+            return True
+        # It may be an article on that message, until another URL gives the same.
+        same = self._doubtful_errors[_text_key(page.title, page.text, url.url)]
+        if url.id not in same:
+            same.append(url.id)
+        return len(same) > 1
+
+    def _replaces_a_file(self, url: Url, page: Page, old: Record | None) -> bool:
+        """A wiki's page about a file is linked by the file's name too, but it repeats that name."""
+        if not page_kinds.is_short(page) or page.asks_password:
+            return False
+        if old:
+            return not (old.content_type.startswith("text/") or old.content_type.endswith("xhtml+xml"))
+        label = self._store.label_of(url.referrer, url.id) if url.referrer else ""
+        names = [" ".join(tokens_of(found[1])) for found in map(_FILE_NAME.search, (unquote(url.url), label)) if found]
+        shown = " ".join(tokens_of(f"{page.title} {page.text}")) if names else ""
+        return bool(names) and not any(name in shown for name in names)
+
+    def _is_freshly_edited(self, url: Url, page: Page) -> bool:
+        """A page that is gone says `follow`."""
+        installation = self._installed.at(url.url) if page.noindex and page.nofollow else None
+        if not (installation and installation.application.noindex_after_edit):
+            return False
+        return self._store.content(url.id).main_text != page.main_text and not page_kinds.may_sign_in(page)
+
+
+def _text_key(title: str, text: str, url: str) -> int:
+    """The same for every copy of a notice, though it tells the time or quotes the URL."""
+    text = f"{title}\n{text[:_NOTICE_CHARS]}"
+    path = urls.split(url)[1]
+    return hash(re.sub(r"[\d/]+", "", text.replace(path, "") if path != "/" else text))
