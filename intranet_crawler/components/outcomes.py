@@ -15,6 +15,7 @@ from intranet_crawler.documents.document import Validators
 from intranet_crawler.extract.directives import forbids_copies, header_directives
 from intranet_crawler.fetch.http.location import REDIRECTS, resolve_location
 from intranet_crawler.fetch.messages import ExchangeError, LoginRefusedError, ShortageError, UnreachableError
+from intranet_crawler.frontier.failures import NOINDEX
 from intranet_crawler.frontier.messages import (
     Abandoned,
     Answered,
@@ -28,7 +29,6 @@ from intranet_crawler.frontier.messages import (
     Unchanged,
     Unreachable,
 )
-from intranet_crawler.frontier.results import NOINDEX
 from intranet_crawler.frontier.retries import allowed_retries, is_worth_retrying
 from intranet_crawler.states import Reason, Refusal, RefusedError, Role
 from intranet_crawler.text.http_dates import parse_http_date

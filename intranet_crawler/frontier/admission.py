@@ -1,20 +1,23 @@
 """Into the queue and out of it: a crawl makes every change of a URL's state here."""
 
+from dataclasses import dataclass, field
+
 from msgspec import Struct
 
-from intranet_crawler.frontier.context import Context
+from intranet_crawler.frontier.interface import Stats
 from intranet_crawler.frontier.server import Server
 from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.frontier.site_models import SiteModels
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.actions.kinds import PROVISIONAL, Hazard
+from intranet_crawler.scope.gate import Gate
 from intranet_crawler.scope.recent import Recent
 from intranet_crawler.states import Reason, Refusal, Role, State
-from intranet_crawler.store.urls import UrlRow
+from intranet_crawler.store.catalogue import Catalogue
+from intranet_crawler.store.urls import UrlRow, UrlTable
 
 RETRY_PRIORITY = 1_000_000  # for each attempt made, so that a retry waits behind everything fresh
 _TIER = 250_000  # plain URLs come first, then views, then revisions: each waits for what it may repeat
-# These are said of one link to a URL, and another link may still lead to it.
 _DEVICE = Refusal(Reason.DEVICE, 'its server looks like a device; a URL target or kind = "site" has it crawled')
 
 
@@ -48,6 +51,7 @@ class _Known(Struct, gc=False):
 
 
 def _is_provisional(row: UrlRow) -> bool:
+    """Its refusal is of one link to it, and another link may still lead there."""
     return row.reason == Reason.NOFOLLOW or row.rule in PROVISIONAL
 
 
@@ -61,13 +65,15 @@ def tier_of(priority: int) -> int:
     return max(priority, 0) // _TIER
 
 
+@dataclass
 class Admission:
-    def __init__(self, context: Context, servers: Servers) -> None:
-        self._context = context
-        self._table = context.urls
-        self._servers = servers
-        self._known: Recent[str, _Known] = Recent(25_000)
-        self.sites = SiteModels(context)
+    gate: Gate
+    urls: UrlTable
+    catalogue: Catalogue
+    servers: Servers
+    sites: SiteModels
+    stats: Stats
+    _known: Recent[str, _Known] = field(default_factory=lambda: Recent(25_000))
 
     def seen_among(self, urls: list[str]) -> set[str]:
         return {url for url, known in zip(urls, self._known.get_all(urls), strict=True) if known and known.offered}
@@ -80,16 +86,8 @@ class Admission:
         ]
 
     def forget(self) -> None:
-        """Drops the cache, for when URLs have been renamed."""
+        """Drops the cache, for when URLs have been renamed or their server is visited anew."""
         self._known.clear()
-
-    def begin_visit(self, server: Server) -> None:
-        """A server is visited anew while others are still at their last visit. Its pages are news again."""
-        self._known.clear()
-        self.sites.end_visit(server)
-
-    def end_visit(self, server: Server) -> None:
-        self.sites.end_visit(server)
 
     def offer(self, url: str, provenance: Provenance) -> int:
         """Queues a URL, or notes why not, or notes a shorter way to it. Returns its id."""
@@ -98,10 +96,9 @@ class Admission:
         is_warning = provenance.barred is not None and provenance.barred.rule == Hazard.CONFIRMATION
         if known and not is_warning and (provenance.barred or known.is_as_good_as(provenance)):
             return known.id
-        row, server = self._find(
-            self._context.gate.as_kept(url) if provenance.depth else url, verbatim=provenance.verbatim
-        )
-        if not self._context.is_reached(row) or (_is_provisional(row) and not provenance.barred):
+        kept = self.gate.as_kept(url) if provenance.depth else url
+        row, server = self._find(kept, verbatim=provenance.verbatim)
+        if not self.servers.is_reached(row) or (_is_provisional(row) and not provenance.barred):
             self._decide(row, server, provenance)
         elif not provenance.barred:
             self._improve(row, server, provenance)
@@ -116,35 +113,35 @@ class Admission:
         row, _ = self._find(url, verbatim=role == Role.ROBOTS)
         if not row.id:
             row.role, row.state = role, State.FETCHED if role == Role.ROBOTS else State.SKIPPED
-            self._table.save(row)
+            self.urls.save(row)
         return row.id
 
     def queue(self, row: UrlRow, found_by: str = "link") -> None:
-        server = self._servers.by_id(row.server)
+        server = self.servers.by_id(row.server)
         if not self._is_queued(row):
-            self._context.stats.queued += 1
-        row.set_state(self._context.visit_of(row.server), State.QUEUED)
-        self._table.save(row)
-        self._servers.visit(server, found_by)
+            self.stats.queued += 1
+        row.set_state(self.servers.visit_of(row.server), State.QUEUED)
+        self.urls.save(row)
+        self.servers.visit(server, found_by)
         server.add_work()
 
     def finish(self, row: UrlRow, state: State, refusal: Refusal | None = None) -> None:
         if self._is_queued(row):
-            self._context.stats.queued -= 1
-        row.set_state(self._context.visit_of(row.server), state, refusal)
-        self._table.save(row)
+            self.stats.queued -= 1
+        row.set_state(self.servers.visit_of(row.server), state, refusal)
+        self.urls.save(row)
 
     def withdraw(self, row: UrlRow, state: State, refusal: Refusal) -> None:
         """Ends a URL on the site's own word, which takes its record and its links out of the store."""
-        had_record = self._context.catalogue.delete(row, self._context.visit_of(row.server), refusal.reason)
-        self._context.ledger.set_links(row.id, [])
+        had_record = self.catalogue.delete(row, self.servers.visit_of(row.server), refusal.reason)
+        self.catalogue.ledger.set_links(row.id, [])
         if refusal.reason != Reason.REDIRECT:
-            self._context.ledger.end_redirect(row.id)
+            self.catalogue.ledger.end_redirect(row.id)
         self.finish(row, State.GONE if had_record and state == State.FAILED else state, refusal)
 
     def replace_spelling(self, row: UrlRow, other: UrlRow) -> None:
         """Its record goes, since nothing would ever ask whether that may still be shown."""
-        self._context.ledger.repoint_links(row.id, other.id)
+        self.catalogue.ledger.repoint_links(row.id, other.id)
         refusal = Refusal(Reason.ALIAS, f"its server ignores case, so it is crawled as {other.url}")
         self.withdraw(row, State.SKIPPED, refusal)
 
@@ -154,7 +151,7 @@ class Admission:
 
     def take_up_again(self, server: Server, families: list[str]) -> None:
         for family in families:
-            for row in self._table.passed_over(server.row.id, self._context.visit_of(server.row.id), family):
+            for row in self.urls.passed_over(server.row.id, server.visit, family):
                 self.queue(row)
 
     def _refuse_early(self, row: UrlRow, server: Server | None) -> Refusal | None:
@@ -164,13 +161,13 @@ class Admission:
         is_link = row.depth > 0 and row.role == Role.PAGE
         unvouched = self.sites.of(server).installed.unvouched(url) if server and is_link else None
         address = server.address if server else None
-        if refusal := self._context.gate.refuse(url, address, row.depth, row.role, unvouched):
+        if refusal := self.gate.refuse(url, address, row.depth, row.role, unvouched):
             return refusal
         if server and row.depth and self._is_shielded(url, server):
             return _DEVICE
         if server and is_link and (refusal := self.sites.of(server).refuse_by_application(url)):
             # Its record, if any, is from before the application was known.
-            self._context.catalogue.delete(row, self._context.visit_of(row.server), refusal.reason)
+            self.catalogue.delete(row, self.servers.visit_of(row.server), refusal.reason)
             return refusal
         return None
 
@@ -178,22 +175,22 @@ class Admission:
         if server.row.kind != "device":
             return False
         path = urls.split(url)[1]
-        targets = self._context.gate.server_scope(server.origin, server.address).targets
+        targets = self.gate.server_scope(server.origin, server.address).targets
         return not any(target.url and path.startswith(target.folder) for target in targets)
 
     def _find(self, url: str, *, verbatim: bool) -> tuple[UrlRow, Server | None]:
         server = None
         if url.startswith(urls.FETCHABLE):
             origin, path = urls.split(url)
-            server = self._servers.get(origin)
+            server = self.servers.get(origin)
             if server and server.alias_of and not verbatim:
                 server = server.crawled_as
                 url = server.origin + path
-        row = self._table.find(url, ignore_case=bool(server and server.row.ignores_case)) or UrlRow(0, url, None, 0)
+        row = self.urls.find(url, ignore_case=bool(server and server.row.ignores_case)) or UrlRow(0, url, None, 0)
         if server and not row.id:
             row.server = server.row.id
         elif server and row.server is None:  # it was out of scope when it was first seen
-            self._table.move(row, row.url, server.row.id)
+            self.urls.move(row, row.url, server.row.id)
         return row, server
 
     def _decide(self, row: UrlRow, server: Server | None, provenance: Provenance) -> None:
@@ -218,7 +215,7 @@ class Admission:
         is_waiting = row.state == State.QUEUED and not row.attempts
         if is_waiting and _best_priority(row, provenance) < row.priority:
             row.priority = _best_priority(row, provenance)
-            self._table.save(row)
+            self.urls.save(row)
         # Concurrent fetches and links between servers can find the short way second.
         shorter = [(row, server, provenance)]
         for row, server, provenance in shorter:
@@ -230,7 +227,7 @@ class Admission:
             row.depth, row.referrer = provenance.depth, provenance.referrer.id if provenance.referrer else None
             if row.state == State.QUEUED and not row.attempts:
                 row.priority = _best_priority(row, provenance)
-            self._table.save(row)
+            self.urls.save(row)
             shorter += self._successors(row)
 
     def _successors(self, row: UrlRow) -> list[tuple[UrlRow, Server | None, Provenance]]:
@@ -239,14 +236,14 @@ class Admission:
         if row.reason == Reason.REDIRECT and row.target:
             steps = [(row.target, row.depth)]
         else:
-            steps = [(target, row.depth + 1) for target, _, follow, _ in self._table.links_from(row.id) if follow]
+            steps = [(target, row.depth + 1) for target, _, follow, _ in self.urls.links_from(row.id) if follow]
         found = []
         for target, depth in steps:
-            child = self._table.get(target)
-            if self._context.is_reached(child) and depth < child.depth:
+            child = self.urls.get(target)
+            if self.servers.is_reached(child) and depth < child.depth:
                 child, server = self._find(child.url, verbatim=True)
                 found.append((child, server, Provenance(depth, row, child.role, child.request, barren=child.barren)))
         return found
 
     def _is_queued(self, row: UrlRow) -> bool:
-        return row.state == State.QUEUED and self._context.is_reached(row)
+        return row.state == State.QUEUED and self.servers.is_reached(row)

@@ -4,25 +4,42 @@ import logging
 import time
 
 from intranet_crawler import clock
+from intranet_crawler.config.crawl import Config
 from intranet_crawler.discovery.directory import Directory
 from intranet_crawler.discovery.names import Resolver
+from intranet_crawler.frontier.addresses import Addresses
 from intranet_crawler.frontier.admission import Admission, Provenance
-from intranet_crawler.frontier.context import Context
+from intranet_crawler.frontier.aliases import Aliases
+from intranet_crawler.frontier.failures import Failures
 from intranet_crawler.frontier.first_contact import FirstContact
+from intranet_crawler.frontier.host_queue import HostQueue
+from intranet_crawler.frontier.interface import Stats
 from intranet_crawler.frontier.leases import Leases
+from intranet_crawler.frontier.links import LinkIntake
 from intranet_crawler.frontier.login_walls import LoginWalls
 from intranet_crawler.frontier.messages import Broken, Exchange, Follow, Lease, Outcome, Unchanged
 from intranet_crawler.frontier.outages import Outages
+from intranet_crawler.frontier.queues import Queues
+from intranet_crawler.frontier.readings import Readings
+from intranet_crawler.frontier.redirects import Redirects
 from intranet_crawler.frontier.results import Results
 from intranet_crawler.frontier.revisits import Revisits
-from intranet_crawler.frontier.server import Server
+from intranet_crawler.frontier.robots_files import RobotsFiles
+from intranet_crawler.frontier.schedule import Schedule
+from intranet_crawler.frontier.server import Server, Stage
 from intranet_crawler.frontier.servers import Servers
+from intranet_crawler.frontier.site_models import SiteModels
 from intranet_crawler.frontier.sweeping import Sweeping
+from intranet_crawler.frontier.tasks import Tasks
 from intranet_crawler.frontier.visits import Visits
+from intranet_crawler.scope.focus import topic_of
+from intranet_crawler.scope.gate import Gate
 from intranet_crawler.states import State
 from intranet_crawler.store.catalogue import Stamp
 from intranet_crawler.store.passes import Pass
 from intranet_crawler.store.servers import ServerRow
+from intranet_crawler.store.tables import Tables
+from intranet_crawler.store.tidying import tidy
 from intranet_crawler.store.urls import UrlRow
 
 logger = logging.getLogger(__name__)
@@ -31,40 +48,74 @@ _LONGEST_NAP_AT_THE_END = 4
 
 
 class CrawlPass:
-    def __init__(self, context: Context, passes: list[Pass], resolver: Resolver) -> None:
-        """`passes` are the unfinished ones, oldest first, or a new one."""
-        self.context = context
-        self._open = list(passes)
+    """It puts the frontier's parts together, and gives each what it needs."""
+
+    def __init__(
+        self,
+        config: Config,
+        gate: Gate,
+        tables: Tables,
+        schedule: Schedule,
+        resolver: Resolver,
+        hosts: HostQueue,
+        tasks: Tasks,
+        *,
+        refetch: bool,
+    ) -> None:
+        self._config = config
+        self._gate = gate
+        self._tables = tables
+        self._schedule = schedule
         self._resolver = resolver
-        self.servers = Servers(context, self._new_directory(), self._plan, lambda each: self._first_contact.begin(each))
-        self.admission = Admission(context, self.servers)
-        walls = LoginWalls(context)
-        self._first_contact = FirstContact(context, self.servers, self.admission, walls)
-        self.leases = Leases(context, self.servers, self.admission, self._first_contact, walls, self._pass_over)
-        self._results = Results(context, self.servers, self.admission, self._first_contact, walls)
-        self._outages = Outages(context, self.admission)
-        self._revisits = Revisits(context, self.admission) if context.config.learns_revisits else None
-        self._visits = Visits(context, self.servers, self.admission, self._results, self._outages)
-        self._sweeping = Sweeping(context, self.servers, resolver)
         self._idle: set[Server] = set()
         self._stalled_since: float | None = None
+        self._open = tables.passes.unfinished(config.definition) or [self._begin_pass()]
+        self.hosts = hosts
+        self.tasks = tasks
+        self.stats = stats = Stats()
+        refetch = refetch or tables.passes.have_keywords_changed(config.reading_rules)
+        urls, catalogue, ledger = tables.urls, tables.catalogue, tables.catalogue.ledger
+
+        self.servers = servers = Servers(gate, hosts, tables.servers, ledger, self._open[-1], self._plan, self._locate)
+        directory = Directory(resolver, config.names)
+        addresses = Addresses(config.sites, gate, hosts, ledger, servers, tasks, directory, self._meet)
+        sites = SiteModels(config, gate, tables.site_view, catalogue)
+        self.admission = admission = Admission(gate, urls, catalogue, servers, sites, stats)
+        walls = LoginWalls(urls, ledger, servers)
+        aliases = Aliases(gate, hosts, urls, catalogue, servers, admission)
+        contact = FirstContact(gate, urls, servers, admission, aliases, config.discover_only)
+        queues = Queues(config, gate, urls, catalogue, servers, admission, contact, walls, refetch)
+        self.leases = Leases(config, gate, hosts, tables.passes, addresses, admission, queues, self._pass_over)
+
+        links = LinkIntake(gate, urls, ledger, admission, topic_of(config.keywords))
+        failures = Failures(ledger, admission, walls, links, stats, config.retries, refetch)
+        redirects = Redirects(gate, urls, catalogue, servers, admission, walls, failures, config.max_redirects)
+        readings = Readings(config.sites, urls, catalogue, servers, admission, walls, links, failures, stats)
+        self._results = Results(gate, catalogue, sites, admission, contact, walls, links, redirects, failures, readings)
+        self._outages = outages = Outages(urls, catalogue, sites, admission, is_watching=bool(config.watch))
+        self._visits = Visits(config, gate, schedule, urls, catalogue, servers, sites, admission, redirects, outages)
+        self._revisits = Revisits(tables.revisits, urls, servers, admission) if config.learns_revisits else None
+        self._sweeping = Sweeping(config, gate, hosts, servers, addresses, tasks, resolver)
+        self._robots_files = RobotsFiles(gate, servers, walls)
+        self._addresses = addresses
+        self._sites = sites
+        self._first_contact = contact
 
     @property
     def shown_pass(self) -> int:
         """The one that `status` speaks of."""
-        return self._open[-1].id if self._open else self.context.pass_id
+        return self._open[-1].id if self._open else self.servers.latest_pass.id
 
     def start(self) -> None:
-        context = self.context
-        known = [row for row in context.servers.worth_trying() if self._is_ours(row)]
+        known = [row for row in self._tables.servers.worth_trying() if self._is_ours(row)]
         self._resume_queues()
-        self._visits.offer_start_pages(context.gate.targets)
+        self._visits.offer_start_pages(self._gate.targets)
         for row in known:
             server = self.servers.get(row.origin)
             if server and not server.is_resting:
                 self.servers.visit(server, row.found_by)
-        if context.schedule.is_sweep_due():
-            self._sweeping.start(self._open[-1])
+        if self._schedule.is_sweep_due():
+            self._sweep(self._open[-1])
         self._begin_what_is_due()
 
     def settle(self, lease: Lease, outcome: Outcome) -> Stamp | None:
@@ -73,21 +124,24 @@ class CrawlPass:
             return None
         self.leases.end(loan, outcome)
         if loan.robots_fetch:
-            self._first_contact.take_robots(loan.robots_fetch, loan.server, outcome)
+            certificate = outcome.exchange.certificate
+            if certificate and loan.server.stage is Stage.FIRST_CONTACT:
+                self._addresses.try_names(loan.server, certificate["names"], "certificate")
+            self._robots_files.take(loan.robots_fetch, loan.server, outcome)
             return None
-        row = self.context.urls.get(loan.url_id)
+        row = self._tables.urls.get(loan.url_id)
         if row.state == State.QUEUED:
             outcome = self._outages.screen(row, loan.server, outcome, lease.id, self.leases.last_id)
-        hidden_before = self.context.ledger.times_hidden
-        stamp = self._results.take(row, outcome)
+        hidden_before = self._tables.catalogue.ledger.times_hidden
+        stamp = self._results.take(row, self.servers.by_id(row.server), outcome)
         if self._revisits:
             self._revisits.learn(row, outcome)
-            if self.context.ledger.times_hidden > hidden_before:
+            if self._tables.catalogue.ledger.times_hidden > hidden_before:
                 self._revisits.ask_for_all(loan.server)
         return stamp
 
     def offer(self, follow: Follow, parent: Lease | None) -> None:
-        referrer = self.context.urls.find(parent.url) if parent else None
+        referrer = self._tables.urls.find(parent.url) if parent else None
         depth = parent.depth + 1 if parent else 0
         provenance = Provenance(depth, referrer, follow.role, follow.request, follow.priority)
         provenance.found_by = "link" if parent else "target"
@@ -106,11 +160,11 @@ class CrawlPass:
         self._end_finished_passes()
 
     def report(self) -> None:
-        stats = self.context.stats
-        sites = [server for server in self.servers if server.has_been_tried and not server.alias_of]
+        stats = self.stats
+        sites = [server for server in self.servers if server.inventory.has_been_tried and not server.alias_of]
         stats.servers_up = len([server for server in sites if server.row.state == "up"])
         stats.servers_asleep = len(sites) - stats.servers_up
-        self._sweeping.report()
+        self._sweeping.report(stats, self._tables.passes)
 
     def is_over(self) -> bool:
         """Nothing can be done now, and the parked servers have had their INTRANET_HOST_WAIT."""
@@ -125,71 +179,71 @@ class CrawlPass:
         now = clock.monotonic()
         if self._stalled_since is None:
             self._stalled_since = now
-            if wait := self.context.config.host_wait:
+            if wait := self._config.host_wait:
                 logger.info("Only waiting servers are left; trying them for %g s more (INTRANET_HOST_WAIT)", wait)
-        return now - self._stalled_since >= self.context.config.host_wait
+        return now - self._stalled_since >= self._config.host_wait
 
     def end(self) -> None:
-        self.stop()
+        self.tasks.cancel()
         for server in self.servers:
             self._visits.end(server)
         for record in self._open:
-            self.context.passes.end(record.id)
+            self._tables.passes.end(record.id)
         self._tidy()
-
-    def stop(self) -> None:
-        for task in self.context.tasks:
-            task.cancel()
 
     def keep_lessons(self) -> None:
         """Stores what the unfinished visits have learnt about their sites, for the run that takes them up."""
         for server in self.servers:
             if server.is_being_visited:
-                self.admission.end_visit(server)
+                self._sites.end_visit(server)
 
     def next_due(self) -> float:
         """For a `watch` whose pass has ended."""
-        schedule = self.context.schedule
+        schedule = self._schedule
         rows = [server.row for server in self.servers if server.row.pass_id and not server.alias_of]
         soonest = min((schedule.due_at(row) for row in rows if row.visited_at), default=None)
-        return min(soonest or self.context.started_at + self.context.config.watch, schedule.sweep_due_at)
+        return min(soonest or self.servers.latest_pass.started_at + self._config.watch, schedule.sweep_due_at)
 
     def _plan(self, row: ServerRow) -> int:
         """The visit that a server is in: one that it goes on with, its last if the next is not due, or a new one."""
         oldest = self._open[0]
         if oldest.resumed and row.pass_id >= oldest.id:
             return row.pass_id
-        site = self.context.servers.get(row.alias_of) if row.alias_of else row
-        is_resting = row.pass_id and row.visit_ended_at and site.pass_id != self.context.pass_id
-        return row.pass_id if is_resting and not self.context.schedule.is_due(site) else self.context.pass_id
+        site = self._tables.servers.get(row.alias_of) if row.alias_of else row
+        is_resting = row.pass_id and row.visit_ended_at and site.pass_id != self.servers.latest_pass.id
+        return row.pass_id if is_resting and not self._schedule.is_due(site) else self.servers.latest_pass.id
 
     def _resume_queues(self) -> None:
-        for server_id, pass_id, length in self.context.servers.queue_lengths(self._open[0].id):
-            server = self.servers.get(self.context.servers.get(server_id).origin)
-            if server and self.context.visit_of(server_id) == pass_id:
-                self.context.stats.queued += length
+        for server_id, pass_id, length in self._tables.servers.queue_lengths(self._open[0].id):
+            server = self.servers.get(self._tables.servers.get(server_id).origin)
+            if server and server.visit == pass_id:
+                self.stats.queued += length
                 self.servers.visit(server, "link")
 
     def _begin_what_is_due(self) -> None:
-        context = self.context
         if not (self._visits.due_again(with_others=False) or self._is_sweep_due(with_others=False)):
             return
         due = self._visits.due_again(with_others=True)
         sweeps = self._is_sweep_due(with_others=True)
-        record = context.passes.begin(context.config.definition, context.config.reading_rules)
+        record = self.servers.latest_pass = self._begin_pass()
         logger.debug("Starting pass %d for %d servers", record.id, len(due))
-        context.passes.set_scope(record.id, context.gate.scope)
-        context.pass_id = record.id
-        context.started_at = record.started_at
+        self._tables.passes.set_scope(record.id, self._gate.scope)
         self._open.append(record)
         self._stalled_since = None
         self._visits.begin_anew(due)
         if sweeps:
-            self.servers.directory = self._new_directory()
-            self._sweeping.start(record)
+            self._addresses.directory = Directory(self._resolver, self._config.names)
+            self._sweep(record)
+
+    def _begin_pass(self) -> Pass:
+        return self._tables.passes.begin(self._config.definition, self._config.reading_rules)
+
+    def _sweep(self, record: Pass) -> None:
+        self._schedule.note_sweep(record.started_at)
+        self._sweeping.start(record)
 
     def _is_sweep_due(self, *, with_others: bool) -> bool:
-        return not self._sweeping.is_running and self.context.schedule.is_sweep_due(with_others=with_others)
+        return not self._sweeping.is_running and self._schedule.is_sweep_due(with_others=with_others)
 
     def _end_idle_visits(self) -> None:
         """A server must be idle twice running, since another's page may be about to link to it."""
@@ -207,18 +261,18 @@ class CrawlPass:
         finished = [record for record in self._open if record.id not in busy]
         if finished and len(finished) < len(self._open):
             for record in finished:
-                self.context.passes.end(record.id)
+                self._tables.passes.end(record.id)
                 self._open.remove(record)
             self._tidy()
 
     def _tidy(self) -> None:
         """It reads whole tables, so a `watch` with many short passes spends a hundredth of its time on it at most."""
-        self.servers.save()
-        if self.context.schedule.may_tidy():
+        self.servers.save(*self.servers)
+        if self._schedule.may_tidy():
             began = time.monotonic()
-            self._visits.expire()
-            self.context.tidy()
-            self.context.schedule.note_tidying(time.monotonic() - began)
+            self._visits.expire(self._tables.passes)
+            tidy(self._tables.db, self._tables.catalogue.ledger, self._config.log_days)
+            self._schedule.note_tidying(time.monotonic() - began)
 
     def _pass_over(self, row: UrlRow, server: Server, lease: Lease) -> bool:
         """A page that is not due counts as unchanged."""
@@ -226,11 +280,11 @@ class CrawlPass:
             return False
         if not self._revisits.pass_over(row, server):
             return False
-        self._results.take(row, Unchanged(exchange=Exchange(status=row.status)))
+        self._results.take(row, server, Unchanged(exchange=Exchange(status=row.status)))
         return True
 
     def _is_ours(self, row: ServerRow) -> bool:
-        return bool(self.context.gate.server_scope(row.origin, row.address).folders)
+        return bool(self._gate.server_scope(row.origin, row.address).folders)
 
     def _is_busy(self) -> bool:
         if self._sweeping.is_running or any(not loan.server.is_parked for loan in self.leases.loans.values()):
@@ -239,11 +293,17 @@ class CrawlPass:
 
     def _tend(self, server: Server) -> None:
         now = clock.monotonic()
-        self._first_contact.fail_robots_fetches(server)
-        if self._stalled_since is not None and server.nap_until > now + _LONGEST_NAP_AT_THE_END:
-            server.nap(_LONGEST_NAP_AT_THE_END)
-        if server.address is None and server.nap_until <= now:
-            self.servers.look_up_again(server)
+        self._robots_files.give_up(server)
+        if self._stalled_since is not None and server.pace.nap_until > now + _LONGEST_NAP_AT_THE_END:
+            server.pace.nap(_LONGEST_NAP_AT_THE_END)
+            server.wake()
+        if server.address is None and server.pace.nap_until <= now:
+            self._addresses.look_up_again(server)
 
-    def _new_directory(self) -> Directory:
-        return Directory(self._resolver, self.context.config.names)
+    def _locate(self, server: Server, address: str | None) -> None:
+        self._addresses.locate(server, address)
+
+    def _meet(self, server: Server) -> None:
+        if server.stage is Stage.REFUSED:
+            self._robots_files.give_up(server)
+        self._first_contact.begin(server)

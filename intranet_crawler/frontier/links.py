@@ -1,13 +1,17 @@
 """Taking in a page's links: from a fresh reading, or from the store when the page has not changed."""
 
+from dataclasses import dataclass
+
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.frontier.admission import Admission, Provenance
-from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.messages import Follow
 from intranet_crawler.scope.actions.kinds import Hazard
-from intranet_crawler.scope.focus import topic_of
+from intranet_crawler.scope.focus import Topic
+from intranet_crawler.scope.gate import Gate
 from intranet_crawler.states import Reason, Refusal, Role
-from intranet_crawler.store.urls import StoredLink, UrlRow
+from intranet_crawler.store.catalogue import StoredPage
+from intranet_crawler.store.ledger import Ledger
+from intranet_crawler.store.urls import StoredLink, UrlRow, UrlTable
 
 MAX_SITEMAP_NESTING = 5
 _NOFOLLOW = Refusal(Reason.NOFOLLOW, "every link to it is marked nofollow, or stands on a page that is")
@@ -15,15 +19,17 @@ _NO_RULE = Refusal(Reason.NOFOLLOW, "no rule of the spider follows the links to 
 _TOO_NESTED = Refusal(Reason.DEPTH, f"sitemap indexes are followed {MAX_SITEMAP_NESTING} deep")
 
 
+@dataclass
 class LinkIntake:
-    def __init__(self, context: Context, admission: Admission) -> None:
-        self._context = context
-        self._admission = admission
-        self._topic = topic_of(context.config.keywords)
+    gate: Gate
+    urls: UrlTable
+    ledger: Ledger
+    admission: Admission
+    topic: Topic | None
 
     def take(self, row: UrlRow, reading: Reading | None, follows: list[Follow], *, novel: bool, score: float) -> bool:
         """Stores the links, and offers those that the spider asked for. True if the stored links changed."""
-        admission, depth, barren = self._admission, row.depth + 1, 0 if novel else row.barren + 1
+        admission, depth, barren = self.admission, row.depth + 1, 0 if novel else row.barren + 1
         asked = {follow.url: follow for follow in follows}
         found = reading.links if reading else []
         links: dict[int, StoredLink] = {}
@@ -44,32 +50,32 @@ class LinkIntake:
             barred = _TOO_NESTED if row.hops >= MAX_SITEMAP_NESTING else None
             for url in reading.sitemaps:
                 admission.offer(url, Provenance(row.depth, row, Role.SITEMAP, hops=row.hops + 1, barred=barred))
-        return self._context.ledger.set_links(row.id, list(links.values()))
+        return self.ledger.set_links(row.id, list(links.values()))
 
-    def take_stored(self, row: UrlRow, *, novel: bool, score: float) -> None:
-        admission, depth, barren = self._admission, row.depth + 1, 0 if novel else row.barren + 1
-        links = self._context.urls.links_with_urls(row.id)
+    def take_stored(self, row: UrlRow, page: StoredPage) -> None:
+        admission, depth, barren = self.admission, row.depth + 1, 0 if page.novel else row.barren + 1
+        links = self.urls.links_with_urls(row.id)
         reached = self._reached([link[0] for link in links], depth)
         for (url, text, follow, hazard), target in zip(links, reached, strict=True):
             if target and not hazard:
                 continue
             if follow:
-                admission.offer(url, self._provenance(row, Follow(url), text, barren, score))
+                admission.offer(url, self._provenance(row, Follow(url), text, barren, page.score or 0))
             else:
                 admission.offer(url, Provenance(depth, row, barred=self._bar(url, hazard)))
 
     def _reached(self, urls: list[str], depth: int) -> list[int | None]:
         """In a focused crawl, any further link may move a URL forward."""
-        return [None] * len(urls) if self._topic else self._admission.reached_within(urls, depth)
+        return [None] * len(urls) if self.topic else self.admission.reached_within(urls, depth)
 
     def _bar(self, url: str, hazard: str | None) -> Refusal:
         if hazard is None:
             return _NOFOLLOW
         if hazard in (Hazard.METHOD, Hazard.CONFIRMATION, Hazard.BUTTON):
             return Hazard(hazard).refusal()
-        gate = self._context.gate
+        gate = self.gate
         return gate.refuse_action(url) or gate.refuse_action(url, under_login=True) or Hazard(hazard).refusal(url)
 
     def _provenance(self, row: UrlRow, follow: Follow, text: str, barren: int, score: float) -> Provenance:
-        bonus = round(1000 * self._topic.link_score(follow.url, text, score)) if self._topic else 0
+        bonus = round(1000 * self.topic.link_score(follow.url, text, score)) if self.topic else 0
         return Provenance(row.depth + 1, row, follow.role, follow.request, bonus + follow.priority, barren=barren)

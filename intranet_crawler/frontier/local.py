@@ -20,23 +20,18 @@ from intranet_crawler.config.crawl import Config
 from intranet_crawler.discovery.names import Resolver, look_up
 from intranet_crawler.errors import FatalError
 from intranet_crawler.frontier import restrictions
-from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.crawl_pass import CrawlPass
 from intranet_crawler.frontier.host_queue import HostQueue
 from intranet_crawler.frontier.interface import Stats
 from intranet_crawler.frontier.messages import Follow, Lease, Outcome, RawCopy, Read
 from intranet_crawler.frontier.schedule import Schedule
+from intranet_crawler.frontier.tasks import Tasks
 from intranet_crawler.scope.gate import Gate
 from intranet_crawler.scope.robots import RobotsPolicy
 from intranet_crawler.scope.targets import TargetSet
-from intranet_crawler.store.catalogue import Catalogue, Stamp
+from intranet_crawler.store.catalogue import Stamp
 from intranet_crawler.store.database import CrawlDatabase, store_error
-from intranet_crawler.store.passes import PassTable
-from intranet_crawler.store.revisits import RevisitTable
-from intranet_crawler.store.servers import ServerTable
-from intranet_crawler.store.site_view import SiteView
-from intranet_crawler.store.tidying import tidy
-from intranet_crawler.store.urls import UrlTable
+from intranet_crawler.store.tables import Tables
 
 logger = logging.getLogger(__name__)
 
@@ -85,15 +80,13 @@ class LocalFrontier:
         self._on_pass_end = on_pass_end
         self._on_published = on_published
         self._database = CrawlDatabase(config.store)
-        db = self._database.db
-        self._urls, self._catalogue = UrlTable(db), Catalogue(db)
-        self._ledger = self._catalogue.ledger
+        self._tables = Tables(self._database.db)
+        self._ledger = self._tables.catalogue.ledger
         self.gate = Gate(config.scope, self._ledger.places)
-        self._servers, self._passes = ServerTable(db), PassTable(db)
         self._resolver = resolver or Resolver(config.dns_timeout)
         self._stats = Stats()
         self._pass: CrawlPass | None = None
-        self._schedule = Schedule(config, self._servers.hours_of)
+        self._schedule = Schedule(config, self._tables.servers.hours_of)
         self._next_pass: tuple[float, float] | None = None  # by the wall clock and the monotonic one
         self._looked_up_at = 0.0
         self._shown_pass = 0
@@ -117,7 +110,7 @@ class LocalFrontier:
             return None
         lease = self._pass.leases.lend()
         if lease is None:
-            self._set_alarm(self._pass.context.hosts.next_alarm)
+            self._set_alarm(self._pass.hosts.next_alarm)
         return lease
 
     @_unless_failed
@@ -149,14 +142,14 @@ class LocalFrontier:
     @property
     def pass_id(self) -> int | None:
         """None between the passes of a `watch`."""
-        return self._pass.context.pass_id if self._pass else None
+        return self._pass.servers.latest_pass.id if self._pass else None
 
     def seen_among(self, urls: list[str]) -> set[str]:
         return self._pass.admission.seen_among(urls) if self._pass else set()
 
     def robots(self, origin: str) -> RobotsPolicy | None:
         server = self._pass.servers.known(origin) if self._pass else None
-        return server.current_robots if server else None
+        return server.robots.current if server else None
 
     def is_finished(self) -> bool:
         self._end_pass_if_over()
@@ -171,7 +164,7 @@ class LocalFrontier:
         for task in self._tasks:
             task.cancel()
         if self._pass:
-            self._pass.stop()
+            self._pass.tasks.cancel()
             self._sign_off()
         self._pass, self._finished = None, True
         self._set_alarm(math.inf)
@@ -182,7 +175,7 @@ class LocalFrontier:
         """A rule covers the addresses of its name, and that may have moved."""
         self._looked_up_at = clock.monotonic()
         try:
-            bans = [*self.config.scope.exclude, *self._servers.removals()]
+            bans = [*self.config.scope.exclude, *self._tables.servers.removals()]
             rules = [rule.pattern for rule in (*self.config.rules, *self._ledger.rules) if rule.is_restriction]
             known_names = [*self._ledger.places.known_names(), *self.config.names]
             resolved = await look_up(TargetSet(bans + rules), known_names, self._resolver)
@@ -203,34 +196,13 @@ class LocalFrontier:
 
     @_unless_failed
     def _start_pass(self) -> None:
-        config = self.config
-        self._passes.bring_back_the_future()
-        passes = self._passes.unfinished(config.definition) or [
-            self._passes.begin(config.definition, config.reading_rules)
-        ]
-        record = passes[-1]
-        logger.info("%s pass %d in %s", "Resuming" if record.resumed else "Starting", record.id, config.store)
-        self._stats = Stats()
-        context = Context(
-            config=config,
-            pass_id=record.id,
-            started_at=record.started_at,
-            schedule=self._schedule,
-            gate=self.gate,
-            hosts=HostQueue(self._wake),
-            urls=self._urls,
-            catalogue=self._catalogue,
-            site_view=SiteView(self._database.db, self._catalogue),
-            servers=self._servers,
-            passes=self._passes,
-            revisits=RevisitTable(self._database.db),
-            stats=self._stats,
-            refetch=self._refetch or self._passes.have_keywords_changed(config.reading_rules),
-            tidy=lambda: tidy(self._database.db, self._ledger, config.log_days),
-            fail=self._fail,
-        )
-        self._pass = CrawlPass(context, passes, self._resolver)
-        self._passes.set_scope(self._pass.shown_pass, self.gate.scope)
+        self._tables.passes.bring_back_the_future()
+        parts = self._tables, self._schedule, self._resolver, HostQueue(self._wake), Tasks(self._fail)
+        self._pass = CrawlPass(self.config, self.gate, *parts, refetch=self._refetch)
+        self._stats = self._pass.stats
+        record = self._pass.servers.latest_pass
+        logger.info("%s pass %d in %s", "Resuming" if record.resumed else "Starting", record.id, self.config.store)
+        self._tables.passes.set_scope(self._pass.shown_pass, self.gate.scope)
         self._pass.start()
         self.upkeep()
 
@@ -245,7 +217,7 @@ class LocalFrontier:
         is_news = self._schedule.is_first_pass or self._stats.pages
         self._schedule.is_first_pass = False
         due = self._pass.next_due() if self.config.watch else None
-        self._passes.announce_next(self._pass.shown_pass, due)
+        self._tables.passes.announce_next(self._pass.shown_pass, due)
         self._sign_off()
         if self.failure:
             return
@@ -291,7 +263,7 @@ class LocalFrontier:
                 self._start_pass()
                 self._wake()
         elif self._pass and clock.monotonic() - self._looked_up_at > _LOOK_UP_SECONDS:
-            self._pass.context.spawn(self._look_up_rules())
+            self._pass.tasks.spawn(self._look_up_rules())
 
     @_unless_failed
     def upkeep(self) -> None:
@@ -304,15 +276,15 @@ class LocalFrontier:
     def _report(self, *, running: bool) -> None:
         assert self._pass
         self._pass.report()
-        self._pass.servers.save()
+        self._pass.servers.save(*self._pass.servers)
         if self._shown_pass != self._pass.shown_pass:
             self._shown_pass = self._pass.shown_pass
-            self._passes.make_current(self._shown_pass, self.config.ports if self.config.sweep else ())
-        self._passes.report(self._shown_pass, running=running, workers=self.workers if running else [])
+            self._tables.passes.make_current(self._shown_pass, self.config.ports if self.config.sweep else ())
+        self._tables.passes.report(self._shown_pass, running=running, workers=self.workers if running else [])
 
     def _commit(self) -> None:
         assert self._pass
-        self._pass.servers.save()
+        self._pass.servers.save(*self._pass.servers)
         self._database.commit()
         time.sleep(_GAP_AFTER_COMMIT)
         if self._database.begin():
@@ -320,12 +292,11 @@ class LocalFrontier:
 
     def _heed_removals(self) -> None:
         self._ledger.heed_removals()
-        removed = self._servers.removals()
-        scope = replace(self.config.scope, removed=removed, removed_matches=self._servers.removed_matches())
-        self.gate = Gate(scope, self._ledger.places)
+        removed = self._tables.servers.removals()
+        scope = replace(self.config.scope, removed=removed, removed_matches=self._tables.servers.removed_matches())
+        self.gate.set_scope(scope)
         if self._pass:
-            self._pass.context.gate = self.gate
-            self._passes.set_scope(self._pass.shown_pass, scope)
+            self._tables.passes.set_scope(self._pass.shown_pass, scope)
 
     def _set_alarm(self, moment: float) -> None:
         if moment == self._alarm_at:

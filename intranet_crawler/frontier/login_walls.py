@@ -4,11 +4,14 @@ A record stays public behind a redirect only if the redirect is seen to end at a
 cannot be read, because it is out of scope or forbidden, its URL has to say that it is a notice.
 """
 
+from dataclasses import dataclass
+
 from intranet_crawler.access.decision import Cause
-from intranet_crawler.frontier.context import Context
+from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.sites.page_kinds import names_a_notice
 from intranet_crawler.states import Reason, State
-from intranet_crawler.store.urls import UrlRow
+from intranet_crawler.store.ledger import Ledger
+from intranet_crawler.store.urls import UrlRow, UrlTable
 
 ADD_A_LOGIN = 'give the site a login in INTRANET_SITES, with auth = "form"'
 
@@ -24,18 +27,20 @@ def may_be_a_wall(end: UrlRow) -> bool:
     return False
 
 
+@dataclass
 class LoginWalls:
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    urls: UrlTable
+    ledger: Ledger
+    servers: Servers
 
     def hide(self, row: UrlRow) -> None:
-        self._context.ledger.withhold(row.id, Cause.REFUSED)
+        self.ledger.withhold(row.id, Cause.REFUSED)
 
     def notice_departure(self, server_id: int, location: str) -> None:
         """For a site whose robots.txt redirects out of scope, so that none of its pages can be asked for."""
         if not names_a_notice(location):
-            for url_id in self._context.urls.on_server(server_id):
-                self._context.ledger.withhold(url_id, Cause.REFUSED)
+            for url_id in self.urls.on_server(server_id):
+                self.ledger.withhold(url_id, Cause.REFUSED)
 
     def notice_redirect(self, chain: list[UrlRow]) -> None:
         """For a new redirect, with all that is known to follow it."""
@@ -52,8 +57,8 @@ class LoginWalls:
         seen = {end.id}
         waiting = [end]
         while waiting:
-            for row in self._context.urls.redirecting_to(waiting.pop().id):
-                if row.id not in seen and self._context.is_reached(row):
+            for row in self.urls.redirecting_to(waiting.pop().id):
+                if row.id not in seen and self.servers.is_reached(row):
                     seen.add(row.id)
                     waiting.append(row)
                     self.hide(row)

@@ -11,15 +11,16 @@ from intranet_crawler import clock
 from intranet_crawler.access.decision import Cause
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.frontier.admission import Admission, Provenance
-from intranet_crawler.frontier.context import Context
 from intranet_crawler.frontier.messages import Answered, Outcome, Read, Redirected, Refused, Unchanged
 from intranet_crawler.frontier.server import Server
+from intranet_crawler.frontier.site_models import SiteModels
 from intranet_crawler.scope import urls
 from intranet_crawler.sites import page_kinds
 from intranet_crawler.sites.stand_ins import Sign
 from intranet_crawler.states import Reason, Refusal, Role
+from intranet_crawler.store.catalogue import Catalogue
 from intranet_crawler.store.passes import DAY
-from intranet_crawler.store.urls import UrlRow
+from intranet_crawler.store.urls import UrlRow, UrlTable
 
 _VISITS_DOUBTED = 2  # the next one is believed; under `watch`, only once a day has passed too
 _FEWEST_PAGES = 3  # a smaller site may rewrite all its pages at once
@@ -48,11 +49,14 @@ class _Watch:
         return self.volumes.setdefault(share, _Volume())
 
 
+@dataclass
 class Outages:
-    def __init__(self, context: Context, admission: Admission) -> None:
-        self._context = context
-        self._admission = admission
-        self._watches: dict[Server, _Watch] = {}
+    urls: UrlTable
+    catalogue: Catalogue
+    sites: SiteModels
+    admission: Admission
+    is_watching: bool
+    _watches: dict[Server, _Watch] = field(default_factory=dict)
 
     def is_in_doubt(self, row: UrlRow, server: Server) -> bool:
         watch = self._watch(server)
@@ -79,14 +83,14 @@ class Outages:
             return outcome
         if sign is not Sign.MAINTENANCE:  # other pages' life says nothing against that
             volume.held[row.id] = last_lease
-        server.doubt(f"its pages answer with {loss}")
+        server.doubted = f"its pages answer with {loss}"
         if isinstance(outcome, Redirected):  # it is followed, and its record stays until the visit ends
             return outcome
         if cause := _cause_to_hide(outcome):
-            self._context.ledger.withhold(row.id, cause)
+            self.catalogue.ledger.withhold(row.id, cause)
         if isinstance(outcome, Read):  # a site that has been rebuilt shows life on its new pages
             for follow in outcome.follows:
-                self._admission.offer(follow.url, Provenance(row.depth + 1, row, follow.role, follow.request))
+                self.admission.offer(follow.url, Provenance(row.depth + 1, row, follow.role, follow.request))
         detail = f"it answers with {loss}, and its site has shown no life since; its record stays for now"
         return Refused(Refusal(Reason.OUTAGE, detail), exchange=outcome.exchange)
 
@@ -104,20 +108,24 @@ class Outages:
         del self._watches[server]
         has_lived = any(volume.witness for volume in watch.volumes.values())
         is_out = any(map(self._still_held, watch.volumes.values())) or self._with_outage(server)
+        row = server.row
         if is_out:
-            server.count_outage()
+            row.outage = server.doubted or row.outage or "its pages all answer alike"
+            row.outage_since = row.outage_since or clock.now()
+            row.outage_visits += 1
         elif has_lived or (watch.is_confirmed and server.load.has_read_pages):
-            server.end_outage()
+            row.outage = row.outage_since = None
+            row.outage_visits = 0
 
     def _watch(self, server: Server) -> _Watch:
         if server not in self._watches:
             row = server.row
-            has_lasted = not self._context.config.watch or clock.now() - (row.outage_since or 0) >= DAY
-            records = self._context.catalogue.count(row.id)
+            has_lasted = not self.is_watching or clock.now() - (row.outage_since or 0) >= DAY
+            records = self.catalogue.count(row.id)
             is_confirmed = (row.outage_visits >= _VISITS_DOUBTED and has_lasted) or not records
             watch = self._watches[server] = _Watch(is_confirmed, is_small=records < _FEWEST_PAGES)
             # A run that takes up a visit finds what the one before has held.
-            moved = self._context.urls.redirected_records(row.id, self._context.visit_of(row.id))
+            moved = self.urls.redirected_records(row.id, server.visit)
             for held in [*self._with_outage(server), *moved]:
                 watch.volume_of(held.url).held[held.id] = 0
         return self._watches[server]
@@ -125,12 +133,12 @@ class Outages:
     def _sign_of(self, row: UrlRow, server: Server, outcome: Outcome) -> Sign:
         match outcome:
             case Read(reading) if not (reading.asks_password or reading.noindex or reading.refusal):
-                return self._admission.sites.of(server).stand_ins.sign_of(row, reading)
+                return self.sites.of(server).stand_ins.sign_of(row, reading)
         return Sign.LIFE if isinstance(outcome, Unchanged) else Sign.NOTHING
 
     def _loss(self, row: UrlRow, outcome: Outcome, sign: Sign, *, has_lived: bool) -> str | None:
         """What a URL answers, if that would cost its record. A notice gets no new one while its site is in doubt."""
-        has_record = self._context.catalogue.get(row.id) is not None
+        has_record = self.catalogue.get(row.id) is not None
         match outcome:
             case Answered() if has_record and outcome.exchange.status in (404, 410):
                 return f"HTTP {outcome.exchange.status}"
@@ -146,7 +154,7 @@ class Outages:
         return None
 
     def _see_life(self, row: UrlRow, server: Server, volume: _Volume, lease: int) -> None:
-        if row.hops and any(each.id in volume.held for each in self._context.urls.redirecting_to(row.id)):
+        if row.hops and any(each.id in volume.held for each in self.urls.redirecting_to(row.id)):
             return  # it may be a notice that has a record from the night before
         volume.witness = min(volume.witness or (row.hops, row.depth, row.id), (row.hops, row.depth, row.id))
         for held in self._still_held(volume):
@@ -154,21 +162,19 @@ class Outages:
                 del volume.held[held.id]
                 volume.believed.add(held.id)
                 volume.has_asked_witness = False
-                self._admission.queue(held)
+                self.admission.queue(held)
         if not volume.held:
-            server.doubt(None)
+            server.doubted = None
 
     def _still_held(self, volume: _Volume) -> list[UrlRow]:
         """A redirect may meanwhile have turned out to be a move, or a demand to log in."""
-        rows = [
-            row for row in map(self._context.urls.get, volume.held) if row.reason in (Reason.OUTAGE, Reason.REDIRECT)
-        ]
-        rows = [row for row in rows if row.reason == Reason.OUTAGE or self._context.catalogue.get(row.id)]
+        rows = [row for row in map(self.urls.get, volume.held) if row.reason in (Reason.OUTAGE, Reason.REDIRECT)]
+        rows = [row for row in rows if row.reason == Reason.OUTAGE or self.catalogue.get(row.id)]
         volume.held = {row.id: volume.held[row.id] for row in rows}
         return rows
 
     def _with_outage(self, server: Server) -> list[UrlRow]:
-        return self._context.urls.with_reason(server.row.id, self._context.visit_of(server.row.id), Reason.OUTAGE)
+        return self.urls.with_reason(server.row.id, server.visit, Reason.OUTAGE)
 
 
 def _cause_to_hide(outcome: Outcome) -> Cause | None:

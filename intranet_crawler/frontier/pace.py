@@ -1,22 +1,27 @@
 """How hard a server may be pressed, judged by how it has been answering."""
 
-from dataclasses import dataclass
+from intranet_crawler import clock
+from intranet_crawler.store.servers import ServerRow
 
 OVERLOADED = frozenset({429, 502, 503, 504})
 _GIVE_UP_AFTER = 8  # different URLs in a row that time out or meet an overloaded server
 _LONGEST_NAP = 300
 _LONGEST_SLOW_PAUSE = 5
 _NEVER_SLOW_BELOW = 0.25
+_WORTH_STORING = 5  # seconds of a site's wish for quiet; a shorter one is over before the next run starts
+_LONGEST_QUIET = 7 * 24 * 3600
 
 
-@dataclass(slots=True)
 class Pace:
-    strikes: int = 0  # errors in a row
-    _hard_strikes: int = 0  # those of them that say more about the server than about the page
-    _naps: int = 0
-    _answers: int = 0
-    _usual_latency: float = 0
-    _recent_latency: float = 0
+    def __init__(self, row: ServerRow) -> None:
+        self._row = row
+        self.nap_until = 0.0  # our own back-off, which may be cut short
+        wished_for = min(row.not_before - clock.now(), _LONGEST_QUIET)
+        self.quiet_until = clock.monotonic() + wished_for  # the site's wish, which may not
+        self.strikes = 0  # errors in a row
+        self._hard_strikes = 0  # those of them that say more about the server than about the page
+        self._naps = self._answers = 0
+        self._usual_latency = self._recent_latency = 0.0
 
     @property
     def is_strained(self) -> bool:
@@ -48,7 +53,16 @@ class Pace:
         doubling = 2.0 ** min(self.strikes - 1, 3)
         return doubling if status == 429 else min(0.1 * doubling, 0.2 if status == 500 else 0.5)
 
-    def nap(self) -> float:
-        """Returns the seconds until a server that cannot be crawled is tried again."""
-        self._naps += 1
-        return min(2.0 ** min(self._naps - 1, 10), _LONGEST_NAP)
+    def nap(self, seconds: float) -> None:
+        self.nap_until = clock.monotonic() + seconds
+
+    def back_off(self) -> None:
+        """For a server that cannot be crawled. Two connections that fail together are one failure."""
+        if self.nap_until <= clock.monotonic():
+            self.nap(min(2.0 ** min(self._naps, 10), _LONGEST_NAP))
+            self._naps += 1
+
+    def keep_quiet(self, seconds: float) -> None:
+        self.quiet_until = max(self.quiet_until, clock.monotonic() + seconds)
+        if seconds > _WORTH_STORING:
+            self._row.not_before = clock.now() + seconds

@@ -59,8 +59,11 @@ class ServerScope:
 
 class Gate:
     def __init__(self, scope: Scope, places: Places | None = None) -> None:
-        self.scope = scope
         self.places = places or Places()
+        self.set_scope(scope)
+
+    def set_scope(self, scope: Scope) -> None:
+        self.scope = scope
         self.edition = object()  # replaced whenever workers need the rules anew
         self._logins = TargetSet(scope.logins)
         self.targets = TargetSet(scope.targets)

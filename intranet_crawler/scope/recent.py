@@ -1,6 +1,5 @@
 """A cache that keeps memory flat however long the crawl."""
 
-from collections.abc import Callable
 from typing import Generic, TypeVar
 
 K = TypeVar("K")
@@ -29,11 +28,6 @@ class Recent(Generic[K, V]):
         if len(self._young) >= self._size:
             self._old, self._young = self._young, {}
         self._young[key] = value
-
-    def discard_where(self, condition: Callable[[K], bool]) -> None:
-        for entries in (self._young, self._old):
-            for key in list(filter(condition, entries)):
-                del entries[key]
 
     def clear(self) -> None:
         self._old, self._young = {}, {}

@@ -1,5 +1,6 @@
 import pytest
-from intranet_crawler.sites.soft_errors import says_not_found
+
+from intranet_crawler.sites.page_kinds import says_not_found
 
 
 @pytest.mark.parametrize(
