@@ -97,7 +97,10 @@ def _routes(reading: Reading, page_url: str, gate: Gate, *, logged_in: bool) -> 
     """The hash routes that a page links to on its own server. A route may act just as a path may."""
     origin = urls.split(page_url)[0]
     links: dict[str, Link] = {}
+    anchors = {position.anchor for position in reading.positions if position.anchor}
     for reference, text in reading.routes:
+        if _is_an_anchor(urls.route_of(reference), urls.route_of(page_url), anchors):
+            continue
         page = urls.normalize(reference, page_url)
         path = urls.normalize("/" + urls.route_of(reference).lstrip("#!/"), origin)
         if not (page and path and page.startswith(origin + "/")) or path == origin + "/":
@@ -106,6 +109,13 @@ def _routes(reading: Reading, page_url: str, gate: Gate, *, logged_in: bool) -> 
         if not gate.refuse_action(path, under_login=logged_in) or gate.is_always_followed(link.url):
             links.setdefault(link.url, link)
     return links.values()
+
+
+def _is_an_anchor(route: str, own_route: str, anchors: set[str]) -> bool:
+    """Routes take up the fragment, so a script names a section in the route's query: `#/leave?id=contacts`."""
+    path, _, query = route.partition("?")
+    is_same_page = path.strip("#!/") == own_route.partition("?")[0].strip("#!/")
+    return is_same_page and unquote(query.partition("=")[2]) in anchors
 
 
 def _hazard(link: Link, page: _Page, gate: Gate, *, under_login: bool) -> Hazard | None:

@@ -15,6 +15,7 @@ from intranet_crawler.frontier.site_models import SiteModels
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.gate import Gate
 from intranet_crawler.scope.targets import Target
+from intranet_crawler.sites import views
 from intranet_crawler.states import Reason, Refusal, State
 from intranet_crawler.store.catalogue import Catalogue
 from intranet_crawler.store.passes import PassTable
@@ -143,5 +144,8 @@ class Visits:
     def _drop_strays(self, server: Server) -> None:
         """Copies under a one-off query, such as a time stamp. Each visit would add to them, and ask for them all."""
         for row in map(self.urls.get, self._unlinked.pop(server, ())):
-            if row.state == State.FETCHED and self.catalogue.duplicates.is_exchangeable(row.id):
+            original = self.catalogue.duplicates.exchangeable_original(row.id) if row.state == State.FETCHED else None
+            if original and views.say_the_same(
+                *(self.catalogue.content(each).main_text for each in (row.id, original))
+            ):
                 self.admission.withdraw(row, State.FETCHED, _STRAY)

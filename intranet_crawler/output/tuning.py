@@ -18,8 +18,6 @@ _FAMILIES = 3
 _FEWEST_REQUESTS = 20  # a smaller site needs no tuning
 _LATEST_REQUESTS = 50_000  # so that a large crawl does not wait for its summary
 _LONGEST_FAMILY = 200  # characters
-_MOSTLY = 0.5
-_WORTH_ITS_REQUESTS = 0.2  # pages a request; denying such a family would cost the site much of its content
 
 
 def tuning_lines(db: sqlite3.Connection, origins: Container[str]) -> Iterator[str]:
@@ -38,29 +36,16 @@ def _busiest_sites(db: sqlite3.Connection, origins: Container[str]) -> Iterator[
         yield f"Where the {which} went; `report families` has every site and family:"
     for site in busy:
         yield f"  {site[0]['site']}: {count(_requests(site), 'request')}"
-        richest = max(site, key=itemgetter("content"))
         for family in site[:_FAMILIES]:
             if len(family["family"]) <= _LONGEST_FAMILY:
-                yield from _family_lines(family, is_richest=family is richest)
+                yield from _family_lines(family)
 
 
-def _family_lines(family: Row, *, is_richest: bool) -> Iterator[str]:
+def _family_lines(family: Row) -> Iterator[str]:
     shape = family["family"].removeprefix(family["site"])
     yield f"    {family['requests']:,} to {shape}, for {count(family['content'], 'page')} of content"
-    if not _is_wanted(family, is_richest=is_richest):
+    if family["deny"]:
         yield f"      to leave out: -a deny={shlex.quote(family['deny'])}"
-
-
-def _is_wanted(family: Row, *, is_richest: bool) -> bool:
-    requests: int = family["requests"]
-    content: int = family["content"]
-    # A home page and the pages of a list hold no content, yet they are the way to it.
-    if family["led_to"] >= _WORTH_ITS_REQUESTS * requests:
-        return True
-    if is_richest:
-        return content >= _WORTH_ITS_REQUESTS * requests
-    # Beside a site's main family, one with a query may well be views that only look like content.
-    return content >= _MOSTLY * requests and "?" not in family["family"]
 
 
 def _requests(site: Sequence[Row]) -> int:

@@ -134,7 +134,7 @@ def _signs(lines: list[str], others: list[str], main_text: str, linked: set[str]
         if without_clocks(start) in timeless:
             signs.add((_Part.CLOCK, pattern))
         elif not _MONEY.search(start):
-            signs.add((_Part.CLOCK, start))
+            signs.add((_Part.CLOCK, without_clocks(start)))
         words = _WORD.findall(pattern.lower())
         label = [word for word in words if word not in linked]
         if line not in main_lines:

@@ -63,6 +63,7 @@ class SiteModel:
         self._forms = UrlForms(store)
         self._unlearnt: deque[int] = deque(maxlen=_PAGES_LEARNT_AT_ONCE)  # unchanged, and so not read
         self._recalled: Recent[int, bool] = Recent(100)
+        self._entries: Recent[int | None, bool] = Recent(2000)  # of catalogues; they list no further entries
         self._named: set[int] = set()  # passed over, and queued again for the words of a link
         self._has_open_links = True
 
@@ -175,7 +176,9 @@ class SiteModel:
         if is_novel or (news.has_line and not url.barren):
             return self._content(url, form, kind, old, is_novel=is_novel)
         has_a_name = NUMBER not in family and "?" not in family
-        is_likely_page = (news.has_figures and is_listed) or (has_a_name and not leads_on)
+        is_an_entry = news.has_figures and is_listed and not self._entries.get(url.referrer)
+        self._entries.put(url.id, is_an_entry)
+        is_likely_page = is_an_entry or (has_a_name and not leads_on)
         if url.barren:
             self._budgets.note_miss(url, form, Miss.BLANK, Cost.LIKELY_PAGE if is_likely_page else Cost.BLANK)
         is_in_a_trap = url.barren >= BARREN_IN_A_TRAP and not is_likely_page
@@ -208,7 +211,7 @@ class SiteModel:
     def _reads_the_same(self, old: Record, page: Page) -> bool:
         if (old.title, old.reader) != (page.title, page.reader):
             return False
-        return old.content_hash == page.content_hash or views.says_the_same(self._store, old, page)
+        return old.content_hash == page.content_hash or views.repeats(self._store, old, page)
 
     def _recall(self, form: UrlForm) -> Record | None:
         """Learns the pages that were not read in this visit, and returns the one of which a URL may be a view."""

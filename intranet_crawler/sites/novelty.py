@@ -18,6 +18,7 @@ _FEWEST_NEW_RUNS = 3
 _SHORTEST_QUOTE = 40  # characters
 _TOKEN = re.compile(r"[\u3040-\u9fff]|\d++(?:[.,]\d++)*+(?![a-z])|[^\W_\u3040-\u9fff]+")
 _NUMBER = re.compile(r"[\d.,]+")
+_DIGIT = re.compile(r"\d")
 _DATE_OR_ID = re.compile(
     rf"{DAY_OR_MONTH}|[年月日一二三四五六七八九十]|\d+(?:st|nd|rd|th|am|pm|ms|s|z|t\d+)|(?=.*\d)(?:[0-9a-f]{{6,}}|\w{{12,}})"
 )
@@ -76,7 +77,8 @@ class Novelty:
             news.has_words = len(new_among("run", runs)) >= max(_FEWEST_NEW_RUNS, len(runs) / 2)
             lines = without_clocks(f"{title}\n{fresh}").split("\n")
             news.has_line = any(new_among("gist", (_gist(line, set(tokens_of(about))) for line in lines)))
-            news.has_figures = any(new_among("figures", (_gist(without_dates(line), set()) for line in lines)))
+            with_figures = filter(_DIGIT.search, map(without_dates, lines))
+            news.has_figures = any(new_among("figures", (_gist(line, set()) for line in with_figures)))
 
         for source, chars in quoted.most_common(1):
             if chars >= _SHORTEST_QUOTE and 2 * chars > quoted.total() + news.new_chars:

@@ -76,6 +76,11 @@ def regex_of(family: str) -> str:
     return pattern + r"\?" + "".join(f"(?=(?:.*[&;])?{parameter})" for parameter in wanted)
 
 
+def fixed_start(family: str) -> str:
+    """What all its URLs begin with."""
+    return _WILDCARD.split(family.partition("?")[0])[0]
+
+
 def parameter_shape(parameter: str) -> str:
     name, equals, value = parameter.partition("=")
     if not equals:

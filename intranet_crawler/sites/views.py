@@ -27,15 +27,17 @@ def is_copy(store: SiteStore, url: Url, page: Page, base: Record | None, *, need
     """It has no title and no line of its own, and whoever may find it may find the page that it repeats."""
     if store.has_copy(url.id, page.content_hash, needs_login=needs_login):
         return True
-    return base is not None and base.needs_login == needs_login and says_the_same(store, base, page)
+    return base is not None and base.needs_login == needs_login and repeats(store, base, page)
 
 
-def says_the_same(store: SiteStore, record: Record, page: Page) -> bool:
-    """Menus, clocks and signs aside. A challenge to robots draws new signs each time."""
-    if record.title != page.title:
-        return False
-    ours = page.main_text.split("\n")
-    theirs = store.content(record.id).main_text.split("\n")
+def repeats(store: SiteStore, record: Record, page: Page) -> bool:
+    return record.title == page.title and say_the_same(page.main_text, store.content(record.id).main_text)
+
+
+def say_the_same(text: str, other: str) -> bool:
+    """Clocks and signs aside. A challenge to robots draws new signs each time."""
+    ours = text.split("\n")
+    theirs = other.split("\n")
     if ours == theirs or abs(len(ours) - len(theirs)) > _MOST_CLOCKS:
         return ours == theirs
     shared = set(ours) & set(theirs)
@@ -43,7 +45,8 @@ def says_the_same(store: SiteStore, record: Record, page: Page) -> bool:
 
 
 def view_of(store: SiteStore, url: Url, form: UrlForm, page: Page, news: News, base: Record | None) -> View | None:
-    has_title = news.has_title and page.content_type == page_kinds.HTML
+    is_named = page.content_type == page_kinds.HTML and not all(map(is_hash, tokens_of(page.title)))
+    has_title = news.has_title and is_named
     if page_kinds.shows_a_revision(page, url.url):
         is_an_article = has_title and news.has_words and not any(map(is_hash, tokens_of(page.title)))
         return None if is_an_article else View(PageKind.HISTORY, Cost.COPY if form.kind else 0)

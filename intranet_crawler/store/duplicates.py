@@ -70,13 +70,14 @@ class Duplicates:
             if self._db.execute(sql, (page_id,)).fetchone()["duplicate_of"] != before:
                 touch(self._db, page_id)
 
-    def is_exchangeable(self, page_id: int) -> bool:
-        """Whether it is a copy, and whoever finds it finds its original too, under the same title."""
+    def exchangeable_original(self, page_id: int) -> int | None:
+        """Its original, if whoever finds the copy finds that too, under the same title."""
         sql = (
-            "SELECT 1 FROM pages AS copy JOIN pages AS original ON original.id = copy.duplicate_of"
+            "SELECT original.id FROM pages AS copy JOIN pages AS original ON original.id = copy.duplicate_of"
             " WHERE copy.id = ? AND (copy.title, copy.permission) = (original.title, original.permission)"
         )
-        return self._db.execute(sql, (page_id,)).fetchone() is not None
+        row = self._db.execute(sql, (page_id,)).fetchone()
+        return row[0] if row else None
 
     def copies_of(self, page_id: int) -> list[int]:
         return [row[0] for row in self._db.execute("SELECT id FROM pages WHERE duplicate_of = ?", (page_id,))]

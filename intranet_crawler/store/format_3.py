@@ -139,6 +139,8 @@ FROM (
         AND (access IS NOT NULL OR urls.status / 100 IN (2, 3) OR EXISTS (SELECT 1 FROM links WHERE source = urls.id))
 );
 
+UPDATE servers SET given_up = '{}';  -- format 2 gave families up for their form
+
 UPDATE servers SET offers_tls = origin GLOB 'ftp:*' AND certificate IS NOT NULL, (front_path, front_title) = (
     SELECT substr(url, length(origin) + 1), nullif(pages.title, '') FROM pages JOIN urls USING (id)
     WHERE pages.server = servers.id AND depth = 0 AND page_kind != 'login-form' ORDER BY id LIMIT 1

@@ -246,7 +246,8 @@ def test_a_file_that_is_given_a_password_is_hidden(sim):
 @pytest.mark.parametrize("link", ["", '<a rel=nofollow href="/hr/pay?print=1">Print</a>'])
 def test_a_record_that_is_no_longer_linked_is_asked_for_again(sim, link):
     front = sim.routes[WIKI + "/"]
-    sim.routes |= {WIKI + "/": front + '<a href="/hr/pay?print=1">Print</a>', PAY + "?print=1": sim.routes[PAY]}
+    sim.routes |= {WIKI + "/": front + '<a href="/hr/pay?print=1">Print</a>'}
+    sim.routes[PAY + "?print=1"] = sim.routes[PAY] + "<p>For the notice board"
     sim.crawl(WIKI)
     sim.routes |= {WIKI + "/": front + link, PAY + "?print=1": 403}
     sim.crawl(WIKI)

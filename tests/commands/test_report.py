@@ -207,6 +207,15 @@ def test_families_count_the_last_visits_requests_and_give_a_pattern_for_just_tho
     assert [url for url in edits + articles if re.search(junk["deny"], url)] == edits
 
 
+def test_no_pattern_is_given_that_would_lose_content_or_the_way_to_it(rows, store):
+    store.page(WIKI + "/archive/2024", referrer=WIKI + "/archive?page=1")
+    store.set_page(WIKI + "/archive/2024", page_kind="list")
+    store.page(WIKI + "/docs/17", referrer=WIKI + "/archive/2024")
+    for path in ("/archive?page=1", "/archive/2024", "/docs/17", "/docs/missing", "/edit?id=17"):
+        store.request(WIKI + path)
+    assert [row["example"] for row in rows("report", "families") if row["deny"]] == [WIKI + "/edit?id=17"]
+
+
 def test_a_family_is_credited_with_the_content_that_it_led_to_outside_itself(rows, store):
     store.page(WIKI + "/news/1", referrer=WIKI + "/archive?page=2")
     store.page(WIKI + "/news/2", referrer=WIKI + "/news/1")
@@ -218,7 +227,7 @@ def test_a_family_is_credited_with_the_content_that_it_led_to_outside_itself(row
 def test_the_pages_of_a_trap_are_no_content_in_its_family(rows, store):
     for day in range(5):
         url = f"{WIKI}/rooms?day={day}"
-        store.page(url, barren=day)
-        store.set_page(url, novel=False)
+        store.page(url)
+        store.set_page(url, page_kind="tool" if day else "content")
         store.request(url)
     assert [(row["requests"], row["content"]) for row in rows("report", "families")] == [(5, 1)]

@@ -179,3 +179,9 @@ def test_one_late_broken_character_leaves_the_page_in_utf8():
 def test_text_is_composed_whatever_its_characters():
     for code in range(0x80, 0x3100):
         assert is_normalized("NFC", marked_lines(f"e{chr(code)}é{chr(code)}")), hex(code)
+
+
+@pytest.mark.parametrize("label", ["Jump to navigation", "Skip Menu", "Skip to main content", "跳转到导航"])
+def test_a_link_past_the_menus_is_no_main_text(label):
+    page = read_html(f'<main><h1>Meals</h1><a href="#nav">{label}</a><p>{PROSE}<p><a href="#hours">Hours</a></main>')
+    assert page.main_text == f"Meals\n{PROSE}\nHours"

@@ -25,6 +25,11 @@ def test_hash_routes_are_links_only_where_pages_are_rendered():
     assert [link.url for link in screened(html, render=True).links] == [f"{PAGE}#/page/a%20b", f"{PAGE}#!faq"]
 
 
+def test_a_route_to_a_section_of_the_same_page_is_no_page():
+    html = '<h2 id="staff">Staff</h2>' + "".join(f'<a href="{to}">go</a>' for to in ("#/?id=staff", "#/?id=7"))
+    assert [link.url for link in screened(html, render=True).links] == [f"{PAGE}#/?id=7"]
+
+
 def test_directives_that_are_set_aside_still_leave_actions_alone():
     html = '<meta name="robots" content="none"><a href="a">A</a><a href="b" data-confirm="Sure?">B</a>'
     reading = screened(html, page_directives="ignore")

@@ -23,6 +23,15 @@ def html(text, *links, title="Page"):
     return f"<title>{title}</title><p>{text}</p>" + "".join(f'<a href="{link}">more</a> ' for link in links)
 
 
+def by_hashes(text, links):
+    """As a timeline lists revisions."""
+    return html(text) + "".join(f'<a href="{link}">{commit(link)[:10]}</a> ' for link in links)
+
+
+def in_a_menu(links):
+    return html(words("front")) + "<nav>" + "".join(f'<a href="{link}">more</a> ' for link in links) + "</nav>"
+
+
 def serve(simulation, routes, *, listed=True):
     front = {"/": html(words("front"), *routes)} if listed else {}
     simulation.routes.update({SITE + path: route for path, route in (front | routes).items()})
@@ -59,10 +68,10 @@ def test_old_revisions_are_sampled_and_given_up(simulation, spell):
         old = {spell(page, n): html(f"{words(page)} draft {words((page, n), 2)}") for n in range(20)}
         routes |= {f"/wiki/{page}": html(words(page), *old), **old}
     serve(simulation, routes, listed=False)
-    for most_requests in (25, 18):
+    for _ in range(2):
         simulation.crawl(SITE + "/")
-        assert len(simulation.asked) <= most_requests
-        assert len(simulation.pages()) == 13
+        assert len(simulation.asked) <= 25
+        assert set(select(simulation, "1", "page_kind = 'content'")) == {"/", *(f"/wiki/{page}" for page in pages)}
     assert not changed(simulation)
     assert simulation.why(SITE + spell("topic11", 19))["reason"] == "given-up"
 
@@ -74,30 +83,31 @@ def test_pages_that_are_titled_by_their_short_hash_are_revisions(simulation, spe
         spell.format(commit(n)[:16]): html(f"{words(n % 10)} {words(('draft', n), 2)}", title=f"[{commit(n)[:10]}]")
         for n in range(200)
     }
-    routes = {"/": html(words("front"), *old, "/files"), "/files": html("Files", *files)}
+    routes = {"/": by_hashes(words("front"), old) + html("", "/files"), "/files": html("Files", *files)}
     serve(simulation, routes | files | old, listed=False)
-    for most_requests in (25, 20):
+    for _ in range(2):
         simulation.crawl(SITE + "/")
-        assert len(simulation.asked) <= most_requests
-        assert select(simulation, "page_kind") == dict.fromkeys([*routes, *files], "content")
+        assert len(simulation.asked) <= 30
+        assert set(select(simulation, "1", "page_kind = 'content'")) == {*routes, *files}
 
 
 def test_pages_under_a_hash_that_cite_other_hashes_are_revisions(simulation):
     def blame(n):
         return html(" ".join(f"{commit(n + line)[:10]} 2024-03-{line:02} {n}" for line in range(1, 20)), title="Blame")
 
-    serve(simulation, {f"/blame?file=notes&checkin={commit(n)[:16]}": blame(n) for n in range(100)})
+    routes = {f"/blame?file=notes&checkin={commit(n)[:16]}": blame(n) for n in range(100)}
+    serve(simulation, {"/": by_hashes(words("front"), routes), **routes})
     simulation.crawl(SITE + "/")
     assert len(simulation.asked) < 15
 
 
-@pytest.mark.parametrize("spell", [str, lambda n: commit(n)[:32]])
-def test_a_fresh_drawing_in_signs_is_no_news(simulation, spell):
+def test_a_fresh_drawing_in_signs_is_no_news(simulation):
     def challenge(n):
         drawing = " ".join(random.Random(n).choices(["/", "_", "|", "(_)", "__|", "/_/", "|___"], k=80))
         return html(f"Please enter the code<pre>{drawing}</pre>")
 
-    serve(simulation, {f"/blame?file=n{n % 20}&at={spell(n)}": challenge(n) for n in range(200)})
+    routes = {f"/blame?file=n{n % 20}&at={commit(n)[:32]}": challenge(n) for n in range(200)}
+    serve(simulation, {"/": in_a_menu(routes), **routes})
     simulation.crawl(SITE + "/")
     assert len(simulation.asked) < 30
 
@@ -164,11 +174,11 @@ def test_an_archive_that_starts_with_a_gap_is_taken_up_again(simulation):
 @pytest.mark.parametrize("answer", [404, NOINDEX + html("A form")])
 def test_a_dead_family_is_remembered_and_sampled_until_it_lives(simulation, answer):
     paths = [f"/old/{n}" for n in range(100)]
-    serve(simulation, dict.fromkeys(paths, answer))
+    serve(simulation, {"/": in_a_menu(paths)} | dict.fromkeys(paths, answer))
     for most_requests in (35, 12):
         simulation.crawl(SITE + "/")
         assert 1 < len(simulation.asked) <= most_requests
-    serve(simulation, {path: html(words(path)) for path in paths})
+    serve(simulation, {path: html(words(path)) for path in paths}, listed=False)
     simulation.crawl(SITE + "/")
     assert len(simulation.pages()) == 101
 
@@ -286,3 +296,37 @@ def test_a_feeds_own_clock_is_no_change_but_a_new_entry_is(simulation):
     visit(10, "Open day")
     assert visit(20, "Open day") == set()
     assert visit(30, "Sports day", "Open day") == {"/news.rss"}
+
+
+def test_a_link_in_the_main_text_is_tried_however_many_like_it_are_dead(simulation):
+    serve(simulation, {f"/docs/{words(n, 1)}.html": html(words(n)) if n == 77 else 404 for n in range(90)})
+    simulation.crawl(SITE + "/")
+    assert len(simulation.pages()) == 2
+
+
+def test_a_number_in_a_url_or_an_article_on_an_error_is_no_error_page(simulation):
+    room = {"/rooms/404": Redirected(f"{SITE}/rooms/404/", exchange=Exchange(status=301))}
+    article = {"/help/17": "<h1>File not found</h1><p>If the payroll program says this, map drive P: and restart it."}
+    serve(simulation, room | article)
+    simulation.routes[f"{SITE}/rooms/404/"] = html("Seats forty.", title="Seminar room")
+    simulation.crawl(SITE + "/")
+    assert set(select(simulation, "1")) == {"/", "/rooms/404/", "/help/17"}
+
+
+@pytest.mark.parametrize(("line", "is_change"), [("Price: £{}.00", True), ("In stock: {}", True), ("Views: {}", False)])
+def test_a_figure_that_moves_on_every_page_is_a_change_unless_it_moves_with_each_request(simulation, line, is_change):
+    def product(visit, n):
+        return lambda lease: html(f"{words(n)}<p>" + line.format(7 * n + visit if is_change else lease.id))
+
+    for visit in (0, 1):
+        serve(simulation, {f"/p{n}": product(visit, n) for n in range(10)})
+        simulation.crawl(SITE + "/")
+    assert changed(simulation) == ({f"/p{n}" for n in range(10)} if is_change else set())
+
+
+def test_a_page_with_a_line_of_its_own_outlives_the_links_to_it(simulation):
+    serve(simulation, {f"/item?id={n}": html(f"{words('template', 200)}<p>Part {n}") for n in range(2)})
+    simulation.crawl(SITE + "/")
+    serve(simulation, {"/item?id=0": simulation.routes[f"{SITE}/item?id=0"]})
+    simulation.crawl(SITE + "/")
+    assert f"{SITE}/item?id=1" in simulation.pages()

@@ -123,7 +123,7 @@ def test_a_second_pass_changes_only_what_changed_and_checks_unlinked_pages(sim):
         WIKI + "/n3",
         WIKI + "/n7",
     ]
-    assert sim.asked[-2:] == [WIKI + "/n6", WIKI + "/n7"]
+    assert sim.asked[-4:] == [WIKI + path for path in ("/n6", "/n7", "/", "/n7")]
 
 
 def test_a_page_that_an_older_reader_read_is_asked_for_in_full(sim):

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from intranet_crawler.sites.page_kinds import says_not_found
@@ -19,4 +21,4 @@ from intranet_crawler.sites.page_kinds import says_not_found
     ],
 )
 def test_only_a_page_that_says_nothing_else_is_an_error(title, headings, text, is_error):
-    assert says_not_found(title, headings, text) is is_error
+    assert says_not_found(SimpleNamespace(title=title, headings=headings, main_text=text)) is is_error

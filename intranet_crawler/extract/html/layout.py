@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborNode
 from intranet_crawler.documents.positions import Position
 from intranet_crawler.extract.html.elements import Elements, ancestors
 from intranet_crawler.extract.html.main_text import Region, Stretch, main_text
-from intranet_crawler.extract.html.regions import Kind, kind_of
+from intranet_crawler.extract.html.regions import Kind, kind_of, skip_links
 from intranet_crawler.extract.html.sections import Heading, anchors_of, sections_of
 from intranet_crawler.extract.html.visibility import hidden_elements, needless_substitutes
 from intranet_crawler.extract.limits import MAX_HEADINGS, MAX_SECTIONS
@@ -128,6 +128,8 @@ def _insert_marks(elements: Elements) -> dict[str, Kind]:
     for node in elements.headings:
         if node.tag == "h1":
             mark_region(node, Kind.TITLE)
+    for node in skip_links(elements.anchors):
+        mark_region(node, Kind.MENU)
     return kinds
 
 

@@ -3,6 +3,11 @@
 import re
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import islice
+
+from selectolax.lexbor import LexborNode
+
+from intranet_crawler.extract.html.elements import Anchor
 
 
 class Kind(Enum):
@@ -50,9 +55,17 @@ _NOTICE_WORD = re.compile(r"(?<![a-z])(?:cookie(?:s|bot)?|consent|gdpr|modal|pop
 _DESCRIBING_NAME = re.compile(r"(?:has|with|without|no|is|tag|category|topic|type|language|highlight|module)[-_]")
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SECTION_CLASS = re.compile(r"\b(?:ref)?sect(?:ion|\d)\b|\b(?:chapter|appendix|refentry)\b")
+_SKIP_LINK = re.compile(r"\s*(?:(?:skip|jump to)(?: \w+){1,4}|跳(?:转?到|至|过)\w{1,6})\s*", re.I)
+_SKIP_LINKS_AMONG = 8  # a page's first links to its own parts
 _SUREST_FIRST = (Kind.MENU, Kind.BANNER, Kind.CONTENT, Kind.NOTICE, Kind.ACCESSORY)
 _MAX_NAMES = 20
 _NAME_CHARS = 60
+
+
+def skip_links(anchors: list[Anchor]) -> list[LexborNode]:
+    """They take a keyboard's user past the menus, and often stand inside the main region."""
+    to_own_parts = (node for node, reference, _ in anchors if reference.startswith("#"))
+    return [node for node in islice(to_own_parts, _SKIP_LINKS_AMONG) if _SKIP_LINK.fullmatch(node.text())]
 
 
 def kind_of(tag: str | None, attributes: dict[str, str | None]) -> Kind | None:

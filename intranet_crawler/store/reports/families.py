@@ -1,27 +1,40 @@
 """Where the requests of each site's last visit went, by family of URL."""
 
+import re
 import sqlite3
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from intranet_crawler import clock
-from intranet_crawler.sites.url_patterns import family_of, regex_of
+from intranet_crawler.sites.url_patterns import family_of, fixed_start, regex_of
 from intranet_crawler.store.queries import SiteFilter, snapshot
 
 Row = dict[str, Any]
 
+_AFTER_ANY_URL = "\U0010ffff"
+# A near copy has a line of its own.
+_IS_CONTENT = """page_kind = 'content' AND content_hash IS NOT (
+    SELECT content_hash FROM pages AS original WHERE original.id = pages.duplicate_of
+)"""
+_CONTENT_AND_THE_WAY_TO_IT = f"""
+WITH RECURSIVE needed (id) AS (
+    SELECT id FROM pages WHERE server = (SELECT id FROM servers WHERE origin = ?) AND {_IS_CONTENT}
+    UNION SELECT referrer FROM needed JOIN urls USING (id)
+)
+SELECT url FROM needed JOIN urls USING (id) ORDER BY url
+"""
 # The upper bound keeps out what was logged while the clock ran ahead.
-_ASKED = """
+_ASKED = f"""
 SELECT urls.url, origin AS site, owner, count(*) AS requests,
     (SELECT url FROM urls AS referrer WHERE id = urls.referrer) AS referrer,
-    EXISTS (
-        SELECT 1 FROM pages
-        WHERE id = urls.id AND page_kind = 'content' AND duplicate_of IS NULL AND (novel OR NOT urls.barren)
-    ) AS is_content
+    EXISTS (SELECT 1 FROM pages WHERE id = urls.id AND {_IS_CONTENT}) AS is_content
 FROM (SELECT at, url FROM requests ORDER BY rowid DESC LIMIT :latest) AS asked
 CROSS JOIN urls ON urls.id = asked.url JOIN servers ON servers.id = urls.server JOIN passes ON passes.id = servers.pass
-WHERE role = 'page' AND urls.pass = servers.pass AND alias_of IS NULL AND {chosen}
+WHERE role = 'page' AND urls.pass = servers.pass AND alias_of IS NULL AND {{chosen}}
     AND at BETWEEN CAST(coalesce(visited_at, started_at) AS INTEGER) AND max(:now, active_at)
 GROUP BY urls.id
 """
@@ -46,13 +59,26 @@ def families(db: sqlite3.Connection, site: str | None = None, *, latest: int = -
             totals[asked["site"]] += asked["requests"]
             if asked["is_content"] and asked["referrer"] and (way_in := family_of(asked["referrer"])) != family:
                 led_to[way_in] += 1
+        _suggest_patterns(db, [row for row in rows.values() if not (row["content"] or led_to[row["family"]])])
     for family, row in rows.items():
         row["led_to"] = led_to[family]
         row["share"] = round(row["requests"] / totals[row["site"]], 3)
     return iter(sorted(rows.values(), key=lambda row: (-totals[row["site"]], row["site"], -row["requests"])))
 
 
+def _suggest_patterns(db: sqlite3.Connection, barren: list[Row]) -> None:
+    """A pattern can match more than its family, so each is tried on whatever its site cannot do without."""
+    for site, rows in groupby(sorted(barren, key=itemgetter("site")), itemgetter("site")):
+        needed = [url for (url,) in db.execute(_CONTENT_AND_THE_WAY_TO_IT, (site,))]
+        for row in rows:
+            start = fixed_start(row["family"])
+            nearby = needed[bisect_left(needed, start) : bisect_left(needed, start + _AFTER_ANY_URL)]
+            pattern = re.compile(regex_of(row["family"]))
+            if not any(map(pattern.search, nearby)):
+                row["deny"] = pattern.pattern
+
+
 def _empty_row(family: str, first: sqlite3.Row) -> Row:
     counts = {"requests": 0, "share": 0.0, "content": 0, "led_to": 0}
     whose = {"site": first["site"], "owner": first["owner"]}
-    return {"family": family, **counts, "deny": regex_of(family), "example": first["url"], **whose}
+    return {"family": family, **counts, "deny": None, "example": first["url"], **whose}

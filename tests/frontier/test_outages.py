@@ -1,0 +1,71 @@
+"""Deleting waits until the site, or the share, has shown life after it said so."""
+
+import pytest
+
+from intranet_crawler.frontier.messages import Exchange, Redirected
+from tests.support.site import words
+
+SITE = "http://10.0.0.1"
+NOTICE = "<title>Maintenance</title><p>Back at six."
+LOSSES = {
+    "404": 404,
+    "410": 410,
+    "301": Redirected(SITE + "/later.html", exchange=Exchange(status=301)),
+    "302": Redirected(SITE + "/later.html", exchange=Exchange(status=302)),
+    "a notice": NOTICE,
+}
+
+
+def pages(root, size):
+    below = {f"{root}/p{n}": f"<title>Page {n}</title><p>{words((root, n))}" for n in range(size - 1)}
+    links = "".join(f'<a href="{url}">{words(url, 1)}</a> ' for url in below)
+    return {root + "/": f"<title>Home</title><p>{words(root)}<p>{links}", **below}
+
+
+def texts(simulation, urls):
+    return {url: record["text"] for url, record in simulation.pages().items() if url in urls}
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize(("size", "answered"), [(1, 0), (2, 0), (12, 0), (12, 5)])
+def test_an_outage_costs_no_record_whenever_it_begins(simulation, loss, size, answered):
+    site = simulation.routes = pages(SITE, size)
+    simulation.crawl(SITE + "/")
+    before = texts(simulation, site)
+
+    def answer(lease):
+        if lease.role != "page":
+            return 404
+        return site[lease.url] if len(simulation.asked) <= answered else LOSSES[loss]
+
+    simulation.routes = {SITE + "/later.html": NOTICE, SITE + "/*": answer}
+    simulation.crawl(SITE + "/")
+    assert texts(simulation, site) == before
+
+
+@pytest.mark.parametrize("size", [2, 12])
+def test_the_last_page_to_be_asked_for_is_deleted_in_the_visit_that_finds_it_gone(simulation, size):
+    simulation.routes = pages(SITE, size)
+    simulation.crawl(SITE + "/")
+    del simulation.routes[f"{SITE}/p{size - 2}"]
+    simulation.crawl(SITE + "/")
+    assert set(simulation.pages()) == set(simulation.routes)
+
+
+def test_a_site_that_keeps_saying_so_is_believed_at_the_third_visit(simulation):
+    simulation.routes = pages(SITE, 6)
+    simulation.crawl(SITE + "/")
+    simulation.routes = {}
+    for left in (6, 6, 0):
+        simulation.crawl(SITE + "/")
+        assert len(simulation.pages()) == left
+
+
+def test_one_share_is_no_witness_for_another(simulation):
+    away, there = (pages(f"smb://10.0.0.1/{name}", 5) for name in ("away", "there"))
+    targets = "smb://10.0.0.1/away/,smb://10.0.0.1/there/"
+    simulation.routes = away | there
+    simulation.crawl(targets)
+    simulation.routes = there
+    simulation.crawl(targets)
+    assert set(simulation.pages()) == {*away, *there}
