@@ -18,7 +18,7 @@ grep -h == requirements-dev.txt requirements-kerberos.txt >"$scratch/pins"  # of
 backport='async-timeout==5.0.1; python_version == "3.11"'
 "$python" -m pip --disable-pip-version-check wheel --quiet --wheel-dir "$scratch/$name/wheels" \
     -r requirements.txt -c "$scratch/pins" "$backport" "$scratch/source$extras"
-cp -R deploy/bundle/install.sh README.md docs "$scratch/$name"
+cp -R deploy/bundle/install.sh README.md CHANGELOG.md CONTRIBUTING.md docs "$scratch/$name"
 find deploy -maxdepth 1 -type f -exec cp {} "$scratch/$name/examples" \;
 "$python" -c 'import sys; print(f"3.{sys.version_info.minor}")' >"$scratch/$name/python-version"
 
