@@ -176,9 +176,11 @@ class Probe:
     async def _connection(self, tls_name: str | None = None) -> AsyncIterator[_Streams]:
         connected = self._connected or await self._connect()
         self._connected = None  # the sweep's own connection serves once
-        context = None if tls_name is None else lenient_context()
-        reader, writer = await asyncio.open_connection(sock=connected, ssl=context, server_hostname=tls_name)
+        reader, writer = await asyncio.open_connection(sock=connected)
         try:
+            # A step of its own: if uvloop is cancelled while it does both, it logs the handshake's error.
+            if tls_name is not None:
+                await writer.start_tls(lenient_context(), server_hostname=tls_name or None)
             yield reader, writer
         finally:
             writer.transport.abort()

@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+import gc
 import socket
 import socketserver
 import ssl
@@ -7,6 +8,7 @@ import threading
 
 import pytest
 import trustme
+import uvloop
 
 from intranet_crawler.discovery import probe
 from intranet_crawler.discovery.probe import Probe
@@ -181,3 +183,26 @@ def test_other_services_yield_nothing(handle):
 
 def test_ftp_that_starts_with_tls():
     assert scheme_of(over_tls(greeting(b"220 (vsFTPd 3.0.3)\r\n"))) == "ftps"
+
+
+def test_a_handshake_that_is_given_up_at_any_moment_logs_nothing(caplog):
+    async def no_names():
+        return []
+
+    async def give_up(rounds):
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            ours.setblocking(False)
+            theirs.sendall(b"220 a late greeting\r\n")
+            asking = Probe("127.0.0.1", "127.0.0.1", 21, "agent/1", no_names)
+            asking._connected = ours
+            trying = asyncio.create_task(asking._try_tls())
+            for _ in range(rounds):
+                await asyncio.sleep(0)
+            trying.cancel()
+            await asyncio.sleep(0.01)
+
+    for rounds in range(6):
+        uvloop.run(give_up(rounds))
+    gc.collect()
+    assert not caplog.records
