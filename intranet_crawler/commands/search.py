@@ -99,6 +99,10 @@ def _remarks(results: "Results") -> Iterator[str]:
         yield f"The query was too long. Only its start was searched, up to: …{results.shortened[-20:]}"
     if results.corrected:
         yield f"Showing results for: {results.corrected} (--match all searches it as typed)"
+    if results.suggested:
+        yield f"Did you mean: {results.suggested}"
+    if results.needs_every_word:
+        yield "Only pages with every word are sorted by date."
 
 
 def _lines(results: "Results") -> Iterator[str]:

@@ -4,11 +4,11 @@ They score as Lucene's queries of the same names do. fields.py says what each fi
 """
 
 from collections.abc import Iterable
-from typing import Literal, Self
+from typing import Self
 
 from msgspec import Struct
 
-from intranet_crawler.search.fields import KeyField, Mark, TextField
+from intranet_crawler.search.fields import KeyField, Mark, SpeltField, TextField
 from intranet_crawler.search.terms import Words
 
 
@@ -31,7 +31,7 @@ class Text(Clause, frozen=True):
 class Prefix(Clause, frozen=True):
     """Any word that starts with these letters or digits. It scores 1."""
 
-    field: Literal["spelt", "title_spelt"]
+    field: SpeltField
     start: str
 
 

@@ -9,12 +9,13 @@ from typing import Literal
 from urllib.parse import unquote, urlsplit
 
 from intranet_crawler.documents.document import PageKind
-from intranet_crawler.search.terms import index_terms, joined_words, short_title_key, title_key, without_cjk
+from intranet_crawler.search.terms import distinct_words, hidden_words, index_terms, short_title_key, title_key
 from intranet_crawler.search.variants import Variants
 from intranet_crawler.store.searchable import Page
 
 # `text` has all that a page says of itself, its title too. The two `spelt` fields have words that are not stemmed.
-TextField = Literal["text", "title", "menus", "anchor_text", "spelt", "title_spelt"]
+SpeltField = Literal["spelt", "title_spelt"]
+TextField = Literal["text", "title", "menus", "anchor_text", SpeltField]
 KeyField = Literal[
     "page", "group", "server", "content_type", "marks", "url", "places", "exact_title", "title_key", "short_title_key"
 ]
@@ -41,24 +42,30 @@ def texts_of(page: Page, anchor_texts: Sequence[str], variants: Variants) -> dic
     content = page.content
     main, rest = part_text(content.text, content.main_text)
     headings = "\n".join(_still_in(content.text, content.headings))
-    names = [page.title]
-    menus = [rest]
-    # People know a file by its name, and a web page hardly ever.
-    (menus if page.content_type == "text/html" else names).append(file_name(page.url))
     texts: dict[TextField, list[str]] = {
         # Headings are in the main text too, and so count twice. BM25 then weighs a word once, wherever it stands.
-        "text": [*names, headings, main, content.hints],
-        "title": names,
+        "text": [page.title, headings, main, content.hints],
+        "title": [page.title],
         "anchor_text": list(anchor_texts),
+        "menus": [],
     }
-    for values in texts.values():
-        # "Wi-Fi" is found as "wifi" too.
-        values.append(" ".join(map("".join, joined_words(" ".join(values)))))
-    texts["menus"] = menus
-    texts["title_spelt"] = [page.title]
-    texts = {field: [index_terms(value, variants) for value in values if value] for field, values in texts.items()}
-    texts["spelt"] = list(map(without_cjk, texts["text"]))
-    return texts
+    name, folders = file_name(page.url), folder_names(page.url)
+    # People know a file by its name and its folder, and a web page hardly ever.
+    if page.content_type == "text/html":
+        texts["menus"] += [name, folders]
+    else:
+        texts["text"] += [name, folders]
+        texts["title"].append(name)
+    distinct = {}
+    for field, values in texts.items():
+        texts[field] = [index_terms(value, variants) for value in values if value]
+        words = distinct_words(texts[field])
+        hidden = hidden_words(words)
+        texts[field] += hidden
+        distinct[field] = [words, *hidden]
+    if rest:
+        texts["menus"].append(index_terms(rest, variants))
+    return texts | {"spelt": distinct["text"], "title_spelt": distinct["title"]}
 
 
 def keys_of(page: Page, variants: Variants) -> dict[KeyField, Sequence[int | str]]:
@@ -91,6 +98,13 @@ def file_name(url: str) -> str:
     parts = urlsplit(url)
     name = unquote(parts.fragment or parts.path).rpartition("/")[2]
     return name if "." in name else ""
+
+
+def folder_names(url: str) -> str:
+    """Those of a member include its archive."""
+    parts = urlsplit(url)
+    path = f"{parts.path}/{parts.fragment}" if parts.fragment else parts.path
+    return unquote(path.rpartition("/")[0]).strip("/")
 
 
 def part_text(text: str, main_text: str) -> tuple[str, str]:

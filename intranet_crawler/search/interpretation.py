@@ -6,18 +6,18 @@ a filter gives as many results as it promised.
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 
-from intranet_crawler.search import filters, query_terms, ranking, spelling, variants
+from intranet_crawler.search import filters, ranking, spelling, variants
 from intranet_crawler.search.clauses import EVERYTHING, Bounds, Clause, ConstantScore, any_of, having, without
 from intranet_crawler.search.engine import Corpus, Pages
 from intranet_crawler.search.fields import key_of
-from intranet_crawler.search.matching import Weights, is_found, with_every_term, with_terms, with_words
+from intranet_crawler.search.matching import Weights, with_every_term, with_terms, with_words
 from intranet_crawler.search.query import ParsedQuery, parse, respelt, shortened, urls_meant_by
-from intranet_crawler.search.query_terms import QueryTerm
+from intranet_crawler.search.query_terms import QueryTerm, TermMaker
 from intranet_crawler.search.request import SearchRequest
 from intranet_crawler.search.synonyms import thesaurus_of
 from intranet_crawler.search.terms import title_key
+from intranet_crawler.search.vocabulary import Vocabulary
 
 _UNWANTED_IN: Weights = {"text": 1.0, "menus": 1.0}  # what others call a page is not held against it
 _MOST_RELATED = 30  # pages that are found by their meaning
@@ -33,9 +33,13 @@ class Interpretation:
         self._engine = corpus.engine
         self._pages = corpus.pages
         self._request = request
-        self._thesaurus = thesaurus_of(request.curation.synonyms, corpus.engine.variants)
+        self._vocabulary = Vocabulary(corpus.engine)
+        thesaurus = thesaurus_of(request.curation.synonyms, corpus.engine.variants)
+        self._term_maker = TermMaker(self._vocabulary, thesaurus, corpus.engine.variants)
         self.variants = variants.from_pairs(corpus.engine.variants)
         self.corrected: str | None = None
+        self.suggested: str | None = None
+        self.needs_every_word = False
 
         self.query = parse(request.query, self.variants)
         addressed = self._pages_at([shortened(request.query)])
@@ -64,13 +68,15 @@ class Interpretation:
 
     def _terms(self, query: ParsedQuery) -> list[QueryTerm]:
         if self._is_forgiving:
-            return query_terms.any_word(query.wanted, self._thesaurus, partial(is_found, self._engine))
-        together = query_terms.every_word(query.wanted, self._thesaurus)
-        apart = query_terms.every_word_apart(query.wanted, self._thesaurus)
+            return self._term_maker.any_word(query.wanted)
+        together = self._term_maker.every_word(query.wanted)
+        apart = self._term_maker.every_word_apart(query.wanted)
         return together if apart == together or self._engine.count(with_terms(together)) else apart
 
     def _correct(self) -> None:
-        corrections = spelling.corrections(self._engine, self.terms)
+        corrections, suggestions = spelling.spellings(self._engine, self._vocabulary, self.terms)
+        if suggestions:
+            self.suggested = respelt(self._request.query, corrections | suggestions)
         text = respelt(self._request.query, corrections)
         query = parse(text, self.variants)
         if corrections and query != self.query:
@@ -81,7 +87,8 @@ class Interpretation:
 
     def _require_every_word(self) -> None:
         """Or the newest page with any one of them would come first."""
-        if self.terms and self._engine.count(with_every_term(self.terms)):
+        if 0 < self._engine.count(with_every_term(self.terms)) < self._engine.count(with_terms(self.terms)):
+            self.needs_every_word = True
             self.terms = [replace(term, is_required=True) for term in self.terms]
 
     def _asks_for_meaning(self) -> bool:

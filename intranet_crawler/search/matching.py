@@ -3,21 +3,20 @@
 from collections.abc import Iterable, Mapping
 from itertools import groupby
 
-from intranet_crawler.search.clauses import Boolean, Boost, Clause, DisjunctionMax, Text, all_of, any_of
+from intranet_crawler.search.clauses import Boolean, Boost, Clause, DisjunctionMax, Prefix, Text, all_of, any_of
 from intranet_crawler.search.engine import Engine
-from intranet_crawler.search.fields import TextField
+from intranet_crawler.search.fields import SpeltField, TextField
 from intranet_crawler.search.query_terms import QueryTerm
-from intranet_crawler.search.terms import Words
+from intranet_crawler.search.terms import STAR, Words
 
 Weights = Mapping[TextField, float]
 
-# The title is in `text` as well. It comes first as the quickest field in which to find that a word exists.
-EVERYWHERE: Weights = {"title": 0.2, "text": 1.0, "menus": 0.05, "anchor_text": 0.2}
-_OTHER_FORM = 0.8  # what a synonym counts beside the word that was typed
-
-
-def is_found(engine: Engine, words: Words) -> bool:
-    return any(map(engine.count, _in_fields(words, EVERYWHERE)))
+EVERYWHERE: Weights = {"title": 0.2, "text": 1.0, "menus": 0.05, "anchor_text": 0.2}  # the title is in `text` as well
+# What these count beside the word that was typed. A respelling mostly stands for two words, or has two.
+_SYNONYM = 0.8
+_RESPELLING = 0.4
+_PREFIX = 3.0  # about the BM25 score of a fairly rare word
+_AS_SPELT: Mapping[TextField, SpeltField] = {"title": "title_spelt", "text": "spelt"}
 
 
 def with_words(words: Words, weights: Weights = EVERYWHERE) -> Clause:
@@ -26,7 +25,7 @@ def with_words(words: Words, weights: Weights = EVERYWHERE) -> Clause:
 
 def with_terms(terms: list[QueryTerm]) -> Clause:
     """The pages that have all the required terms, or without those, any part of a term."""
-    required = [with_every_term([term]) for term in terms if term.is_required]
+    required = [Boost(with_every_term([term]), term.repeats) for term in terms if term.is_required]
     optional = [part for term in terms if not term.is_required for part in _parts(term)]
     return Boolean(must=tuple(required), should=tuple(optional))
 
@@ -52,7 +51,9 @@ def _parts(term: QueryTerm) -> list[Clause]:
     """In one flat list, which tantivy scores several times faster than a tree."""
     parts = [clause for piece in term.pieces for clause in _in_fields(piece, EVERYWHERE)]
     parts += (Text("text", character) for character in term.characters)
-    return [_in_any_form(any_of(parts), term, EVERYWHERE)] if term.other_forms else parts
+    if term.other_forms:
+        parts = [_in_any_form(any_of(parts), term, EVERYWHERE)]
+    return [Boost(part, term.repeats) for part in parts] if term.repeats > 1 else parts
 
 
 def _whole(term: QueryTerm, weights: Weights) -> Clause:
@@ -65,12 +66,26 @@ def _whole(term: QueryTerm, weights: Weights) -> Clause:
 
 
 def _in_any_form(as_typed: Clause, term: QueryTerm, weights: Weights) -> Clause:
-    others = [Boost(with_words(form, weights), _OTHER_FORM) for form in term.other_forms]
+    others = [Boost(with_words(form, weights), _SYNONYM) for form in term.synonyms]
+    others += (Boost(with_words(form, weights), _RESPELLING) for form in term.respellings)
     return DisjunctionMax((as_typed, *others)) if others else as_typed
 
 
 def _in_fields(words: Words, weights: Weights) -> list[Clause]:
+    if words[-1].endswith(STAR):
+        return _starting(words, weights)
     return [Boost(Text(field, words), weight) for field, weight in weights.items()]
+
+
+def _starting(words: Words, weights: Weights) -> list[Clause]:
+    """Only a page's own words are indexed as spelt, and without their places."""
+    start = words[-1].removesuffix(STAR)
+    clauses: list[Clause] = []
+    for field, spelt in _AS_SPELT.items():
+        if field in weights:
+            before = [Text(field, words[:-1])] if words[:-1] else []
+            clauses.append(Boost(all_of([*before, Prefix(spelt, start)]), weights[field] * _PREFIX))
+    return clauses
 
 
 def _missing_parts(term: QueryTerm, has_piece: list[bool]) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from urllib.parse import quote, unquote
 
 from intranet_crawler.scope import shares, urls
-from intranet_crawler.search.terms import CJK, POSSESSIVE, WORD, Words, words_of
+from intranet_crawler.search.terms import CJK, LETTER, POSSESSIVE, STAR, WORD, Words, words_of
 from intranet_crawler.search.variants import Variants
 
 MAX_LENGTH = 500  # characters; the rest of a query is ignored
@@ -19,9 +19,10 @@ _PART = re.compile(
     rf"""(?P<minus>(?<!\S)-)?
     (?: (?P<filter>(?a:site|type|filetype|(?:after|before)(?=:"?{DATE}(?![^\s"])))):"?(?P<value>[^\s"]+)"?
       | "(?P<quoted>[^"]*)"?
-      | (?P<bare>[^\s"、。,;]+) )""",
+      | (?P<bare>(?:[^\s"、。,;]|(?<=\d),(?=\d{{1,3}}(?!\d)))+) )""",
     re.IGNORECASE | re.VERBOSE,
 )
+_PREFIX = re.compile(rf"{LETTER}{{2}}\*[?!.)]*$")
 _WITHOUT_SCHEME = re.compile(r"[\w.-]+(:\d+)?/\S*|[\w-]+(\.[\w-]+)+(:\d+)?")
 _UNFINISHED_WORD = re.compile(rf"[^\s{CJK}]*$")
 
@@ -70,10 +71,13 @@ def parse(text: str, variants: Variants) -> ParsedQuery:
             query.filters.append(Filter(name, part["value"], bool(part["minus"])))
             continue
         typed = part["quoted"] or POSSESSIVE.sub("", part["bare"] or "")
-        phrase = Phrase(tuple(words_of(typed, variants)), quoted=not part["bare"], typed=typed)
+        words = words_of(typed, variants)
+        if not words:
+            continue
+        if part["bare"] and _PREFIX.search(typed):
+            words[-1] += STAR
         phrases = query.unwanted if _is_excluded(part) else query.wanted
-        if phrase.words and phrase not in phrases:
-            phrases.append(phrase)
+        phrases.append(Phrase(tuple(words), quoted=not part["bare"], typed=typed))
     return query
 
 

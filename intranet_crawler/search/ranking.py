@@ -1,10 +1,21 @@
 """The order of the matches. BM25 scores every one, and finer evidence and meaning then reorder the best."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from itertools import islice, pairwise
 
 from intranet_crawler.search import stop_words
-from intranet_crawler.search.clauses import NOTHING, Boost, Clause, ConstantScore, Text, any_of, having, narrowed
+from intranet_crawler.search.clauses import (
+    NOTHING,
+    Boost,
+    Clause,
+    ConstantScore,
+    Text,
+    any_of,
+    having,
+    narrowed,
+    without,
+)
 from intranet_crawler.search.engine import Engine, Scores, Similarity
 from intranet_crawler.search.fields import KeyField, as_typed, key_of
 from intranet_crawler.search.matching import Weights, with_every_term
@@ -22,7 +33,13 @@ TITLE = 4.0
 # What these add to BM25, where a word of the query weighs 1.
 _NEIGHBOURS = 0.2  # two words of the query that stand close on the page too
 _CHARACTER = 1.0  # of a CJK run
+_MIXED_WORD = 1.0  # a letter or a number right beside a CJK character, as in B超 and 3楼
 
+# The share of its BM25 score that a page loses if it has "account" for "accounting". Several words split it.
+_STEM_ONLY = 0.7
+
+_SHORT_QUERY = 99
+_POWER = 2
 _NEAR = 2  # words between neighbours
 _NAME_WEIGHTS: Weights = {"title": 3.0, "anchor_text": 1.0}
 _REORDERED = 100  # pages
@@ -62,11 +79,15 @@ class Ranking:
         self._titles = titles
         self._related = related
         self._similarities = similarities
+        stemmed = (word for term in terms for word in term.words if word.isalpha() and not CJK_RUN.match(word))
+        self._stemmed_words = list(islice(stemmed, _MOST_CLUES))
 
     def best(self, matches: Clause, limit: int) -> Scores:
         """The best first. A higher `limit` only adds pages at the end."""
         by_bm25 = self._engine.best(matches, max(limit, _REORDERED))
         candidates = dict(islice(by_bm25.items(), _REORDERED))
+        if len(candidates) == _REORDERED and len(self._stemmed_words) == 1:
+            candidates |= self._crowded_out(matches, candidates)
         if self._titles:
             candidates |= self._engine.best(narrowed(matches, self._titles), _REORDERED)
         if self._related:
@@ -79,6 +100,12 @@ class Ranking:
         scale = min(scores.values()) / (max(rest.values(), default=0) or 1)
         return ranked | {entry: score * scale for entry, score in rest.items()}
 
+    def _crowded_out(self, matches: Clause, candidates: Scores) -> Scores:
+        """The pages with the very word, where those that share its stem have taken most places."""
+        very_word = Text("spelt", tuple(self._stemmed_words))
+        (with_it,) = self._engine.scores([very_word], [entry.page for entry in candidates])
+        return self._engine.best(narrowed(matches, very_word), _REORDERED) if len(with_it) < _REORDERED // 2 else {}
+
     def _rescored(self, bm25: ByPage) -> ByPage:
         has_several_words = len(self._terms) > 1 or any(term.is_divisible for term in self._terms)
         evidence = [
@@ -88,15 +115,28 @@ class Ranking:
             *self._clues(),
         ]
         titles, names, every_word, *clues = self._engine.scores(evidence, bm25)
-        scores = _sum(_scaled(_sum(bm25, *clues), 1), _scaled(names, NAMES), dict.fromkeys(every_word, EVERY_WORD))
+        by_text = self._less_for_stems(_scaled(_sum(bm25, *clues), 1))
+        scores = _sum(by_text, _scaled(names, NAMES), dict.fromkeys(every_word, EVERY_WORD))
         if self._similarities:
             scores = _blended(scores, self._similarities(scores))
         return _sum(scores, titles)
 
+    def _less_for_stems(self, scores: ByPage) -> ByPage:
+        """In a sentence the form of a word says little, since the other words tell what is meant."""
+        words = self._stemmed_words
+        if len(self._terms) > _SHORT_QUERY:
+            return scores
+        stem_only = [without(Text("text", (word,)), Text("spelt", (word,))) for word in words]
+        lacking = Counter(page for pages in self._engine.scores(stem_only, scores) for page in pages)
+        loss = _STEM_ONLY / max(len(words), len(self._terms), 1) ** _POWER
+        return {page: score * (1 - loss * lacking[page]) for page, score in scores.items()}
+
     def _clues(self) -> list[Clause]:
         clues: list[Clause] = []
         for first, second in pairwise(self._terms):
-            if not (first.is_divisible or second.is_divisible):
+            if mixed := _mixed_word(first, second):
+                clues.append(Boost(mixed, _MIXED_WORD))
+            elif not (first.is_divisible or second.is_divisible):
                 clues.append(Boost(Text("text", first.words + second.words, _NEAR), _NEIGHBOURS))
         optional = [term for term in self._terms if not (term.is_required or term.is_mistyped)]
         runs = [term.words[0] for term in optional if CJK_RUN.match(term.words[0])]
@@ -104,6 +144,16 @@ class Ranking:
             if character not in stop_words.CHINESE_PARTICLES:
                 clues.append(Boost(Text("text", (character,)), _CHARACTER))
         return clues[:_MOST_CLUES]
+
+
+def _mixed_word(first: QueryTerm, second: QueryTerm) -> Clause | None:
+    before, after = first.words[-1], second.words[0]
+    if CJK_RUN.match(before) and not CJK_RUN.match(after):
+        return Text("text", (before[-1], after))
+    if CJK_RUN.match(after) and not CJK_RUN.match(before):
+        in_han = (Text("text", form) for form in first.respellings if CJK_RUN.match(form[0]))
+        return any_of([Text("text", (before, after[0])), *in_han])
+    return None
 
 
 def _blended(by_words: ByPage, similarities: Mapping[int, Similarity]) -> ByPage:

@@ -1,6 +1,6 @@
 """Answers a request: the engine finds and ranks, and the records have the last word on what is shown."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -37,6 +37,8 @@ def search(corpus: Corpus, request: SearchRequest) -> Results:
         sites={origins[server]: number for server, number in counts.servers.most_common() if server in origins},
         types=dict(counts.kinds.most_common()),
         corrected=meant.corrected,
+        suggested=meant.suggested,
+        needs_every_word=meant.needs_every_word,
         shortened=counted if counted != request.query else None,
         has_words=meant.has_words,
         only_related=bool(hits and meant.related) and not corpus.engine.count(meant.word_matches),
@@ -54,21 +56,20 @@ def _page_of_results(corpus: Corpus, meant: Interpretation, request: SearchReque
 def _tiers(corpus: Corpus, meant: Interpretation, request: SearchRequest) -> Iterator[Tier]:
     """No page comes before one of an earlier tier: pinned pages, then content, then all other kinds."""
     engine = corpus.engine
-    order: Callable[[Clause, int], Scores]
     if request.sort == "date":
-        order = partial(_newest, engine)
-    else:
-        similarities = None
-        if corpus.vectors and meant.related:
-            similarities = partial(corpus.vectors.similarities, meant.query.text)
-        order = Ranking(engine, meant.terms, meant.titles, meant.related, similarities).best
-        if chosen := meant.chosen:
-            allowed = engine.best(narrowed(meant.matches, having("page", chosen)), len(chosen))
-            yield lambda _: dict.fromkeys(sorted(allowed, key=lambda entry: chosen.index(entry.page)), _ABOVE_ALL)
-        if named := _list_asked_for_by_title(engine, meant):
-            yield partial(order, named)
-    yield partial(order, without(meant.matches, marked(Mark.DEMOTED)))
-    yield partial(order, narrowed(meant.matches, marked(Mark.DEMOTED)))
+        yield partial(_newest, engine, meant.matches)
+        return
+    if chosen := meant.chosen:
+        allowed = engine.best(narrowed(meant.matches, having("page", chosen)), len(chosen))
+        yield lambda _: dict.fromkeys(sorted(allowed, key=lambda entry: chosen.index(entry.page)), _ABOVE_ALL)
+    similarities = None
+    if corpus.vectors and meant.related:
+        similarities = partial(corpus.vectors.similarities, meant.query.text)
+    ranking = Ranking(engine, meant.terms, meant.titles, meant.related, similarities)
+    if named := _list_asked_for_by_title(engine, meant):
+        yield partial(ranking.best, named)
+    yield partial(ranking.best, without(meant.matches, marked(Mark.DEMOTED)))
+    yield partial(ranking.best, narrowed(meant.matches, marked(Mark.DEMOTED)))
 
 
 def _list_asked_for_by_title(engine: Engine, meant: Interpretation) -> Clause | None:
@@ -86,8 +87,9 @@ def _newest(engine: Engine, matches: Clause, limit: int) -> Scores:
 def _hits(corpus: Corpus, meant: Interpretation, request: SearchRequest, results: list[Folded]) -> Iterator[Hit]:
     shown = []
     for result in results:
-        is_chosen = result.best in meant.chosen
-        page = corpus.pages.page(result.best) if is_chosen else folding.page_to_show(corpus.pages, result)
+        # An older original, shown for its newest copy, would put the dates out of order.
+        speaks_for_itself = result.best in meant.chosen or request.sort == "date"
+        page = corpus.pages.page(result.best) if speaks_for_itself else folding.page_to_show(corpus.pages, result)
         if page:
             shown.append((result, page))
     missing = missing_words(corpus.engine, meant.terms, [page.id for _, page in shown])

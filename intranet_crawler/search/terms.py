@@ -24,13 +24,30 @@ _UNSPACED = "\u3005-\u3007\u3041-\u3096\u309d\u309e\u30a1-\u30fa\u30fc-\u30fe\u3
 _UNSPACED += "\U00020000-\U000323af"
 CJK = f"{_UNSPACED}\uac00-\ud7a3"
 CJK_RUN = re.compile(f"[{CJK}]+")
-# The accents that follow a letter are part of it.
-LETTER = f"(?:[^\\W_{CJK}]|[\u0300-\u036f])"
+# From the combining accents to the last of the alphabets that have such marks.
+_MARKED_SCRIPTS = [chr(code) for code in range(0x300, 0x1E00)]
+# Accents and vowel signs are part of their word.
+_MARKS = "".join(each for each in _MARKED_SCRIPTS if unicodedata.category(each) in ("Mn", "Mc"))
+LETTER = f"(?:[^\\W_{CJK}]|[{_MARKS}])"
 WORD = re.compile(f"{CJK_RUN.pattern}|{LETTER}+")
 
-# Letters that have no accent to drop, yet are typed without it; and the soft hyphen.
-PLAIN_SPELLINGS = {"ß": "ss", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "\xad": ""}
-PLAIN_SPELLINGS |= {"æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ı": "i"}
+STAR = "*"  # at the end of a query's word, it stands for the rest
+
+
+def _as_people_type(character: str) -> str:
+    """Less its accents, or its vowel points in Arabic and Hebrew. The vowel signs of Indian scripts are not these."""
+    if character.isdecimal():
+        return str(int(character))
+    bare = "".join(each for each in unicodedata.normalize("NFD", character) if not unicodedata.combining(each))
+    return unicodedata.normalize("NFC", bare)
+
+
+# What the analyzer would tell apart, or end a word at. It drops the accents of Latin letters itself.
+PLAIN_SPELLINGS = {each: plain for each in _MARKED_SCRIPTS if (plain := _as_people_type(each)) != each}
+PLAIN_SPELLINGS |= {"ß": "ss", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "ı": "i"}
+PLAIN_SPELLINGS |= {"æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ς": "σ", "\u06cc": "\u064a", "\u06a9": "\u0643"}
+# The soft hyphen, the Arabic tatweel, joiners, marks of direction and variation selectors.
+PLAIN_SPELLINGS |= dict.fromkeys("\xad\u034f\u061c\u0640\u180e\u200c\u200d\u200e\u200f\u2060\ufe0e\ufe0f\ufeff", "")
 # Names that would be a mere "c" without their signs. Two rare letters stand in for those, since signs are not indexed.
 SIGNS = {"\u01c2": "++", "\u01c1": "#"}
 
@@ -51,11 +68,19 @@ _GAP_IN_WORD = re.compile(
 _ALPHABETS = "[0-9A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u052f]"  # Latin, Greek and Cyrillic
 _AFTER_HYPHEN = re.compile(f"-(?<={_ALPHABETS}-)({_ALPHABETS}+)")
 POSSESSIVE = re.compile(f"(?<={LETTER})['’]s\\b", re.IGNORECASE)
+_NOT_PLAIN = re.compile(f"[{''.join(PLAIN_SPELLINGS)}]")
+_ASCII = bytes(range(128))
+_CASED = [chr(code) for code in range(0x530)]  # Latin, Greek and Cyrillic
+_UPPER = "".join(filter(str.isupper, _CASED))
+_LOWER = "".join(filter(str.islower, _CASED))
+_NAME_PART = re.compile(f"[{_UPPER}]+s?(?![{_LOWER}])|[{_UPPER}]?[{_LOWER}]+|[0-9]+")
+_NAME = re.compile(f"{_ALPHABETS}+")
+_MOST_NAME_PARTS = 8  # more are a hash
 _RADICAL = re.compile("[\u2e80-\u2fdf]")
 # Jamo, CJK, ligatures and full-width forms: all that NFKC is applied to.
 _WIDE_RUN = re.compile("[\u1100-\u11ff\u2e80-\ud7ff\uf900-\uffef\U00020000-\U000323af]+")
 _SPACE_BY_CJK = re.compile(f" (?=[{CJK}])|(?<=[{CJK}]) ")
-_TITLE_SEPARATOR = re.compile(r"\s[-–—·»:]+\s|[|｜]|(?<=[^\x00-\x7f])[-_—]+(?=[^\x00-\x7f])")
+TITLE_SEPARATOR = re.compile(r"\s[-–—·»‹:]+\s|[|｜]|(?<=[^\x00-\x7f])[-_—]+(?=[^\x00-\x7f])")
 _LONGEST_TERM = 256  # bytes
 _WIDE_LEAD_BYTES = (0xE1, *range(0xE3, 0xF1))
 _KANGXI_RADICALS = re.compile(b"\xe2[\xba-\xbf]")  # PDFs often spell Han with these
@@ -89,9 +114,10 @@ def _fold_wide(text: str, variants: Variants) -> str:
 def _respell(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFC", text)
-        for letter, plain in PLAIN_SPELLINGS.items():
-            if letter in text:  # many times faster than a replacement that finds nothing
-                text = text.replace(letter, plain)
+        # Most texts have few characters beyond ASCII, and this finds them many times faster than a search.
+        beyond_ascii = text.encode(errors="ignore").translate(None, _ASCII).decode()
+        for character in set(_NOT_PLAIN.findall(beyond_ascii)):
+            text = text.replace(character, PLAIN_SPELLINGS[character])
     for stand_in, sign in SIGNS.items():
         if sign[0] in text:
             text = text.replace(f"C{sign}", f"C {stand_in} ").replace(f"c{sign}", f"c {stand_in} ")
@@ -108,8 +134,25 @@ def index_terms(text: str, variants: Variants) -> str:
     return _respell(text)
 
 
-def without_cjk(text: str) -> str:
-    return CJK_RUN.sub(" ", text) if has_wide_characters(text) else text
+def distinct_words(texts: list[str]) -> str:
+    """Of texts from `index_terms`, less their CJK, and with the signs that cling to them."""
+    words = " ".join(dict.fromkeys(" ".join(texts).replace("-\n", "-").split()))
+    return CJK_RUN.sub("", words) if has_wide_characters(words) else words
+
+
+def hidden_words(text: str) -> list[str]:
+    """Those that the analyzer does not see: "WiFi" in "Wi-Fi", and "A 305" in "A305"."""
+    joined = " ".join(head + tail for head, tail in joined_words(text))
+    suspects = " ".join(word for word in text.split() if not (word.isalpha() and word[1:].islower()))
+    parted = (" ".join(name_parts(name)) for name in dict.fromkeys(_NAME.findall(suspects)))
+    return list(filter(None, [joined, *parted]))
+
+
+@lru_cache(maxsize=50_000)
+def name_parts(word: str) -> list[str]:
+    """Where capitals or digits part a word. Empty if it has only one part."""
+    parts = _NAME_PART.findall(word)
+    return parts if 1 < len(parts) <= _MOST_NAME_PARTS and "".join(parts) == word else []
 
 
 def joined_words(text: str) -> list[tuple[str, str]]:
@@ -181,7 +224,7 @@ def title_key(title: str, variants: Variants) -> str:
 
 def short_title_key(title: str, variants: Variants) -> str | None:
     """The key of "Expenses" for "Expenses | Finance Office"; None for a title that has no such tail."""
-    short, *tail = _TITLE_SEPARATOR.split(title, maxsplit=1)
+    short, *tail = TITLE_SEPARATOR.split(title, maxsplit=1)
     return title_key(short, variants) if tail else None
 
 

@@ -1,6 +1,7 @@
 """From a view's answer to a response. Crawled text becomes markup nowhere but through Jinja's escaping."""
 
 import io
+import mimetypes
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ import msgspec
 from aiohttp import hdrs, web
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from intranet_crawler.extract.formats import BY_TYPE
 from intranet_crawler.output.destination import Layout
 from intranet_crawler.output.formats import write_csv
 from intranet_crawler.output.layouts import hours_in_words
@@ -29,7 +31,9 @@ from intranet_crawler.web.visitors import AccountMenu, Visitor
 MCP_PATH = "/mcp"
 
 _NOT_IN_FILE_NAMES = re.compile(r"[^\w.-]+", re.ASCII)
-_KIND_NAMES = {"html": "Web page", "pdf": "PDF", "powerpoint": "PowerPoint"}  # the others are only capitalised
+# By kind or file ending, where capitals alone do not make a name of it.
+_KIND_NAMES = {"html": "Web page", "pdf": "PDF", "powerpoint": "PowerPoint", "vsdx": "Visio"}
+_KIND_NAMES |= {"mht": "Web archive", "odg": "Drawing", "epub": "E-book"}
 
 
 @dataclass(frozen=True)
@@ -124,8 +128,13 @@ def _templates(language: str, name: str | None, *, inventory: bool) -> Environme
 
 
 def kind_name(content_type: str) -> str:
+    """It takes a kind too. A type that has no kind goes by its file ending, or else by the last word of its name."""
     kind = kind_of(content_type)
-    return _KIND_NAMES.get(kind, kind if "/" in kind else kind.capitalize())
+    if "/" not in kind:
+        return _KIND_NAMES.get(kind, kind.capitalize())
+    ending = BY_TYPE[kind].ending if kind in BY_TYPE else mimetypes.guess_extension(kind)
+    name = (ending or re.split(r"[/.]|\bx-", kind.partition("+")[0])[-1]).removeprefix(".")
+    return _KIND_NAMES.get(name, name.upper())
 
 
 def address_to_copy(url: str) -> str | None:

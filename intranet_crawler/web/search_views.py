@@ -75,6 +75,8 @@ class SearchViews:
         answer = {
             "query": parameters.get("q", ""),
             "corrected": results.corrected,
+            "suggested": results.suggested,
+            "needs_every_word": results.needs_every_word,
             "shortened": results.shortened,
             "offset": offset,
             "total": results.total,

@@ -70,6 +70,20 @@ def test_dates(shelf, query, found):
     assert shelf.found(query, sort="date", match="best") == found
 
 
+def test_newest_first_keeps_dates_in_order_and_says_what_it_left_out(shelf):
+    add_edition(shelf, "/original", "Fees", 10, modified_at=year(2019))
+    add_edition(shelf, "/mirror", "Fees", 10, modified_at=year(2024))
+    shelf.add("/list", "Fee list", kind=PageKind.LIST, modified_at=year(2023))
+    shelf.add("/late", "A late fee", modified_at=year(2021))
+    results = shelf.search("fee", sort="date", match="best")
+    assert ([hit.modified_at[:4] for hit in results.hits], results.needs_every_word) == (
+        ["2024", "2023", "2021"],
+        False,
+    )
+    results = shelf.search("late fee", sort="date", match="best")
+    assert (results.total, results.needs_every_word) == (1, True)
+
+
 def test_lists_and_histories_never_outrank_content(shelf):
     shelf.add("/tag", "Printers, printers", title="Printers", kind=PageKind.LIST)
     shelf.add("/revision", "Printers", title="Printers", kind=PageKind.HISTORY)
@@ -92,6 +106,10 @@ def test_a_list_is_still_found_first_by_a_long_title_that_no_content_has(shelf):
     [
         ("Sign in", "Welcome to the staff portal of the school.\nPassword", 0),
         ("Portal", "Please enter your user name and password.\nRemember me\nPassword", 0),
+        ("Sign Up - Forge", "Join the people who work on our code.\nPassword", 0),
+        ("用户注册", "欢迎加入本单位的内部论坛。\nPassword", 0),
+        ("Forum", "Register here to post your questions.\nPassword", 0),
+        ("Register for the party", "The party is on the last Friday in June.\nPassword", 1),
         ("Canteen", "The canteen is closed on Friday.\nUser name\nPassword", 1),
         ("通知", "本周五食堂停业一天。\nPassword", 1),
     ],

@@ -64,7 +64,6 @@ MISSES = [
     ("流程 -报销", "報銷流程"),
     ("C++", "Vitamin C"),
     ("-chess", "The running club"),
-    ("clu*", "The running club"),
     ("main:club", "The running club"),
     ("", "The running club"),
     ('"', "The running club"),

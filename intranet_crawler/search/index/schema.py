@@ -9,7 +9,7 @@ from intranet_crawler.search.fields import key_of, keys_of, texts_of
 from intranet_crawler.search.variants import Variants
 from intranet_crawler.store.searchable import LinkText, Page
 
-VERSION = 7  # raise it with any change to what is indexed, or how; every index is then built again
+VERSION = 8  # raise it with any change to what is indexed, or how; every index is then built again
 STEMMED = "intranet"
 AS_SPELT = "intranet_as_spelt"
 UNSTEMMED = ("spelt", "title_spelt")

@@ -7,12 +7,13 @@ import sqlite3
 import time
 from collections.abc import Iterable
 from pathlib import Path
+from urllib.parse import unquote
 
 import msgspec
 import tantivy
 
 from intranet_crawler.search import variants
-from intranet_crawler.search.fields import file_name, key_of
+from intranet_crawler.search.fields import key_of
 from intranet_crawler.search.following import catch_up
 from intranet_crawler.search.index import folder as folders
 from intranet_crawler.search.index.damage import TantivyError, tantivy_errors
@@ -113,7 +114,7 @@ class IndexWriter:
     def _entry(self, page: searchable.Page, anchors: list[LinkText]) -> tantivy.Document | None:
         if is_mere_login_form(page):
             return None
-        texts = [page.title, page.content.text, page.content.hints, file_name(page.url)]
+        texts = [page.title, page.content.text, page.content.hints, unquote(page.url)]
         texts += (anchor.text for anchor in anchors)
         if not self._state.variants and any(map(has_cjk, texts)):
             self._state.variants = variants.ask_opencc()
