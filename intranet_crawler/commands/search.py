@@ -12,8 +12,10 @@ from msgspec.structs import asdict
 from intranet_crawler.access.permission import GUEST, OPERATOR, Viewer
 from intranet_crawler.commands._user import viewer_named
 from intranet_crawler.components.reading_command import ReadingCommand
+from intranet_crawler.documents.document import PageKind
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.output.destination import Layout
+from intranet_crawler.output.reasons import kind_in_words
 from intranet_crawler.scope.shares import windows_path
 from intranet_crawler.text.wording import count, harmless
 
@@ -22,7 +24,6 @@ if TYPE_CHECKING:
 
 _LAYOUT = Layout([], fields=["url", "title", "snippet", "score"])
 _NOT_FOR_SPREADSHEETS = ("highlights", "title_highlights", "missing", "pinned", "has_stored_text")
-_PAGE_KINDS = {"list": "list of pages", "history": "earlier version", "tool": "tool page"}
 
 
 class Command(ReadingCommand):
@@ -128,8 +129,8 @@ def _lines(results: "Results") -> Iterator[str]:
 def _notes(hit: "Hit") -> Iterator[str]:
     if hit.pinned:
         yield "pinned"
-    if hit.page_kind in _PAGE_KINDS:
-        yield _PAGE_KINDS[hit.page_kind]
+    if hit.page_kind != PageKind.CONTENT:
+        yield kind_in_words(hit.page_kind)
     if hit.container:
         yield f"in {unquote(hit.container.rpartition('/')[2])}"
     if hit.page:

@@ -62,7 +62,7 @@ IN_CHINESE = {
     "Recommended": "推荐",
     "and {number} similar": "另有 {number} 个相似页面",
     "Missing:": "缺少：",
-    "List of pages": "列表页",
+    "List": "列表页",
     "Earlier version": "历史版本",
     "Tool page": "工具页",
     "{member} in {container}": "{container} 中的 {member}",

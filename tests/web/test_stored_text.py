@@ -30,7 +30,7 @@ def test_the_title_opens_the_stored_text_where_the_original_would_not_open(room,
 
 def test_a_result_says_what_it_is_and_what_it_is_in(room):
     assert "2024/May minutes.txt in all.zip" in room.get("/search", q="senate")
-    assert "List of pages" in room.get("/search", q="gardening")
+    assert ">List<" in room.get("/search", q="gardening")
     assert "列表页" in room.get("/search", q="gardening", headers=CHINESE)
     (member,) = json.loads(room.get("/api/search", q="senate"))["results"]
     assert (member["container"], member["link"], member["page_kind"]) == (f"{WIKI}/all.zip", member["url"], "content")
