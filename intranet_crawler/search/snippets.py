@@ -96,17 +96,10 @@ class _MainText:
         return min(here + offset_in_whole - there, self._starts[index][0])
 
     def divisions(self) -> list[Division]:
-        divisions: dict[int, Division] = {}
-        section = None
-        for position in self._positions:
-            start = self.offset_of(position.start)
-            opens_section = position.kind is Part.SECTION
-            if opens_section:
-                section = position
-            heading = section.name if section and position.start < section.end else ""
-            if opens_section or start not in divisions:
-                divisions[start] = Division(start, heading, opens_section)
-        return list(divisions.values())
+        return [
+            Division(self.offset_of(each.start), each.name if each.kind is Part.SECTION else "")
+            for each in self._positions
+        ]
 
     def located(self, snippet: Snippet, key: int) -> Snippet:
         assert snippet.span

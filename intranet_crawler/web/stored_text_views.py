@@ -26,6 +26,7 @@ NOT_FOUND = "No page that you can find has this address."
 NOT_ARCHIVED = "A copy of this page cannot be shown. Open it on its own site."
 _NO_ADDRESS = "Give the address of a page as url."
 _PAGE_LENGTH = 200_000  # characters, which a browser lays out at once
+_LONGEST_NUMBER = 20  # before a heading, which an outline may leave out
 _API_LENGTH = 10_000_000
 
 
@@ -132,7 +133,8 @@ def lines_of(stored: StoredText) -> Iterator[Line]:
     start = stored.start
     for line in stored.text.split("\n"):
         if line:
-            yield Line(parts.get(start), headings.get(start) == line, list(_pieces(stored, start, start + len(line))))
+            is_heading = start in headings and len(line) <= len(headings[start]) + _LONGEST_NUMBER
+            yield Line(parts.get(start), is_heading, list(_pieces(stored, start, start + len(line))))
         start += len(line) + 1
 
 

@@ -35,7 +35,8 @@ def sections_of(pieces: Iterable[tuple[Heading | None, int, bool]]) -> list[Posi
     for heading, length, is_main in (*pieces, (Heading([], ""), 0, True)):
         if heading and is_main:
             if current and current.lines and end > start:
-                sections.append(Position(Part.SECTION, start, end, 0, " ".join(current.lines), current.anchor))
+                name = " ".join(current.lines).rstrip("¶ ")  # the sign of a link to the heading
+                sections.append(Position(Part.SECTION, start, end, 0, name, current.anchor))
             current, start = heading, offset
         if length:
             if is_main:
