@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import chain, islice
+from typing import NamedTuple
 
 from intranet_crawler.search.terms import (
     CJK,
@@ -15,8 +16,10 @@ from intranet_crawler.search.terms import (
     PLAIN_SPELLINGS,
     RADICALS,
     SIGNS,
+    STAR,
     Words,
     joined_words,
+    name_parts,
     stem,
     without_accents,
 )
@@ -32,12 +35,20 @@ _UP_TO_A_LATIN_LETTER = re.compile(r"\?[^a-z]*")
 _ASCII_LETTER = "[a-z0-9]"
 _GAP = r"[^\S\t]*+"
 _IS_LETTER = re.compile(LETTER)
+_LETTERS = re.compile(f"{LETTER}*")
+_LONGEST_NAME = 100
+
+
+class _Pattern(NamedTuple):
+    regex: re.Pattern[str]  # with a group for each word that has a stem
+    stems: list[str]
+    beginning: str  # of every match, unless that starts with CJK
 
 
 class Highlighter:
     def __init__(self, phrases: list[Words], variants: Variants) -> None:
         self._patterns = [_pattern(words) for words in dict.fromkeys(phrases)]
-        self._single_stems = {stems[0]: n for n, (_, stems) in enumerate(self._patterns) if len(stems) == 1}
+        self._single_stems = {each.stems[0]: n for n, each in enumerate(self._patterns) if len(each.stems) == 1}
         self._initials = {each[:1] for each in self._single_stems}
         # Converting only the characters that were asked for is many times quicker than converting a whole text.
         asked = set(map(ord, "".join(chain.from_iterable(phrases))))
@@ -52,10 +63,13 @@ class Highlighter:
         if not self._patterns:
             return []
         folded = _FoldedText(text, self._other_spellings)
-        found = [list(_confirmed(pattern, stems, folded.text)) for pattern, stems in self._patterns]
+        found = [list(_confirmed(pattern, folded.text)) for pattern in self._patterns]
         for number, spans in self._joined(folded.text):
-            found[number] = sorted(found[number] + spans)
-        return list(map(folded.original, found))
+            found[number] += spans
+        return [
+            sorted({*folded.original(spans), *_in_names(pattern, text, folded, spans)})
+            for pattern, spans in zip(self._patterns, found, strict=True)
+        ]
 
     def _joined(self, text: str) -> Iterator[tuple[int, list[Span]]]:
         """Where "wifi" is spelt "Wi-Fi"."""
@@ -78,28 +92,53 @@ def merged(spans: Iterable[Span]) -> list[Span]:
     return result
 
 
-def _pattern(words: Words) -> tuple[re.Pattern[str], list[str]]:
-    """A pattern with a group for each word that has a stem, and those stems."""
-    parts, stems = [], []
+def _pattern(words: Words) -> _Pattern:
+    parts, stems, beginnings = [], [], []
     for word in words:
         if word in SIGNS:
             parts.append(re.escape(SIGNS[word]))
         elif CJK_RUN.match(word):
             parts.append(_GAP.join(word))
+            beginnings.append("")
         else:
-            stems.append(root := stem(without_accents(word.lower())))
-            # A stem's last letter may not be the word's: "happy" gives "happi".
-            beginning = re.escape(root[:-1] if len(root) > 2 and root[-1] in "eil" else root)
-            letter = _ASCII_LETTER if root.isascii() else LETTER
+            beginning = without_accents(word.lower().removesuffix(STAR))
+            is_prefix = word.endswith(STAR)
+            if not is_prefix:
+                stems.append(root := stem(beginning))
+                # A stem's last letter may not be the word's: "happy" gives "happi".
+                beginning = root[:-1] if len(root) > 2 and root[-1] in "eil" else root
+            beginnings.append(re.escape(beginning))
+            letter = _ASCII_LETTER if beginning.isascii() else LETTER
             # The look-behind comes second, since a pattern that starts with one is searched many times slower.
-            parts.append(f"({beginning}(?<!{_ASCII_LETTER}{beginning}){letter}*+)")
-    return re.compile(r"[\W_]{0,20}?".join(parts)), stems
+            whole = f"{beginnings[-1]}(?<!{_ASCII_LETTER}{beginnings[-1]}){letter}*+"
+            parts.append(whole if is_prefix else f"({whole})")
+    return _Pattern(re.compile(r"[\W_]{0,20}?".join(parts)), stems, beginnings[0] if beginnings else "")
 
 
-def _confirmed(pattern: re.Pattern[str], stems: list[str], text: str) -> Iterator[Span]:
-    for match in islice(pattern.finditer(text), _TRIED):
-        if list(map(stem, match.groups())) == stems and not _inside_word(text, match.start()):
+def _confirmed(pattern: _Pattern, text: str) -> Iterator[Span]:
+    for match in islice(pattern.regex.finditer(text), _TRIED):
+        if list(map(stem, match.groups())) == pattern.stems and not _inside_word(text, match.start()):
             yield match.span()
+
+
+def _in_names(pattern: _Pattern, text: str, folded: "_FoldedText", whole_words: list[Span]) -> Iterator[Span]:
+    """Where "leave" is a part of "ParentalLeavePolicy". Capitals tell that, so these are places in the original."""
+    if not pattern.beginning:
+        return
+    known = {start for start, _ in whole_words}
+    matches = islice(re.finditer(pattern.beginning, folded.text), _TRIED)
+    for place, _ in folded.original([each.span() for each in matches if each.start() not in known]):
+        if place and text[place : place + 1].islower() and text[place - 1].isalpha():
+            continue
+        start = place - len(_letters_at(text[max(place - _LONGEST_NAME, 0) : place][::-1], 0))
+        parted = without_accents(" ".join(name_parts(_letters_at(text, start))).lower())
+        for first, last in _confirmed(pattern, parted):
+            yield start + first - parted.count(" ", 0, first), start + last - parted.count(" ", 0, last)
+
+
+def _letters_at(text: str, start: int) -> str:
+    letters = _LETTERS.match(text, start, start + _LONGEST_NAME)
+    return letters[0] if letters else ""
 
 
 def _inside_word(text: str, position: int) -> bool:

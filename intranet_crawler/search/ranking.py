@@ -35,11 +35,9 @@ _NEIGHBOURS = 0.2  # two words of the query that stand close on the page too
 _CHARACTER = 1.0  # of a CJK run
 _MIXED_WORD = 1.0  # a letter or a number right beside a CJK character, as in B超 and 3楼
 
-# The share of its BM25 score that a page loses if it has "account" for "accounting". Several words split it.
+# The share of its BM25 score that a page loses if it has "account" for "accounting". It is far less in a long query.
 _STEM_ONLY = 0.7
 
-_SHORT_QUERY = 99
-_POWER = 2
 _NEAR = 2  # words between neighbours
 _NAME_WEIGHTS: Weights = {"title": 3.0, "anchor_text": 1.0}
 _REORDERED = 100  # pages
@@ -124,11 +122,9 @@ class Ranking:
     def _less_for_stems(self, scores: ByPage) -> ByPage:
         """In a sentence the form of a word says little, since the other words tell what is meant."""
         words = self._stemmed_words
-        if len(self._terms) > _SHORT_QUERY:
-            return scores
         stem_only = [without(Text("text", (word,)), Text("spelt", (word,))) for word in words]
         lacking = Counter(page for pages in self._engine.scores(stem_only, scores) for page in pages)
-        loss = _STEM_ONLY / max(len(words), len(self._terms), 1) ** _POWER
+        loss = _STEM_ONLY / max(len(words), len(self._terms), 1) ** 2
         return {page: score * (1 - loss * lacking[page]) for page, score in scores.items()}
 
     def _clues(self) -> list[Clause]:

@@ -42,7 +42,7 @@ def told(shelf, viewer):
 def test_no_answer_names_or_counts_a_file_that_a_person_may_not_open(share):
     assert share.found("redundancies", viewer=DIRECTOR) == [SECRET]
     with_the_file = told(share, CLERK)
-    assert share.found("dept", viewer=CLERK) == [SHARE]
+    assert share.found("dept", viewer=CLERK) == [SHARE, f"{SHARE}menu.txt"]
     share.delete(SECRET)
     share.add(SHARE, "menu.txt", "/dept/", links={SHARE + "menu.txt": "menu.txt"}, acls=ROOT)
     assert told(share, CLERK) == with_the_file
