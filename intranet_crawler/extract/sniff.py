@@ -97,11 +97,13 @@ def _reader_by_signature(source: Source) -> formats.Reader | None:
 
 def _mime_reader(head: str, source: Source) -> formats.Reader | None:
     """A saved web page is a MIME message too, but was sent to nobody. A memo may start as a mail does."""
+    name = file_name(source).lower()
     block = _HEADER_BLOCK.match(head)
+    if not block and name.endswith(".eml") and not _ROOT.match(head):  # its first line may be a stray one
+        block = _HEADER_BLOCK.match(head.partition("\n")[2])
     if not block:
         return None
-    headers = {name.lower() for name in _HEADER_NAME.findall(block[0])}
-    name = file_name(source).lower()
+    headers = {header.lower() for header in _HEADER_NAME.findall(block[0])}
     was_sent = name.endswith(".eml") or not headers.isdisjoint({"to", "received"})
     if _WEB_ARCHIVE.match(head) and not was_sent:
         return formats.WEB_ARCHIVE

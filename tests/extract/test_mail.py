@@ -38,6 +38,7 @@ def read_mail(text):
         (f"=?utf-8?b?{b64(b'rota').rstrip('=')}?=", "rota"),
         (f"=?utf-8?b?{b64(b'rota')}", "rota"),
         ("=?no-such-charset?q?caf=C3=A9?=", "café"),
+        ("=?utf-8?q?Caf=C3=A9_open?_Yes?= =?utf-8?q?_Why??=", "Café open? Yes Why?"),
         ("Is x =? y", "Is x =? y"),
     ],
 )
@@ -52,6 +53,13 @@ def test_subjects(subject, title):
         f"Subject: Rota\nContent-Transfer-Encoding: base64\nX-Path: a,\nb c\n\n{b64(b'On Monday')}",
         "Subject: Rota\nContent-Type: multipart/mixed;\nboundary=b\n\n--b\nX: a\nb c\nY: d\n\nOn Monday\n--b--",
         "Bcc: dean@campus.test,\nboard@campus.test\nSubject : Rota\n\nOn Monday",
+        f"Content-Transfer-Encoding: base64\nb c\nSubject: Rota\n\n{b64(b'On Monday')}",
+        f"Subject: Rota\nContent-Transfer-Encoding: base64\nb c\nd e\n\n{b64(b'On Monday')}",
+        f"Subject: Rota\nContent-Transfer-Encoding: BASE64 \n\n{b64(b'On Monday')}",
+        "Subject: Rota\nContent-Transfer-Encoding: quoted-printable;\n\nOn Mon=\nday",
+        "Content-Type: text/html\nb c\nSubject: Rota\n\n<p>On <b>Monday</b>",
+        'Content-Type: multipart/mixed; boundary="b"\nb c\nSubject: Rota\n\n--b\n\nOn Monday\n--b--',
+        "Saved from the archive\nSubject: Rota\n\nOn Monday",
         "Subject: Rota\nOn Monday",
         'Subject: Rota\nContent-Type: multipart/mixed; boundary="b"\n--b\n\nOn Monday\n--b--',
         "From dean Mon Mar 17 11:15:17 2014\nSubject: Rota\n\nOn Monday",
@@ -64,6 +72,19 @@ def test_subjects(subject, title):
 def test_bad_headers(mail):
     reading = read_mail(mail)
     assert (reading.title, reading.text) == ("Rota", "Rota\nOn Monday")
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "Content-Type: text/plain; format=flowed\n\nOn \nMonday",
+        "Content-Type: text/plain; format=flowed; delsp=yes\n\nOn Mon \nday",
+        "\n-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA256\n\nOn Monday\n"
+        "-----BEGIN PGP SIGNATURE-----\nComment: made-up\n\niQEzBAEB\n-----END PGP SIGNATURE-----\n",
+    ],
+)
+def test_plain_text_as_a_mail_program_shows_it(rest):
+    assert read_mail(f"Subject: Rota\n{rest}").text == "Rota\nOn Monday"
 
 
 def test_a_mail_with_a_stray_line_is_known_without_its_name():

@@ -8,8 +8,11 @@ from itertools import groupby
 
 from intranet_crawler.text.decode import decode
 
-# Senders leave spaces in a word, and gateways cut off the end of the last one.
-_ENCODED_WORD = re.compile(rb"=\?([\w.:-]*)(?:\*[\w-]+)?\?([bq])\?([^?]*)(?:\?=|\??\Z)", re.I)
+# Senders leave spaces and question marks in a word, and gateways cut off the end of the last one.
+_ENCODED_WORD = re.compile(
+    rb"=\?([\w.:-]*)(?:\*[\w-]+)?\?([bq])\?((?:[^?]|(?<!=)\?(?!=|\Z))*+)(?:\?=|\??\Z)",
+    re.I,
+)
 _NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/]")
 
 

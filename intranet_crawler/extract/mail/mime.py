@@ -18,6 +18,12 @@ from intranet_crawler.text.decode import decode
 _BODY_TYPES = ("text/plain", "text/html", "text/rtf")
 _SHOWN_HEADERS = ("From", "To", "Cc")  # never Bcc
 _STARTS_WITH_HEADER = re.compile(rb"[A-Za-z][\w-]*:")
+_CLEAR_SIGNED = re.compile(  # RFC 9580, 7.1
+    r"^-----BEGIN PGP SIGNED MESSAGE-----\s+(?:Hash: .*\n)*"
+    r"|^-----BEGIN PGP SIGNATURE-----[^-]*+(?:-(?!-)[^-]*+)*+-----END PGP SIGNATURE-----",
+    re.M,
+)
+_SOFT_BREAK = re.compile(r"(?<!^--) \r?\n(?!>)", re.M)  # RFC 3676, 4.1
 _ENCRYPTED = "Its body is encrypted, so only its headers were read."
 
 
@@ -80,7 +86,7 @@ def _add_wrapped(part: Message, name: str, draft: Draft, charset: str) -> None:
 
 def _body_text(part: Message, draft: Draft) -> str:
     if part.get_content_type() not in ("text/html", "text/rtf"):
-        return decode(payload_of(part), _content_type(part)).text
+        return _plain_text(part)
     body = Source(url="mail:/", body=payload_of(part), content_type=_content_type(part))
     try:
         reading = sniff(body).read(body)
@@ -92,6 +98,14 @@ def _body_text(part: Message, draft: Draft) -> str:
         if not link.url.startswith(("mail:", "cid:")):
             draft.links.add(link.url, link.text, follow=link.follow, hazard=link.hazard)
     return reading.text
+
+
+def _plain_text(part: Message) -> str:
+    text = _CLEAR_SIGNED.sub("", decode(payload_of(part), _content_type(part)).text)
+    if str(part.get_param("format")).lower() != "flowed":
+        return text
+    # With delsp, a line may end in the middle of a word.
+    return _SOFT_BREAK.sub("" if str(part.get_param("delsp")).lower() == "yes" else " ", text)
 
 
 def _is_attached(part: Message) -> bool:

@@ -9,7 +9,12 @@ from intranet_crawler.text.decode import decode, is_wide
 _FIELD = re.compile(rb"([!-9;-~]+)[ \t]*:")  # RFC 5322, 3.6.8 and 4.5
 _EMPTY_LINE = re.compile(rb"\n\r?\n")
 _BOUNDARY = re.compile(rb'boundary="?([^\s";]+)', re.I)
-_MAILBOX_LINE = re.compile(rb"\A(?:\xef\xbb\xbf)?\s*(?:From (?![ \t]*:).*\n)?")
+# A mailbox puts a line before the headers, and so do some programs that save a mail.
+_LEADING_LINE = re.compile(rb"\A(?:\xef\xbb\xbf)?\s*(?:(?!%s).+\n(?=%s))?" % (_FIELD.pattern, _FIELD.pattern))
+_STRUCTURED = (b"content-", b"date:")  # fields that a few more words would spoil
+_PARAMETER = re.compile(rb";|[\w*-]+=")
+_SAYS_BASE64 = re.compile(rb"content-transfer-encoding:\s*base64", re.I)
+_ENCODING = re.compile(r"[\w-]+")
 _HTML_TAG = re.compile(rb"<(?:html|body|div|p|br|table)[\s/>]", re.I)
 _BYTE_ENCODINGS = ("base64", "quoted-printable")
 _FIRST_NAME_BYTES = 16  # further on, a part may be in UTF-16 though the mail is not
@@ -19,11 +24,11 @@ _MAX_DEPTH = 30
 def parse_mail(data: bytes) -> Message:
     """A forwarded mail stays one part, with its bytes as they are."""
     if not is_wide(data[:_FIRST_NAME_BYTES]):
-        return _parse(_MAILBOX_LINE.sub(b"", data), depth=0)
+        return _parse(_LEADING_LINE.sub(b"", data), depth=0)
     # Saved as UTF-16, so its plain parts are no longer in the charsets that they name.
-    message = _parse(_MAILBOX_LINE.sub(b"", decode(data).text.encode()), depth=0)
+    message = _parse(_LEADING_LINE.sub(b"", decode(data).text.encode()), depth=0)
     for part in message.walk():
-        is_encoded = str(part.get("Content-Transfer-Encoding")).strip().lower() in _BYTE_ENCODINGS
+        is_encoded = part.get("Content-Transfer-Encoding") in _BYTE_ENCODINGS
         if part.get_content_maintype() == "text" and not is_encoded:
             part.set_param("charset", "utf-8")
     return message
@@ -48,7 +53,7 @@ def _parse(data: bytes, depth: int, default_type: str = "text/plain") -> Message
 
 
 def _split(data: bytes) -> tuple[list[bytes], bytes]:
-    """The header fields, each as one line, and the body. A stray line is the badly folded rest of a field."""
+    """The header fields, each as one line, and the body."""
     if not _FIELD.match(data):
         return [], data.removeprefix(b"\r").removeprefix(b"\n")
     head, *rest = _EMPTY_LINE.split(data, maxsplit=1)
@@ -61,9 +66,18 @@ def _split(data: bytes) -> tuple[list[bytes], bytes]:
     for line in lines[:end]:
         if name := _FIELD.match(line):
             fields.append([name[1] + b":" + line[name.end() :]])
-        else:
+        elif _goes_on(fields[-1], line):
             fields[-1].append(line)
     return [b" ".join(field) for field in fields], body
+
+
+def _goes_on(field: list[bytes], line: bytes) -> bool:
+    """Whether a line is the rest of a field, however badly it was folded."""
+    if line[:1].isspace() or not field[0].lower().startswith(_STRUCTURED):
+        return True
+    last = field[-1].rstrip()
+    is_unfinished = last.endswith((b":", b";", b",", b"=")) or last.count(b'"') % 2 == 1
+    return is_unfinished or bool(_PARAMETER.match(line))
 
 
 def _end_of_headers(lines: list[bytes], *, has_body: bool) -> int:
@@ -76,8 +90,9 @@ def _end_of_headers(lines: list[bytes], *, has_body: bool) -> int:
         is_folded = number == end and line[:1].isspace()
         if is_folded or _FIELD.match(line):
             end = number + 1
-    is_one_stray_line = has_body and end == len(lines) - 1
-    return len(lines) if is_one_stray_line else end
+    is_one_line = end == len(lines) - 1
+    cannot_be_body = any(map(_SAYS_BASE64.match, lines[:end])) and any(b" " in line.strip() for line in lines[end:])
+    return len(lines) if has_body and (is_one_line or cannot_be_body) else end
 
 
 def _with_one_type(fields: list[bytes], body: bytes) -> list[bytes]:
@@ -101,6 +116,9 @@ def _fit(part: Message, body: bytes) -> tuple[int, bool]:
 def _headers(fields: list[bytes]) -> Message:
     headers = BytesHeaderParser().parsebytes(b"\n".join([*fields, b""]))
     headers.set_payload([])
+    # The library decodes nothing if a space or a comment follows the encoding's name.
+    if encoding := _ENCODING.search(str(headers.get("Content-Transfer-Encoding", ""))):
+        headers.replace_header("Content-Transfer-Encoding", encoding[0].lower())
     return headers
 
 
