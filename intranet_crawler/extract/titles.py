@@ -27,11 +27,14 @@ _PLACEHOLDER = re.compile(
     r"|powerpoint[ -]?(?:\w*pr[eéä][sz]\w+|演示文稿|簡報|プレゼンテーション|프레젠테이션)|microsoft \w+ - .*",
     re.I,
 )
-_FILE_NAME = re.compile(r".*\.(?:docx?|xlsx?|pptx?|od[tsp]|rtf|wps|dvi|pdf|tmp|ind[db]|qxd|cdr|vsdx?)", re.I)
+_FILE_NAME = re.compile(
+    r".*\.(?:docx?|xlsx?|pptx?|od[tsp]|rtf|wps|dvi|pdf|tmp|ind[db]|qxd|cdr|vsdx?)|\S+\.(?:jpe?g|tiff?|png|bmp)", re.I
+)
 _FIRST_OF_ITS_KIND = re.compile(r"((?:[^\W\d]+ )?[^\W\d]{2,})[ -]?1")  # "Folie 1", "Nueva página 1", "Classeur1"
 _BRACKETS = "()[]<> "
 
 _BREAK_IN_CJK = re.compile(f"(?<=[{UNSPACED}])\n(?=[{UNSPACED}])")
+_SPACED_OUT = re.compile(rf"(?:[{UNSPACED}]\s+)+[{UNSPACED}]")  # as in "通 知"
 # Two Chinese characters, or the start of a word. Shorter words are in any text.
 _TERM = re.compile(rf"(?=([{UNSPACED}]{{2}}|[\uac00-\ud7a3]{{2}}))|([^\W\d_{UNSPACED}]{{4,6}})[^\W\d_{UNSPACED}]*")
 _SHORT_WORD = re.compile(r"\b(?!The\b)(?:[A-Z][A-Za-z]{2}|[A-Z]{2})\b")  # "Fee" and "HR", and not "for"
@@ -85,13 +88,19 @@ def can_be_heading(line: str) -> bool:
 
 def joined(lines: Iterable[str]) -> str:
     """A title that was set on several lines."""
-    return one_line(_BREAK_IN_CJK.sub("", "\n".join(map(str.strip, lines))), MAX_TITLE_CHARS).rstrip(_FOOTNOTE_SIGNS)
+    title = _BREAK_IN_CJK.sub("", "\n".join(map(_closed_up, lines)))
+    return one_line(title, MAX_TITLE_CHARS).rstrip(_FOOTNOTE_SIGNS)
+
+
+def _closed_up(line: str) -> str:
+    line = line.strip()
+    return "".join(line.split()) if _SPACED_OUT.fullmatch(line) else line
 
 
 def title_lines(title: str, lines: list[str]) -> slice | None:
     """The first lines of a text that say just the title."""
     for start, line in enumerate(lines):
-        if line and title.startswith(line.rstrip(_FOOTNOTE_SIGNS)):
+        if line and title.startswith((line, _closed_up(line.rstrip(_FOOTNOTE_SIGNS)))):
             for end in range(start + 1, start + _MOST_LINES + 1):
                 if title in (line, joined(lines[start:end])):
                     return slice(start, end)

@@ -33,6 +33,7 @@ def test_a_title_in_the_properties_must_share_something_with_the_text(stated, is
         ([("Estates Office", 14), ("Rules for the", 20), ("Car Park*", 20)], "Rules for the Car Park"),
         ([("7", 60), ("Chapter 7", 30), ("Parking", 20)], "Parking"),
         ([("东山大学文件", 36), ("关于调整停车", 22), ("收费的通知", 22)], "关于调整停车收费的通知"),
+        ([("停 车\u3000通 知", 22)], "停车通知"),
         ([("Table of Contents", 20), ("Parking", 14)], ""),
         ([("Parking", 12)], ""),
         ([("Parking", 20), ("1st", 40)], "Parking"),
@@ -47,8 +48,15 @@ def test_a_title_that_shares_nothing_is_better_than_none():
     assert title_of(stated="Budget 2031") == "Budget 2031"
 
 
-def test_a_title_with_no_words_is_worse_than_the_name_of_the_file():
-    assert read_pages(line(BODY), info="/Title(70412 18..33)").title == "file.pdf"
+@pytest.mark.parametrize("stated", ["70412 18..33", "scan0001.jpg"])
+def test_a_code_is_a_worse_title_than_the_name_of_the_file(stated):
+    assert read_pages(line(BODY), info=f"/Title({stated})").title == "file.pdf"
+
+
+def test_a_title_may_follow_a_cover_with_no_text():
+    title_page = line("Parking", y=740, size=22) + line(BODY)
+    assert read_pages("", title_page).title == "Parking"
+    assert read_pages(line(BODY), title_page).title == "file.pdf"
 
 
 @pytest.mark.parametrize(
@@ -65,6 +73,7 @@ def test_a_bold_first_line_of_a_pdf_file(shown, title):
 
 def test_the_lines_of_a_title_are_found_for_a_pipeline_that_edits_them():
     assert title_lines("Notes on Ann Lee", ["Notes", "Notes on", "Ann Lee*", "She left."]) == slice(1, 3)
+    assert title_lines("李安", ["李 安", "她走了。"]) == slice(0, 1)
 
 
 @pytest.mark.parametrize("turn", ["", "0 1 -1 0 800 0 cm "])

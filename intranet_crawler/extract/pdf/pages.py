@@ -19,6 +19,8 @@ from intranet_crawler.extract.pdf.opening import opening_of
 from intranet_crawler.extract.pdf.scans import Scans, is_garbled
 from intranet_crawler.extract.pdf.words import WordBreaks
 
+_TITLE_PAGES = 3
+
 
 class _Page(NamedTuple):
     number: int  # from 0
@@ -46,13 +48,15 @@ class Pages:
                 self._draft.links.add(url, text_page.get_text_bounded(area.left, area.bottom, area.right, area.top))
             characters = Characters(text_page)
             garbled = is_garbled(characters)
+            # A cover may be blank, or a picture.
+            is_opening = number < _TITLE_PAGES and not self._size
             if scanned := self._scans.lines_of(page, characters.text, is_garbled=garbled):
                 text = "\n".join(line.text for line in scanned)
-                if number == 0:
+                if is_opening:
                     self._draft.add_opening(scanned)
             else:
                 text = self._text_of(characters)
-                if number == 0 and not garbled:
+                if is_opening and not garbled:
                     self._draft.opening = opening_of(characters)
             comments = "\n".join(dict.fromkeys(annotations.comments_and_values(self._document, page)))
         self._pages.append(_Page(number, text, comments))
