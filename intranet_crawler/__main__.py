@@ -8,7 +8,7 @@ from scrapy.cmdline import execute
 
 from intranet_crawler import __version__
 
-COMMANDS = ("crawl", "search", "serve", "hosts", "status", "why", "report", "export", "remove", "backup")
+COMMANDS = ("crawl", "search", "serve", "hosts", "status", "why", "report", "export", "recrawl", "remove", "backup")
 _HELP = """intranet-crawler {version}: finds the servers of an intranet, crawls them, and makes them searchable.
 
 Start with a network that you are allowed to sweep, or with one site:

@@ -51,8 +51,8 @@ _GROUPS = {
 _COMMANDS = """# Commands
 
 Run these as `intranet-crawler COMMAND`, or as `scrapy COMMAND` in the checkout. Each takes `-s NAME=VALUE` for a
-[setting](settings.md), and `--help`. All but `crawl` work on the store, also while a crawl writes it, and contact no
-crawled server. [Output](output.md) describes their formats and fields."""
+[setting](settings.md), and `--help`. All but `crawl` work on the store, also while a crawl writes it, and only
+`recrawl` contacts a crawled server. [Output](output.md) describes their formats and fields."""
 
 _TYPE_NAMES = {
     types.BoolType: "`true` or `false`",

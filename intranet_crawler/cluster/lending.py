@@ -1,10 +1,12 @@
 """Between the frontier and the roster: leases out to the workers, and their reports back in."""
 
 import logging
+import uuid
 
 from intranet_crawler.cluster.messages import Report, Result
 from intranet_crawler.cluster.roster import ABANDONED, Member, Roster
 from intranet_crawler.cluster.rules import capacity_of, rules_of
+from intranet_crawler.config.crawl import Config
 from intranet_crawler.frontier.local import LocalFrontier
 from intranet_crawler.frontier.messages import Answered, Lease, Read, is_login_refused
 
@@ -16,7 +18,8 @@ class Lending:
         self.roster = Roster(capacity_of(frontier.config), frontier.config.sites)
         self._frontier = frontier
         self._rules = rules_of(frontier.config, frontier.gate, run)
-        self._rules_are_for = frontier.pass_id, frontier.gate.edition
+        self._run = run
+        self._rules_are_for: object = frontier.pass_id, frontier.gate.edition
 
     def share(self) -> None:
         """Lends for as long as a worker has room. The owner's own share waits for its engine."""
@@ -51,6 +54,12 @@ class Lending:
             logger.info("Worker %s has left", worker.name)
             self._abandon(self.roster.dismiss(worker))
 
+    def start_over(self, config: Config) -> None:
+        """For new settings. To the workers that is a new run, so they give back what they have not begun."""
+        self.roster.forget_leases(config.sites)
+        self._run = uuid.uuid4().hex
+        self._rules_are_for = None
+
     def give_up_lost(self, now: float) -> None:
         self._abandon(self.roster.lost_leases(now))
 
@@ -79,7 +88,7 @@ class Lending:
     def _update_rules(self) -> None:
         current = self._frontier.pass_id, self._frontier.gate.edition
         if self._frontier.pass_id is not None and current != self._rules_are_for:
-            self._rules = rules_of(self._frontier.config, self._frontier.gate, self._rules.run)
+            self._rules = rules_of(self._frontier.config, self._frontier.gate, self._run)
             for worker in self.roster.workers.values():
                 self._send_rules(worker)
         self._rules_are_for = current

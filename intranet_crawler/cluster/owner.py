@@ -5,7 +5,7 @@ import logging
 import socket
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from intranet_crawler.cluster.background import BackgroundTasks
@@ -13,8 +13,10 @@ from intranet_crawler.cluster.channel import REDIS_ERRORS, RETRY_SECONDS, Channe
 from intranet_crawler.cluster.lending import Lending
 from intranet_crawler.cluster.messages import HEARTBEAT_SECONDS, LOST_SECONDS
 from intranet_crawler.cluster.start_urls import StartUrls
+from intranet_crawler.config.crawl import Config
+from intranet_crawler.config.live import Notice
 from intranet_crawler.errors import FatalError
-from intranet_crawler.frontier.interface import Stats
+from intranet_crawler.frontier.interface import Stats, Switch
 from intranet_crawler.frontier.local import LocalFrontier
 from intranet_crawler.frontier.messages import Follow, Lease, Outcome
 from intranet_crawler.scope.gate import Gate
@@ -107,6 +109,16 @@ class OwnerFrontier:
 
     def stats(self) -> Stats:
         return self._frontier.stats()
+
+    async def reconfigure(self, config: Config, switch: Switch) -> None:
+        async def switch_all(config: Config) -> None:
+            self._lending.start_over(config)
+            await switch(config)
+
+        await self._frontier.reconfigure(config, switch_all)
+
+    def show_notices(self, notices: Sequence[Notice]) -> None:
+        self._frontier.show_notices(notices)
 
     async def close(self) -> None:
         was_open, self._is_open = self._is_open, False

@@ -61,6 +61,15 @@ class Roster:
         worker.vouched_at.update((held, now) for held in report.held or () if held in worker.leases)
         return worker
 
+    def forget_leases(self, sites: Sites) -> None:
+        """The frontier has taken them all back, and has new site options."""
+        self._logins = LoginTurns(sites)
+        for member in (self.owner, *self.workers.values()):
+            member.leases.clear()
+            member.vouched_at.clear()
+            member.waiting.clear()
+            member.dispatch = None
+
     def note_maker(self, worker: Member, follows: Iterable[Follow]) -> None:
         self._makers.update((f.request, worker.name) for f in follows if f.request and _is_in_memory(f.request))
 

@@ -20,7 +20,7 @@ _UNLIMITED = 1024  # what CONCURRENT_REQUESTS=0 counts as, since shares need a n
 
 class Rules(Struct, kw_only=True):
     version: str
-    run: str  # one life of the owner's process
+    run: str  # new with each start of the owner, and with new settings
     edition: str  # new with every run, pass and removal, and when the owner learns more of a restricted server
     scope: Scope
     servers: list[KnownServer]

@@ -7,19 +7,21 @@ import secrets
 import socket
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from redis.exceptions import AuthenticationError, ResponseError
 
+from intranet_crawler import __version__
 from intranet_crawler.cluster.background import BackgroundTasks
 from intranet_crawler.cluster.channel import RETRY_SECONDS, Channel
 from intranet_crawler.cluster.messages import HEARTBEAT_SECONDS, STALE_SECONDS, Offer, Report
 from intranet_crawler.cluster.outbox import Outbox
 from intranet_crawler.cluster.rules import Rules, capacity_of, under_rules
 from intranet_crawler.config.crawl import Config
-from intranet_crawler.errors import FatalError
-from intranet_crawler.frontier.interface import Stats
+from intranet_crawler.config.live import Notice
+from intranet_crawler.errors import ConfigError, FatalError
+from intranet_crawler.frontier.interface import Stats, Switch
 from intranet_crawler.frontier.messages import Abandoned, Broken, Follow, Lease, Outcome, Read, Unchanged
 from intranet_crawler.scope.gate import Gate, Scope
 from intranet_crawler.scope.places import Places
@@ -35,7 +37,7 @@ class WorkerFrontier:
         self,
         config: Config,
         channel: Channel,
-        reconfigure: Callable[[Config], Awaitable[None]],
+        reconfigure: Switch,
         is_stopping: Callable[[], bool],
     ) -> None:
         self.gate = Gate(Scope())  # nothing is in scope until the owner says so
@@ -49,6 +51,7 @@ class WorkerFrontier:
         self._background = BackgroundTasks(channel, self._fail)
         self._outbox = Outbox()
         self._rules: Rules | None = None
+        self._refused_run: str | None = None
         self._waiting: deque[tuple[Lease, float]] = deque()  # each with the moment that it goes stale
         self._held: set[int] = set()
         self._seen: Recent[str, bool] = Recent(25_000)
@@ -96,6 +99,12 @@ class WorkerFrontier:
         self._stats.leases, self._stats.queued = len(self._held), len(self._waiting)
         return self._stats
 
+    async def reconfigure(self, config: Config, switch: Switch) -> None:
+        """Every live setting that a worker uses comes from the owner."""
+
+    def show_notices(self, notices: Sequence[Notice]) -> None:
+        """They are in its log."""
+
     async def close(self) -> None:
         await self._background.stop()
         if self._channel.is_up:
@@ -121,12 +130,27 @@ class WorkerFrontier:
     async def _adopt(self, rules: Rules) -> None:
         if self._rules is None or rules.run != self._rules.run:
             self._give_back_stale(everything=True)
-            await self._reconfigure(under_rules(self._config, rules))
+            config = self._config_under(rules)
+            if config is None:
+                return
+            await self._reconfigure(config)
             logger.info("Working for the crawl %s as %s", self._channel.name, self.name)
         if self._rules is None or rules.edition != self._rules.edition:
             self._rules, self.gate = rules, Gate(rules.scope, Places(rules.servers, rules.names))
             self._seen.clear()
             self._outbox.has_mail.set()  # no lease comes until the owner knows
+
+    def _config_under(self, rules: Rules) -> Config | None:
+        """An edit on the owner must not end its workers. One that cannot follow gets no leases, and the rules again."""
+        try:
+            return under_rules(self._config, rules)
+        except ConfigError as error:
+            if self._rules is None or rules.version != __version__:
+                raise
+            if rules.run != self._refused_run:
+                logger.error("Waiting, since %s", error)
+            self._refused_run = rules.run
+            return None
 
     async def _report(self) -> None:
         if self._has_owner:

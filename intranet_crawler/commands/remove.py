@@ -1,7 +1,6 @@
 """`scrapy remove`: take a site, a folder or matching URLs out, at once and for good."""
 
 import argparse
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from intranet_crawler.components.reading_command import ReadingCommand
@@ -61,13 +60,8 @@ class Command(ReadingCommand):
             raise ConfigError("--dry-run goes with a PATTERN or --match to remove")
         if opts.copies and (opts.list or opts.undo):
             raise ConfigError("--copies goes with a PATTERN or --match to remove")
-        if opts.copies and not self._copies_folder:
+        if opts.copies and not self.copies_folder:
             raise ConfigError("--copies needs the folder that holds them: add -s INTRANET_FILES_DIR=FOLDER")
-
-    @property
-    def _copies_folder(self) -> Path | None:
-        folder = self.settings.get("INTRANET_FILES_DIR")
-        return values.path(str(folder)) if folder else None
 
     def _addresses(self, pattern: str, opts: argparse.Namespace) -> "Addresses":
         with self.reading() as db:
@@ -117,10 +111,10 @@ class Command(ReadingCommand):
         lines = _tally(removal, "Deleted")
         lines.append(f"Crawls keep out of {', '.join(removal.patterns)} until `remove --undo {removal.arguments}`.")
         answer = _answer(removal)
-        if self._copies_folder:
+        if self.copies_folder:
             with self.reading() as db:
-                answer["copies"] = copies = PlainFiles(self._copies_folder).prune(db)
-            lines.append(f"Deleted {count(copies, 'file')} in {self._copies_folder}.")
+                answer["copies"] = copies = PlainFiles(self.copies_folder).prune(db)
+            lines.append(f"Deleted {count(copies, 'file')} in {self.copies_folder}.")
         destination.write_answer(answer, lines)
 
 

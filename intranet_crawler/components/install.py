@@ -58,6 +58,7 @@ _BASES: dict[str, dict[str, object]] = {
     "ITEM_PIPELINES_BASE": {f"{_HERE}.pipelines.StorePipeline": 10_000},
     "EXTENSIONS_BASE": {
         f"{_HERE}.progress.Progress": 0,
+        f"{_HERE}.live_settings.SettingsFollower": 0,
         f"{_HERE}.advice.Advice": 0,
         f"{_HERE}.opensearch.OpenSearchFeed": 0,
         f"{_HERE}.metrics.Metrics": 0,

@@ -99,6 +99,11 @@ class ReadingCommand(ScrapyCommand):
     def store_path(self) -> Path:
         return Crawling(self.settings).store
 
+    @property
+    def copies_folder(self) -> Path | None:
+        folder = self.settings.get("INTRANET_FILES_DIR")
+        return values.path(str(folder)) if folder else None
+
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         from intranet_crawler.store.database import open_to_read, reporting_errors

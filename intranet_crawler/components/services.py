@@ -7,12 +7,15 @@ from typing import Protocol, Self, cast
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.dupefilters import BaseDupeFilter
-from scrapy.settings import BaseSettings, default_settings
+from scrapy.settings import default_settings
 from scrapy.utils.misc import build_from_crawler, load_object
 
 from intranet_crawler.components.requests import RequestCodec
 from intranet_crawler.config.crawl import Config, parse_config
+from intranet_crawler.config.declaration import Settings
+from intranet_crawler.config.live import LiveSettings
 from intranet_crawler.config.names import check_setting_names
+from intranet_crawler.config.settings import Searching
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.extract.ocr import check_ocr
 from intranet_crawler.extract.pool import ReaderPool
@@ -22,6 +25,7 @@ from intranet_crawler.fetch.render.renderer import check_renderer
 from intranet_crawler.frontier.guard import SubrequestGuard
 from intranet_crawler.frontier.interface import Frontier
 from intranet_crawler.frontier.local import LocalFrontier
+from intranet_crawler.frontier.recrawl_only import RecrawlFrontier
 
 logger = logging.getLogger(__name__)
 
@@ -41,9 +45,25 @@ class RuleSpider(Protocol):
     def rule_request(self, url: str) -> Request: ...
 
 
-def config_from(settings: BaseSettings) -> Config:
+def config_from(settings: Settings) -> Config:
     check_setting_names(settings)
     return parse_config(settings, vars(default_settings))
+
+
+def _checked_config(settings: Settings) -> Config:
+    """Also against what this machine has."""
+    config = config_from(settings)
+    if config.dry_run:
+        raise ConfigError("dry_run works only with the crawl command")
+    if not config.recrawl_job:  # which needs only its own site's
+        check_secrets(config.sites)
+    check_renderer(config.sites, config.chromium)
+    check_ocr(config.ocr_languages())
+    return config
+
+
+def _is_for_crawls(name: str) -> bool:
+    return all(setting.name != name for setting in Searching.declared())
 
 
 class Services:
@@ -52,14 +72,10 @@ class Services:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._spider = cast(RuleSpider, crawler.spider)
-        self.config = config_from(crawler.settings)
-        if self.config.dry_run:
-            raise ConfigError("dry_run works only with the crawl command")
+        self.settings = LiveSettings(crawler.settings, _checked_config, _is_for_crawls)
+        self.config = self.settings.current
         if crawler.settings.getbool("HTTPCACHE_ENABLED"):
             logger.warning("HTTPCACHE_ENABLED: nothing shows that a cached page is public, so it gets `access: login`")
-        check_secrets(self.config.sites)
-        check_renderer(self.config.sites, self.config.chromium)
-        check_ocr(self.config.ocr_languages())
         self.readers = ReaderPool(
             self.config.read_timeout, self.config.read_memory_mb, self.config.read_processes, self.config.ocr_timeout
         )
@@ -78,7 +94,7 @@ class Services:
         from intranet_crawler.components import redis  # loads the Redis client
 
         if self.config.worker:
-            return redis.worker_frontier(self._crawler, self.config, self._reconfigure)
+            return redis.worker_frontier(self._crawler, self.config, self.reconfigure)
         return redis.owner_frontier(self._crawler, self.config, self.codec, self._open_local_frontier)
 
     @cached_property
@@ -100,15 +116,17 @@ class Services:
     def _open_local_frontier(self) -> LocalFrontier:
         # A user's rules and callbacks need each page's body, so no request of theirs is conditional.
         send = self._crawler.signals.send_catch_log
-        return LocalFrontier(
+        kind = RecrawlFrontier if self.config.recrawl_job else LocalFrontier
+        return kind(
             self.config,
+            spider=self._crawler.spidercls.name,
             refetch=self._spider.has_own_rules,
             on_pass_end=lambda: send(pass_ended, crawler=self._crawler),
             on_published=lambda url, copy: send(page_published, url=url, copy=copy),
         )
 
-    async def _reconfigure(self, config: Config) -> None:
-        """For a worker, whose rules come with each run of the owner."""
+    async def reconfigure(self, config: Config) -> None:
+        """For new settings, which a worker gets from the owner."""
         fetcher = self.fetcher
         self.guard.close()
         self.config = config

@@ -9,6 +9,7 @@ from intranet_crawler import __version__
 from intranet_crawler.config import parsers
 from intranet_crawler.config.access import rules_of
 from intranet_crawler.config.declaration import Settings
+from intranet_crawler.config.recipe import RECRAWL_JOB, RecrawlJob
 from intranet_crawler.config.scrapy_settings import check_scrapy_settings
 from intranet_crawler.config.search_server import SearchSettings
 from intranet_crawler.config.settings import Arguments, Cluster, Crawling, Extracting, Outputs, ScrapySettings
@@ -35,6 +36,7 @@ class Config(Arguments, Crawling, Extracting, Outputs, Cluster, ScrapySettings):
         for pattern, site in self.sites.as_written.items():
             self.applications.check_name(site.application, pattern)
             parsers.ocr_languages.read(f"INTRANET_SITES: {pattern}: ocr", site.ocr)
+        self.recrawl_job: RecrawlJob | None = given.get(RECRAWL_JOB)
         self.search_server = None if self.worker else SearchSettings.read(given)
         self.check()
 
@@ -42,7 +44,7 @@ class Config(Arguments, Crawling, Extracting, Outputs, Cluster, ScrapySettings):
     def scope(self) -> Scope:
         sites = self.sites.as_written.items()
         archives = tuple((pattern, site.archives) for pattern, site in sites if site.archives is not None)
-        return Scope(
+        own = Scope(
             targets=self.targets,
             exclude=self.exclude,
             allow=self.allow,
@@ -54,6 +56,7 @@ class Config(Arguments, Crawling, Extracting, Outputs, Cluster, ScrapySettings):
             depth_limit=self.depth_limit,
             agent=self.robots_agent or self.user_agent,
         )
+        return self.recrawl_job.within(own) if self.recrawl_job else own
 
     @cached_property
     def sweep(self) -> SweepPlan | None:
@@ -125,7 +128,9 @@ def _plan_sweep(targets: tuple[str, ...], names: tuple[str, ...], ports: tuple[i
 
 
 def _check_job(config: Config) -> None:
-    if config.worker:
+    if config.recrawl_job:
+        config.recrawl_job.check_needs(config.given)
+    elif config.worker:
         if not config.redis_url:
             raise ConfigError("worker=1 needs -s REDIS_URL=redis://HOST:6379, the Redis that the crawl is shared by")
     elif not config.scope.targets:

@@ -100,6 +100,7 @@ class Option:
     description: str
     group: Literal["page", "server", "login", "trust"] = "page"  # how `Sites` combines it over several patterns
     auth: tuple[str | None, ...] = ()  # the values of `auth` that it goes with, if only with some
+    needs_visit: bool = True  # a change shows only once the site is read again, so a running `watch` does that at once
 
 
 def options_of(table: type) -> dict[str, Option]:

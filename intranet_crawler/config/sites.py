@@ -32,9 +32,14 @@ class Site(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     publish: Annotated[
         bool | Literal["default"] | None,
-        Option('`true` lets everyone find its pages, and `false` nobody. `"default"` lifts a stored rule.'),
+        Option(
+            '`true` lets everyone find its pages, and `false` nobody. `"default"` lifts a stored rule.',
+            needs_visit=False,
+        ),
     ] = None
-    readers: Annotated[tuple[str, ...] | None, Option("The only groups that may find its pages.")] = None
+    readers: Annotated[
+        tuple[str, ...] | None, Option("The only groups that may find its pages.", needs_visit=False)
+    ] = None
     render: Annotated[bool, Option("Run its pages' scripts in Chromium.")] = False
     application: Annotated[
         str | None, Option('The application that it runs, in place of the one recognised. `"none"` applies no rules.')
@@ -45,14 +50,21 @@ class Site(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     ] = "obey"
     archives: Annotated[bool | None, Option("In place of `INTRANET_ARCHIVES`.")] = None
     ocr: Annotated[str | None, Option("In place of `INTRANET_OCR`.")] = None
-    owner: Annotated[str | None, Option("A label for the inventory, and for splitting reports.")] = None
+    owner: Annotated[
+        str | None,
+        Option("A label for the inventory, and for splitting reports.", needs_visit=False),
+    ] = None
 
     delay: Annotated[
-        _Seconds | None, Option("In place of `DOWNLOAD_DELAY`. A longer Crawl-delay still holds.", "server")
+        _Seconds | None,
+        Option("In place of `DOWNLOAD_DELAY`. A longer Crawl-delay still holds.", "server", needs_visit=False),
     ] = None
-    concurrency: Annotated[_Count | None, Option("In place of `CONCURRENT_REQUESTS_PER_DOMAIN`.", "server")] = None
+    concurrency: Annotated[
+        _Count | None, Option("In place of `CONCURRENT_REQUESTS_PER_DOMAIN`.", "server", needs_visit=False)
+    ] = None
     every: Annotated[
-        _Interval | None, Option("Seconds between its visits, with `watch` or `CLOSESPIDER_TIMEOUT`.", "server")
+        _Interval | None,
+        Option("Seconds between its visits, with `watch` or `CLOSESPIDER_TIMEOUT`.", "server", needs_visit=False),
     ] = None
     max_pages: Annotated[
         _Count | None, Option("The most pages to fetch in one visit. The rest keep their records.", "server")
@@ -149,6 +161,12 @@ class Sites:
         origin, path = urls.split(urls.identity(url))
         patterns = tuple(t.text for t in self._matching(origin, address) if t.names_path(path))
         return self._merged(patterns, self.login_pattern(url) if patterns else None)
+
+    def for_reading(self, origin: str, address: str | None) -> dict[tuple[str, str], Any]:
+        """By pattern and name, the options that bear on what a visit to a server finds."""
+        patterns = [target.text for target in self._matching(origin, address)]
+        given = {(pattern, name): value for pattern in patterns for name, value in self.table[pattern].items()}
+        return {key: value for key, value in given.items() if _OPTIONS[key[1]].needs_visit}
 
     def login_pattern(self, url: str) -> str | None:
         """The pattern whose login may go to a URL."""

@@ -17,10 +17,11 @@ from intranet_crawler.frontier.interface import Stats
 from intranet_crawler.frontier.leases import Leases
 from intranet_crawler.frontier.links import LinkIntake
 from intranet_crawler.frontier.login_walls import LoginWalls
-from intranet_crawler.frontier.messages import Broken, Exchange, Follow, Lease, Outcome, Unchanged
+from intranet_crawler.frontier.messages import Abandoned, Broken, Exchange, Follow, Lease, Outcome, Unchanged
 from intranet_crawler.frontier.outages import Outages
-from intranet_crawler.frontier.queues import Queues
+from intranet_crawler.frontier.queues import RECRAWLS, Queues
 from intranet_crawler.frontier.readings import Readings
+from intranet_crawler.frontier.recrawls import Recrawls
 from intranet_crawler.frontier.redirects import Redirects
 from intranet_crawler.frontier.results import Results
 from intranet_crawler.frontier.revisits import Revisits
@@ -69,7 +70,7 @@ class CrawlPass:
         self._resolver = resolver
         self._idle: set[Server] = set()
         self._stalled_since: float | None = None
-        self._open = tables.passes.unfinished(config.definition) or [self._begin_pass()]
+        self._open = self._open_passes()
         self.hosts = hosts
         self.tasks = tasks
         self.stats = stats = Stats()
@@ -96,6 +97,7 @@ class CrawlPass:
         self._visits = Visits(config, gate, schedule, urls, catalogue, servers, sites, admission, redirects, outages)
         self._revisits = Revisits(tables.revisits, urls, servers, admission) if config.learns_revisits else None
         self._sweeping = Sweeping(config, gate, hosts, servers, addresses, tasks, resolver)
+        self._recrawls = Recrawls(gate, tables.recrawls, urls, servers, admission, queues, outages, redirects)
         self._robots_files = RobotsFiles(gate, servers, walls)
         self._addresses = addresses
         self._sites = sites
@@ -149,9 +151,8 @@ class CrawlPass:
 
     def upkeep(self) -> None:
         """What is seen to about once a second."""
-        for lease in self.leases.overdue():
-            logger.warning("No word of %s for too long; trying it again", lease.url)
-            self.settle(lease, Broken("its result never came back"))
+        self._take_back_overdue()
+        self._recrawls.tend()
         for server in self.servers:
             if server.is_parked and server.is_being_visited:
                 self._tend(server)
@@ -203,6 +204,22 @@ class CrawlPass:
         rows = [server.row for server in self.servers if server.row.pass_id and not server.alias_of]
         soonest = min((schedule.due_at(row) for row in rows if row.visited_at), default=None)
         return min(soonest or self.servers.latest_pass.started_at + self._config.watch, schedule.sweep_due_at)
+
+    def interrupt(self) -> None:
+        """Takes back every lease, and leaves the rest as a stop does."""
+        for loan in list(self.leases.loans.values()):
+            self.settle(loan.lease, Abandoned())
+        if self._sweeping.is_running:
+            self._schedule.forget_sweep()
+        self.tasks.cancel()
+
+    def _open_passes(self) -> list[Pass]:
+        return self._tables.passes.unfinished(self._config.definition) or [self._begin_pass()]
+
+    def _take_back_overdue(self) -> None:
+        for lease in self.leases.overdue():
+            logger.warning("No word of %s for too long; trying it again", lease.url)
+            self.settle(lease, Broken("its result never came back"))
 
     def _plan(self, row: ServerRow) -> int:
         """The visit that a server is in: one that it goes on with, its last if the next is not due, or a new one."""
@@ -278,7 +295,7 @@ class CrawlPass:
         """A page that is not due counts as unchanged."""
         if not (self._revisits and lease.validators) or self._outages.is_in_doubt(row, server):
             return False
-        if not self._revisits.pass_over(row, server):
+        if row.priority in RECRAWLS or not self._revisits.pass_over(row, server):
             return False
         self._results.take(row, server, Unchanged(exchange=Exchange(status=row.status)))
         return True
@@ -287,7 +304,9 @@ class CrawlPass:
         return bool(self._gate.server_scope(row.origin, row.address).folders)
 
     def _is_busy(self) -> bool:
-        if self._sweeping.is_running or any(not loan.server.is_parked for loan in self.leases.loans.values()):
+        if self._sweeping.is_running or self._recrawls.are_pending:
+            return True
+        if any(not loan.server.is_parked for loan in self.leases.loans.values()):
             return True
         return any((server.wants_a_turn or server.lookups) and not server.is_parked for server in self.servers)
 

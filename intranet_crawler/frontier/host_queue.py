@@ -2,9 +2,10 @@
 
 import heapq
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from intranet_crawler.frontier.pace import WORTH_STORING
 from intranet_crawler.frontier.server import Server
 
 
@@ -20,9 +21,12 @@ class Machine:
 class HostQueue:
     """A machine is looked at again only when something has happened to it, so an idle one costs nothing."""
 
-    def __init__(self, wake: Callable[[], None]) -> None:
+    def __init__(self, wake: Callable[[], None], quiet_until: Mapping[str, float] | None = None) -> None:
+        """`quiet_until` is what the pass before has left of each address's delay."""
         self._wake = wake
         self._machines: dict[str, Machine] = {}
+        for address, moment in (quiet_until or {}).items():
+            self.machine(address).quiet_until = moment
         self._ready: dict[Machine, None] = {}
         self._alarms: list[tuple[float, str]] = []
 
@@ -30,6 +34,14 @@ class HostQueue:
         if address not in self._machines:
             self._machines[address] = Machine(address)
         return self._machines[address]
+
+    def delays_left(self, now: float) -> dict[str, float]:
+        """A server's longer wait is in the store, and does not hold up its neighbours."""
+        moments = {}
+        for machine in self._machines.values():
+            wishes = (min(server.pace.quiet_until, now + WORTH_STORING) for server in machine.servers)
+            moments[machine.address] = max([machine.quiet_until, *wishes])
+        return {address: moment for address, moment in moments.items() if moment > now}
 
     def servers_at(self, address: str) -> list[Server]:
         return self._machines[address].servers if address in self._machines else []

@@ -1,14 +1,18 @@
 """What the Scrapy side needs from a frontier, whether that is in this process or behind Redis."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from intranet_crawler.config.crawl import Config
+from intranet_crawler.config.live import Notice
 from intranet_crawler.errors import FatalError
 from intranet_crawler.frontier.messages import Follow, Lease, Outcome
 from intranet_crawler.scope.gate import Gate
 from intranet_crawler.scope.robots import RobotsPolicy
 from intranet_crawler.store.catalogue import Stamp
+
+Switch = Callable[[Config], Awaitable[None]]
 
 
 @dataclass(slots=True)
@@ -54,5 +58,11 @@ class Frontier(Protocol):
     def is_finished(self) -> bool: ...
 
     def stats(self) -> Stats: ...
+
+    async def reconfigure(self, config: Config, switch: Switch) -> None:
+        """Takes up new settings. `switch` is called when every lease has been taken back, before any under the new."""
+
+    def show_notices(self, notices: Sequence[Notice]) -> None:
+        """For `status`."""
 
     async def close(self) -> None: ...

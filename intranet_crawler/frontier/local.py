@@ -10,20 +10,23 @@ import logging
 import math
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Concatenate, ParamSpec, TypeVar
 
 from msgspec.structs import replace
 
 from intranet_crawler import clock
 from intranet_crawler.config.crawl import Config
+from intranet_crawler.config.live import Notice
+from intranet_crawler.config.recipe import recipe_of
 from intranet_crawler.discovery.names import Resolver, look_up
 from intranet_crawler.errors import FatalError
-from intranet_crawler.frontier import restrictions
+from intranet_crawler.frontier import recrawls, restrictions
 from intranet_crawler.frontier.crawl_pass import CrawlPass
 from intranet_crawler.frontier.host_queue import HostQueue
-from intranet_crawler.frontier.interface import Stats
+from intranet_crawler.frontier.interface import Stats, Switch
 from intranet_crawler.frontier.messages import Follow, Lease, Outcome, RawCopy, Read
+from intranet_crawler.frontier.new_settings import carry_over
 from intranet_crawler.frontier.schedule import Schedule
 from intranet_crawler.frontier.tasks import Tasks
 from intranet_crawler.scope.gate import Gate
@@ -31,6 +34,8 @@ from intranet_crawler.scope.robots import RobotsPolicy
 from intranet_crawler.scope.targets import TargetSet
 from intranet_crawler.store.catalogue import Stamp
 from intranet_crawler.store.database import CrawlDatabase, store_error
+from intranet_crawler.store.notices import store_notices
+from intranet_crawler.store.recrawls import store_recipe
 from intranet_crawler.store.tables import Tables
 
 logger = logging.getLogger(__name__)
@@ -42,6 +47,7 @@ T = TypeVar("T")
 # was touched, so a large and busy store waits longer, and spends about a twenty-fifth of its time on them.
 _COMMIT_SECONDS, _LONGEST_COMMIT_SECONDS, _WORK_PER_COMMIT = 0.5, 2.0, 25
 _LOOK_UP_SECONDS = 3600
+_SWITCH_TENTHS = 20  # of a second, for the leases that are out when new settings come; the rest are lent again
 _GAP_AFTER_COMMIT = 0.001  # lets `remove` in; see database.editing
 
 
@@ -64,10 +70,13 @@ def _unless_failed(
 
 
 class LocalFrontier:
+    pass_class: type[CrawlPass] = CrawlPass
+
     def __init__(
         self,
         config: Config,
         *,
+        spider: str = "intranet",
         refetch: bool = False,
         on_pass_end: Callable[[], object] = lambda: None,
         on_published: Callable[[str, RawCopy], object] = lambda url, copy: None,
@@ -76,10 +85,11 @@ class LocalFrontier:
         self.config = config
         self.failure: FatalError | None = None
         self.workers: list[dict[str, object]] = []  # for `status`
-        self._refetch = refetch or config.refetch
+        self._refetch = refetch
+        self._spider = spider
         self._on_pass_end = on_pass_end
         self._on_published = on_published
-        self._database = CrawlDatabase(config.store)
+        self._database = CrawlDatabase(config.store, gives_way=config.recrawl_job is not None)
         self._tables = Tables(self._database.db)
         self._ledger = self._tables.catalogue.ledger
         self.gate = Gate(config.scope, self._ledger.places)
@@ -91,6 +101,9 @@ class LocalFrontier:
         self._looked_up_at = 0.0
         self._shown_pass = 0
         self._finished = False
+        self._is_switching = False
+        self._delays_left: dict[str, float] = {}
+        self._turn = asyncio.Lock()  # held while a pass is begun or the settings are switched
         self._wake: Callable[[], None] = lambda: None
         self._alarm: asyncio.TimerHandle | None = None
         self._alarm_at = math.inf
@@ -99,14 +112,15 @@ class LocalFrontier:
     async def open(self, wake: Callable[[], None]) -> None:
         self._wake = wake
         await self._look_up_rules()
-        self._adopt_rules()
+        self._adopt_settings()
+        self.show_notices(())
         self._start_pass()
         self._wake()
         self._tasks.append(asyncio.create_task(self._keep_house()))
 
     @_unless_failed
     def lease(self) -> Lease | None:
-        if self._pass is None:
+        if self._pass is None or self._is_switching:
             return None
         lease = self._pass.leases.lend()
         if lease is None:
@@ -160,13 +174,41 @@ class LocalFrontier:
         self._stats.workers = len(self.workers)
         return self._stats
 
+    async def reconfigure(self, config: Config, switch: Switch) -> None:
+        """As if the crawl were stopped and resumed, so that no part can be left with the old settings."""
+        async with self._turn:
+            self._is_switching = True
+            for _ in range(_SWITCH_TENTHS):
+                if self._pass and self._pass.leases.loans:
+                    await asyncio.sleep(0.1)
+            if self._finished:
+                return
+            self._carry_over(config)
+            await switch(config)
+            await self._look_up_rules()
+            self._adopt_settings()
+            self._is_switching = False
+            self._start_pass()
+            self._wake()
+
+    @_unless_failed
+    def show_notices(self, notices: Sequence[Notice]) -> None:
+        if self._finished:
+            return
+        is_between_passes = not self._database.db.in_transaction
+        self._begin()
+        store_notices(self._database.db, notices)
+        if is_between_passes:
+            self._database.commit()
+
     async def close(self) -> None:
         for task in self._tasks:
             task.cancel()
-        if self._pass:
-            self._pass.tasks.cancel()
-            self._sign_off()
-        self._pass, self._finished = None, True
+        async with self._turn:
+            if self._pass:
+                self._pass.tasks.cancel()
+                self._sign_off()
+            self._pass, self._finished = None, True
         self._set_alarm(math.inf)
         self._resolver.close()
         self._database.close()
@@ -189,20 +231,32 @@ class LocalFrontier:
             self._fail(error)
 
     @_unless_failed
-    def _adopt_rules(self) -> None:
-        """They hold at once, whether or not their sites answer."""
+    def _carry_over(self, config: Config) -> None:
+        if self._pass:
+            self._pass.interrupt()
+            self._sign_off()
+        self._next_pass = None
+        self._begin()
+        carry_over(self.config, config, self._tables, self._schedule)
+        self.config = config
+
+    @_unless_failed
+    def _adopt_settings(self) -> None:
+        """Their rules hold at once, whether or not their sites answer."""
+        store_recipe(self._database.db, self.config.definition, recipe_of(self.config, self._spider))
         self._ledger.adopt(self.config.rules, lambda each: self.gate.server_scope(each.origin, each.address).folders)
         restrictions.warn_of_left_overs(self._ledger.rules)
 
     @_unless_failed
     def _start_pass(self) -> None:
         self._tables.passes.bring_back_the_future()
-        parts = self._tables, self._schedule, self._resolver, HostQueue(self._wake), Tasks(self._fail)
-        self._pass = CrawlPass(self.config, self.gate, *parts, refetch=self._refetch)
+        hosts = HostQueue(self._wake, self._delays_left)
+        parts = self._tables, self._schedule, self._resolver, hosts, Tasks(self._fail)
+        self._pass = self.pass_class(self.config, self.gate, *parts, refetch=self._refetch or self.config.refetch)
         self._stats = self._pass.stats
         record = self._pass.servers.latest_pass
         logger.info("%s pass %d in %s", "Resuming" if record.resumed else "Starting", record.id, self.config.store)
-        self._tables.passes.set_scope(self._pass.shown_pass, self.gate.scope)
+        self._show_scope()
         self._pass.start()
         self.upkeep()
 
@@ -238,6 +292,7 @@ class LocalFrontier:
         """Commits, and leaves the store free."""
         if self._pass:
             self._pass.keep_lessons()
+            self._delays_left = self._pass.hosts.delays_left(clock.monotonic())
         self._report(running=False)
         self._database.commit()
         self._pass = None
@@ -246,7 +301,8 @@ class LocalFrontier:
         took = 0.0
         while not self.failure:
             await asyncio.sleep(min(max(_WORK_PER_COMMIT * took, _COMMIT_SECONDS), _LONGEST_COMMIT_SECONDS))
-            await self.keep_time()
+            async with self._turn:
+                await self.keep_time()
             began = time.monotonic()
             self.upkeep()
             took = time.monotonic() - began
@@ -257,13 +313,18 @@ class LocalFrontier:
         if self._next_pass:
             # By either clock: one stands still while the machine sleeps, and the other can be set back.
             due, due_in_this_run = self._next_pass
-            if clock.now() >= due or clock.monotonic() >= due_in_this_run:
+            if clock.now() >= due or clock.monotonic() >= due_in_this_run or self._is_recrawl_waiting():
                 self._next_pass = None
                 await self._look_up_rules()
                 self._start_pass()
                 self._wake()
         elif self._pass and clock.monotonic() - self._looked_up_at > _LOOK_UP_SECONDS:
             self._pass.tasks.spawn(self._look_up_rules())
+
+    @_unless_failed
+    def _is_recrawl_waiting(self) -> bool:
+        requests = () if self.config.discover_only else self._tables.recrawls.pending()
+        return any(recrawls.is_for(self.gate, request) for request in requests)
 
     @_unless_failed
     def upkeep(self) -> None:
@@ -287,6 +348,9 @@ class LocalFrontier:
         self._pass.servers.save(*self._pass.servers)
         self._database.commit()
         time.sleep(_GAP_AFTER_COMMIT)
+        self._begin()
+
+    def _begin(self) -> None:
         if self._database.begin():
             self._heed_removals()
 
@@ -295,8 +359,11 @@ class LocalFrontier:
         removed = self._tables.servers.removals()
         scope = replace(self.config.scope, removed=removed, removed_matches=self._tables.servers.removed_matches())
         self.gate.set_scope(scope)
+        self._show_scope()
+
+    def _show_scope(self) -> None:
         if self._pass:
-            self._tables.passes.set_scope(self._pass.shown_pass, scope)
+            self._tables.passes.set_scope(self._pass.shown_pass, self.gate.scope)
 
     def _set_alarm(self, moment: float) -> None:
         if moment == self._alarm_at:

@@ -57,6 +57,7 @@ class Outages:
     admission: Admission
     is_watching: bool
     _watches: dict[Server, _Watch] = field(default_factory=dict)
+    said_to_have_changed: set[int] = field(default_factory=set)  # URLs, by whoever asked for a recrawl of one page
 
     def is_in_doubt(self, row: UrlRow, server: Server) -> bool:
         watch = self._watch(server)
@@ -78,6 +79,10 @@ class Outages:
         if sign is Sign.LIFE:
             self._see_life(row, server, volume, lease)
             return outcome
+        if row.id in self.said_to_have_changed:
+            self.said_to_have_changed.remove(row.id)
+            if sign is Sign.STRANGER:
+                return outcome
         loss = self._loss(row, outcome, sign, has_lived=watch.is_small or volume.witness is not None)
         if loss is None or (row.id in volume.believed and sign is not Sign.MAINTENANCE):
             return outcome

@@ -8,7 +8,7 @@ _GIVE_UP_AFTER = 8  # different URLs in a row that time out or meet an overloade
 _LONGEST_NAP = 300
 _LONGEST_SLOW_PAUSE = 5
 _NEVER_SLOW_BELOW = 0.25
-_WORTH_STORING = 5  # seconds of a site's wish for quiet; a shorter one is over before the next run starts
+WORTH_STORING = 5  # seconds of a site's wish for quiet; a shorter one is over before the next run starts
 _LONGEST_QUIET = 7 * 24 * 3600
 
 
@@ -64,5 +64,5 @@ class Pace:
 
     def keep_quiet(self, seconds: float) -> None:
         self.quiet_until = max(self.quiet_until, clock.monotonic() + seconds)
-        if seconds > _WORTH_STORING:
+        if seconds > WORTH_STORING:
             self._row.not_before = clock.now() + seconds

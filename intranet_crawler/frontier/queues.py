@@ -19,6 +19,10 @@ from intranet_crawler.store.urls import UrlRow, UrlTable
 _ANY = range(-(2**62), 2**62)
 _FRESH = range(-(2**62), RETRY_PRIORITY)
 _UNPROMISING = range(RETRY_PRIORITY)
+# What `recrawl` has asked for comes before all else.
+RECRAWL_PAGE = range(-(2**41), -(2**40))
+RECRAWL_FOLDER = range(-(2**40), -(2**39))
+RECRAWLS = range(RECRAWL_PAGE.start, RECRAWL_FOLDER.stop)
 _EXPLORE_EVERY = 8  # in a focused crawl, so that a topic behind unrelated pages is still reached
 
 
@@ -41,7 +45,9 @@ class Queues:
             if server.stage is Stage.FIRST_CONTACT:
                 return row if row and row.id not in self.lent else None
         row = None
-        if not self.config.discover_only:
+        if self.config.recrawl_job:
+            row = self.urls.next_queued(server.row.id, server.visit, self.lent, RECRAWLS)
+        elif not self.config.discover_only:
             queue = server.row.id, server.visit, self.lent
             if server.pace.strikes > 1 and server.load.turns % 2:
                 # One broken corner of a site must not pass for the whole server being down.
@@ -91,7 +97,7 @@ class Queues:
     def validators(self, row: UrlRow, server: Server) -> Validators | None:
         """None where the same file could give another record."""
         page = self.catalogue.get(row.id)
-        if page is None or self.refetch:
+        if page is None or self.refetch or row.priority in RECRAWL_PAGE:
             return None
         site = self.config.sites.options(row.url, server.address)
         ocr = self.config.ocr_for(site)

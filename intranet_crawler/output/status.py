@@ -31,6 +31,8 @@ def status_lines(status: Row) -> Iterator[str]:
     yield f"Store    {count(status['pages'], 'page')}"
     for server in status["slow"][:_SHOWN_SERVERS]:
         yield f"Slow     {server['origin']}: {server['cause']}"
+    for recrawl in status["recrawls"][:_SHOWN_SERVERS]:
+        yield f"Recrawl  {recrawl['url']}{' and what is below it' if recrawl['folder'] else ''}"
     for notice in status["settings"]:
         yield f"Notice   {notice}"
     if status["next_at"]:

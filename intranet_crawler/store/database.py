@@ -20,7 +20,9 @@ from intranet_crawler.store.write_ahead_log import checkpoint_if_due, keep_from_
 _FILE_MODE = 0o640
 _FOLDER_MODE = 0o750
 _WAIT_FOR_WRITER = 120  # seconds
-_TRIES_AT_THE_LOCK = 20  # `is_being_crawled` holds it for a moment
+_WAIT_FOR_LOCK = 0.5  # seconds; `is_being_crawled` holds it for a moment
+_GIVES_WAY = b"gives way\n"  # in the lock file. Whoever wants the lock adds to it
+_WAIT_FOR_WAY = 60  # seconds
 
 # sqlite3 can store these as they are, but first searches at length for an adapter unless it has been given one.
 # Built-in ones, since a function of ours would be called for every NULL.
@@ -54,7 +56,7 @@ def open_as_it_is(path: Path) -> sqlite3.Connection:
 
 @contextmanager
 def editing(path: Path) -> Iterator[sqlite3.Connection]:
-    """One transaction beside a running crawl, for `remove`."""
+    """One transaction beside a running crawl, for `remove` and `recrawl`."""
     open_to_read(path).close()
     db = _open_existing(path, "rw")
     try:
@@ -70,12 +72,13 @@ def editing(path: Path) -> Iterator[sqlite3.Connection]:
 class CrawlDatabase:
     """The crawl's write connection. Changes gather in one transaction until `commit`."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, gives_way: bool = False) -> None:
+        """With `gives_way`, a crawl that starts meanwhile waits for the store, and `is_wanted` says so."""
         with reporting_errors(path):
             create_if_missing(path)
             self.db = _connect(path, "rwc")
             migrations.format_of(self.db, path)
-            self._lock = _lock_for_crawl(path)
+            self._lock = _lock_for_crawl(path, gives_way=gives_way)
             self.db.execute("PRAGMA page_size = 8192")  # it takes effect in a new store only
             self.db.execute("PRAGMA journal_mode = WAL")
             self.db.execute("PRAGMA cache_size = -32000")
@@ -87,6 +90,10 @@ class CrawlDatabase:
                 raise
         self._path = path.resolve()
         self._data_version = self._read_data_version()
+
+    @property
+    def is_wanted(self) -> bool:
+        return os.fstat(self._lock.fileno()).st_size > len(_GIVES_WAY)
 
     def begin(self) -> bool:
         """Make sure that a transaction is open. True if another process has written since our last one."""
@@ -196,13 +203,20 @@ def _lock_path(path: Path) -> Path:
     return Path(f"{path.resolve()}.lock")
 
 
-def _lock_for_crawl(path: Path) -> IO[bytes]:
+def _lock_for_crawl(path: Path, *, gives_way: bool = False) -> IO[bytes]:
     _lock_path(path).touch(file_mode(path))
-    lock = _lock_path(path).open("ab")
-    for _ in range(_TRIES_AT_THE_LOCK):
+    lock = _lock_path(path).open("ab", buffering=0)
+    began = time.monotonic()
+    patience = _WAIT_FOR_LOCK
+    while time.monotonic() - began < patience:
         with suppress(BlockingIOError):
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            lock.truncate(0)
+            lock.write(_GIVES_WAY if gives_way else b"")
             return lock
+        if patience < _WAIT_FOR_WAY and _lock_path(path).read_bytes().startswith(_GIVES_WAY):
+            lock.write(b"wanted\n")
+            patience = _WAIT_FOR_WAY
         time.sleep(0.01)
     lock.close()
     raise StoreError(f"another crawl is writing {path}; wait for it, or set another INTRANET_STORE")

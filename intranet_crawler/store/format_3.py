@@ -57,6 +57,18 @@ CREATE TABLE names (
 INSERT INTO names SELECT name, address, 1 FROM excluded_names;
 DROP TABLE excluded_names;
 
+-- From `recrawl` and its buttons. A row stays until its URLs have been asked for.
+CREATE TABLE recrawls (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    url TEXT NOT NULL,
+    is_folder INTEGER NOT NULL,
+    origin TEXT NOT NULL,
+    requested_at REAL NOT NULL,
+    is_queued INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (url, is_folder)
+);
+CREATE TABLE recipes (definition TEXT PRIMARY KEY, recipe BLOB NOT NULL);  -- JSON: see config/recipe.py
+
 -- Why the running crawl's settings are not those of its file.
 CREATE TABLE settings_notices (text TEXT NOT NULL, is_mistake INTEGER NOT NULL);
 

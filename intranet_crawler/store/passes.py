@@ -43,6 +43,10 @@ class PassTable:
             return []
         return [Pass(row["id"], row["started_at"], True, row["sweep_position"]) for row in rows]
 
+    def get(self, pass_id: int) -> Pass:
+        (started_at,) = self._db.execute("SELECT started_at FROM passes WHERE id = ?", (pass_id,)).fetchone()
+        return Pass(pass_id, started_at, resumed=True)
+
     def begin(self, definition: str, keywords: str) -> Pass:
         now = clock.now()
         # `why` reads the latest scope alone, and a long list of targets would be stored again with every pass.
@@ -53,6 +57,18 @@ class PassTable:
             (definition, keywords, now, now),
         )
         return Pass(added.lastrowid or 0, now)
+
+    def redefine(self, old: str, new: str) -> None:
+        """A `watch` whose settings are edited is still the same command, and goes on with its passes."""
+        self._db.execute("UPDATE passes SET abandoned = 1 WHERE definition = ? AND ended_at IS NULL", (new,))
+        self._db.execute("UPDATE passes SET scope = '{}' WHERE definition IN (?, ?)", (old, new))
+        self._db.execute("UPDATE passes SET definition = ? WHERE definition = ?", (new, old))
+        self._db.execute("DELETE FROM recipes WHERE definition = ?", (old,))
+        self._db.execute("INSERT OR REPLACE INTO counters VALUES ('redefined_at', ?)", (clock.now(),))
+
+    def rewind_sweep(self, definition: str) -> None:
+        sql = "UPDATE passes SET sweep_position = 0 WHERE definition = ? AND ended_at IS NULL"
+        self._db.execute(sql, (definition,))
 
     def make_current(self, pass_id: int, ports: Sequence[int]) -> None:
         sql = "UPDATE passes SET run = (SELECT max(run) + 1 FROM passes), ports = ? WHERE id = ?"

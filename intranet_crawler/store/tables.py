@@ -4,6 +4,7 @@ import sqlite3
 
 from intranet_crawler.store.catalogue import Catalogue
 from intranet_crawler.store.passes import PassTable
+from intranet_crawler.store.recrawls import RecrawlTable
 from intranet_crawler.store.revisits import RevisitTable
 from intranet_crawler.store.servers import ServerTable
 from intranet_crawler.store.site_view import SiteView
@@ -18,4 +19,5 @@ class Tables:
         self.servers = ServerTable(db)
         self.passes = PassTable(db)
         self.revisits = RevisitTable(db)
+        self.recrawls = RecrawlTable(db)
         self.site_view = SiteView(db, self.catalogue)

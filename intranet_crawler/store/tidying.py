@@ -11,6 +11,7 @@ _VISITS_KEPT = 30  # of each server's history: so many in which it was up, and s
 _PASSES_KEPT = 100  # of the older ones, one a day stays
 _SIGHTING_DAYS = 90
 _TOMBSTONE_DAYS = 90
+_RECRAWL_DAYS = 30  # for one that no crawl takes up
 
 
 def tidy(db: sqlite3.Connection, ledger: Ledger, log_days: float) -> None:
@@ -24,6 +25,7 @@ def tidy(db: sqlite3.Connection, ledger: Ledger, log_days: float) -> None:
         (_VISITS_KEPT,),
     )
     db.execute("DELETE FROM revisits WHERE page NOT IN (SELECT id FROM pages)")
+    db.execute("DELETE FROM recrawls WHERE requested_at < ?", (now - _RECRAWL_DAYS * DAY,))
     _forget_tombstones(db)
     _forget_urls(db, ledger)
     ledger.forget_unused_permissions()

@@ -172,3 +172,24 @@ def test_the_owner_copies_what_workers_fetch_by_its_stored_rules(product, serve,
 
     copies = {path.name for path in (product.folder / "files").glob("*/*")}
     assert hits_by("one", site) and len(copies) == 29 and "n29@.html" not in copies
+
+
+def test_workers_follow_the_owners_new_settings_and_wait_for_a_secret(product, serve, redis, worker):
+    first, second = (serve(binary_tree(200, tag), delay=0.1) for tag in "ab")
+    file = product.folder / "settings.toml"
+    file.write_text(f'INTRANET_TARGETS = ["{first.url}"]\n')
+    helper = product.start(worker=1, watch=1, REDIS_URL=redis.url, USER_AGENT="helper")
+    wait_until_idle(helper)
+    product.env["OWNERS_ONLY"] = "letmein"
+    owner = product.start(watch=3600, REDIS_URL=redis.url, INTRANET_SETTINGS=file)
+    wait_for(lambda: hits_by("helper", first), "the worker's share")
+
+    both = f'INTRANET_TARGETS = ["{first.url}", "{second.url}"]\n'
+    file.write_text(both + '[INTRANET_SITES."http://127.0.0.9"]\nuser = "crawler"\npassword_env = "OWNERS_ONLY"\n')
+    wait_for(lambda: "Waiting, since" in helper.log, "the worker to miss the secret")
+    file.write_text(both)
+    for run in (owner, helper):
+        run.send_signal(signal.SIGHUP)
+    wait_for(lambda: hits_by("helper", second), "the worker to follow")
+    wait_for(lambda: "The next pass" in owner.log and len(product.pages()) == 400, "every page")
+    assert helper.poll() is None and "Traceback" not in helper.log + owner.log

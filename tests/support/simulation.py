@@ -11,6 +11,7 @@ from intranet_crawler import clock
 from intranet_crawler.access.permission import Viewer
 from intranet_crawler.config.access import rules_of
 from intranet_crawler.config.crawl import parse_config
+from intranet_crawler.config.recipe import RECRAWL_JOB
 from intranet_crawler.config.sites import Sites
 from intranet_crawler.documents.document import Validators
 from intranet_crawler.extract.read import read
@@ -18,12 +19,15 @@ from intranet_crawler.extract.reading import Source
 from intranet_crawler.frontier import local
 from intranet_crawler.frontier.local import LocalFrontier
 from intranet_crawler.frontier.messages import Answered, Exchange, Follow, Read, RobotsFile, Unchanged
+from intranet_crawler.frontier.recrawl_only import RecrawlFrontier
 from intranet_crawler.scope import urls
 from intranet_crawler.search.index.reader import IndexReader
 from intranet_crawler.search.request import SearchRequest
 from intranet_crawler.states import Role
 from intranet_crawler.store import records
-from intranet_crawler.store.database import open_to_read
+from intranet_crawler.store.database import editing, open_to_read
+from intranet_crawler.store.recrawl_plans import plan_recrawl
+from intranet_crawler.store.recrawls import RecrawlTable
 from intranet_crawler.store.reports.why import why
 from intranet_crawler.store.visibility import GivenRules
 from tests.support.documents import document
@@ -64,14 +68,33 @@ class Simulation:
 
     def start(self, targets, **settings):
         self.stop()
+        config = self._config(targets, settings)
+        self.leases = []
+        self.frontier = (RecrawlFrontier if config.recrawl_job else LocalFrontier)(config, resolver=self.dns)
+        self.frontier._database.db.execute("PRAGMA synchronous = OFF")
+        self._runner.run(self.frontier.open(lambda: None))
+
+    def edit_settings(self, targets, **settings):
+        self._runner.run(self.frontier.reconfigure(self._config(targets, settings), lambda _: asyncio.sleep(0)))
+
+    def recrawl(self, url, *, folder=False):
+        """As the command does it: a running crawl is only told."""
+        with closing(open_to_read(self.store)) as db:
+            plan = plan_recrawl(db, url, is_folder=folder)
+        self.leases = []
+        if self.frontier:  # which has the store's write lock whenever this test runs
+            self.frontier._tables.recrawls.add(plan.recrawl)
+            return
+        with editing(self.store) as db:
+            RecrawlTable(db).add(plan.recrawl)
+        self.crawl(None, **plan.job.recipe.settings, **{RECRAWL_JOB: plan.job})
+
+    def _config(self, targets, settings):
         given = Settings()
         given.setmodule("intranet_crawler.settings")
         ours = {"INTRANET_STORE": str(self.store), "INTRANET_SWEEP": False, "INTRANET_HOST_WAIT": 0}
         given.setdict({"INTRANET_TARGETS": targets, **ours, **settings})
-        self.leases = []
-        self.frontier = LocalFrontier(parse_config(given), resolver=self.dns)
-        self.frontier._database.db.execute("PRAGMA synchronous = OFF")
-        self._runner.run(self.frontier.open(lambda: None))
+        return parse_config(given)
 
     def stop(self):
         if self.frontier:
@@ -197,6 +220,7 @@ class Simulation:
 def simulation(tmp_path, monkeypatch):
     with asyncio.Runner() as runner:
         simulation = Simulation(tmp_path / "crawl.db", runner)
+        monkeypatch.setattr(local, "_SWITCH_TENTHS", 0)
         monkeypatch.setattr(local, "_GAP_AFTER_COMMIT", 0)
         monkeypatch.setattr(clock, "now", lambda: simulation.time + simulation.clock_error)
         monkeypatch.setattr(clock, "monotonic", lambda: simulation.time - 1_700_000_000)

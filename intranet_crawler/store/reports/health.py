@@ -165,10 +165,11 @@ def _collapse(db: sqlite3.Connection, server: sqlite3.Row) -> str | None:
     if not history:
         return None
     (latest, definition, _), *earlier = history
-    # What the user took out of a site is no collapse.
+    # What the user took out of a site, or out of a running crawl's scope, is no collapse.
     last_removal = (
         "SELECT coalesce(max(at), 0) FROM"
-        " (SELECT at FROM removals WHERE instr(pattern, ?) = 1 UNION ALL SELECT at FROM removed_matches)"
+        " (SELECT at FROM removals WHERE instr(pattern, ?) = 1 UNION ALL SELECT at FROM removed_matches"
+        " UNION ALL SELECT value FROM counters WHERE name = 'redefined_at')"
     )
     (since,) = db.execute(last_removal, (server["origin"] + "/",)).fetchone()
     best = max((pages for pages, other, started in earlier if other == definition and started > since), default=0)

@@ -31,14 +31,19 @@ def scopes(db: sqlite3.Connection) -> Iterator[tuple[sqlite3.Row, Scope]]:
         yield row, _scope_of(row)
 
 
-def rules_for(db: sqlite3.Connection, url: str, address: str | None) -> Rules:
-    """Those of the latest command whose targets cover the URL, or else of the latest of all."""
+def gates(db: sqlite3.Connection) -> Iterator[tuple[sqlite3.Row, Gate]]:
+    """As `scopes`, with what has been removed since."""
     table = ServerTable(db)
     removed = {"removed": table.removals(), "removed_matches": table.removed_matches()}
     places = stored_places(db)
-    latest = None
     for row, scope in scopes(db):
-        gate = Gate(msgspec.structs.replace(scope, **removed), places)
+        yield row, Gate(msgspec.structs.replace(scope, **removed), places)
+
+
+def rules_for(db: sqlite3.Connection, url: str, address: str | None) -> Rules:
+    """Those of the latest command whose targets cover the URL, or else of the latest of all."""
+    latest = None
+    for row, gate in gates(db):
         rules = Rules(gate, json.loads(row["ports"] or "[]"), row["sweep_position"] >= row["sweep_total"])
         refusal = gate.refuse_place(url, address)
         if refusal is None or refusal.reason != Reason.OUT_OF_SCOPE:

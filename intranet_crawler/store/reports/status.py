@@ -20,6 +20,7 @@ from intranet_crawler.store.queries import (
     store_file,
     without_removed,
 )
+from intranet_crawler.store.recrawls import RecrawlTable
 from intranet_crawler.store.reports.slow_servers import slow_servers
 
 
@@ -55,6 +56,9 @@ def status(db: sqlite3.Connection) -> dict[str, Any]:
             "counts": counts,
             "waiting": _waiting(db, this.get("id", 0)),
             "slow": slow_servers(db, this.get("id", 0)),
+            "recrawls": [
+                {"url": row.recrawl.url, "folder": row.recrawl.is_folder} for row in RecrawlTable(db).pending()
+            ],
             "settings": [notice.text for notice in current_notices(db)],
             "workers": [worker | {"seen_at": iso_time(worker.get("seen_at"))} for worker in workers],
         }
