@@ -20,9 +20,7 @@ _DEFAULT_PORT = 8000
 
 class Command(ReadingCommand):
     summary = "Serve the search and inventory pages"
-    description = (
-        "Serve the search and inventory pages until Ctrl-C. They only read the store, and work during a crawl."
-    )
+    description = "Serve the search and inventory pages until Ctrl-C. They work during a crawl."
     prints_rows = False
     takes_site = False
 
@@ -57,6 +55,7 @@ class Command(ReadingCommand):
         from intranet_crawler.config.live import LiveSettings
         from intranet_crawler.config.serving import ServeConfig
         from intranet_crawler.search.index.reader import IndexReader
+        from intranet_crawler.web.actions import Actions
         from intranet_crawler.web.live_options import LiveOptions
         from intranet_crawler.web.server import serve
         from intranet_crawler.web.sign_in import require_extra
@@ -78,8 +77,9 @@ class Command(ReadingCommand):
                 index.view(db)
             index.wait = False
             sign_in = _sign_in(sign_in_options, self.store_path, proxy) if sign_in_options else None
-            live = LiveOptions(settings, self.addresses_in, proxy=proxy, inventory=opts.inventory, sign_in=sign_in)
-            with closing(live):
+            actions = Actions(self.store_path, opts.set, self.copies_folder)
+            fixed = {"proxy": proxy, "inventory": opts.inventory, "sign_in": sign_in, "actions": actions}
+            with closing(LiveOptions(settings, self.addresses_in, **fixed)) as live:
                 serve(self.store_path, index, opts.bind, opts.port, live.current, tls)
 
 

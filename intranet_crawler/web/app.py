@@ -24,12 +24,13 @@ from intranet_crawler.store.database import open_to_read, reporting_errors
 from intranet_crawler.store.queries import snapshot
 from intranet_crawler.store.visibility import GivenRules
 from intranet_crawler.web import inventory_views
+from intranet_crawler.web.actions import Actions
 from intranet_crawler.web.mcp import protocol as mcp
 from intranet_crawler.web.mcp.tools import Tools
 from intranet_crawler.web.query_log import QueryLog
 from intranet_crawler.web.rendering import MCP_PATH, Answer, Renderer, problem
 from intranet_crawler.web.search_views import SearchViews
-from intranet_crawler.web.searches_view import searches_page
+from intranet_crawler.web.searches_view import searches_csv, searches_page
 from intranet_crawler.web.stored_text_views import StoredTextViews
 from intranet_crawler.web.visitors import Proxy, Visitor, came_through_a_proxy, client_address, visitor_of
 from intranet_crawler.web.workers import Workers
@@ -52,6 +53,7 @@ class Options:
     proxy: Proxy | None
     inventory: bool | None  # None leaves it to where the pages are served
     sign_in: "SignIn | None" = None
+    actions: Actions | None = None
     query_log: QueryLog | None = None
     notices: tuple[Notice, ...] = ()
 
@@ -78,6 +80,7 @@ def _inventory_views(options: Options) -> dict[str, View]:
         "/site": _at_one_moment(inventory_views.site_page),
         "/why": _at_one_moment(partial(inventory_views.why_page, rules=options.rules)),
         "/status": _at_one_moment(partial(inventory_views.status_page, notices=options.notices)),
+        "/searches.csv": _at_one_moment(partial(searches_csv, log=options.query_log)),
         "/searches": _at_one_moment(partial(searches_page, log=options.query_log)),
     }
 
@@ -174,7 +177,9 @@ def make_app(store: Path, index: IndexReader, current: Callable[[], Options], *,
     app = web.Application(middlewares=[_only_local_names] if is_loopback else [])
     app.on_response_prepare.append(_add_headers)
     if sign_in:
-        sign_in.add_routes(app.router, renderer_for)
+        forms = sign_in.add_routes(app.router, renderer_for)
+        if inventory:
+            (options.actions or Actions(store)).add_routes(app.router, forms)
     for name, content_type in _STATIC_FILES.items():
         body = (resources.files("intranet_crawler.web") / "static" / name).read_bytes()
         app.router.add_get(f"/static/{name}", _fixed(body, content_type))

@@ -80,6 +80,7 @@ def test_searches_are_counted_without_who_asked(campus, product):
 
     assert ESCAPED.replace(">", "&gt;") in pages.get("/searches")
     assert ">notice<" not in pages.get("/searches", show="no-results")
+    assert "\ncrèche,3,0," in pages.get("/searches.csv", show="no-results")
     counts = {row["query"]: row["count"] for row in searches(log)}
     assert counts == {"crèche": 3, "notice": 1, MARKUP: 1, "notice site:nowhere": 1}
     report = product.command("report", "searches", "--no-results", "--json", *settings).finish()
@@ -92,6 +93,7 @@ def test_searches_are_counted_without_who_asked(campus, product):
         assert total(pages, "expenses")
     log.write_text("not a database, and long enough to tell" * 10)
     wait_for(lambda: total(pages, "expenses") and "not being logged" in pages.run.log, "the warning")
+    assert "not a database" in pages.get("/searches")
 
 
 def test_old_searches_are_forgotten_and_results_are_the_latest(tmp_path):

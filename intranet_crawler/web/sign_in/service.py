@@ -41,7 +41,8 @@ class SignIn:
         except UnavailableError as error:
             logger.warning("Nobody can sign in for now: %s", harmless(str(error)))
 
-    def add_routes(self, router: web.UrlDispatcher, renderers: Renderers) -> None:
+    def add_routes(self, router: web.UrlDispatcher, renderers: Renderers) -> Pages:
+        """Returns what further forms need."""
         pages = Pages(self.authentication, self._sessions, self._proxy, renderers)
         tokens = TokensPage(pages, self._sessions, needs_refresh_token=isinstance(self._source, Provider))
         forms: dict[str, Page] = {"/sign-out": pages.sign_out, "/tokens": tokens}
@@ -52,3 +53,4 @@ class SignIn:
         for path, page in forms.items():
             router.add_get(path, pages.handler(page))
             router.add_post(path, pages.handler(page))
+        return pages
