@@ -170,6 +170,11 @@ def test_a_hidden_slide_is_left_out_but_counted(body):
     assert read_file(body).title == "Budget"
 
 
+def test_escapes_on_a_slide():
+    reading = read_file(samples.pptx("Budget_x000B_review"))
+    assert (reading.title, reading.text) == ("Budget review", "Budget\nreview")
+
+
 def test_ppt_that_has_lost_its_directory_is_read_only_if_it_hides_nothing():
     def damaged(body):
         return body.replace(struct.pack("<H", 6002), b"\0\0")

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from intranet_crawler.extract import xml_tree
 from intranet_crawler.extract.draft import Draft
-from intranet_crawler.extract.office.package import Package
+from intranet_crawler.extract.office.package import Package, unescaped
 from intranet_crawler.extract.office.workbooks import margin_text
 from intranet_crawler.extract.reading import Source
 from intranet_crawler.extract.sniff import sniff
@@ -27,7 +27,6 @@ _UNSEEN = frozenset({"rt", "rPh", "Fallback", "oMath", "pPr", "rPr", "numCache",
 _TEXTS = frozenset({"t", "text", "v", "pt"})
 _BLOCKS = frozenset({"p", "br", "cr", "text", "v", "pt"})
 _CHARACTERS = {"tab": " ", "ptab": " ", "noBreakHyphen": "-"}
-_ESCAPES = re.compile(r"(?:_x[\dA-Fa-f]{4}_)+", re.ASCII)
 _MARGINS = re.compile(rb"<(?:\w+:)?headerFooter\b.{0,20000}?</(?:\w+:)?headerFooter>", re.S)
 
 
@@ -65,16 +64,8 @@ class Parts:
         if not name.endswith(".xml"):
             return ""
         text = "".join(_pieces(self._package.xml(name), is_template=kind in ("slideLayout", "slideMaster")))
-        return unescaped(text) if kind in ("comments", "threadedComment") else text
-
-
-def unescaped(text: str) -> str:
-    """Excel writes _x000D_ for a character that XML would not keep (ECMA-376, 22.9.2.19)."""
-    return _ESCAPES.sub(_escaped_characters, text) if "_x" in text else text
-
-
-def _escaped_characters(escapes: re.Match[str]) -> str:
-    return bytes.fromhex(escapes[0].replace("_x", "").replace("_", "")).decode("utf-16be", "ignore")
+        is_from_word = kind == "officeDocument" or kind in _SHOWN["officeDocument"]  # which shows escapes as they are
+        return text if is_from_word else unescaped(text)
 
 
 def _margins(sheet: bytes) -> str:

@@ -22,6 +22,7 @@ from intranet_crawler.states import Reason, RefusedError
 SCHEMAS = "http://schemas.openxmlformats.org"
 RELATIONS = f"{SCHEMAS}/officeDocument/2006/relationships"
 
+_ESCAPES = re.compile(r"(?:_x[\dA-Fa-f]{4}_)+", re.ASCII)
 _PIECE = re.compile(r"/\[\d+\](?:\.last)?\.piece$")  # a part may be stored in pieces, which stand in order
 _RELATION_IDS = etree.XPath(".//@*[contains(namespace-uri(), 'relationships')]", smart_strings=False)
 
@@ -144,9 +145,9 @@ class Package:
     def add_properties(self, draft: Draft) -> None:
         for name in self.related("", "core-properties") or ["docprops/core.xml"]:
             properties = self.xml(name)
-            draft.titles.append(find_text(properties, "title"))
+            draft.titles.append(unescaped(find_text(properties, "title")))
             for hint in ("subject", "keywords", "description"):
-                draft.add_hint(find_text(properties, hint))
+                draft.add_hint(unescaped(find_text(properties, hint)))
             draft.date(find_text(properties, "modified"))
             draft.date(find_text(properties, "created"))
 
@@ -155,6 +156,15 @@ class Package:
 
     def _size(self, name: str) -> int:
         return sum(entry.file_size for entry in self._parts.get(name, ()))
+
+
+def unescaped(text: str) -> str:
+    """Office writes _x000D_ for a character that XML would not keep (ECMA-376, 22.9.2.19)."""
+    return _ESCAPES.sub(_escaped_characters, text) if "_x" in text else text
+
+
+def _escaped_characters(escapes: re.Match[str]) -> str:
+    return bytes.fromhex(escapes[0].replace("_x", "").replace("_", "")).decode("utf-16be", "ignore")
 
 
 def zip_of(files: Mapping[str, bytes | str]) -> bytes:

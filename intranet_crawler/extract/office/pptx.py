@@ -6,7 +6,7 @@ from intranet_crawler.documents.positions import Part
 from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.office import blocks
 from intranet_crawler.extract.office.ooxml import Parts
-from intranet_crawler.extract.office.package import RELATIONS, SCHEMAS, Package
+from intranet_crawler.extract.office.package import RELATIONS, SCHEMAS, Package, unescaped
 from intranet_crawler.extract.titles import TITLE_POINTS, SizedLine
 from intranet_crawler.extract.xml_tree import Element, all_text, find_all, remove
 
@@ -47,7 +47,7 @@ def _add_slide(package: Package, name: str, draft: Draft) -> None:
     except blocks.DamagedError:
         return  # its text is still read with its parts
     for block in document.blocks:
-        text = blocks.text_of([block], draft)
+        text = unescaped(blocks.text_of([block], draft))
         if block.kind == "heading":
             draft.add_heading(text)
         draft.add(text)
@@ -69,7 +69,7 @@ def _sized_lines(slide: Element) -> Iterator[SizedLine]:
         for paragraph in find_all(shape, "p"):
             text = "".join(each.text or "\n" for each in find_all(paragraph, "t", "br"))
             sizes = [int(size) / 100 for run in find_all(paragraph, "rPr") if (size := run.get("sz", "")).isdecimal()]
-            yield SizedLine(text, TITLE_POINTS if titles else max(sizes, default=_TEXT_POINTS))
+            yield SizedLine(unescaped(text), TITLE_POINTS if titles else max(sizes, default=_TEXT_POINTS))
 
 
 def _is_title(shape: Element) -> bool:

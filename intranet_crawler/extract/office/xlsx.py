@@ -9,8 +9,8 @@ from lxml import etree
 
 from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.office import blocks
-from intranet_crawler.extract.office.ooxml import Parts, unescaped
-from intranet_crawler.extract.office.package import RELATIONS, SCHEMAS, Package, resolve
+from intranet_crawler.extract.office.ooxml import Parts
+from intranet_crawler.extract.office.package import RELATIONS, SCHEMAS, Package, resolve, unescaped
 from intranet_crawler.extract.office.workbooks import WESTERN_FORMATS, add_sheet
 from intranet_crawler.extract.xml_tree import Element, find_all, in_utf8, streamed
 from intranet_crawler.states import RefusedError
