@@ -21,12 +21,8 @@ FOLDER = Path(__file__).parent.parent / "docs" / "reference"
 
 _SETTINGS = """# Arguments and settings
 
-Arguments (`-a`) say what one crawl covers. Settings (`-s`) say how it behaves, and the other commands take them too.
-
-    intranet-crawler crawl intranet -a targets=192.0.2.0/24 -s DOWNLOAD_DELAY=0.2
-
-[Configuration](configuration.md) explains the settings file, lists, and which value wins. In a shared crawl, the
-workers take those marked † from the owner, along with the scope and the pace. A running `watch` or `serve`
+[Configuration](configuration.md) explains how to give these. Workers take those marked † from the owner.
+A running `watch` or `serve`
 [takes up a change](configuration.md#changing-settings-while-it-runs) to those marked ↻. The others need a restart."""
 
 _SITE_OPTIONS = """# Site options
