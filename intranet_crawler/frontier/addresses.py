@@ -68,7 +68,8 @@ class Addresses:
             if server.alias_of:
                 self.servers.set_alias(server, None)
         else:
-            self._refuse(server, Refusal(Reason.OUT_OF_SCOPE, f"{host} does not resolve, and no target names it"))
+            detail = f"{host} does not resolve, and no target names it"
+            self._refuse(server, Refusal(Reason.OUT_OF_SCOPE, detail, rule="unresolved"))
 
     def _part_from_old_addresses(self, server: Server, addresses: list[str]) -> None:
         """Whatever answers where a name used to lead is another site."""

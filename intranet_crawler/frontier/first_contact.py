@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from intranet_crawler.discovery.devices import classify
-from intranet_crawler.extract.reading import Reading
 from intranet_crawler.frontier.admission import Admission, Provenance
 from intranet_crawler.frontier.aliases import Aliases, alias_refusal
 from intranet_crawler.frontier.messages import (
@@ -57,6 +56,9 @@ class FirstContact:
     def inspect_entry(self, server: Server, row: UrlRow, outcome: Outcome) -> bool:
         """Learns what the server is from its front page. False if that page is then not to be stored."""
         self._identify(server, outcome)
+        record = self.admission.catalogue.get(row.id) if isinstance(outcome, Unchanged) else None
+        if record and record.title and server.row.title:  # it may have been read since as an ordinary page
+            server.row.title = record.title
         has_text = isinstance(outcome, Unchanged) or (isinstance(outcome, Read) and outcome.reading.text)
         if server.alias_of and has_text:
             self.admission.withdraw(row, State.SKIPPED, alias_refusal(server.crawled_as))
@@ -82,6 +84,18 @@ class FirstContact:
                 return
         self._end(server)
 
+    def note_front_page(self, server: Server, read: Read) -> None:
+        row, reading = server.row, read.reading
+        title = reading.title or None
+        if read.exchange.logged_in and server.site.publish is not True:
+            row.title = None
+        elif title or not server.entry_hops:
+            row.title = title
+        row.front_path = self._start_path(server)
+        row.front_title = None if reading.login_form else title
+        row.fingerprint = fingerprint(reading, row.kind) if reading.text else None
+        row.login_required = row.login_required or reading.login_form
+
     def _start_path(self, server: Server) -> str:
         scope = self.gate.server_scope(server.origin, server.address)
         return "/" if scope.is_whole else urls.split(scope.targets[0].url or "")[1]
@@ -96,7 +110,7 @@ class FirstContact:
                 return
             case Read(reading):
                 row.kind = server.site.kind or classify(software, reading.title, reading.text, "")
-                self._note_front_page(server, reading, logged_in=outcome.exchange.logged_in)
+                self.note_front_page(server, outcome)
             case Redirected(location) if not location.startswith(server.origin + "/"):
                 row.kind = server.site.kind or classify(software, "", "", "")
                 row.fingerprint = redirect_fingerprint(location)
@@ -111,17 +125,6 @@ class FirstContact:
         self.servers.note_place(server)
         if row.fingerprint:
             self.aliases.match(server)
-
-    def _note_front_page(self, server: Server, reading: Reading, *, logged_in: bool) -> None:
-        row, title = server.row, reading.title or None
-        if logged_in and server.site.publish is not True:
-            row.title = None
-        elif title or not server.entry_hops:
-            row.title = title
-        row.front_path = self._start_path(server)
-        row.front_title = None if reading.login_form else title
-        row.fingerprint = fingerprint(reading, row.kind) if reading.text else None
-        row.login_required = row.login_required or reading.login_form
 
     def _end(self, server: Server) -> None:
         server.open()

@@ -61,6 +61,8 @@ class Results:
             self.first_contact.leave_entry(server, row, outcome)
             return stamp
         stamp = self._conclude(row, server, outcome)
+        if stamp and server.entry == row.id and isinstance(outcome, Read):  # held back at first, or recrawled
+            self.first_contact.note_front_page(server, outcome)
         self.first_contact.aliases.compare_inner_page(server, row)
         return stamp
 
