@@ -62,7 +62,7 @@ def summarize(db: sqlite3.Connection) -> list[str]:
                 *_servers_section("{} slowed the crawl:", now["slow"], "cause"),
             ]
             tuning = list(tuning_lines(db, {server["origin"] for server in answering}))
-        lines += [*_server_problems(servers), *_hidden_content(servers)]
+        lines += [*_server_problems(servers, now["waiting"]), *_hidden_content(servers)]
         to_paste = [*tuning, *_next_steps(db, now)]  # and so never cut short
     return [*(shorten(harmless(line), _LONGEST_LINE) for line in lines), *map(harmless, to_paste)]
 
@@ -151,9 +151,10 @@ def _dead_ends(db: sqlite3.Connection, pass_id: int, servers: Sequence[Row]) -> 
     return _servers_section("{} gave one page or none:", stopped, "cause")
 
 
-def _server_problems(servers: Sequence[Row]) -> Iterator[str]:
+def _server_problems(servers: Sequence[Row], waited_for: Sequence[Row]) -> Iterator[str]:
+    with_other_ports = {server["origin"]: server for server in (*servers, *waited_for)}
     for kind, heading in _WAITING.items():
-        waiting = [server for server in servers if server["problem_kind"] == kind]
+        waiting = [server for server in with_other_ports.values() if server["problem_kind"] == kind]
         yield from _servers_section(heading, waiting, "problem")
     out = [server for server in servers if server["outage"]]
     yield from _servers_section("{} had an outage; stored pages stay until later visits confirm it:", out, "outage")

@@ -73,7 +73,6 @@ def site_page(db: sqlite3.Connection, parameters: Mapping[str, str]) -> Answer:
         "host": _for_show(host),
         "looks": pictures.LOOKS,
         "lists": site_lists.listings(db, host["url"], parameters),
-        "unpublished_changes": published.unpublished_changes(db, host["url"]),
         "page_counts": page_counts(db, host["url"]),
         "hours": pictures.servers_up_by_hour([host]),
     }

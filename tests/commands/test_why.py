@@ -159,6 +159,8 @@ def test_the_wrong_scheme_for_a_port_is_named_as_the_cause(why, store, asked, se
     store.page(served + "/rates")
     if was_linked:
         store.url(asked + "/rates")
+        store.server(asked, first_seen=None, state="new")
+        assert why(asked + "/rates")["leads_to"] is None
         store.server(asked, first_seen=None, state="asleep", problem="reset", problem_kind="unreachable")
     answer = why(asked + "/rates")
     assert answer["detail"] == f"its server answers as {served} instead; there, it has a record"

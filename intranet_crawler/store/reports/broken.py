@@ -59,7 +59,7 @@ FROM ways CROSS JOIN links ON links.target = ways.id
 JOIN urls AS linked ON linked.id = ways.id JOIN urls AS last ON last.id = ways.last
 JOIN urls ON urls.id = links.source JOIN servers ON servers.id = urls.server
 LEFT JOIN pages ON pages.id = urls.id
-WHERE urls.state != 'gone' AND urls.role = 'page' AND awaited IS NOT servers.id AND {{chosen}}
+WHERE urls.state != 'gone' AND urls.role = 'page' AND awaited IS NOT urls.server AND {{chosen}}
     AND (pages.id IS NOT NULL OR {OF_LAST_VISIT} AND {_VERDICT} != 'redirect')
 ORDER BY site, linked.url, urls.url, position
 """

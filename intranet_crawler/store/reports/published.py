@@ -1,8 +1,9 @@
 """The reading queries, less whatever they would tell of pages that are not published. For the web pages."""
 
 import sqlite3
-from collections.abc import Container, Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any, NamedTuple
 
 from intranet_crawler.store.queries import IS_PUBLISHED
 from intranet_crawler.store.reports import broken as broken_links
@@ -14,6 +15,11 @@ from intranet_crawler.store.urls import key_of
 from intranet_crawler.store.visibility import Preview
 
 Row = dict[str, Any]
+
+
+class Shown(NamedTuple):
+    rows: list[Row]
+    withheld: int  # how many more there are
 
 
 def hosts(db: sqlite3.Connection, site: str | None = None) -> list[Row]:
@@ -35,44 +41,39 @@ def why(db: sqlite3.Connection, url: str, preview: Preview) -> Row:
     return answer if answer["published"] else answer | {"title": None, "remark": None}
 
 
-def changes(db: sqlite3.Connection, origin: str) -> Iterator[Row]:
-    return (row for row in page_changes.changes(db, origin + "/") if _is_published_on(origin, row))
+def changes(db: sqlite3.Connection, origin: str) -> Shown:
+    found = [row for row in page_changes.changes(db, origin + "/") if row["site"] == origin]
+    rows = [row for row in found if row["published"]]
+    return Shown(rows, withheld=len(found) - len(rows))
 
 
 def stale(db: sqlite3.Connection, origin: str) -> Iterator[Row]:
-    return (row for row in page_changes.stale(db, origin + "/") if _is_published_on(origin, row))
+    return (row for row in page_changes.stale(db, origin + "/") if row["site"] == origin and row["published"])
 
 
-def unpublished_changes(db: sqlite3.Connection, origin: str) -> int:
-    rows = page_changes.changes(db, origin + "/")
-    return sum(row["site"] == origin and not row["published"] for row in rows)
-
-
-def broken(db: sqlite3.Connection, origin: str) -> Iterator[Row]:
+def broken(db: sqlite3.Connection, origin: str) -> list[Row]:
     return _links(db, broken_links.links(db, origin + "/"), origin)
 
 
-def unchecked(db: sqlite3.Connection, origin: str) -> Iterator[Row]:
+def unchecked(db: sqlite3.Connection, origin: str) -> list[Row]:
     return _links(db, broken_links.unchecked_links(db, origin + "/"), origin)
 
 
-def skipped(db: sqlite3.Connection, origin: str, but_for: Container[str]) -> Iterator[Row]:
-    return (row for row in _of_site(db, reports.skipped(db, origin + "/"), origin) if row["url"] not in but_for)
+def skipped(db: sqlite3.Connection, origin: str) -> Iterator[Row]:
+    return _of_site(db, reports.skipped(db, origin + "/"), origin)
 
 
-def _is_published_on(origin: str, row: Row) -> bool:
-    return bool(row["site"] == origin and row["published"])
-
-
-def _links(db: sqlite3.Connection, links: Iterable[Row], origin: str) -> Iterator[Row]:
+def _links(db: sqlite3.Connection, links: Iterable[Row], origin: str) -> list[Row]:
     """A page without a record, such as one marked noindex, may be behind a login too."""
-    return (link if link["published"] else link | {"text": ""} for link in _of_site(db, links, origin))
+    return [link if link["published"] else link | {"text": ""} for link in _of_site(db, links, origin)]
 
 
 def _of_site(db: sqlite3.Connection, rows: Iterable[Row], origin: str) -> Iterator[Row]:
     """A pattern also takes in the other names of an address. And a private page's links are part of its content."""
-    is_private = f"SELECT 1 FROM urls CROSS JOIN pages USING (id) WHERE key = ? AND url = ? AND NOT {IS_PUBLISHED}"
-    for row in rows:
-        referrer = row["referrer"] or origin
-        if row["site"] == origin and not db.execute(is_private, (key_of(referrer), referrer)).fetchone():
-            yield row
+
+    @cache
+    def is_private(url: str | None) -> bool:
+        sql = f"SELECT 1 FROM urls CROSS JOIN pages USING (id) WHERE key = ? AND url = ? AND NOT {IS_PUBLISHED}"
+        return url is not None and db.execute(sql, (key_of(url), url)).fetchone() is not None
+
+    return (row for row in rows if row["site"] == origin and not is_private(row["referrer"]))

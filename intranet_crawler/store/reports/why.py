@@ -80,7 +80,7 @@ def _end_of(db: sqlite3.Connection, found: UrlRow | str) -> dict[str, Any]:
 def _answering_origin(db: sqlite3.Connection, url: str) -> str | None:
     """For a URL whose own origin has shown no site: its port with another protocol, or its machine's other web port."""
     own = _server_of(db, url)
-    if not url.startswith(urls.FETCHABLE) or (own and own["first_seen"] and _has_shown_a_site(db, own)):
+    if not url.startswith(urls.FETCHABLE) or (own and _may_be_a_site(db, own)):
         return None
     asked = urls.origin_of(url)
     machine = {asked.host, own and own["address"]} - {None}
@@ -94,8 +94,10 @@ def _answering_origin(db: sqlite3.Connection, url: str) -> str | None:
     return min(found)[-1] if found else None
 
 
-def _has_shown_a_site(db: sqlite3.Connection, server: sqlite3.Row) -> bool:
-    """A TLS port may answer plain HTTP too, with a 400."""
+def _may_be_a_site(db: sqlite3.Connection, server: sqlite3.Row) -> bool:
+    """It has shown one, or is yet to be tried. A TLS port may answer plain HTTP too, with a 400."""
+    if server["state"] == "new" and server["pass"]:
+        return True
     sql = "SELECT 1 FROM urls WHERE server = ? AND role = 'page' AND status < 400"
     return db.execute(sql, (server["id"],)).fetchone() is not None
 
