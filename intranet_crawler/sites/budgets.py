@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import pairwise
 
-from intranet_crawler.scope import urls
 from intranet_crawler.scope.recent import Recent
 from intranet_crawler.sites.evidence import Url
 from intranet_crawler.sites.url_forms import UrlForm, UrlKind
@@ -100,7 +99,7 @@ class Budgets:
         families = [*form.families, *(self._missed.get(url.referrer) or ())]
         self._missed.put(url.referrer, ())
         if url.barren:
-            families.append(_whole_site(url))
+            families += _trees_around(url)
         reopened = []
         for family in families:
             budget = self._of(family)
@@ -132,7 +131,7 @@ class Budgets:
     def _with_its_site(self, url: Url, form: UrlForm) -> tuple[str, ...]:
         """Families that have never yielded are counted together too, since ever deeper paths each start a new one."""
         is_proven = any(self._of(family).yields for family in form.families)
-        return form.families if is_proven else (*form.families, _whole_site(url))
+        return form.families if is_proven else (*form.families, *_trees_around(url))
 
     def _takes_sample(self, budget: _Budget, url: Url, form: UrlForm) -> bool:
         """Each visit takes other samples. Those that get a record would pile up, so only new URLs are taken then."""
@@ -170,8 +169,11 @@ def _speaks_for(miss: Miss, url: Url, form: UrlForm) -> bool:
     return not (form.is_vouched_for or (form.is_plain and miss in (Miss.VIEW, Miss.REPEAT)))
 
 
-def _whole_site(url: Url) -> str:
-    return f"{urls.split(url.url)[0]}/{REST}"
+def _trees_around(url: Url) -> list[str]:
+    """The whole site, and the folder where a barren way began if each step has led one folder deeper."""
+    parts = parts_of(url.url)
+    trunk = parts.segments[: max(len(parts.segments) - url.barren - 2, 0)]
+    return ["/".join([parts.origin, *folders, REST]) for folders in dict.fromkeys([(), trunk])]
 
 
 def _repeats_itself(url: str) -> bool:
