@@ -10,6 +10,7 @@ from intranet_crawler.discovery.names import Resolver
 from intranet_crawler.frontier.addresses import Addresses
 from intranet_crawler.frontier.admission import Admission, Provenance
 from intranet_crawler.frontier.aliases import Aliases
+from intranet_crawler.frontier.backlog import Backlog
 from intranet_crawler.frontier.failures import Failures
 from intranet_crawler.frontier.first_contact import FirstContact
 from intranet_crawler.frontier.host_queue import HostQueue
@@ -73,6 +74,7 @@ class CrawlPass:
         self._open = self._open_passes()
         self.hosts = hosts
         self.tasks = tasks
+        self.backlog = Backlog(tasks)
         self.stats = stats = Stats()
         refetch = refetch or tables.passes.have_keywords_changed(config.reading_rules)
         urls, catalogue, ledger = tables.urls, tables.catalogue, tables.catalogue.ledger
@@ -88,7 +90,7 @@ class CrawlPass:
         queues = Queues(config, gate, urls, catalogue, servers, admission, contact, walls, refetch)
         self.leases = Leases(config, gate, hosts, tables.passes, addresses, admission, queues, self._pass_over)
 
-        links = LinkIntake(gate, urls, ledger, admission, topic_of(config.keywords))
+        links = LinkIntake(gate, urls, ledger, admission, self.backlog, topic_of(config.keywords))
         failures = Failures(ledger, admission, walls, links, stats, config.retries, refetch)
         redirects = Redirects(gate, urls, catalogue, servers, admission, walls, failures, config.max_redirects)
         readings = Readings(config.sites, urls, catalogue, servers, admission, walls, links, failures, stats)
@@ -304,7 +306,7 @@ class CrawlPass:
         return bool(self._gate.server_scope(row.origin, row.address).folders)
 
     def _is_busy(self) -> bool:
-        if self._sweeping.is_running or self._recrawls.are_pending:
+        if self.backlog or self._sweeping.is_running or self._recrawls.are_pending:
             return True
         if any(not loan.server.is_parked for loan in self.leases.loans.values()):
             return True

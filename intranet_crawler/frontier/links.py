@@ -1,9 +1,12 @@
 """Taking in a page's links: from a fresh reading, or from the store when the page has not changed."""
 
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.frontier.admission import Admission, Provenance
+from intranet_crawler.frontier.backlog import Backlog
 from intranet_crawler.frontier.messages import Follow
 from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.scope.focus import Topic
@@ -12,8 +15,10 @@ from intranet_crawler.states import Reason, Refusal, Role
 from intranet_crawler.store.catalogue import StoredPage
 from intranet_crawler.store.ledger import Ledger
 from intranet_crawler.store.urls import StoredLink, UrlRow, UrlTable
+from intranet_crawler.turns import batches
 
 MAX_SITEMAP_NESTING = 5
+_LINKS_AT_ONCE = 10_000  # about half a second
 _NOFOLLOW = Refusal(Reason.NOFOLLOW, "every link to it is marked nofollow, or stands on a page that is")
 _NO_RULE = Refusal(Reason.NOFOLLOW, "no rule of the spider follows the links to it")
 _TOO_NESTED = Refusal(Reason.DEPTH, f"sitemap indexes are followed {MAX_SITEMAP_NESTING} deep")
@@ -25,44 +30,79 @@ class LinkIntake:
     urls: UrlTable
     ledger: Ledger
     admission: Admission
+    backlog: Backlog
     topic: Topic | None
 
     def take(self, row: UrlRow, reading: Reading | None, follows: list[Follow], *, novel: bool, score: float) -> bool:
-        """Stores the links, and offers those that the spider asked for. True if the stored links changed."""
-        admission, depth, barren = self.admission, row.depth + 1, 0 if novel else row.barren + 1
-        asked = {follow.url: follow for follow in follows}
-        found = reading.links if reading else []
+        """Stores the links, and offers those that the spider asked for. True if the stored links may have changed."""
         links: dict[int, StoredLink] = {}
-        for link, target in zip(found, self._reached([link.url for link in found], depth), strict=True):
-            follow = asked.pop(link.url, None)
-            if target is None or link.hazard:
-                if follow or (link.follow and admission.seen_among([link.url])):
-                    provenance = self._provenance(row, follow or Follow(link.url), link.text, barren, score)
-                else:
-                    why_not = _NO_RULE if link.follow else self._bar(link.url, link.hazard)
-                    provenance = Provenance(depth, row, barred=why_not)
-                target = admission.offer(link.url, provenance)
-            if target not in links:
-                links[target] = target, link.text, link.follow, link.hazard
+        offering = self._offer(row, reading, follows, 0 if novel else row.barren + 1, score, links)
+        if reading and len(reading.links) > _LINKS_AT_ONCE:
+            self.backlog.add(self._then_store(offering, row, links))
+            return True
+        deque(offering, maxlen=0)
+        return self.ledger.set_links(row.id, list(links.values()))
+
+    def take_stored(self, row: UrlRow, page: StoredPage) -> None:
+        links = self.urls.links_with_urls(row.id)
+        offering = self._offer_again(row, page, links)
+        if len(links) > _LINKS_AT_ONCE:
+            self.backlog.add(offering)
+        else:
+            deque(offering, maxlen=0)
+
+    def _offer(
+        self,
+        row: UrlRow,
+        reading: Reading | None,
+        follows: list[Follow],
+        barren: int,
+        score: float,
+        links: dict[int, StoredLink],
+    ) -> Iterator[None]:
+        """Fills `links`."""
+        admission = self.admission
+        depth = row.depth + 1
+        asked = {follow.url: follow for follow in follows}
+        for batch in batches(reading.links if reading else []):
+            for link, target in zip(batch, self._reached([link.url for link in batch], depth), strict=True):
+                follow = asked.pop(link.url, None)
+                if target is None or link.hazard:
+                    if follow or (link.follow and admission.seen_among([link.url])):
+                        provenance = self._provenance(row, follow or Follow(link.url), link.text, barren, score)
+                    else:
+                        why_not = _NO_RULE if link.follow else self._bar(link.url, link.hazard)
+                        provenance = Provenance(depth, row, barred=why_not)
+                    target = admission.offer(link.url, provenance)
+                if target not in links:
+                    links[target] = target, link.text, link.follow, link.hazard
+            yield
         for follow in asked.values():
             admission.offer(follow.url, self._provenance(row, follow, "", barren, score))
         if reading and reading.is_sitemap:
             barred = _TOO_NESTED if row.hops >= MAX_SITEMAP_NESTING else None
             for url in reading.sitemaps:
                 admission.offer(url, Provenance(row.depth, row, Role.SITEMAP, hops=row.hops + 1, barred=barred))
-        return self.ledger.set_links(row.id, list(links.values()))
 
-    def take_stored(self, row: UrlRow, page: StoredPage) -> None:
-        admission, depth, barren = self.admission, row.depth + 1, 0 if page.novel else row.barren + 1
-        links = self.urls.links_with_urls(row.id)
-        reached = self._reached([link[0] for link in links], depth)
-        for (url, text, follow, hazard), target in zip(links, reached, strict=True):
-            if target and not hazard:
-                continue
-            if follow:
-                admission.offer(url, self._provenance(row, Follow(url), text, barren, page.score or 0))
-            else:
-                admission.offer(url, Provenance(depth, row, barred=self._bar(url, hazard)))
+    def _then_store(self, offering: Iterator[None], row: UrlRow, links: dict[int, StoredLink]) -> Iterator[None]:
+        yield from offering
+        self.ledger.set_links(row.id, list(links.values()))
+
+    def _offer_again(
+        self, row: UrlRow, page: StoredPage, links: list[tuple[str, str, bool, str | None]]
+    ) -> Iterator[None]:
+        depth = row.depth + 1
+        barren = 0 if page.novel else row.barren + 1
+        for batch in batches(links):
+            reached = self._reached([link[0] for link in batch], depth)
+            for (url, text, follow, hazard), target in zip(batch, reached, strict=True):
+                if target and not hazard:
+                    continue
+                if follow:
+                    self.admission.offer(url, self._provenance(row, Follow(url), text, barren, page.score or 0))
+                else:
+                    self.admission.offer(url, Provenance(depth, row, barred=self._bar(url, hazard)))
+            yield
 
     def _reached(self, urls: list[str], depth: int) -> list[int | None]:
         """In a focused crawl, any further link may move a URL forward."""

@@ -291,6 +291,7 @@ class LocalFrontier:
     def _sign_off(self) -> None:
         """Commits, and leaves the store free."""
         if self._pass:
+            self._pass.backlog.finish()
             self._pass.keep_lessons()
             self._delays_left = self._pass.hosts.delays_left(clock.monotonic())
         self._report(running=False)
@@ -329,7 +330,7 @@ class LocalFrontier:
     @_unless_failed
     def upkeep(self) -> None:
         """Takes back overdue leases, tends parked servers, and commits."""
-        if self._pass:
+        if self._pass and not self._pass.backlog:
             self._pass.upkeep()
             self._report(running=True)
             self._commit()
@@ -345,6 +346,7 @@ class LocalFrontier:
 
     def _commit(self) -> None:
         assert self._pass
+        self._pass.backlog.finish()
         self._pass.servers.save(*self._pass.servers)
         self._database.commit()
         time.sleep(_GAP_AFTER_COMMIT)
