@@ -191,3 +191,19 @@ def test_what_is_learnt_of_a_server_is_saved(sim):
     sim.crawl(WIKI + "/")
     with closing(sqlite3.connect(sim.store)) as db:
         assert db.execute("SELECT script_shells, state FROM servers").fetchall() == [(1, "up")]
+
+
+def test_a_huge_page_lets_others_go_on_and_is_stored_whole_or_not_at_all(sim, monkeypatch):
+    monkeypatch.setattr("intranet_crawler.frontier.links._LINKS_AT_ONCE", 1000)
+    pictures = [f"{WIKI}/{n}.jpg" for n in range(20_000)]
+    sim.routes = {WIKI + "/": html("/all"), WIKI + "/all": html("/last", *pictures), WIKI + "/last": html()}
+    past_the_front_page(sim)
+    sim.wait(1)
+    sim.answer(sim.lease())
+    assert sim.lease().url == WIKI + "/last"
+    assert not sim.frontier.seen_among(pictures[-1:])
+    sim.wait(1)
+    sim.kill()
+    assert list(sim.pages()) == [WIKI + "/"]
+    sim.crawl(WIKI + "/")
+    assert len(sim.pages()[WIKI + "/all"]["links"]) == 20_001
