@@ -14,6 +14,7 @@ from intranet_crawler.search.passages import Division, best_passage, is_sentence
 _LONG = 4  # times the usual length
 _SHORTEST_SENTENCE = 20
 _OPENING_LINES = 40  # in which a page's first sentence is looked for
+_FULL_STOPS = tuple(".!?。！？")
 _SPACES = str.maketrans(dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " "))
 
 
@@ -38,7 +39,7 @@ def snippet_of(
     in_title = list(map(bool, highlighter.places(title)))
     if any(places):
         start, key = best_passage(main.text, places, in_title, main.divisions())
-        return main.located(_excerpt(main.text, start, places, is_long=is_long), key)
+        return main.located(_excerpt(main.up_to_next_part(key), start, places, is_long=is_long), key)
     elsewhere = "\n".join(filter(None, [content.hints, *filter(_is_prose, main.other_lines)]))
     places = highlighter.places(elsewhere)
     if any(places):
@@ -46,7 +47,7 @@ def snippet_of(
         return _excerpt(elsewhere, start, places, is_long=is_long)._replace(span=None)
     if near is not None and main.text:
         start = min(main.offset_of(near), len(main.text) - 1)
-        return main.located(_excerpt(main.text, start, [], is_long=is_long), start)
+        return main.located(_excerpt(main.up_to_next_part(start), start, [], is_long=is_long), start)
     text = main.text or content.hints
     opening = next(filter(_is_prose, text.split("\n", _OPENING_LINES)[:_OPENING_LINES]), "")
     return _excerpt(text, text.find(opening), [], is_long=is_long)._replace(span=None)
@@ -100,6 +101,12 @@ class _MainText:
             Division(self.offset_of(each.start), each.name if each.kind is Part.SECTION else "")
             for each in self._positions
         ]
+
+    def up_to_next_part(self, offset: int) -> str:
+        """The text without the later pages and sections, unless a sentence or a heading leads on into them."""
+        starts = (self.offset_of(each.start) for each in self._positions)
+        ends = (start - 1 for start in starts if start > offset + 1 and self.text.endswith(_FULL_STOPS, 0, start - 1))
+        return self.text[: next(ends, None)]
 
     def located(self, snippet: Snippet, key: int) -> Snippet:
         assert snippet.span

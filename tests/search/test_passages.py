@@ -147,3 +147,8 @@ def test_a_copy_on_a_server_that_answers_is_preferred(shelf):
     assert shown() == [(f"{mirror}/rules", True, 1)]
     shelf.switch_off(mirror)
     assert shown() == [(f"{WIKI}/rules", False, 1)]
+
+
+def test_a_passage_ends_with_its_page_unless_its_sentence_runs_on():
+    assert snippet("parking", **in_parts(Part.PAGE, ["Parking is free.", "Dogs bark."])).text == "Parking is free."
+    assert snippet("parking", **in_parts(Part.PAGE, ["Parking is", "free.", "Dogs bark."])).text == "Parking is free."

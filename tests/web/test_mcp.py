@@ -30,7 +30,9 @@ def test_an_assistant_searches_and_reads_on(room, mode, version):
         assert json.loads(found.content[0].text) == found.structured_content
         best = found.structured_content["results"][0]
         assert (best["link"], best["page"]) == (f"{BOOK}#page=500", 500)
-        assert best["snippet"].startswith(PAGES[499]) and len(best["snippet"]) > 600
+        assert best["snippet"] == PAGES[499]
+        long = (await client.call_tool("search", {"query": "sheet"})).structured_content["results"][0]
+        assert len(long["snippet"]) > 600
         part = (await client.call_tool("fetch", {"url": best["link"], "length": 5000})).structured_content
         assert f"[Page 500]\n{PAGES[499]}\n[Page 501]" in part["text"]
         following = await client.call_tool("fetch", {"url": BOOK, "offset": part["next_offset"], "length": 5000})

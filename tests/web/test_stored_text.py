@@ -4,6 +4,7 @@ from html import unescape
 
 import pytest
 
+from intranet_crawler.web.rendering import kind_name
 from tests.search.conftest import WIKI
 from tests.web.campus import MARKUP
 from tests.web.reading_room import BOOK, HR, LAB, PAGES, PAY, SHARE
@@ -88,3 +89,22 @@ def test_odd_parameters_still_give_an_answer(room):
     assert room.request("/page").status == 404
     assert json.loads(room.get("/api/page", url=BOOK, offset="9" * 30))["text"] == ""
     assert json.loads(room.get("/api/page", url=BOOK, offset="-1", length="0", q='"('))["text"] == "S"
+
+
+def test_a_suggestion_is_offered_and_not_searched(room):
+    answer = json.loads(room.get("/api/search", q="leaning", match="best"))
+    assert (answer["results"], answer["corrected"], answer["suggested"]) == ([], None, "cleaning")
+    assert 'Did you mean: <a href="search?q=cleaning">' in room.get("/search", q="leaning")
+
+
+@pytest.mark.parametrize(
+    ("content_type", "name"),
+    [
+        ("application/vnd.oasis.opendocument.graphics", "Drawing"),
+        ("application/vnd.ms-excel", "Excel"),
+        ("application/zip", "Archive"),
+        ("application/vnd.acme.plan+xml", "PLAN"),
+    ],
+)
+def test_a_type_has_a_short_name(content_type, name):
+    assert kind_name(content_type) == name
