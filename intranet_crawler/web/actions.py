@@ -31,7 +31,7 @@ Fields = Mapping[str, str]
 Action = Callable[[Fields], dict[str, Any]]  # gives the values for its template
 
 _NO_ADMIN = "Only an administrator who has signed in can do that."
-_FORGED = "That page had expired. Go back, reload it, and try again."
+_FORGED = "That page had expired. Please try again."
 
 
 @dataclass

@@ -4,7 +4,7 @@ import logging
 import sqlite3
 from collections.abc import Callable, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache, partial
 from http import HTTPStatus
@@ -65,9 +65,9 @@ class _Audience(Enum):
 
 
 def _at_one_moment(view: Callable[[sqlite3.Connection, Mapping[str, str]], Answer]) -> View:
-    def in_snapshot(db: sqlite3.Connection, parameters: Mapping[str, str], _: Visitor) -> Answer:
+    def in_snapshot(db: sqlite3.Connection, parameters: Mapping[str, str], visitor: Visitor) -> Answer:
         with snapshot(db):
-            return view(db, parameters)
+            return replace(view(db, parameters), language=visitor.language)
 
     return in_snapshot
 

@@ -1,16 +1,27 @@
-"""The search pages' words in Chinese, by their English. The inventory is in English only."""
+"""The pages' words in Chinese, by their English."""
 
 import re
 
 from intranet_crawler.text.wording import count
+from intranet_crawler.web.inventory_translations import INVENTORY_IN_CHINESE
 
 ENGLISH = "en"
 CHINESE = "zh-Hans"
 
 _BY_SUBTAG = {"en": ENGLISH, "zh": CHINESE}
 _PREFERENCE = re.compile(r"\b([a-z]+)[\w-]*\s*(?:;\s*q=([01](?:\.\d*)?))?")
-_COUNTED_IN_CHINESE = {"result": "{:,} 条结果", "page": "{:,} 个页面", "site": "{:,} 个网站"}
+_COUNTED_IN_CHINESE = {
+    "result": "{:,} 条结果",
+    "page": "{:,} 个页面",
+    "site": "{:,} 个网站",
+    "URL": "{:,} 个网址",
+    "known URL": "{:,} 个已知网址",
+    "link": "{:,} 个链接",
+    "port": "{:,} 个端口",
+    "unpublished page": "{:,} 个未公开页面",
+}
 IN_CHINESE = {
+    **INVENTORY_IN_CHINESE,
     "Intranet search": "内网搜索",
     "Skip to content": "跳到正文",
     "Sections": "栏目",
@@ -81,7 +92,7 @@ IN_CHINESE = {
     "A copy of this page cannot be shown. Open it on its own site.": "无法显示此页面的快照，请到原网站查看。",
     "Copy address": "复制地址",
     "Copied": "已复制",
-    "Pages": "分页",
+    "Pagination": "分页",
     "Page {number}": "第 {number} 页",
     "Previous": "上一页",
     "Next": "下一页",

@@ -9,6 +9,7 @@ from importlib import resources
 import pytest
 
 from intranet_crawler.search.index import folder as folders
+from intranet_crawler.web.pictures import LOOKS
 from intranet_crawler.web.rendering import address_to_copy
 from intranet_crawler.web.site_lists import DOWNLOADS
 from intranet_crawler.web.translations import IN_CHINESE
@@ -67,11 +68,25 @@ def test_the_page_speaks_the_browsers_language(campus, accepted, tally):
     assert tally in campus.pages.get("/search", headers={"Accept-Language": accepted}, q="expenses")
 
 
-def test_every_text_of_the_search_pages_has_its_chinese():
+@pytest.mark.parametrize(
+    ("path", "words"),
+    [
+        ("/servers", "需要登录"),
+        ("/site", "失效链接"),
+        ("/why", "可见范围"),
+        ("/status", "已存页面"),
+        ("/searches", "未记录"),
+    ],
+)
+def test_the_inventory_speaks_it_too(campus, path, words):
+    assert words in campus.pages.get(path, headers={"Accept-Language": "zh-CN"}, url=campus.wiki.url)
+
+
+def test_every_text_of_the_pages_has_its_chinese():
     templates = "".join(path.read_text() for path in (resources.files("intranet_crawler.web") / "templates").iterdir())
     texts = {text for _, text in re.findall(r"""\bt\((["'])(.+?)\1""", templates)}
     assert len(texts) > 30
-    assert texts <= IN_CHINESE.keys()
+    assert texts | set(LOOKS.values()) <= IN_CHINESE.keys()
 
 
 @pytest.mark.parametrize("query", ["???", "-travel"])
