@@ -45,7 +45,7 @@ def status_lines(status: Row) -> Iterator[str]:
 
 def problem_lines(problems: list[Row]) -> Iterator[str]:
     if not problems:
-        yield "OK: the store is sound, the crawl is fresh, no login has failed, and no site has an outage or collapsed."
+        yield "OK: the store is sound, the crawl is fresh, no login has failed, and no site is failing or shrinking."
     for problem in problems:
         yield ": ".join(filter(None, [problem["problem"].upper(), problem["url"], problem["detail"]]))
 
