@@ -66,7 +66,7 @@ $(DEMO): requirements-demo.txt $(RUNTIME)
 	$(PIP) install --quiet -r $<
 	@touch $@
 
-$(DEV): requirements-dev.txt requirements-demo.txt $(RUNTIME)
+$(DEV): requirements-dev.txt requirements-meaning.txt requirements-demo.txt $(RUNTIME)
 	$(PIP) install --quiet -r $<
 	@# Its wheel needs glibc 2.34. Without it, fewer old Office files are read whole.
 	-$(PIP) install --quiet --only-binary :all: office-oxide==0.1.15

@@ -6,7 +6,7 @@ All traffic stays on loopback. docs/internals/performance.md has the method and 
 import json
 import sys
 
-from benchmarks import crawls, owner_intake, permissions, search
+from benchmarks import crawls, meaning, owner_intake, permissions, search
 
 BENCHMARKS = {
     "peers": crawls.against_peers,
@@ -15,6 +15,7 @@ BENCHMARKS = {
     "slow": crawls.slow_servers,
     "focus": crawls.focus,
     "search": lambda: search.measure(1_000_000),
+    "meaning": meaning.measure,
     "permissions": permissions.measure,
     "intake": owner_intake.measure,
 }

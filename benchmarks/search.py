@@ -12,6 +12,7 @@ import sqlite3
 import statistics
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from itertools import accumulate
@@ -163,8 +164,8 @@ def mistyped(language: Language, rng: random.Random) -> str:
     return word[:n] + word[n : n + 2][::-1] + word[n + 2 :]
 
 
-def time_searches(path: Path, viewer: Viewer, of_a_kind: int) -> dict[str, list[Timing]]:
-    """For the first 20 results with their snippets and counts, by kind of query. Each query is asked once."""
+def queries(of_a_kind: int) -> list[tuple[str, str]]:
+    """Each after its kind."""
     rng = random.Random(3)
     english, chinese = languages()
     kinds: dict[str, Callable[[], str]] = {
@@ -184,11 +185,16 @@ def time_searches(path: Path, viewer: Viewer, of_a_kind: int) -> dict[str, list[
         "Chinese words": lambda: chinese.phrase(2),
         "Chinese question": lambda: f"如何{chinese.phrase(rng.randint(3, 5))}",
     }
-    times: dict[str, list[Timing]] = {kind: [] for kind in kinds}
+    return [(kind, kinds[kind]()) for kind in list(kinds) * of_a_kind]
+
+
+def time_searches(path: Path, viewer: Viewer, of_a_kind: int) -> dict[str, list[Timing]]:
+    """For the first 20 results with their snippets and counts, by kind of query. Each query is asked once."""
+    times: dict[str, list[Timing]] = defaultdict(list)
     with closing(open_to_read(path)) as db, closing(IndexReader(path)) as index:
         index.view(db)
-        for kind in list(kinds) * of_a_kind:
-            request = SearchRequest(query=kinds[kind](), limit=20, viewer=viewer, match="best")
+        for kind, query in queries(of_a_kind):
+            request = SearchRequest(query=query, limit=20, viewer=viewer, match="best")
             began = Timing.now()
             index.search(db, request)
             ended = Timing.now()

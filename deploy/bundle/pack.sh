@@ -13,7 +13,7 @@ mkdir -p "$scratch/source" "$scratch/$name/examples" dist
 
 # Built from a copy, so that nothing is left in the checkout.
 cp -R intranet_crawler pyproject.toml README.md "$scratch/source"
-grep -h == requirements-dev.txt requirements-kerberos.txt >"$scratch/pins"  # of the extras
+grep -h == requirements-dev.txt requirements-kerberos.txt requirements-meaning.txt >"$scratch/pins"  # of the extras
 # redis needs this before Python 3.11.3, as on Debian 12, and pip leaves it out when packing with a later 3.11.
 backport='async-timeout==5.0.1; python_version == "3.11"'
 "$python" -m pip --disable-pip-version-check wheel --quiet --wheel-dir "$scratch/$name/wheels" \

@@ -57,6 +57,7 @@ class Command(ReadingCommand):
         from intranet_crawler.scope.targets import parse_target
         from intranet_crawler.search.index.reader import IndexReader
         from intranet_crawler.search.request import SearchRequest
+        from intranet_crawler.search.vectors import vector_reader
 
         if not args:
             raise ConfigError("give the words to search for")
@@ -74,7 +75,10 @@ class Command(ReadingCommand):
             sort=opts.sort,
             curation=Curation.read(self.settings),
         )
-        with self.reading() as db, closing(IndexReader(self.store_path)) as index:
+        meaning = vector_reader(self.store_path, self.settings)
+        with self.reading() as db, closing(IndexReader(self.store_path, meaning=meaning)) as index:
+            if meaning and request.match == "best":
+                meaning.start(db)
             request.rules = self.given_rules(db)
             results = index.search(db, request)
         if destination.format == "table":
@@ -104,6 +108,8 @@ def _remarks(results: "Results") -> Iterator[str]:
         yield f"Did you mean: {results.suggested}"
     if results.needs_every_word:
         yield "Only pages with every word are sorted by date."
+    if results.only_related:
+        yield "No page has these words. These pages are related in meaning."
 
 
 def _lines(results: "Results") -> Iterator[str]:

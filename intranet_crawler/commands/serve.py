@@ -55,6 +55,7 @@ class Command(ReadingCommand):
         from intranet_crawler.config.live import LiveSettings
         from intranet_crawler.config.serving import ServeConfig
         from intranet_crawler.search.index.reader import IndexReader
+        from intranet_crawler.search.vectors import vector_reader
         from intranet_crawler.web.actions import Actions
         from intranet_crawler.web.live_options import LiveOptions
         from intranet_crawler.web.server import serve
@@ -71,10 +72,13 @@ class Command(ReadingCommand):
             require_extra()
         proxy = _proxy(opts, has_sign_in=sign_in_options is not None)
         tls = server_context(opts.cert, opts.key)
-        with closing(IndexReader(self.store_path)) as index:
+        meaning = vector_reader(self.store_path, self.settings, keeps_up=True)
+        with closing(IndexReader(self.store_path, meaning=meaning)) as index:
             # Opened first, so that a missing store is one line here and not an error on every page.
             with self.reading() as db:
                 index.view(db)
+                if meaning:
+                    meaning.start(db)
             index.wait = False
             sign_in = _sign_in(sign_in_options, self.store_path, proxy) if sign_in_options else None
             actions = Actions(self.store_path, opts.set, self.copies_folder)

@@ -26,6 +26,7 @@ class Command(ReadingCommand):
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from intranet_crawler.store.reports.status import status
+        from intranet_crawler.store.vectors import progress_of
 
         self.no_arguments(args)
         if opts.max_age is not None and not (opts.check and opts.max_age > 0):
@@ -33,6 +34,8 @@ class Command(ReadingCommand):
         destination = self.destination(opts)
         with self.reading() as db:
             answer = _checked_status(db, opts.max_age) if opts.check else status(db)
+        if progress := progress_of(self.store_path):
+            answer["vectors"] = progress._asdict()
         self.exitcode = 1 if answer.get("problems") else 0
         if destination.format == "csv":
             destination.write_rows(answer["problems" if opts.check else "counts"], Layout([]))

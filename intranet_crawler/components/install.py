@@ -64,6 +64,7 @@ _BASES: dict[str, dict[str, object]] = {
         f"{_HERE}.metrics.Metrics": 0,
         f"{_HERE}.raw_copies.RawCopies": 0,
         f"{_HERE}.indexing.Indexing": 0,
+        f"{_HERE}.indexing.Embedding": 0,
         "scrapy.extensions.logstats.LogStats": None,
         "scrapy.extensions.spiderstate.SpiderState": None,
         "scrapy.extensions.throttle.AutoThrottle": None,

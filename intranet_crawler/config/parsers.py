@@ -155,7 +155,7 @@ def server_url(value: Any) -> str | None:
     if text is None:
         return None
     if "@" in text:  # not shown, since it holds a password
-        raise ConfigError("put the login in INTRANET_OPENSEARCH_USER and INTRANET_OPENSEARCH_PASSWORD_ENV")
+        raise ConfigError("take the login out of the URL, and give the secret in the setting that ends in _ENV")
     url = urls.resolve(text)
     if not url or not url.startswith(urls.WEB) or "?" in url:
         raise ValueError("is not a URL such as https://search.corp.example:9200")

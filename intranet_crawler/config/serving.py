@@ -2,7 +2,7 @@
 
 from intranet_crawler.config.access import rules_of
 from intranet_crawler.config.declaration import Settings
-from intranet_crawler.config.settings import SETTINGS, OpenSearch, Searching
+from intranet_crawler.config.settings import SETTINGS, Meaning, OpenSearch, Searching
 from intranet_crawler.config.sites import Sites
 
 
@@ -21,4 +21,4 @@ class ServeConfig(Searching):
 
     @classmethod
     def uses(cls, name: str) -> bool:
-        return any(setting.name == name for setting in (*cls.declared(), *OpenSearch.declared()))
+        return any(setting.name == name for setting in (*cls.declared(), *Meaning.declared(), *OpenSearch.declared()))

@@ -4,6 +4,7 @@ from intranet_crawler.config import parsers, values
 from intranet_crawler.config.declaration import SCRAPYS, Argument, Section, Setting
 from intranet_crawler.config.sign_in import parse_sign_in
 from intranet_crawler.config.values import flag, number, required_text, text, whole_number
+from intranet_crawler.errors import ConfigError
 
 _MIB = 1024 * 1024
 
@@ -197,6 +198,53 @@ class Searching(Section):
         "A file in which `serve` counts searches. Unset, none is kept.",
         live=True,
     )
+
+
+class Meaning(Section):
+    """Search by meaning
+
+    `crawl`, `search` and `serve` read these, and need the same values. A change needs no recrawl.
+    """
+
+    model = Setting(
+        "INTRANET_EMBEDDING_MODEL",
+        text,
+        None,
+        "An embedding model's folder, or its name on Hugging Face. Unset, search is by words alone.",
+    )
+    url = Setting(
+        "INTRANET_EMBEDDING_URL", parsers.server_url, None, "An OpenAI-compatible server that runs that model instead."
+    )
+    key = Setting(
+        "INTRANET_EMBEDDING_KEY_ENV",
+        parsers.secret_in_environment,
+        None,
+        "The environment variable that holds that server's API key.",
+    )
+    trust = Setting(
+        "INTRANET_EMBEDDING_CA_FILE",
+        parsers.trusted_authorities,
+        None,
+        "Certificate authorities to trust for that server. The certificate is always verified.",
+    )
+    most_passages = Setting(
+        "INTRANET_EMBEDDING_PASSAGES",
+        whole_number(1),
+        1000,
+        "How many of a document's passages get a vector. A page of a book has about four.",
+    )
+    query_prefix = Setting(
+        "INTRANET_EMBEDDING_QUERY_PREFIX",
+        text,
+        None,
+        "Put before each query, for a model that expects it. Unset, it is the prompt in the model's folder.",
+    )
+    passage_prefix = Setting("INTRANET_EMBEDDING_PASSAGE_PREFIX", text, None, "The same for each passage.")
+
+    def check(self) -> None:
+        super().check()
+        if self.url and not self.model:
+            raise ConfigError("INTRANET_EMBEDDING_URL needs INTRANET_EMBEDDING_MODEL, the model's name on that server")
 
 
 class Outputs(Section):

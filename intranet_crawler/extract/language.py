@@ -68,6 +68,11 @@ def language_of(text: str, declared: str | None = None) -> str | None:
     return _by_words(sample, hint) or hint
 
 
+def share_a_script(language: str | None, other: str | None) -> bool:
+    """An unknown language is taken to be in Latin letters, since the other scripts are always recognised."""
+    return all((language in languages) == (other in languages) for languages in _SCRIPT_LANGUAGES)
+
+
 def _by_script(sample: str, hint: str | None) -> str | None:
     letters: Counter[int] = Counter()
     for run in _SCRIPT_RUN.finditer(sample):

@@ -29,6 +29,8 @@ def status_lines(status: Row) -> Iterator[str]:
     kinds = [f"{number:,} {kind.replace('_', ' ')}" for kind, number in servers.items() if number or kind == "up"]
     yield f"Servers  {', '.join(kinds)}"
     yield f"Store    {count(status['pages'], 'page')}"
+    if vectors := status.get("vectors"):
+        yield f"Meaning  {vectors['embedded']:,} of {count(vectors['wanted'], 'passage')} embedded"
     for server in status["slow"][:_SHOWN_SERVERS]:
         yield f"Slow     {server['origin']}: {server['cause']}"
     for recrawl in status["recrawls"][:_SHOWN_SERVERS]:

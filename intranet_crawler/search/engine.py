@@ -97,6 +97,7 @@ class Pages(Protocol):
 class Similarity(NamedTuple):
     score: float  # 1 for the nearest page, and 0 for an average one
     is_other_script: bool  # the page is not in the query's script, so it cannot have its words
+    passage: tuple[int, int] | None = None  # the nearest one's start and end in the page's text
 
 
 class Vectors(Protocol):

@@ -8,10 +8,11 @@ from intranet_crawler.search.folding import Folded
 from intranet_crawler.search.highlights import Highlighter
 from intranet_crawler.search.interpretation import Interpretation
 from intranet_crawler.search.request import Hit
-from intranet_crawler.search.snippets import Snippet, snippet_of
+from intranet_crawler.search.snippets import NearestPassage, Snippet
 from intranet_crawler.store.queries import iso_time
 from intranet_crawler.store.searchable import Page
 
+_ENOUGH_OF_THE_QUERY = 0.4  # a passage with less of it gives way to the nearest one in meaning
 _FIRST_SCREEN = 1500  # characters
 _OPENING_WORDS = re.compile(r"[^\t\n]{1,80}(?![^\W_])")
 
@@ -21,10 +22,18 @@ def highlighter_for(meant: Interpretation) -> Highlighter:
     return Highlighter(forms, meant.variants)
 
 
+def nearest_passage(meant: Interpretation, page: Page) -> NearestPassage | None:
+    similarity = meant.similarities([page.id]).get(page.id) if meant.similarities else None
+    if not (similarity and similarity.passage):
+        return None
+    start, end = similarity.passage
+    phrases = sum(len(term.pieces) for term in meant.terms)
+    return NearestPassage(start, end if page.is_archivable else start, _ENOUGH_OF_THE_QUERY * phrases)
+
+
 def hit_of(
-    page: Page, result: Folded, highlighter: Highlighter, missing: list[str], *, is_pinned: bool, is_long: bool
+    page: Page, result: Folded, snippet: Snippet, highlighter: Highlighter, missing: list[str], *, is_pinned: bool
 ) -> Hit:
-    snippet = snippet_of(page.title, page.content, highlighter, is_long=is_long and page.is_archivable)
     return Hit(
         url=page.url,
         title=page.title,

@@ -6,10 +6,11 @@ a filter gives as many results as it promised.
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from intranet_crawler.search import filters, ranking, spelling, variants
 from intranet_crawler.search.clauses import EVERYTHING, Bounds, Clause, ConstantScore, any_of, having, without
-from intranet_crawler.search.engine import Corpus, Pages
+from intranet_crawler.search.engine import Corpus, Engine, Pages, Vectors
 from intranet_crawler.search.fields import key_of
 from intranet_crawler.search.matching import Weights, with_every_term, with_terms, with_words
 from intranet_crawler.search.query import ParsedQuery, parse, respelt, shortened, urls_meant_by
@@ -20,12 +21,24 @@ from intranet_crawler.search.terms import title_key
 from intranet_crawler.search.vocabulary import Vocabulary
 
 _UNWANTED_IN: Weights = {"text": 1.0, "menus": 1.0}  # what others call a page is not held against it
-_MOST_RELATED = 30  # pages that are found by their meaning
+_NEAREST = 1000  # pages, among which the related ones that pass the filters are looked for
+_MOST_RELATED = 30  # results that are found by their meaning
+_LEAST_RELATED = 0.3  # of the nearest one's similarity
 
 
 def page_at(pages: Pages, address: str) -> int | None:
     """The page that an address names, as someone would paste it."""
     return next(filter(None, map(pages.page_at, urls_meant_by(address))), None)
+
+
+def _related(engine: Engine, candidates: Clause, similarities: ranking.Similarities) -> list[int]:
+    """The nearest in meaning. Copies fold into one result, so they take one place."""
+    group_of = dict(engine.best(candidates, _NEAREST).keys())
+    scores = {page: each.score for page, each in similarities(group_of).items() if page in group_of}
+    floor = _LEAST_RELATED * max(scores.values(), default=0)
+    pages = sorted((page for page in scores if scores[page] >= floor), key=lambda page: -scores[page])
+    groups = list(dict.fromkeys(group_of[page] for page in pages))[:_MOST_RELATED]
+    return [page for page in pages if group_of[page] in groups]
 
 
 class Interpretation:
@@ -59,11 +72,12 @@ class Interpretation:
         self.chosen = self._within(bounds, addressed + self.pinned)
         self.word_matches = bounds.around(self._word_matches())
         self.related: list[int] = []  # the pages that are near in meaning, whether or not they have the words
+        self.similarities: ranking.Similarities | None = None
         if corpus.vectors and self._asks_for_meaning():
-            self.related = corpus.vectors.nearest(self.query.text, _MOST_RELATED)
+            self._add_meaning(corpus.vectors, bounds)
         self.matches = self.word_matches
         if self.related:
-            related = bounds.around(self._less_unwanted(having("page", self.related)))
+            related = bounds.around(having("page", self.related))
             self.matches = any_of([self.word_matches, ConstantScore(related, 0)])
 
     def _terms(self, query: ParsedQuery) -> list[QueryTerm]:
@@ -96,6 +110,23 @@ class Interpretation:
         if not self._is_forgiving or self._request.sort == "date":
             return False
         return bool(self.terms) and not any(phrase.quoted for phrase in self.query.wanted)
+
+    def _add_meaning(self, vectors: Vectors, bounds: Bounds) -> None:
+        text = self.query.text
+        if self.query.unwanted:  # a model knows no minus
+            text = " ".join(phrase.typed for phrase in self.query.wanted)
+        nearest = vectors.nearest(text, _NEAREST)
+        if not nearest:
+            return
+        self.similarities = partial(vectors.similarities, text)
+        candidates = self._less_unwanted(having("page", nearest))
+        typed_filters = filters.passing(self.query.filters, self._pages)
+        self.related = _related(self._engine, typed_filters.around(candidates), self.similarities)
+        # A filter that was offered keeps to the pages that were counted for it. Any other may look further.
+        if self._request.narrowing:
+            was_offered = self._engine.count(any_of([self.word_matches, bounds.around(having("page", self.related))]))
+            if not was_offered:
+                self.related = _related(self._engine, bounds.around(candidates), self.similarities)
 
     def _pinned(self) -> list[int]:
         key = title_key(self.query.text, self.variants)

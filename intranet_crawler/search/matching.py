@@ -47,6 +47,12 @@ def missing_words(engine: Engine, terms: list[QueryTerm], pages: list[int]) -> d
     return missing
 
 
+def pieces_on_page(engine: Engine, terms: list[QueryTerm], page: int) -> list[bool]:
+    """For each piece of each term, whether the page has it in some form."""
+    clauses = [_in_any_form(with_words(piece), term, EVERYWHERE) for term in terms for piece in term.pieces]
+    return [page in found for found in engine.scores(clauses, [page])]
+
+
 def _parts(term: QueryTerm) -> list[Clause]:
     """In one flat list, which tantivy scores several times faster than a tree."""
     parts = [clause for piece in term.pieces for clause in _in_fields(piece, EVERYWHERE)]

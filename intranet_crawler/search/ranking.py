@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from itertools import islice, pairwise
 
 from intranet_crawler.search import stop_words
+from intranet_crawler.search.blending import blended
 from intranet_crawler.search.clauses import (
     NOTHING,
     Boost,
@@ -18,7 +19,7 @@ from intranet_crawler.search.clauses import (
 )
 from intranet_crawler.search.engine import Engine, Scores, Similarity
 from intranet_crawler.search.fields import KeyField, as_typed, key_of
-from intranet_crawler.search.matching import Weights, with_every_term
+from intranet_crawler.search.matching import Weights, pieces_on_page, with_every_term
 from intranet_crawler.search.query import ParsedQuery
 from intranet_crawler.search.query_terms import QueryTerm
 from intranet_crawler.search.terms import CJK_RUN, title_key
@@ -116,7 +117,9 @@ class Ranking:
         by_text = self._less_for_stems(_scaled(_sum(bm25, *clues), 1))
         scores = _sum(by_text, _scaled(names, NAMES), dict.fromkeys(every_word, EVERY_WORD))
         if self._similarities:
-            scores = _blended(scores, self._similarities(scores))
+            best = max(scores, key=scores.__getitem__)
+            has_piece = pieces_on_page(self._engine, self._terms, best)
+            scores = blended(_scaled(scores, 1), self._similarities(scores), has_piece)
         return _sum(scores, titles)
 
     def _less_for_stems(self, scores: ByPage) -> ByPage:
@@ -150,17 +153,6 @@ def _mixed_word(first: QueryTerm, second: QueryTerm) -> Clause | None:
         in_han = (Text("text", form) for form in first.respellings if CJK_RUN.match(form[0]))
         return any_of([Text("text", (before, after[0])), *in_han])
     return None
-
-
-def _blended(by_words: ByPage, similarities: Mapping[int, Similarity]) -> ByPage:
-    """Half by words and half by meaning. A page in another script cannot have the words, and loses nothing by that."""
-    blended = {}
-    for page, words in _scaled(by_words, 1).items():
-        meaning, is_other_script = similarities.get(page, Similarity(0, is_other_script=False))
-        if is_other_script:
-            words = max(words, meaning)
-        blended[page] = (words + max(meaning, 0)) / 2
-    return blended
 
 
 def _sum(*evidence: ByPage) -> ByPage:

@@ -9,12 +9,13 @@ from intranet_crawler.search.clauses import Clause, having, marked, narrowed, wi
 from intranet_crawler.search.engine import Corpus, Engine, Scores
 from intranet_crawler.search.fields import Mark
 from intranet_crawler.search.folding import Folded, Tier
-from intranet_crawler.search.hits import highlighter_for, hit_of
+from intranet_crawler.search.hits import highlighter_for, hit_of, nearest_passage
 from intranet_crawler.search.interpretation import Interpretation
 from intranet_crawler.search.matching import missing_words
 from intranet_crawler.search.query import shortened
 from intranet_crawler.search.ranking import TITLE, Ranking
 from intranet_crawler.search.request import Hit, Results, SearchRequest
+from intranet_crawler.search.snippets import snippet_of
 
 _ABOVE_ALL = 4 * TITLE
 _WORDS_THAT_NAME_A_LIST = 3
@@ -62,10 +63,7 @@ def _tiers(corpus: Corpus, meant: Interpretation, request: SearchRequest) -> Ite
     if chosen := meant.chosen:
         allowed = engine.best(narrowed(meant.matches, having("page", chosen)), len(chosen))
         yield lambda _: dict.fromkeys(sorted(allowed, key=lambda entry: chosen.index(entry.page)), _ABOVE_ALL)
-    similarities = None
-    if corpus.vectors and meant.related:
-        similarities = partial(corpus.vectors.similarities, meant.query.text)
-    ranking = Ranking(engine, meant.terms, meant.titles, meant.related, similarities)
+    ranking = Ranking(engine, meant.terms, meant.titles, meant.related, meant.similarities)
     if named := _list_asked_for_by_title(engine, meant):
         yield partial(ranking.best, named)
     yield partial(ranking.best, without(meant.matches, marked(Mark.DEMOTED)))
@@ -94,6 +92,8 @@ def _hits(corpus: Corpus, meant: Interpretation, request: SearchRequest, results
             shown.append((result, page))
     missing = missing_words(corpus.engine, meant.terms, [page.id for _, page in shown])
     highlighter = highlighter_for(meant)
+    is_long = request.long_snippets
     for result, page in shown:
-        is_pinned = page.id in meant.pinned
-        yield hit_of(page, result, highlighter, missing[page.id], is_pinned=is_pinned, is_long=request.long_snippets)
+        nearest = nearest_passage(meant, page)
+        snippet = snippet_of(page.title, page.content, highlighter, nearest, is_long=is_long and page.is_archivable)
+        yield hit_of(page, result, snippet, highlighter, missing[page.id], is_pinned=page.id in meant.pinned)

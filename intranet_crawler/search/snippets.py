@@ -27,15 +27,46 @@ class Snippet(NamedTuple):
     section: Position | None = None  # or its sheet
 
 
-def snippet_of(
-    title: str, content: Content, highlighter: Highlighter, *, near: int | None = None, is_long: bool = False
-) -> Snippet:
-    """From the main text, or else from what has the words: a description, or a sentence outside it. Never a menu.
+class NearestPassage(NamedTuple):
+    """In meaning. Nothing tells which of its sentences answers, so it is shown whole."""
 
-    `near` is where in the text to start if nothing has them.
-    """
+    start: int
+    end: int
+    enough_phrases: float  # a snippet by words stays if it has so many of the query's, with the title
+
+
+def snippet_of(
+    title: str,
+    content: Content,
+    highlighter: Highlighter,
+    nearest: NearestPassage | None = None,
+    *,
+    is_long: bool = False,
+) -> Snippet:
     main = _MainText(title, content)
     places = highlighter.places(main.text)
+    by_words = _by_words(title, content, main, places, highlighter, is_long=is_long)
+    if nearest is None or not main.text:
+        return by_words
+    phrases = sum(map(bool, highlighter.places(f"{title}\n{by_words.text}")))
+    if phrases >= nearest.enough_phrases:
+        return by_words
+    start = min(main.offset_of(nearest.start), len(main.text) - 1)
+    end = min(main.offset_of(nearest.end), len(main.text))
+    middle = (start + end) // 2  # it may open with the last line of the page before
+    return main.located(_excerpt(main.up_to_next_part(middle), start, places, is_long=is_long, reach=end), middle)
+
+
+def _by_words(
+    title: str,
+    content: Content,
+    main: "_MainText",
+    places: list[list[Span]],
+    highlighter: Highlighter,
+    *,
+    is_long: bool,
+) -> Snippet:
+    """From the main text, or else from what has the words: a description, or a sentence outside it. Never a menu."""
     in_title = list(map(bool, highlighter.places(title)))
     if any(places):
         start, key = best_passage(main.text, places, in_title, main.divisions())
@@ -45,16 +76,13 @@ def snippet_of(
     if any(places):
         start, _ = best_passage(elsewhere, places, in_title)
         return _excerpt(elsewhere, start, places, is_long=is_long)._replace(span=None)
-    if near is not None and main.text:
-        start = min(main.offset_of(near), len(main.text) - 1)
-        return main.located(_excerpt(main.up_to_next_part(start), start, [], is_long=is_long), start)
     text = main.text or content.hints
     opening = next(filter(_is_prose, text.split("\n", _OPENING_LINES)[:_OPENING_LINES]), "")
     return _excerpt(text, text.find(opening), [], is_long=is_long)._replace(span=None)
 
 
-def _excerpt(text: str, start: int, places: list[list[Span]], *, is_long: bool) -> Snippet:
-    end = passage_end(text, start, _LONG if is_long else 1)
+def _excerpt(text: str, start: int, places: list[list[Span]], *, is_long: bool, reach: int = 0) -> Snippet:
+    end = max(passage_end(text, start, _LONG if is_long else 1), min(reach, len(text)))
     opening = "… " if start and text[start - 1] != "\n" else ""
     ending = " …" if end < len(text) else ""
     shift = len(opening) - start

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 from intranet_crawler.documents.positions import Part, Position
 from intranet_crawler.search.engine import Corpus
 from intranet_crawler.search.highlights import Span
-from intranet_crawler.search.hits import highlighter_for, link_to
+from intranet_crawler.search.hits import highlighter_for, link_to, nearest_passage
 from intranet_crawler.search.interpretation import Interpretation, page_at
 from intranet_crawler.search.request import SearchRequest
 from intranet_crawler.search.snippets import snippet_of
@@ -59,8 +59,9 @@ def stored_text(
     if not page.is_archivable:
         raise NotArchivedError(page.url)
     text = page.content.text
-    highlighter = highlighter_for(Interpretation(corpus, request))
-    snippet = snippet_of(page.title, page.content, highlighter)
+    meant = Interpretation(corpus, request)
+    highlighter = highlighter_for(meant)
+    snippet = snippet_of(page.title, page.content, highlighter, nearest_passage(meant, page))
     if offset is None:
         wanted = snippet.span[0] if snippet.span else _place_named_by(address, page.content.positions)
         offset = _offset_to_show(text, wanted, length)

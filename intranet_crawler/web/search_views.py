@@ -78,6 +78,7 @@ class SearchViews:
             "suggested": results.suggested,
             "needs_every_word": results.needs_every_word,
             "shortened": results.shortened,
+            "only_related": results.only_related,
             "offset": offset,
             "total": results.total,
             "more": results.more,

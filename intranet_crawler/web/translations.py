@@ -19,6 +19,7 @@ _COUNTED_IN_CHINESE = {
     "link": "{:,} 个链接",
     "port": "{:,} 个端口",
     "unpublished page": "{:,} 个未公开页面",
+    "related page": "{:,} 个相关页面",
 }
 IN_CHINESE = {
     **INVENTORY_IN_CHINESE,
@@ -68,6 +69,9 @@ IN_CHINESE = {
     "E-book": "电子书",
     "Search instead for": "仍然搜索：",
     "The query was too long. Only its start was searched, up to “{end}”.": "查询过长，只搜索了到“{end}”为止的部分。",
+    "No page has these words. These pages are the nearest in meaning, and may not answer you.": (
+        "没有页面包含这些词。以下是意思最接近的页面，不一定是您要找的内容。"
+    ),
     "These pages are alike.": "以下页面内容相似。",
     "Back to all results": "返回全部结果",
     "Recommended": "推荐",

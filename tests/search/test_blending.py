@@ -13,6 +13,7 @@ SIMILARITIES = {
     "/chinese": Similarity(0.9, is_other_script=True),
     "/leave": Similarity(0.7, is_other_script=False),
     "/holiday": Similarity(0.6, is_other_script=False),
+    "/cottage": Similarity(0.1, is_other_script=False),
 }
 
 
@@ -45,8 +46,12 @@ def ask(shelf):
     return ask
 
 
-def test_words_and_meaning_count_half_each_and_another_script_loses_nothing(ask):
-    assert ask("holiday") == (["/chinese", "/holiday", "/cottage", "/leave"], False)
+def test_a_page_with_every_word_leads_and_another_script_loses_nothing_else(ask):
+    assert ask("holiday") == (["/holiday", "/chinese", "/cottage", "/leave"], False)
+
+
+def test_one_word_of_several_counts_for_little(ask):
+    assert ask("cottage vacation days off") == (["/chinese", "/leave", "/holiday", "/cottage"], False)
 
 
 def test_when_no_word_matches_the_rest_is_related(ask):

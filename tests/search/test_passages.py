@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from intranet_crawler.documents.content import Content
 from intranet_crawler.documents.positions import Part
 from intranet_crawler.search.highlights import Highlighter
-from intranet_crawler.search.snippets import snippet_of
+from intranet_crawler.search.snippets import NearestPassage, snippet_of
 from tests.search.conftest import WIKI
 from tests.support.documents import in_parts
 from tests.support.site import words
@@ -84,7 +84,9 @@ def test_a_document_that_is_asked_for_by_its_title_opens_at_its_start():
 def test_without_the_words_the_passage_is_the_opening_or_the_one_given():
     parts = in_parts(Part.PAGE, ["It all began with a letter.", "It ended well."])
     assert snippet("outcome", **parts)[2:] == (None, None, None)
-    found = snippet("outcome", **parts, near=parts["positions"][1].start)
+    found = snippet(
+        "outcome", **parts, nearest=NearestPassage(parts["positions"][1].start, parts["positions"][1].end, 1)
+    )
     assert (found.text, found.page.number) == ("It ended well.", 2)
 
 

@@ -1,4 +1,4 @@
-"""The process that writes the index, as a crawl or `serve` sees it. Its own code is in upkeep.py."""
+"""The process that writes the index or the vectors, as a crawl or `serve` sees it. Its own code is an upkeep.py."""
 
 import logging
 import signal
@@ -6,7 +6,6 @@ import subprocess
 import threading
 import time
 from concurrent.futures import Future
-from pathlib import Path
 
 from intranet_crawler.processes import child_environment, command_for
 
@@ -16,13 +15,13 @@ logger = logging.getLogger(__name__)
 class Indexer:
     """It follows the store until it is told to finish."""
 
-    def __init__(self, store: Path, folder: Path | None = None) -> None:
+    def __init__(self, module: str, *arguments: object) -> None:
         self.succeeded: Future[bool] = Future()
         self.succeeded.set_running_or_notify_cancel()  # so that nobody who waits can cancel it
         self._started = time.monotonic()
         self._is_stopped = False
         self._process = subprocess.Popen(
-            command_for("search.index.upkeep", store, *([folder] if folder else [])),
+            command_for(module, *arguments),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

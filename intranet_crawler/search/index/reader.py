@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import tantivy
 
@@ -36,6 +36,9 @@ from intranet_crawler.store.feed import last_seq
 from intranet_crawler.store.queries import snapshot
 from intranet_crawler.store.visibility import GivenRules
 
+if TYPE_CHECKING:
+    from intranet_crawler.search.vectors.reader import VectorReader
+
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
@@ -62,8 +65,9 @@ class View(NamedTuple):
 class IndexReader:
     """It may be shared by threads. Without `wait`, it leaves all writing to an indexer, and answers meanwhile."""
 
-    def __init__(self, store: Path, *, wait: bool = True) -> None:
+    def __init__(self, store: Path, *, wait: bool = True, meaning: "VectorReader | None" = None) -> None:
         self.wait = wait
+        self._meaning = meaning
         self._store = store
         self._folder = folder_of(store)
         self._private: tempfile.TemporaryDirectory[str] | None = None
@@ -102,23 +106,26 @@ class IndexReader:
             view = self.view(db)
             try:
                 with snapshot(db), tantivy_errors():
-                    return question(self._corpus(view, StoredPages(db, viewer, rules)))
+                    return question(self._corpus(db, view, StoredPages(db, viewer, rules)))
             except (TantivyError, OSError) as error:
                 failure = error
                 self._give_up_if_damaged()
         raise StoreError(f"the search index cannot be read: {failure}")
 
     def close(self) -> None:
+        if self._meaning:
+            self._meaning.close()
         if self._indexer:
             self._indexer.stop()
             self._indexer.succeeded.result()
         if self._private:
             self._private.cleanup()
 
-    def _corpus(self, view: View, pages: StoredPages) -> Corpus:
+    def _corpus(self, db: sqlite3.Connection, view: View, pages: StoredPages) -> Corpus:
         permissions = pages.permission_filter(view.state.position.seq)
         withdrawn = pages.withdrawn_since(view.state.anchors_position.seq)
-        return Corpus(TantivyEngine(view.searcher, view.state.variants, permissions, withdrawn), pages)
+        engine = TantivyEngine(view.searcher, view.state.variants, permissions, withdrawn)
+        return Corpus(engine, pages, self._meaning.vectors(db, pages) if self._meaning else None)
 
     def _give_up_if_damaged(self) -> None:
         with self._lock:
@@ -173,7 +180,7 @@ class IndexReader:
         with writer_lock(self._folder, self._store, wait=False) as is_free:
             if not is_free:
                 return None
-        self._indexer = Indexer(self._store, self._folder)
+        self._indexer = Indexer("search.index.upkeep", self._store, self._folder)
         self._indexer.finish()
         return self._indexer
 
