@@ -60,6 +60,16 @@ def test_words_part_where_they_are_seen_to(operators, text):
     assert read_pages(OPENING, shown(operators)).text.endswith(f"ten\n{text}")
 
 
+def test_a_second_mark_stays_on_its_letter_though_it_is_drawn_over_the_next():
+    page = shown(r"[(mi\10) -111 (\3) 444 (n nam)] TJ")
+    assert read_pages(page, unicodes={8: ord("ê"), 3: 0x300}).text == "miền nam"
+
+
+def test_an_accent_that_is_drawn_after_a_hyphen_leaves_no_word_broken():
+    page = shown(r"[(in Koln the depart-) 6400 (\4)] TJ")
+    assert read_pages(page + line("ment meets", y=686)).text == "in Köln the department meets"
+
+
 def test_false_spaces_at_the_start_have_the_whole_file_measured():
     page = shown("[(hand ) 278 (book)] TJ")
     assert read_pages(page, OPENING, page).text.count("handbook") == 2
@@ -124,6 +134,13 @@ def test_columns_that_are_drawn_by_rows_are_read_one_by_one(texts, drop):
     heading = "Services of the building, for all the staff who work in it and for their guests"
     reading = read_pages(line(heading, y=730) + by_rows(*columns, drop=drop) + line("Page 1", y=40))
     assert " ".join(reading.text.split()) == " ".join([heading, *texts, "Page 1"])
+
+
+@pytest.mark.parametrize("turn", ["0 1 -1 0 800 0 cm ", "0 -1 1 0 -150 700 cm "])
+def test_a_page_that_is_drawn_sideways_is_read_as_an_upright_one(turn):
+    columns = by_rows(textwrap.wrap(CANTEEN, 55), textwrap.wrap(POST, 55))
+    assert " ".join(read_pages(turn + columns).text.split()) == f"{CANTEEN} {POST}"
+    assert read_pages(turn + shown(f"(on leave) Tj {raised(12)}")).text == "on leave 12"
 
 
 def test_chinese_columns_that_are_drawn_by_rows():

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise
-from unicodedata import combining
+from unicodedata import combining, normalize
 
 from intranet_crawler.extract.pdf.characters import Box, Characters
 
@@ -34,12 +34,18 @@ def place_accents(characters: Characters) -> None:
     text, edits = characters.text, characters.edits
     for match in _ACCENT.finditer(text):
         accent = match.start()
-        letter = _letter_under(characters, accent)
+        letter = None if _is_second_mark(text, accent) else _letter_under(characters, accent)
         if letter is None:
             continue
         edits[accent] = ""
         edits[letter] = edits.get(letter, _DOTTED.get(text[letter], text[letter])) + _COMBINING.get(match[0], match[0])
         _close_up(characters, accent)
+
+
+def _is_second_mark(text: str, accent: int) -> bool:
+    """Vietnamese has two on a letter. A font that lacks the pair draws the second apart, and often astray."""
+    pair = text[accent - 1 : accent + 1]
+    return bool(pair) and not pair[0].isascii() and len(normalize("NFC", pair)) == 1
 
 
 def _letter_under(characters: Characters, accent: int) -> int | None:
@@ -79,6 +85,8 @@ def _close_up(characters: Characters, accent: int) -> None:
     for before, after in pairwise(drawn):
         if text[before + 1 : after].strip(text[accent]) and _are_adjacent(characters, before, after):
             characters.edits.update(dict.fromkeys(range(before + 1, after), ""))
+    if text.startswith(f"- {text[accent]}\r", accent - 2):  # the space would hide that the line ends in a hyphen
+        characters.edits[accent - 1] = ""
 
 
 def _are_adjacent(characters: Characters, before: int, after: int) -> bool:

@@ -2,9 +2,11 @@
 
 import ctypes
 import math
+import re
 import struct
 from collections.abc import Iterable
 from itertools import repeat
+from statistics import mode
 from typing import Any, NamedTuple
 
 import pypdfium2
@@ -12,6 +14,9 @@ from pypdfium2 import raw
 
 Edges = tuple[float, float, float, float]  # a Box, where making one would cost too much
 _EDGES = struct.Struct("4f")
+_LETTER = re.compile(r"\w")
+_SAMPLES = 5
+_COSINE_AND_SINE = {0: (1, 0), 90: (0, 1), 180: (-1, 0), 270: (0, -1)}
 
 
 def _unchecked(function: Any, result: Any = ctypes.c_int) -> Any:
@@ -26,8 +31,13 @@ _get_size = _unchecked(raw.FPDFText_GetFontSize, ctypes.c_double)
 _get_code = _unchecked(raw.FPDFText_GetUnicode)
 
 
+def _turned_back(x: float, y: float, degrees: int) -> tuple[float, float]:
+    cosine, sine = _COSINE_AND_SINE[degrees]
+    return x * cosine + y * sine, y * cosine - x * sine
+
+
 class Box(NamedTuple):
-    """In points, with y growing upwards."""
+    """In points, with y growing upwards as most of the page's text stands."""
 
     left: float
     top: float
@@ -51,6 +61,7 @@ class Characters:
         self._is_spelt_out = len(self.text) != count
         if self._is_spelt_out:
             self.text = "".join(map(chr, map(_get_code, repeat(self._handle), range(count))))
+        self._turn = self._usual_turn()
 
     def edited(self, start: int = 0, end: int | None = None) -> str:
         """Not to be called before the last edit is made."""
@@ -64,7 +75,8 @@ class Characters:
     def boxes(self, indexes: Iterable[int]) -> list[Edges]:
         """Each is as high as its font, and as wide as its character's advance or its ink."""
         handle, pointer, rectangle, unpack = self._handle, self._pointer, self._rectangle, _EDGES.unpack_from
-        return [unpack(rectangle) if _get_box(handle, index, pointer) else (0, 0, 0, 0) for index in indexes]
+        boxes = [unpack(rectangle) if _get_box(handle, index, pointer) else (0, 0, 0, 0) for index in indexes]
+        return list(map(self._upright, boxes)) if self._turn else boxes
 
     def box(self, index: int) -> Box:
         return Box(*self.boxes([index])[0])
@@ -72,11 +84,11 @@ class Characters:
     def ink(self, index: int) -> Box:
         left, right, bottom, top = (ctypes.c_double() for _ in range(4))
         raw.FPDFText_GetCharBox(self._handle, index, left, right, bottom, top)
-        return Box(left.value, top.value, right.value, bottom.value)
+        return Box(*self._upright((left.value, top.value, right.value, bottom.value)))
 
     def origin(self, index: int) -> tuple[float, float]:
         _get_origin(self._handle, index, ctypes.byref(self._x), ctypes.byref(self._y))
-        return self._x.value, self._y.value
+        return _turned_back(self._x.value, self._y.value, self._turn)
 
     def size(self, index: int) -> float:
         """Of its type as it is shown, in points."""
@@ -85,12 +97,11 @@ class Characters:
 
     def angle(self, index: int) -> int:
         """Of its baseline, in degrees."""
-        matrix = self._matrix(index)
-        return round(math.degrees(math.atan2(matrix.b, matrix.a))) % 360
+        return (self._drawn_angle(index) - self._turn) % 360
 
     def index_at(self, x: float, y: float) -> int:
         """Of the character whose ink is there. Below zero if there is none."""
-        return int(raw.FPDFText_GetCharIndexAtPos(self._handle, x, y, 1, 1))
+        return int(raw.FPDFText_GetCharIndexAtPos(self._handle, *_turned_back(x, y, -self._turn % 360), 1, 1))
 
     def font_name(self, index: int) -> bytes:
         """A font of bitmaps has none."""
@@ -119,6 +130,22 @@ class Characters:
     def is_hyphen(self, index: int) -> bool:
         """One at a line's end, after which PDFium puts no line break."""
         return bool(raw.FPDFText_IsHyphen(self._handle, index) == 1)
+
+    def _usual_turn(self) -> int:
+        """Many programs draw a landscape page sideways."""
+        starts = range(0, len(self.text), len(self.text) // _SAMPLES + 1)
+        letters = filter(None, (_LETTER.search(self.text, start) for start in starts))
+        usual = mode([self._drawn_angle(letter.start()) for letter in letters] or [0])
+        return usual if usual in _COSINE_AND_SINE else 0
+
+    def _drawn_angle(self, index: int) -> int:
+        matrix = self._matrix(index)
+        return round(math.degrees(math.atan2(matrix.b, matrix.a))) % 360
+
+    def _upright(self, edges: Edges) -> Edges:
+        x, y = _turned_back(*edges[:2], self._turn)
+        other_x, other_y = _turned_back(*edges[2:], self._turn)
+        return min(x, other_x), max(y, other_y), max(x, other_x), min(y, other_y)
 
     def _font(self, index: int) -> object:
         return raw.FPDFTextObj_GetFont(raw.FPDFText_GetTextObject(self._handle, index))
