@@ -110,6 +110,36 @@ def test_odt_numbers():
     assert lines_of(odt(f'<text:list text:style-name="L">{items}</text:list>', style)) == ["第一条 规定", "第二条 规定"]
 
 
+def test_an_odt_list_goes_on_at_a_lower_level_after_a_paragraph():
+    def listing(*items, attributes=""):
+        return f"<text:list {attributes}><text:list-item>{''.join(items)}</text:list-item></text:list>"
+
+    levels = (
+        '<text:list-level-style-number text:level="1" style:num-prefix="Clause " style:num-format="1"/>'
+        '<text:list-level-style-number text:level="2" text:display-levels="2" style:num-format="1"/>'
+    )
+    text = "<text:p>x</text:p>"
+    anew, going_on = 'text:style-name="L"', 'text:style-name="L" text:continue-numbering="true"'
+    body = listing(text, listing(text), attributes=anew) + text + listing(listing(text), attributes=going_on)
+    body += listing(text, text, attributes=going_on) + listing(text, attributes=anew)
+    lines = lines_of(odt(body, f'<text:list-style style:name="L">{levels}</text:list-style>'))
+    assert lines == ["Clause 1 x", "1.1 x", "x", "1.2 x", "Clause 2 x", "x", "Clause 1 x"]
+
+
+def test_odt_headings_are_numbered_by_the_outline():
+    level = '<text:outline-level-style text:level="1" style:num-format="I" style:num-suffix="."/>'
+    heading = '<text:h text:outline-level="1" {}>Pay</text:h>'.format
+    stored = '<text:h text:outline-level="1"><text:number>II.</text:number>Leave</text:h>'
+    body = heading("") + heading('text:is-list-header="true"') + stored
+    reading = read_file(odt(body, f"<text:outline-style>{level}</text:outline-style>"))
+    assert [each.name for each in reading.positions] == ["I. Pay", "Pay", "II. Leave"]
+
+
+def test_an_rtf_heading_is_known_by_the_name_of_its_style():
+    reading = read_file(rb"{\rtf1{\stylesheet{\s1\b Heading 1;}}\pard text\par\pard\s1 Pay\par\pard more\par}")
+    assert [each.name for each in reading.positions] == ["Pay"]
+
+
 def test_only_marked_numbers_are_rewritten():
     third = list_labels.marked_start(1, 37) + 2
     labels = [f"第{third}条", f"{third}.1", "20310401 minutes"]

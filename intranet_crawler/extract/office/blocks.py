@@ -86,7 +86,7 @@ def _lines(blocks: Iterable[anydoc.Block], draft: Draft) -> Iterator[tuple[str, 
                 lines = list(_lines(item.blocks, draft))
                 has_own_text = bool(lines) and item.blocks[0].content is not None and bool(lines[0][0].strip())
                 if has_own_text:
-                    lines[0] = f"{list_labels.label_of(listing, place, item)} {lines[0][0]}", lines[0][1]
+                    lines[0] = f"{list_labels.label_of(listing, place, item)} {lines[0][0].lstrip()}", lines[0][1]
                 yield from lines
         else:
             yield from _lines(block.blocks or [], draft)

@@ -3,32 +3,18 @@
 anydoc knows few of the formats, and starts again where Word counts on.
 """
 
-import re
 from typing import NamedTuple
 
 from lxml import etree
 
 from intranet_crawler.extract.office.docx_styles import Styles, value_at
-from intranet_crawler.extract.office.numerals import numeral
+from intranet_crawler.extract.office.numbering import LABEL_CHARS, LEVELS, Level, next_label, number_or
 from intranet_crawler.extract.xml_tree import Element, attribute, find_all, sibling_tag
-
-_PLACEHOLDER = re.compile(r"%([1-9])")
-_LEVELS = 9
-_LABEL_CHARS = 200
-
-
-class _Level(NamedTuple):
-    start: int = 1
-    form: str = "bullet"
-    pattern: str = ""  # such as "第%1条"
-    style: str = ""  # of the paragraphs that are on this level
-    restarts_after: int = _LEVELS  # any of so many levels from the top
-    is_legal: bool = False  # the higher levels are in digits
 
 
 class _List(NamedTuple):
     definition: str  # lists with the same definition count on from each other
-    levels: dict[int, _Level]
+    levels: dict[int, Level]
     restarts: dict[int, int]  # the number that a level takes when this list first uses it
 
 
@@ -41,7 +27,8 @@ def write_numbers(body: Element, numbering: Element, styles: Styles) -> None:
         if listing is None or is_second_copy:
             continue
         depth = _depth(paragraph, listing, styles)
-        label = _next_label(listing, depth, counts.setdefault(listing.definition, {}))
+        restart = listing.restarts.pop(depth, None)
+        label = next_label(listing.levels, depth, counts.setdefault(listing.definition, {}), restart)
         if label and any(text.text for text in find_all(paragraph, "t")):
             run = etree.Element(sibling_tag(paragraph, "r"))
             text = etree.SubElement(run, sibling_tag(paragraph, "t"))
@@ -55,24 +42,7 @@ def _depth(paragraph: Element, listing: _List, styles: Styles) -> int:
     path = "{*}pPr/{*}numPr/{*}ilvl"
     style = value_at(paragraph, "{*}pPr/{*}pStyle")
     by_style = (depth for depth, level in listing.levels.items() if style and level.style == style)
-    return _number(value_at(paragraph, path), next(by_style, _number(styles.of_paragraph(paragraph, path), 0)))
-
-
-def _next_label(listing: _List, depth: int, counts: dict[int, int]) -> str:
-    level = listing.levels.get(depth, _Level())
-    counts[depth] = listing.restarts.pop(depth, counts.get(depth, level.start - 1) + 1)
-    for other, other_level in listing.levels.items():
-        if other < depth:  # a higher level that was skipped counts as begun
-            counts.setdefault(other, other_level.start)
-        elif depth < min(other, other_level.restarts_after):
-            counts.pop(other, None)
-
-    def written(placeholder: re.Match[str]) -> str:
-        other = int(placeholder[1]) - 1
-        form = "decimal" if level.is_legal else listing.levels.get(other, _Level()).form
-        return numeral(counts[other], form) if other in counts else ""
-
-    return "" if level.form == "bullet" else _PLACEHOLDER.sub(written, level.pattern).strip()
+    return number_or(value_at(paragraph, path), next(by_style, number_or(styles.of_paragraph(paragraph, path), 0)))
 
 
 def _lists(numbering: Element, styles: Styles) -> dict[str, _List]:
@@ -88,27 +58,23 @@ def _lists(numbering: Element, styles: Styles) -> dict[str, _List]:
         if linked in instances and value_at(instances[linked], "{*}abstractNumId") in definitions:
             definition = value_at(instances[linked], "{*}abstractNumId")
         elements = (*find_all(definitions[definition], "lvl"), *find_all(instance, "lvl"))
-        levels = {_number(attribute(element, "ilvl"), 0): _level(element) for element in elements}
+        levels = {number_or(attribute(element, "ilvl"), 0): _level(element) for element in elements}
         restarts = {}
         for override in instance.iterfind("{*}lvlOverride[{*}startOverride]"):
-            depth = _number(attribute(override, "ilvl"), 0)
-            restarts[depth] = _number(value_at(override, "{*}startOverride"), 1)
-            levels[depth] = levels.get(depth, _Level())._replace(start=restarts[depth])
+            depth = number_or(attribute(override, "ilvl"), 0)
+            restarts[depth] = number_or(value_at(override, "{*}startOverride"), 1)
+            levels[depth] = levels.get(depth, Level())._replace(start=restarts[depth])
         lists[name] = _List(definition, levels, restarts)
     return lists
 
 
-def _level(element: Element) -> _Level:
+def _level(element: Element) -> Level:
     legal = element.find("{*}isLgl")
-    return _Level(
-        start=_number(value_at(element, "{*}start"), 0),
+    return Level(
+        start=number_or(value_at(element, "{*}start"), 0),
         form=value_at(element, ".//{*}numFmt") or "decimal",
-        pattern=value_at(element, "{*}lvlText")[:_LABEL_CHARS],
+        pattern=value_at(element, "{*}lvlText")[:LABEL_CHARS],
         style=value_at(element, "{*}pStyle"),
-        restarts_after=_number(value_at(element, "{*}lvlRestart"), _LEVELS),
+        restarts_after=number_or(value_at(element, "{*}lvlRestart"), LEVELS),
         is_legal=legal is not None and attribute(legal, "val") not in ("0", "false", "off"),
     )
-
-
-def _number(text: str, default: int) -> int:
-    return int(text) if text.isdecimal() and len(text) < 10 else default

@@ -1,4 +1,4 @@
-"""The labels of the numbered paragraphs that anydoc counts, in doc and odt files.
+"""The labels of the numbered paragraphs that anydoc counts, in doc files.
 
 It writes digits for any format but Latin letters and Roman numerals. So a list in another format is made to start
 from a large number whose first digits stand for the format, and the label is put right afterwards.
@@ -9,7 +9,6 @@ import re
 import anydoc
 
 from intranet_crawler.extract.office.numerals import numeral
-from intranet_crawler.extract.xml_tree import Element, attribute, find_all, sibling_tag
 
 _MARKED_NUMBER = re.compile(r"(?<!\d)(\d\d?)777(\d{4})(?!\d)")  # the format's code, a mark, and the number
 # By their codes in MS-OSHARED, 2.2.1.3, which Word 2003's XML has too.
@@ -42,23 +41,11 @@ FORMS_BY_CODE = {
 }
 _KNOWN_TO_ANYDOC = (0, 1, 2, 3, 4, 23, 255)
 _MARKERS = dict(zip(("decimal", "upper_roman", "lower_roman", "upper_alpha", "lower_alpha"), range(5), strict=True))
-# OpenDocument names a format by its first numbers, as in "一, 二, 三, ...".
-_CODES_BY_FIRST = {
-    numeral(1, FORMS_BY_CODE[code]): code for code in (5, 6, 7, 18, 20, 21, 22, 24, 30, 31, 37, 38, 58, 59)
-}
 
 
 def marked_start(start: int, code: int) -> int:
     is_marked = code in FORMS_BY_CODE and code not in _KNOWN_TO_ANYDOC and start < 1000
     return int(f"{code}777{start:04}") if is_marked else start
-
-
-def mark_open_document(root: Element) -> None:
-    for level in find_all(root, "list-level-style-number", "outline-level-style"):
-        code = _CODES_BY_FIRST.get(attribute(level, "num-format").partition(",")[0])
-        start = attribute(level, "start-value") or "1"
-        if code and start.isdecimal():
-            level.set(sibling_tag(level, "start-value"), str(marked_start(int(start), code)))
 
 
 def label_of(listing: anydoc.List, place: int, item: anydoc.ListItem) -> str:

@@ -26,6 +26,11 @@ def numeral(number: int, form: str) -> str:
     return _FORMS[form](number) if form in _FORMS and 0 < number <= _LARGEST else str(number)
 
 
+def form_starting_with(first: str) -> str:
+    """The usual format in which 1 is written so."""
+    return next((form for form in _FORMS if numeral(1, form) == first), "decimal")
+
+
 def _roman(number: int) -> str:
     pieces = []
     for value, letters in _ROMAN.items():

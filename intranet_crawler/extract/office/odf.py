@@ -7,8 +7,9 @@ from lxml import etree
 
 from intranet_crawler.documents.positions import Part
 from intranet_crawler.extract.draft import Draft
-from intranet_crawler.extract.office import blocks, list_labels
+from intranet_crawler.extract.office import blocks
 from intranet_crawler.extract.office.hidden.odf import as_shown, shared_styles
+from intranet_crawler.extract.office.odf_numbers import write_numbers
 from intranet_crawler.extract.office.odf_sizes import Sizes
 from intranet_crawler.extract.office.package import Package, resolve
 from intranet_crawler.extract.refusals import encrypted
@@ -41,11 +42,13 @@ def add_text(package: Package, draft: Draft) -> None:
     bodies = content.findall("{*}body")
     for body in bodies:
         draft.add_opening(_sized_lines(body, Sizes(content, shared_styles(package)[0]), draft))
-    for name, root in (("content.xml", deepcopy(content)), ("styles.xml", package.xml("styles.xml"))):
-        if len(root):  # a very large one is not parsed
-            # anydoc would run a comment into the word before it.
-            etree.strip_elements(root, "{*}annotation", with_tail=False)
-            list_labels.mark_open_document(root)
+    parts = {"content.xml": deepcopy(content), "styles.xml": package.xml("styles.xml")}
+    for root in parts.values():  # anydoc would run a comment into the word before it
+        etree.strip_elements(root, "{*}annotation", with_tail=False)
+    if len(content):  # a very large one is not parsed
+        write_numbers(*parts.values())
+    for name, root in parts.items():
+        if len(root):
             package.replace(name, root)
     try:
         blocks.add_sections(blocks.convert(package.zipped(), "odt"), draft)

@@ -19,6 +19,7 @@ _LIST_OF_A_PARAGRAPH = re.compile(rb"(?<!\\)\\(?:ls\d+|pnlvl[a-z]*\d*) ?")
 _FORMATTING = re.compile(rb"\\(?!u-?\d)[a-z]+-?\d* ?|[\r\n]")
 # One sign, with what stands in for it in old programs. Letters, digits and circled digits are no bullets.
 _BULLET = re.compile(rb"[^\w]|o|\\'\w\w|\\u(?:-\d+|\d{3}|8\d{3}|9[5-9]\d\d|10\d{3})\b ?(?:\\'\w\w|\W)?")
+_HEADING_STYLE = re.compile(rb" [Hh]eading ([1-9]);\}")  # LibreOffice gives it no level
 _SIZED_TEXT = re.compile(r"(.*?) ?@@(\d+)", re.S)
 _DEFAULT_HALF_POINTS = 24
 _OPENING_PARAGRAPHS = 60
@@ -34,6 +35,7 @@ _DATES = [
 def prepared(data: bytes) -> bytes:
     """For anydoc, which would run a text box into the word before it, and knows few formats of numbers."""
     data = data.replace(b"\\shptxt", b"\\shptxt\\par")
+    data = _HEADING_STYLE.sub(lambda style: b"\\outlinelevel%d%s" % (int(style[1]) - 1, style[0]), data)
     # Beside each paragraph stands its number as it was last shown, for programs that know no lists.
     if _LIST_TEXT.search(data):
         return _LIST_OF_A_PARAGRAPH.sub(b"{}", _LIST_TEXT.sub(_as_plain_text, data))
