@@ -13,7 +13,7 @@ from intranet_crawler.extract.limits import MAX_HEADINGS, MAX_LINK_TEXT_CHARS, M
 from intranet_crawler.extract.links import LinkList
 from intranet_crawler.extract.reading import Attachment, Reading, Source
 from intranet_crawler.extract.text import one_line, tidy_lines
-from intranet_crawler.extract.titles import SizedLine, file_title
+from intranet_crawler.extract.titles import GAP, SizedLine, file_title
 from intranet_crawler.extract.written_dates import is_likely_date
 
 _WORD = re.compile(r"\w+")
@@ -90,7 +90,7 @@ class Draft:
 
     def add_opening(self, lines: Iterable[SizedLine]) -> None:
         """No more lines are asked for than a title is looked for in."""
-        self.opening += islice((line for line in lines if line.text.strip()), _OPENING_LINES)
+        self.opening += islice((line for line in lines if line.text.strip() or line == GAP), _OPENING_LINES)
 
     def note_damage(self) -> None:
         self.remark = self.remark or "A part of it is damaged, and was left out."

@@ -23,6 +23,7 @@ _ROOT = re.compile(_PROLOG + r"(?:<!doctype[^\[>]*(?:\[.*?\]\s*)?>" + _PROLOG + 
 _HTML_DOCUMENT = re.compile(_PROLOG + r"<(?:!doctype\s+html|html|head|body|frameset)[\s>]", re.I | re.S)
 _HTML_TAG = re.compile(r"<(?:html|head|body|title|meta|script|iframe|table|div|font|h[1-6]|br|a|b|p)[\s>/]", re.I)
 _WEB_ARCHIVE = re.compile(r"(?:[\w-]+:.*\n(?:[ \t].*\n)*){0,20}?content-type:\s*multipart/related", re.I)
+_SIGNED = re.compile(r"^content-type:\s*(?:multipart/signed|application/(?:x-)?pkcs7-mime)", re.I | re.M)
 _FLAT_OFFICE_ROOT = re.compile(
     r"(?P<word>wordDocument\s|document\s[^>]*/wordprocessingml/)|(?P<package>package\s[^>]*/xmlPackage)"
     r"|(?P<excel>Workbook\s[^>]*:office:spreadsheet)|(?P<open>document(?:-content)?\s[^>]*:opendocument:xmlns:)"
@@ -109,7 +110,8 @@ def _mime_reader(head: str, source: Source) -> formats.Reader | None:
         return formats.WEB_ARCHIVE
     is_named = name.endswith((".eml", ".mht", ".mhtml")) or declared_type(source) == "message/rfc822"
     looks_it = "from" in headers and not headers.isdisjoint({"received", "message-id", "mime-version"})
-    return formats.MAIL if is_named or looks_it else None
+    is_signed = "mime-version" in headers and _SIGNED.search(block[0])  # as saved by a signing tool, with no sender
+    return formats.MAIL if is_named or looks_it or is_signed else None
 
 
 def _is_pdf(body: bytes) -> bool:

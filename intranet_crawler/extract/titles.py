@@ -39,6 +39,7 @@ _SPACED_OUT = re.compile(rf"(?:[{UNSPACED}]\s+)+[{UNSPACED}]")  # as in "通 知
 _TERM = re.compile(rf"(?=([{UNSPACED}]{{2}}|[\uac00-\ud7a3]{{2}}))|([^\W\d_{UNSPACED}]{{4,6}})[^\W\d_{UNSPACED}]*")
 _SHORT_WORD = re.compile(r"\b(?!The\b)(?:[A-Z][A-Za-z]{2}|[A-Z]{2})\b")  # "Fee" and "HR", and not "for"
 _IDENTIFIER = re.compile(r"(?=.*(?:_|\w[./:\\]\w))[!-~]+")  # "doi:10.1016/j.2005", "rules_v2"
+_SLUG = re.compile(r"\S+[-_]\S+")  # a file's name, without its ending
 # "Chapter 1" stands above a title, and so does the letterhead of a Chinese official document. Acrobat leaves the
 # alphabet on a page, unseen, to keep the glyphs of a font.
 _LABEL = re.compile(
@@ -46,8 +47,14 @@ _LABEL = re.compile(
     r"|\d+(?:st|nd|rd|th)|[a-z]{40,}",
     re.I,
 )
+# A letterhead is often larger than the title below it: an organisation's name, or a logo or stamp of one word.
+_LETTERHEAD = re.compile(
+    r".*(?:公司|集[团團]|大[学學]|[学學医醫]院|研究[院所]|[银銀]行|委[员員][会會]|政府)"
+    r"|.*\w,? (?i:ltd|limited|inc|llc|plc|corp|corporation|gmbh|university)\.?|[A-Z&]+"
+)
+_NUMBERED = re.compile(r"\d{1,2}[. ]|[IVX]+\.|第|[一二三]、")
 _CONTENTS = re.compile(r"(?:table of )?contents|目 ?[录錄次]|inhalt(?:sverzeichnis)?|sommaire|table des matières", re.I)
-_FOOTNOTE_SIGNS = " *∗†‡"
+_TRAILING_SIGNS = " *∗†‡_"  # of a footnote, or a blank to fill in
 _LARGER = 1.15  # than the body type
 _LARGE_ALONE = 14  # points, on a page with no other text
 _MOST_CHARS_ABOVE = 1000
@@ -55,6 +62,7 @@ _MOST_LINES = 6
 _MOST_BOLD_LINES = 3
 _MOST_CHARS = 250
 _LONGEST_HEADING = 120
+_LONGEST_UNSPACED_WORD = 3
 _LONGEST_PHRASE = 60  # a longer line that looks like a sentence is one
 
 
@@ -76,9 +84,8 @@ def file_title(properties: Sequence[str], opening: Sequence[SizedLine], fallback
     if large := _in_large_type(opening):
         return large
     heading = best_title(fallback, _in_bold(opening), text=text)
-    if not _has_words(stated):
-        return heading
-    return heading if heading and _IDENTIFIER.fullmatch(stated) else stated
+    is_code = not _has_words(stated) or (_IDENTIFIER.fullmatch(stated) and stated not in text)
+    return heading if is_code or (heading and _SLUG.fullmatch(stated)) else stated
 
 
 def can_be_heading(line: str) -> bool:
@@ -89,7 +96,7 @@ def can_be_heading(line: str) -> bool:
 def joined(lines: Iterable[str]) -> str:
     """A title that was set on several lines."""
     title = _BREAK_IN_CJK.sub("", "\n".join(map(_closed_up, lines)))
-    return one_line(title, MAX_TITLE_CHARS).rstrip(_FOOTNOTE_SIGNS)
+    return one_line(title, MAX_TITLE_CHARS).rstrip(_TRAILING_SIGNS)
 
 
 def _closed_up(line: str) -> str:
@@ -100,7 +107,7 @@ def _closed_up(line: str) -> str:
 def title_lines(title: str, lines: list[str]) -> slice | None:
     """The first lines of a text that say just the title."""
     for start, line in enumerate(lines):
-        if line and title.startswith((line, _closed_up(line.rstrip(_FOOTNOTE_SIGNS)))):
+        if line and title.startswith((line, _closed_up(line.rstrip(_TRAILING_SIGNS)))):
             for end in range(start + 1, start + _MOST_LINES + 1):
                 if title in (line, joined(lines[start:end])):
                     return slice(start, end)
@@ -146,8 +153,19 @@ def _in_large_type(opening: Sequence[SizedLine]) -> str:
         above += sum(map(len, texts))
         if above > _MOST_CHARS_ABOVE:
             break
-    title = max(candidates, key=lambda line: line.size, default=GAP).text
-    return "" if _CONTENTS.fullmatch(title) else title
+    largest = max(candidates, key=lambda line: line.size, default=None)
+    if largest is None or _CONTENTS.fullmatch(largest.text):
+        return ""
+    below = candidates[candidates.index(largest) + 1 :]
+    if below and _LETTERHEAD.fullmatch(largest.text) and _can_follow_a_letterhead(below[0].text):
+        return f"{largest.text} {below[0].text}"
+    return largest.text
+
+
+def _can_follow_a_letterhead(line: str) -> bool:
+    """Unlike the heading of the first section."""
+    is_phrase = " " in line or (len(line) > _LONGEST_UNSPACED_WORD and bool(re.match(f"[{UNSPACED}]", line[-1])))
+    return is_phrase and not _NUMBERED.match(line) and not _CONTENTS.fullmatch(line)
 
 
 def _in_bold(opening: Sequence[SizedLine]) -> str:

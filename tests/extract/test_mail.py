@@ -164,3 +164,9 @@ LINES = [
 @given(st.lists(st.sampled_from([*LINES, b"Content-Type: application/pkcs7-mime", b"0\x80"]), max_size=12))
 def test_any_lines_after_the_subject_leave_a_mail(lines):
     assert read_mail(b"\r\n".join([b"Subject: Rota", b"X: y", *lines])).title == "Rota"
+
+
+def test_a_signed_message_is_known_without_a_sender_or_a_name():
+    headers = "MIME-Version: 1.0\nContent-Type: multipart/signed; boundary=b\n\n"
+    parts = "--b\n\nBids close in May.\n--b\nContent-Type: application/pkcs7-signature\n\nAAAA\n--b--\n"
+    assert read_file((headers + parts).encode(), "notice.p7s").text == "Bids close in May."

@@ -7,6 +7,7 @@ import pytest
 from intranet_crawler.extract.office import blocks
 from intranet_crawler.extract.office import xls as xls_reader
 from intranet_crawler.extract.office import xlsx as xlsx_reader
+from intranet_crawler.extract.office.ppt_sizes import sized_lines
 from tests.extract import samples
 from tests.extract.samples import ODF, OOXML, RELATION, read_file, relations, with_parts, zipped
 
@@ -168,6 +169,33 @@ def odp():
 def test_a_hidden_slide_is_left_out_but_counted(body):
     assert parts_of(body) == [(2, ["Budget"])]
     assert read_file(body).title == "Budget"
+
+
+def test_the_highest_of_equal_text_boxes_is_the_title_of_a_slide():
+    def box(text, top, size):
+        place = f'<p:spPr><a:xfrm><a:off x="0" y="{top}"/></a:xfrm></p:spPr>'
+        return f'<p:sp>{place}<p:txBody><a:p><a:r><a:rPr sz="{size}00"/><a:t>{text}</a:t></a:r></a:p></p:txBody></p:sp>'
+
+    boxes = box("Thank you", 900, 30) + box("The lorries come on Monday morning", 500, 14) + box("Moving", 100, 30)
+    slide = f"<p:sld {SLIDE}><p:cSld><p:spTree>{boxes}</p:spTree></p:cSld></p:sld>"
+    assert read_file(with_parts(samples.pptx(""), {"ppt/slide.xml": slide})).title == "Moving"
+
+
+def test_the_sizes_in_a_text_box_of_a_ppt_file():
+    text = "Estates\rMoving\rMonday"
+    centred_with_a_tab = struct.pack("<IHIH3H", len(text) + 1, 0, 1 << 11 | 1 << 20, 1, 1, 0, 0)
+    small = struct.pack("<IIH", 8, 1 << 17, 12)
+    bold_large_and_red = struct.pack("<IIHHI", 7, 1 | 1 << 17 | 1 << 18, 1, 40, 255)
+    style = memoryview(centred_with_a_tab + small + bold_large_and_red + struct.pack("<II", 7, 0))
+    assert [line.size for line in sized_lines(text, style)] == [12, 40, 18]
+    assert [line.size for line in sized_lines(text, style[:12])] == [18, 18, 18]
+
+
+def test_a_table_in_html_that_is_named_as_a_workbook_has_its_name_for_a_title():
+    table = b"<html><table><tr><td>Desk<td>100</table>"
+    titles = [read_file(table, name).title for name in ("page", "phones.xls", "desks.xls")]
+    assert titles == ["", "phones.xls", "desks.xls"]
+    assert read_file(table, "phones.xls", content_type="text/html").title == ""
 
 
 def test_escapes_on_a_slide():

@@ -36,6 +36,11 @@ def test_a_title_in_the_properties_must_share_something_with_the_text(stated, is
         ([("停 车\u3000通 知", 22)], "停车通知"),
         ([("Table of Contents", 20), ("Parking", 14)], ""),
         ([("Parking", 12)], ""),
+        ([("东山科技有限公司", 26), ("停车管理制度", 20)], "东山科技有限公司 停车管理制度"),
+        ([("Acme Ltd.", 26), ("Parking Rules", 20)], "Acme Ltd. Parking Rules"),
+        ([("ACME", 26), ("Parking Rules", 20)], "ACME Parking Rules"),
+        ([("PARKING", 26), ("1. Who may park", 14)], "PARKING"),
+        ([("Permit for ______", 20)], "Permit for"),
         ([("Parking", 20), ("1st", 40)], "Parking"),
         ([(BODY, 11)] * 20 + [("Conclusions", 20)], ""),
     ],
@@ -48,9 +53,14 @@ def test_a_title_that_shares_nothing_is_better_than_none():
     assert title_of(stated="Budget 2031") == "Budget 2031"
 
 
-@pytest.mark.parametrize("stated", ["70412 18..33", "scan0001.jpg"])
+@pytest.mark.parametrize("stated", ["70412 18..33", "scan0001.jpg", "905_run_b", "10811.exe"])
 def test_a_code_is_a_worse_title_than_the_name_of_the_file(stated):
     assert read_pages(line(BODY), info=f"/Title({stated})").title == "file.pdf"
+
+
+def test_a_bold_first_line_is_a_better_title_than_the_name_of_another_file():
+    page = "BT /B 12 Tf 72 730 Td (Permits for visitors) Tj ET " + lines(BODY, BODY)
+    assert read_pages(page, info="/Title(my-first-draft)").title == "Permits for visitors"
 
 
 def test_a_title_may_follow_a_cover_with_no_text():

@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import NamedTuple
 
 import olefile
@@ -10,12 +11,14 @@ import olefile
 from intranet_crawler.documents.positions import Part
 from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.office.blocks import DamagedError
+from intranet_crawler.extract.office.ppt_sizes import sized_lines
 from intranet_crawler.extract.refusals import encrypted
 from intranet_crawler.extract.titles import TITLE_POINTS, SizedLine
 
 # The types of records (2.13.24).
 _DOCUMENT, _SLIDE, _SLIDE_ATOM, _NOTES_ATOM, _PERSIST_ATOM, _SHOW_INFO = 1000, 1006, 1007, 1009, 1011, 1017
 _PLACEHOLDER, _TEXT_HEADER, _WIDE_TEXT, _NARROW_TEXT, _STRING = 3011, 3999, 4000, 4008, 4026
+_TEXT_STYLE = 4001
 _HYPERLINK, _HYPERLINK_ATOM, _FOOTERS, _LIST, _ACTION, _ACTION_ATOM, _USER_EDIT = (
     4055,
     4051,
@@ -95,7 +98,7 @@ class _Presentation:
         texts = [(text, is_title) for text, is_title in _texts(records) if text.strip() not in ("", "*")]
         titles = [text for text, is_title in texts if is_title]
         if self._draft.is_empty and texts:
-            self._draft.add_opening(SizedLine(title, TITLE_POINTS) for title in titles[:1])
+            self._draft.add_opening([SizedLine(titles[0], TITLE_POINTS)] if titles else _sized_lines(records))
             self._draft.fallback_title = texts[0][0] if len(texts) <= _COVER_LINES and len(texts[0][0]) < 100 else ""
         for title in titles:
             self._draft.add_heading(title)
@@ -164,13 +167,24 @@ def _texts(records: list[_Record]) -> Iterator[tuple[str, bool]]:
         if record.kind == _TEXT_HEADER:
             is_title = record.data[:1] in _TITLE_TYPES
         elif record.kind in (_WIDE_TEXT, _NARROW_TEXT):
-            yield str(record.data, "utf-16le" if record.kind == _WIDE_TEXT else "latin-1", "ignore"), is_title
+            yield _decoded(record), is_title
         elif record.kind == _COMMENT:
             yield _string(record, 1), False
         elif record.kind == _FOOTERS:
             yield from ((_string(record, instance), False) for instance in (1, 2))
         elif record.kind == _SHAPE_OPTIONS:
             yield _word_art(record), False
+
+
+def _sized_lines(records: list[_Record]) -> Iterator[SizedLine]:
+    for record, following in zip_longest(records, records[1:]):
+        if record.kind in (_WIDE_TEXT, _NARROW_TEXT):
+            has_style = following is not None and following.kind == _TEXT_STYLE
+            yield from sized_lines(_decoded(record), following.data if has_style else memoryview(b""))
+
+
+def _decoded(text: _Record) -> str:
+    return str(text.data, "utf-16le" if text.kind == _WIDE_TEXT else "latin-1", "ignore")
 
 
 def _word_art(options: _Record) -> str:

@@ -1,5 +1,6 @@
 """PowerPoint's files since 2007. anydoc is given a slide at a time, and never a hidden one (ECMA-376, 19.3.1.38)."""
 
+import math
 from collections.abc import Iterator
 
 from intranet_crawler.documents.positions import Part
@@ -7,7 +8,7 @@ from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.office import blocks
 from intranet_crawler.extract.office.ooxml import Parts
 from intranet_crawler.extract.office.package import RELATIONS, SCHEMAS, Package, unescaped
-from intranet_crawler.extract.titles import TITLE_POINTS, SizedLine
+from intranet_crawler.extract.titles import GAP, TITLE_POINTS, SizedLine
 from intranet_crawler.extract.xml_tree import Element, all_text, find_all, remove
 
 _ONE_SLIDE = (
@@ -16,6 +17,7 @@ _ONE_SLIDE = (
 )
 _READ_WITH_A_SLIDE = ("slideLayout", "notesSlide", "chart", "diagramData")
 _TEXT_POINTS = 18  # the size that PowerPoint starts with
+_MOST_ON_A_COVER = 4  # paragraphs in one box. More are a list, whose items do not run on
 
 
 def add_slides(package: Package, parts: Parts, draft: Draft) -> None:
@@ -63,13 +65,23 @@ def _erase_hidden_shapes(package: Package, name: str, slide: Element) -> None:
 
 def _sized_lines(slide: Element) -> Iterator[SizedLine]:
     """A title's size is mostly its layout's. Where a slide has one, no other text is larger for our purpose."""
-    shapes = list(find_all(slide, "sp"))
-    titles = [shape for shape in shapes if _is_title(shape) and all_text(shape).strip()]
-    for shape in titles[:1] or shapes:
-        for paragraph in find_all(shape, "p"):
+    shapes = [shape for shape in find_all(slide, "sp") if all_text(shape).strip()]
+    titles = list(filter(_is_title, shapes))
+    for shape in titles[:1] or sorted(shapes, key=_top):
+        paragraphs = list(find_all(shape, "p"))
+        for paragraph in paragraphs:
+            if len(paragraphs) > _MOST_ON_A_COVER:
+                yield GAP
             text = "".join(each.text or "\n" for each in find_all(paragraph, "t", "br"))
             sizes = [int(size) / 100 for run in find_all(paragraph, "rPr") if (size := run.get("sz", "")).isdecimal()]
             yield SizedLine(unescaped(text), TITLE_POINTS if titles else max(sizes, default=_TEXT_POINTS))
+
+
+def _top(shape: Element) -> float:
+    """Shapes are stored from back to front. One that takes its place from the layout is a body or a footer."""
+    offset = shape.find("{*}spPr/{*}xfrm/{*}off")
+    top = "" if offset is None else offset.get("y", "")
+    return int(top) if top.removeprefix("-").isdecimal() else math.inf
 
 
 def _is_title(shape: Element) -> bool:
