@@ -37,7 +37,9 @@ class Removal:
 
     @property
     def arguments(self) -> str:
-        return f"--match={shlex.quote(self.patterns[0])}" if self.is_regex else self.patterns[0]
+        """As they are typed in a shell."""
+        pattern = shlex.quote(self.patterns[0])
+        return f"--match={pattern}" if self.is_regex else pattern
 
 
 def plan(

@@ -1,8 +1,12 @@
+from contextlib import closing
 from itertools import pairwise
 
 import pytest
 
 from intranet_crawler.errors import ConfigError
+from intranet_crawler.frontier.messages import Exchange, Redirected
+from intranet_crawler.store.database import open_to_read
+from intranet_crawler.store.reports import lists
 from tests.support.site import binary_tree, html, words
 
 SITE = "http://127.0.0.2"
@@ -134,3 +138,33 @@ def test_a_recrawl_lifts_no_restriction(simulation):
     simulation.recrawl(f"{SITE}/files/a")
     simulation.recrawl(SITE, folder=True)
     assert simulation.published() == {f"{SITE}/"}
+
+
+@pytest.mark.parametrize("folder", [False, True])
+def test_a_page_that_has_moved_is_followed(wiki, folder):
+    wiki.routes[f"{SITE}/hr/pay"] = Redirected(f"{SITE}/on", exchange=Exchange(status=301))
+    wiki.routes[f"{SITE}/on"] = Redirected(f"{SITE}/salaries", exchange=Exchange(status=301))
+    wiki.routes[f"{SITE}/salaries"] = page("/hr/pay")
+    wiki.again("/hr/" if folder else "/hr/pay", folder=folder)
+    assert f"{SITE}/salaries" in wiki.published() and f"{SITE}/hr/pay" not in wiki.pages()
+
+
+def test_a_mended_link_leaves_the_report_at_once(wiki):
+    def broken():
+        with closing(open_to_read(wiki.store)) as db:
+            return [row["url"] for row in lists.broken(db)]
+
+    wiki.routes[f"{SITE}/hr/pay"] = page("/hr/pay", "lost")
+    wiki.again("/hr/", folder=True)
+    assert broken() == [f"{SITE}/hr/lost"]
+    wiki.routes[f"{SITE}/hr/pay"] = page("/hr/pay")
+    wiki.again("/hr/pay")
+    assert broken() == []
+
+
+def test_a_server_in_range_that_no_crawl_has_met_can_be_named(simulation):
+    other = "http://127.0.0.3"
+    simulation.routes |= {f"{SITE}/": page("one"), f"{other}/": page("two", "/a"), f"{other}/a": page("a")}
+    simulation.crawl(f"127.0.0.0/24,{SITE}/")
+    simulation.recrawl(other, folder=True)
+    assert simulation.published() == set(simulation.routes)

@@ -45,6 +45,9 @@ def test_an_admin_recrawls_and_removes(product, wiki, tab):
     wait_for(lambda: not product.read(status)["recrawls"], "the recrawl")
     assert (site.paths, product.pages()[site.url + "/lift"]["title"]) == (["/lift"], "Mended")
 
+    tab.goto(f"{wiki.url}remove?url={site.url}/list%3Fa=1%26b=2")
+    expect(tab.locator("main code")).to_have_text(f"intranet-crawler remove --undo '{site.url}/list?a=1&b=2'")
+
     tab.goto(f"{wiki.url}why?url={site.url}/hr/")
     tab.get_by_role("link", name="Remove").click()
     expect(tab.locator("h1")).to_have_text("Remove 2 pages?")
