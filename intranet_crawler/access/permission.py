@@ -90,7 +90,7 @@ class Viewer(Struct, frozen=True):
             return True
         if self.domains is None:
             return not self.groups.isdisjoint(audience)
-        return not _lowered(self.groups).isdisjoint(_without_domain(name, self.domains) for name in _lowered(audience))
+        return not _lowered(self.groups).isdisjoint(bare_name(name, self.domains) for name in audience)
 
 
 @lru_cache(maxsize=1024)
@@ -99,8 +99,9 @@ def _lowered(groups: frozenset[str]) -> frozenset[str]:
     return frozenset(map(str.lower, groups))
 
 
-def _without_domain(group: str, domains: frozenset[str]) -> str:
+def bare_name(group: str, domains: frozenset[str]) -> str:
     """A rule may spell hr as CORP\\hr or hr@corp.example."""
+    group = group.lower()
     for domain in domains:
         group = group.removeprefix(f"{domain}\\").removesuffix(f"@{domain}")
     return group

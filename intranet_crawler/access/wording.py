@@ -28,7 +28,7 @@ def in_words(verdict: Verdict) -> str:
     nobody = f"nobody: {_because(verdict)}"
     if verdict.permission.acl_check is None:
         return nobody
-    return f"{nobody}. With a directory, to those whom its ACLs let read it, among {by_rules}"
+    return f"those whom its ACLs let read it, among {by_rules}. Without sign-in to Active Directory, to {nobody}"
 
 
 def _who(verdict: Verdict) -> str:

@@ -81,6 +81,8 @@ class Command(ReadingCommand):
                     meaning.start(db)
             index.wait = False
             sign_in = _sign_in(sign_in_options, self.store_path, proxy) if sign_in_options else None
+            if sign_in:
+                sign_in.check(settings.current.rules)
             actions = Actions(self.store_path, opts.set, self.copies_folder)
             fixed = {"proxy": proxy, "inventory": opts.inventory, "sign_in": sign_in, "actions": actions}
             with closing(LiveOptions(settings, self.addresses_in, **fixed)) as live:
@@ -90,9 +92,7 @@ class Command(ReadingCommand):
 def _sign_in(options: "LdapOptions | OidcOptions", store: Path, proxy: "Proxy | None") -> "SignIn":
     from intranet_crawler.web.sign_in.service import SignIn
 
-    sign_in = SignIn(options, store, proxy)
-    sign_in.check()
-    return sign_in
+    return SignIn(options, store, proxy)
 
 
 def _proxy(opts: argparse.Namespace, *, has_sign_in: bool) -> "Proxy | None":

@@ -1,6 +1,7 @@
 """`scrapy why`: what happened to one URL."""
 
 import argparse
+from functools import partial
 
 from intranet_crawler.commands._user import viewer_named
 from intranet_crawler.components.reading_command import ReadingCommand
@@ -22,10 +23,11 @@ class Command(ReadingCommand):
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from intranet_crawler.store.reports.why import why
+        from intranet_crawler.web.sign_in import names_of
 
         url = self.one_argument(args, "one URL")
         destination = self.destination(opts)
         viewer = None if opts.user is None else viewer_named(self.settings, opts.user)
         with self.reading() as db:
-            answer = why(db, url, self.given_rules(db).preview(db), viewer)
+            answer = why(db, url, self.given_rules(db).preview(db), viewer, partial(names_of, self.settings))
         destination.write_answer(answer, why_lines(answer))

@@ -12,6 +12,8 @@ from intranet_crawler.config.declaration import setting_type
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.scope import urls
 
+_SCHEME_AT_PORT: dict[int | None, str] = {389: "ldap", 636: "ldaps", 3268: "ldap", 3269: "ldaps"}
+
 
 class SignInOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     admins: frozenset[str] = frozenset()  # the groups that see the inventory
@@ -92,6 +94,9 @@ def _checked_ldap(options: LdapOptions) -> LdapOptions:
     for url in options.servers:
         if not _is_ldap_url(url):
             raise ConfigError(f"ldap: {url!r} is not a URL such as ldaps://dc.corp.example")
+        parts = urlsplit(url)
+        if (scheme := _SCHEME_AT_PORT.get(parts.port, parts.scheme)) != parts.scheme:
+            raise ConfigError(f"ldap: port {parts.port} goes with {scheme}://, so write {scheme}://{parts.netloc}")
     for name, base in (("base", options.base), ("group_base", options.group_base)):
         if base is not None and "=" not in base:
             raise ConfigError(f"{name}: {base!r} is not a distinguished name such as DC=corp,DC=example")

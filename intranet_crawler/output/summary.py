@@ -32,7 +32,7 @@ _WAITING = {
 }
 _KEPT_FROM_SEARCH = {
     Cause.SHARE: "Kept {} of shares from the search pages; `publish` or `readers` in INTRANET_SITES shows them.",
-    Cause.ACL: "Kept {} of shares hidden unless a directory admits the reader, as they are locked tighter; see `why`.",
+    Cause.ACL: "Only sign-in to Active Directory shows {} of shares, as they are locked tighter; see `why`.",
     Cause.PRIVATE_LINKS: "Kept {} from guests, as only private pages lead to them; see `why`.",
     Cause.REFUSED: "Hid {} that their servers now refuse, until they can be read again.",
 }
@@ -58,6 +58,7 @@ def summarize(db: sqlite3.Connection) -> list[str]:
                 *_hazards(findings.hazards_of(db, now["pass"])),
                 *_cut_off(db, now["pass"]),
                 *_awaiting_a_setting(db, now["pass"]),
+                *_unchecked_shares(db, now["pass"]),
                 *_dead_ends(db, now["pass"], servers),
                 *_servers_section("{} slowed the crawl:", now["slow"], "cause"),
             ]
@@ -143,6 +144,12 @@ def _awaiting_a_setting(db: sqlite3.Connection, pass_id: int) -> Iterator[str]:
     for cause, sentence in _KEPT_FROM_SEARCH.items():
         if cause in records:
             yield sentence.format(count(records[cause], "record"))
+
+
+def _unchecked_shares(db: sqlite3.Connection, pass_id: int) -> Iterator[str]:
+    shares = findings.shown_without_share_acl(db, pass_id)
+    heading = f"The share permissions of {count(len(shares), 'share')} cannot be read, so keep `readers` within them:"
+    return _section(heading, shares, _EXAMPLES)
 
 
 def _dead_ends(db: sqlite3.Connection, pass_id: int, servers: Sequence[Row]) -> Iterator[str]:

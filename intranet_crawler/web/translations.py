@@ -120,6 +120,8 @@ IN_CHINESE = {
     "User name": "用户名",
     "Password": "密码",
     "The name or the password is wrong.": "用户名或密码错误。",
+    "Your password has to be changed. Do that at your computer first.": "您的密码需要更改，请先在您的电脑上更改。",
+    "Sign in to find everything that you may open": "登录后可搜索您有权访问的全部内容",
     "There have been too many failed tries. Try again later.": "失败次数过多，请稍后再试。",
     "That page had expired. Please try again.": "页面已过期，请重试。",
     "You were not signed in.": "未能登录。",

@@ -44,6 +44,10 @@ class AccountMenu:
     name: str | None  # None for a guest
     is_unchecked: bool  # they have a session, but count as a guest until the directory answers
 
+    @property
+    def is_signed_out(self) -> bool:
+        return not (self.name or self.is_unchecked)
+
 
 @dataclass(frozen=True)
 class Visitor:

@@ -54,7 +54,8 @@ def may_open(domain, name):
 def test_each_person_finds_what_they_may_open_and_why_explains_it(domain, share, product):
     # Samba tells a share's own ACL to no lesser account.
     login = {"user": "CORP\\Administrator", "password_file": str(domain.password_file)}
-    product.crawl(share, INTRANET_SITES={share: {**login, "readers": ["domain users"]}})
+    log = product.crawl(share, INTRANET_SITES={share: {**login, "readers": ["domain users"]}})
+    assert "share permissions" not in log
 
     def ask(*words, status=0):
         return product.command(*words, "-s", f"INTRANET_SIGN_IN={json.dumps(domain.sign_in)}").finish(status)
@@ -70,7 +71,9 @@ def test_each_person_finds_what_they_may_open_and_why_explains_it(domain, share,
         assert {json.loads(row)["url"].removeprefix(share) for row in rows} == paths == may_open(domain, name)
 
     answer = ask("why", share + "hr/grievance.txt", "--user", "alice")
-    assert "alice does not find it" in answer and f"grievance.txt denies {domain.sid('alice')}" in answer
+    assert "alice does not find it" in answer and "grievance.txt denies alice" in answer
+    assert "Visible  to those whom its ACLs let read it" in answer
+    assert "one of their groups read; it allows carol, dave" in ask("why", share + "hr/claims.txt", "--user", "bob")
     answer = json.loads(ask("why", share + "menu.txt", "--user", "dave", "--json"))
     (failed,) = (check["detail"] for check in answer["user_checks"] if not check["passes"])
     assert not answer["user_finds_it"] and failed.startswith("the ACL of the share")

@@ -226,7 +226,13 @@ def test_a_crawl_hides_a_file_whose_acl_alone_has_tightened(samba, acls, product
         permit(samba, "acls/hr/pay.txt", *aces, EVERYONE)
         log = product.crawl(acls + "hr/", INTRANET_SITES=sites)
         assert product.pages()[url]["published"] == is_published
-        assert ("Kept 1 record of shares hidden" in log) != is_published
+        assert ("Active Directory shows 1 record of shares" in log) != is_published
+
+
+@pytest.mark.parametrize("readers", [["hr"], []])
+def test_a_crawl_names_a_share_that_is_shown_though_its_own_acl_is_unknown(acls, product, readers):
+    log = product.crawl(acls, INTRANET_SITES={acls: {"readers": readers}})
+    assert (f"of 1 share cannot be read, so keep `readers` within them:\n  {acls}\n" in log) == bool(readers)
 
 
 def test_a_file_that_cannot_be_read_again_follows_its_new_acl(samba, acls, product):

@@ -6,6 +6,10 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+import msgspec
+
+from intranet_crawler.access.acl import UNDISCLOSED
+from intranet_crawler.access.permission import PRIVATE
 from intranet_crawler.extract.formats import ARCHIVES_OFF, OCR_OFF
 from intranet_crawler.store.queries import SERVER_IN_PASS, URL_IN_PASS, without_removed
 from intranet_crawler.store.reports import broken
@@ -96,6 +100,18 @@ def unread_scans(db: sqlite3.Connection, pass_id: int) -> int:
 def records_by_cause(db: sqlite3.Connection, pass_id: int) -> dict[str, int]:
     """By what decided who may find them."""
     return dict(map(tuple, db.execute(f"SELECT cause, count(*) FROM {_PAGES} GROUP BY cause", {"pass": pass_id})))
+
+
+def shown_without_share_acl(db: sqlite3.Connection, pass_id: int) -> list[str]:
+    """The shares that do not tell their own ACL, and of which a rule shows something."""
+    sql = f"""
+        SELECT urls.url FROM urls JOIN evidence USING (id)
+        WHERE evidence.acls IN (SELECT id FROM acls WHERE json_extract(chain, '$[0]') = :undisclosed)
+        AND urls.id IN (SELECT pages.id FROM {_PAGES} AND cause IN ('rule', 'acl') AND permission != :private)
+    """
+    undisclosed = msgspec.json.encode(UNDISCLOSED).decode()
+    rows = db.execute(sql, {"pass": pass_id, "undisclosed": undisclosed, "private": PRIVATE.id})
+    return sorted({"/".join(url.split("/")[:4]) + "/" for (url,) in rows})
 
 
 def has_more_requests(db: sqlite3.Connection, than: int) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from intranet_crawler.access.decision import Verdict
-from intranet_crawler.access.explanation import steps
+from intranet_crawler.access.explanation import NamesOf, steps
 from intranet_crawler.access.permission import Viewer
 from intranet_crawler.access.wording import in_words
 from intranet_crawler.documents.document import PageKind
@@ -42,7 +42,11 @@ _UNREAD = {State.QUEUED: "still in the queue", Reason.MAX_PAGES: "beyond max_pag
 
 
 def why(
-    db: sqlite3.Connection, url: str, preview: Preview | None = None, viewer: Viewer | None = None
+    db: sqlite3.Connection,
+    url: str,
+    preview: Preview | None = None,
+    viewer: Viewer | None = None,
+    names_of: NamesOf | None = None,
 ) -> dict[str, Any]:
     """`preview` has the rules to go by, if those are not the stored ones. `viewer` is a person to answer for."""
     with snapshot(db):
@@ -51,7 +55,7 @@ def why(
         answer = _explain(db, found)
         answer |= _way_on(db, found, answer)
     answer |= _who_may_find(verdict)
-    return answer | _whether_found_by(viewer, answer["url"], verdict) if viewer else answer
+    return answer | _whether_found_by(viewer, answer["url"], verdict, names_of) if viewer else answer
 
 
 def _explain(db: sqlite3.Connection, found: UrlRow | str) -> dict[str, Any]:
@@ -207,8 +211,8 @@ def _who_may_find(verdict: Verdict | None) -> dict[str, Any]:
     }
 
 
-def _whether_found_by(viewer: Viewer, url: str, verdict: Verdict | None) -> dict[str, Any]:
-    taken = steps(viewer, url, verdict) if verdict else ()
+def _whether_found_by(viewer: Viewer, url: str, verdict: Verdict | None, names_of: NamesOf | None) -> dict[str, Any]:
+    taken = steps(viewer, url, verdict, names_of) if verdict else ()
     return {
         "user": viewer.name,
         "user_groups": sorted(viewer.groups),

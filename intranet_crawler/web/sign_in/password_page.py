@@ -9,6 +9,7 @@ from aiohttp import hdrs, web
 
 from intranet_crawler.web.sign_in.authentication import Caller
 from intranet_crawler.web.sign_in.browsers import own_page
+from intranet_crawler.web.sign_in.ldap.connection import OutdatedPasswordError
 from intranet_crawler.web.sign_in.pages import EXPIRED, Pages
 from intranet_crawler.web.sign_in.passwords import Passwords, TooManyTriesError
 
@@ -34,6 +35,8 @@ class PasswordPage:
             person = await self._pages.in_thread(check)
         except TooManyTriesError:
             status, error = HTTPStatus.TOO_MANY_REQUESTS, "There have been too many failed tries. Try again later."
+        except OutdatedPasswordError:
+            status, error = HTTPStatus.FORBIDDEN, "Your password has to be changed. Do that at your computer first."
         else:
             if person:
                 return await self._pages.welcome(request, caller, person, next_page)

@@ -1,9 +1,11 @@
 """Sign-in, put together from its settings."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from aiohttp import web
 
+from intranet_crawler.access.rules import Rule
 from intranet_crawler.config import values
 from intranet_crawler.config.sign_in import LdapOptions, OidcOptions
 from intranet_crawler.store.sign_ins import SignInStore
@@ -27,6 +29,7 @@ class SignIn:
     def __init__(self, options: LdapOptions | OidcOptions, crawl_store: Path, proxy: Proxy | None) -> None:
         """`crawl_store` need not exist. It only gives the default place of the sessions' file."""
         self.has_admins = bool(options.admins)
+        self._admins = options.admins
         self._proxy = proxy
         self._source = Directory(options) if isinstance(options, LdapOptions) else Provider(options)
         beside_the_store = crawl_store.with_name(f"{crawl_store.stem}-sign-in.db")
@@ -34,12 +37,23 @@ class SignIn:
         self._sessions = Sessions(self._store, self._source)
         self.authentication = Authentication(options, self._sessions)
 
-    def check(self) -> None:
+    def check(self, rules: Iterable[Rule] = ()) -> None:
         """A wrong setting is an error. A server that is down is not, since it may only be starting later than we do."""
         try:
             self._source.check()
+            self._warn_of_unknown_groups(rules)
         except UnavailableError as error:
             logger.warning("Nobody can sign in for now: %s", harmless(str(error)))
+
+    def _warn_of_unknown_groups(self, rules: Iterable[Rule]) -> None:
+        if not isinstance(self._source, Directory):
+            return
+        named = set(self._admins)
+        if not (self._proxy and self._proxy.groups_header):  # whose groups need not be the directory's
+            named.update(*(rule.audience for rule in rules if rule.is_restriction))
+        if unknown := self._source.unknown_groups(named):
+            listed = ", ".join(map(repr, unknown))
+            logger.warning("`readers` or `admins` names %s, but the directory has no such security group", listed)
 
     def add_routes(self, router: web.UrlDispatcher, renderers: Renderers) -> Pages:
         """Returns what further forms need."""

@@ -164,3 +164,30 @@ def test_a_fine_grained_policy_counts(domain):
 def test_a_base_that_does_not_exist_is_named(server):
     with pytest.raises(ConfigError, match="has no OU=nowhere"):
         client(server, base=f"OU=nowhere,{BASE}").check()
+
+
+def test_a_base_without_people_is_named(server):
+    client(server).check()
+    with pytest.raises(ConfigError, match="no people under"):
+        client(server, base=server.dn("hr")).check()
+
+
+def test_a_mistake_in_our_own_account_is_named(domain):
+    domain.add_person("stale", pwdLastSet=0)
+    for changes, error in [
+        ({"user": None, "password_file": None}, "Active Directory needs user"),
+        ({"user": "nobody-known"}, "write it as name@corp.example"),
+        ({"user": "stale@corp.example"}, "password of stale@corp.example has to be changed"),
+    ]:
+        with pytest.raises(ConfigError, match=error):
+            client(domain, **changes).check()
+
+
+def test_names_that_admit_nobody_are_told_from_groups(server):
+    unknown = ["OTHER\\hr", "bob", "finanse"]
+    assert client(server).unknown_groups(["HR", "CORP\\finance", "managers@corp.example", *unknown]) == unknown
+
+
+def test_a_distribution_list_is_no_group(domain):
+    domain.add(domain.dn("newsletter"), objectClass="group", sAMAccountName="newsletter", groupType=2)
+    assert client(domain).unknown_groups(["newsletter", "Domain Users", "Users"]) == ["newsletter"]

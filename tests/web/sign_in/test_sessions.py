@@ -42,6 +42,20 @@ def test_each_finds_the_pages_of_their_groups(start, server):
     assert [each.finds() for each in visitors] == [PUBLIC, HR, FINANCE]
 
 
+@pytest.mark.parametrize("page", ["", "search?q=rises+cuts+-notice"])
+def test_a_guest_is_told_that_signing_in_finds_more(client, page):
+    invitation = "Sign in to find everything that you may open"
+    assert [invitation in each.get(page).text for each in (client(), signed_in(client, "dave"))] == [True, False]
+
+
+def test_only_its_owner_is_told_that_a_password_has_to_be_changed(start, domain):
+    domain.add_person("newcomer", pwdLastSet=0)
+    visitor = start(domain.sign_in)()
+    assert "The name or the password is wrong." in visitor.sign_in("newcomer", "a guess").text
+    assert "Your password has to be changed." in visitor.sign_in("newcomer").text
+    assert visitor.finds() == PUBLIC
+
+
 @pytest.mark.parametrize(("user", "password"), [("dave", ""), ("dave", "\0"), ("da*", PASSWORD), ("", PASSWORD)])
 def test_a_failure_says_no_more_than_that(client, user, password):
     visitor = client()

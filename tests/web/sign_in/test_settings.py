@@ -4,10 +4,13 @@ import json
 
 import pytest
 
+from intranet_crawler.access.rules import Rule, RuleKind
 from intranet_crawler.config.sign_in import parse_sign_in
 from intranet_crawler.errors import ConfigError, StoreError
 from intranet_crawler.store.sign_ins import SignInStore
 from intranet_crawler.web import sign_in
+from intranet_crawler.web.sign_in.service import SignIn
+from intranet_crawler.web.visitors import Proxy
 
 LDAP = {"ldap": "ldaps://localhost", "base": "DC=corp"}
 OIDC = {"oidc": "https://localhost", "client_id": "search", "client_secret_env": "SECRET"}
@@ -22,6 +25,8 @@ OIDC = {"oidc": "https://localhost", "client_id": "search", "client_secret_env":
         ({"ldap": "ldaps://localhost"}, "missing required field `base`"),
         (LDAP | {"ldap": "localhost"}, "not a URL such as"),
         (LDAP | {"ldap": "ldaps://localhost:x"}, "not a URL such as"),
+        (LDAP | {"ldap": "ldaps://localhost:389"}, "write ldap://localhost:389"),
+        (LDAP | {"ldap": "ldap://localhost:636"}, "write ldaps://localhost:636"),
         (LDAP | {"base": "corp.example"}, "not a distinguished name"),
         (LDAP | {"user": "indexer"}, "together with password_env"),
         (LDAP | {"password": "hunter2"}, "settings hold no secret"),
@@ -55,3 +60,13 @@ def test_passwords_are_not_taken_over_plain_http_from_other_machines(product, of
     settings = ["-s", f"INTRANET_STORE={office.store}", "-s", f"INTRANET_SIGN_IN={json.dumps(options)}"]
     log = product.command("serve", "--bind", "0.0.0.0", "--port", 0, *settings).finish(status=2)
     assert log.startswith("error: sign-in needs HTTPS") and log.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("proxy", "named"), [(None, "'finanse', 'serch-admins'"), (Proxy("X-Groups"), "'serch-admins'")]
+)
+def test_a_misspelt_group_gives_a_warning(openldap, tmp_path, caplog, proxy, named):
+    rules = [Rule("files/", RuleKind.AUDIENCE, frozenset(readers)) for readers in (["hr", "finanse"], ["*"])]
+    options = parse_sign_in(openldap.sign_in | {"admins": ["serch-admins"]})
+    SignIn(options, tmp_path / "crawl.db", proxy).check(rules)
+    assert caplog.messages == [f"`readers` or `admins` names {named}, but the directory has no such security group"]

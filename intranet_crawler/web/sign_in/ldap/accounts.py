@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Protocol, Self
 
@@ -66,6 +67,17 @@ class Account:
 
 class Schema(Protocol):
     """How one kind of directory is asked, over one connection."""
+
+    @property
+    def domain_names(self) -> frozenset[str]: ...
+
+    def has_people(self) -> bool: ...
+
+    def groups_among(self, names: Iterable[str]) -> frozenset[str]:
+        """Those that count for their members, as the directory spells them."""
+
+    def names_of(self, sids: Iterable[str]) -> dict[str, str]:
+        """By SID, of the accounts and groups that it knows."""
 
     def find(self, name: LoginName) -> Account | None:
         """None also if the name fits several accounts."""

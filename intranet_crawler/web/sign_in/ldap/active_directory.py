@@ -1,17 +1,19 @@
 """Accounts and groups as Active Directory and Samba keep them."""
 
 import struct
+from collections.abc import Iterable
 from functools import cached_property
 
 from sansldap import LDAPError, LDAPFilter
 
 from intranet_crawler import clock
 from intranet_crawler.web.sign_in.ldap.accounts import UNREADABLE_POLICY, Account, Lockout, LoginName
-from intranet_crawler.web.sign_in.ldap.connection import Connection, Entry, all_of, equal
+from intranet_crawler.web.sign_in.ldap.connection import Connection, Entry, all_of, any_of, equal
 from intranet_crawler.web.sign_in.people import Person
 
 CAPABILITY = "1.2.840.113556.1.4.800"  # by which the root entry says that this is Active Directory
 _IS_A_PERSON = equal("sAMAccountType", "805306368")  # and not a computer or a trust
+_IS_A_SECURITY_GROUP = any_of(equal("sAMAccountType", "268435456"), equal("sAMAccountType", "536870912"))
 _DISABLED = 0x2  # in userAccountControl
 _TICKS_IN_A_SECOND = 10**7
 _SECONDS_FROM_1601_TO_1970 = 11_644_473_600
@@ -24,9 +26,29 @@ class ActiveDirectory:
         self._domain = root.text("defaultNamingContext")
         self._partitions = "CN=Partitions," + root.text("configurationNamingContext")
 
+    @cached_property
+    def domain_names(self) -> frozenset[str]:
+        attributes = ["nETBIOSName", "dnsRoot"]
+        entries = self._connection.search(self._partitions, equal("nCName", self._domain), attributes)
+        return frozenset(name.lower() for entry in entries for each in attributes for name in entry.texts(each))
+
+    def has_people(self) -> bool:
+        return self._connection.has_any(self._base, _IS_A_PERSON)
+
+    def groups_among(self, names: Iterable[str]) -> frozenset[str]:
+        terms = (equal("sAMAccountName", name) for name in names)
+        groups = self._connection.search_for_any(self._domain, _IS_A_SECURITY_GROUP, terms, ["sAMAccountName"])
+        return frozenset(group.text("sAMAccountName") for group in groups)
+
+    def names_of(self, sids: Iterable[str]) -> dict[str, str]:
+        terms = (equal("objectSid", sid) for sid in sids)
+        kind = any_of(_IS_A_PERSON, _IS_A_SECURITY_GROUP)
+        entries = self._connection.search_for_any(self._domain, kind, terms, ["objectSid", "sAMAccountName"])
+        return {_sid_text(entry.values("objectSid")[0]): entry.text("sAMAccountName") for entry in entries}
+
     def find(self, name: LoginName) -> Account | None:
         entries = self._people(equal("userPrincipalName", name.whole)) if "@" in name.whole else []
-        if not entries and name.may_be_of(self._domain_names):
+        if not entries and name.may_be_of(self.domain_names):
             entries = self._people(equal("sAMAccountName", name.account))
         return _account(entries[0]) if len(entries) == 1 else None
 
@@ -55,19 +77,13 @@ class ActiveDirectory:
         earlier_sids = [sid for each in (entry, *groups) for sid in each.values("sIDHistory")]
         return account.with_groups(
             frozenset(group.text("sAMAccountName") for group in groups),
-            self._domain_names,
+            self.domain_names,
             frozenset(map(_sid_text, [*entry.values("objectSid"), *group_sids, *earlier_sids])),
         )
 
     def _people(self, wanted: LDAPFilter) -> list[Entry]:
         attributes = ["objectGUID", "sAMAccountName", "displayName", "userAccountControl", "accountExpires"]
         return self._connection.search(self._base, all_of(_IS_A_PERSON, wanted), attributes)
-
-    @cached_property
-    def _domain_names(self) -> frozenset[str]:
-        attributes = ["nETBIOSName", "dnsRoot"]
-        entries = self._connection.search(self._partitions, equal("nCName", self._domain), attributes)
-        return frozenset(name.lower() for entry in entries for each in attributes for name in entry.texts(each))
 
     def _domain_policy(self) -> tuple[int, float]:
         domain = self._read(self._domain, "lockoutThreshold", "lockOutObservationWindow")

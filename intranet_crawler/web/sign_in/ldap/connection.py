@@ -1,5 +1,6 @@
 """One LDAP connection, always over verified TLS. Filters are objects and never text, so nothing needs escaping."""
 
+import re
 import socket
 import ssl
 from collections.abc import Iterable, Iterator
@@ -21,6 +22,12 @@ _REFUSALS = (
     LDAPResultCode.UNWILLING_TO_PERFORM,
     LDAPResultCode.INVALID_DN_SYNTAX,
 )
+# Active Directory's codes for a password that has expired or must be changed. It gives them only for the right one.
+_OUTDATED_PASSWORD = re.compile(r"\bdata (532|773)\b")
+
+
+class OutdatedPasswordError(Exception):
+    pass
 
 
 class Entry:
@@ -74,11 +81,14 @@ class Connection:
             self._socket.sendall(self._client.data_to_send())
 
     def bind(self, name: str, password: str) -> bool:
+        """Raises OutdatedPasswordError."""
         if not (name and password):  # a server may take that for an anonymous bind, and say yes (RFC 4513, 5.1)
             return False
         self._client.bind_simple(name, password)
         result, _ = self._exchange()
         if result.result_code in _REFUSALS:
+            if _OUTDATED_PASSWORD.search(result.diagnostics_message):
+                raise OutdatedPasswordError
             return False
         _expect_success(result, "a bind")
         return True
@@ -96,6 +106,14 @@ class Connection:
         result, entries = self._exchange()
         _expect_success(result, f"a search under {base!r}")
         return entries
+
+    def has_any(self, base: str, wanted: LDAPFilter) -> bool:
+        self._client.search_request(base, size_limit=1, filter=wanted, attributes=["objectClass"])
+        result, entries = self._exchange()
+        if result.result_code == LDAPResultCode.SIZE_LIMIT_EXCEEDED:
+            return True
+        _expect_success(result, f"a search under {base!r}")
+        return bool(entries)
 
     def search_for_any(
         self, base: str, kind: LDAPFilter, terms: Iterable[LDAPFilter], attributes: list[str]

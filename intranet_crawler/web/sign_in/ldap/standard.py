@@ -2,9 +2,10 @@
 
 import math
 import re
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
-from sansldap import LDAPFilter
+from sansldap import FilterPresent, LDAPFilter
 
 from intranet_crawler import clock
 from intranet_crawler.config.sign_in import LdapOptions
@@ -27,10 +28,26 @@ class StandardDirectory:
         self._root = root
         self._options = options
 
+    @property
+    def domain_names(self) -> frozenset[str]:
+        """Under dc=corp,dc=example, it is called CORP or corp.example."""
+        labels = re.findall(r"(?:^|,)\s*dc=([^,]+)", self._options.base.lower())
+        return frozenset({labels[0], ".".join(labels)} if labels else ())
+
+    def has_people(self) -> bool:
+        return self._connection.has_any(self._options.base, FilterPresent(self._options.user_attribute))
+
+    def groups_among(self, names: Iterable[str]) -> frozenset[str]:
+        groups = self._groups([equal("cn", name) for name in names])
+        return frozenset(name for group in groups for name in group.texts("cn"))
+
+    def names_of(self, sids: Iterable[str]) -> dict[str, str]:
+        return {}
+
     def find(self, name: LoginName) -> Account | None:
         attribute = self._options.user_attribute
         # The domain's own names come first, since people can often edit their mail address.
-        entries = self._people(equal(attribute, name.account)) if name.may_be_of(self._domain_names) else []
+        entries = self._people(equal(attribute, name.account)) if name.may_be_of(self.domain_names) else []
         if not entries and "@" in name.whole:
             entries = self._people(equal(attribute, name.whole)) or self._people(equal("mail", name.whole))
         return self._account(entries[0]) if len(entries) == 1 else None
@@ -47,15 +64,13 @@ class StandardDirectory:
         if entry:
             terms += [equal("memberUid", uid) for uid in entry.texts("uid")]
             terms += [equal("gidNumber", number) for number in entry.texts("gidNumber")]
-        base = self._options.group_base or self._options.base
         groups: dict[str, Entry] = {}
         while terms:  # a level of nesting at a time; groups may hold each other
-            found = self._connection.search_for_any(base, _IS_A_GROUP, terms, ["cn"])
-            new = {group.dn: group for group in found if group.dn not in groups}
+            new = {group.dn: group for group in self._groups(terms) if group.dn not in groups}
             groups |= new
             terms = [term for dn in new for term in _naming_as_member(dn)]
         names = frozenset(name for group in groups.values() for name in group.texts("cn"))
-        return account.with_groups(names, self._domain_names)
+        return account.with_groups(names, self.domain_names)
 
     def _policy(self) -> tuple[int, float]:
         """The strictest of all, since only the server's configuration names the default one."""
@@ -71,16 +86,14 @@ class StandardDirectory:
         threshold = min((policy.number("pwdMaxFailure") for policy in locking), default=0)
         return threshold, max((policy.number("pwdFailureCountInterval") or math.inf for policy in locking), default=0)
 
+    def _groups(self, terms: list[LDAPFilter]) -> Iterator[Entry]:
+        base = self._options.group_base or self._options.base
+        return self._connection.search_for_any(base, _IS_A_GROUP, terms, ["cn"])
+
     def _people(self, wanted: LDAPFilter) -> list[Entry]:
         attributes = [self._options.user_attribute, "displayName", "cn", *_IDS, *_STATES]
         entries = self._connection.search(self._options.base, wanted, attributes)
         return [entry for entry in entries if entry.values(self._options.user_attribute)]
-
-    @property
-    def _domain_names(self) -> frozenset[str]:
-        """Under dc=corp,dc=example, it is called CORP or corp.example."""
-        labels = re.findall(r"(?:^|,)\s*dc=([^,]+)", self._options.base.lower())
-        return frozenset({labels[0], ".".join(labels)} if labels else ())
 
     def _account(self, entry: Entry) -> Account:
         name = entry.text(self._options.user_attribute)
