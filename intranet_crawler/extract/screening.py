@@ -19,16 +19,14 @@ from intranet_crawler.sites.known import Applications
 _SHORTEST_BLANKED = 8  # characters; a shorter token could be any word of the text
 
 
-def screen(
-    reading: Reading, page_url: str, gate: Gate, applications: Applications, *, logged_in: bool, site: Site
-) -> None:
+def screen(reading: Reading, url: str, gate: Gate, applications: Applications, *, logged_in: bool, site: Site) -> None:
     """Leaves a hazard on just the links that are not to be followed for it, and takes a user's tokens out."""
-    page = _Page(reading, page_url, applications, site)
+    page = _Page(reading, url.partition("#")[0], applications, site)
     _shorten_links(reading, page, applications)
     if site.page_directives == "ignore":
         _set_directives_aside(reading)
     if site.render:
-        reading.links += _routes(reading, page_url, gate, logged_in=logged_in)
+        reading.links += _routes(reading, url, gate, logged_in=logged_in)
     for link in reading.links:
         under_login = (logged_in and link.url.startswith(page.home)) or gate.has_login(link.url)
         if not (link.hazard or logged_in or under_login):

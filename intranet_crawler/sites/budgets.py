@@ -124,7 +124,7 @@ class Budgets:
             is_a_gap = budget.misses <= _MISSES_PER_YIELD * (budget.yields - 1)
             if is_a_gap and not (is_history or miss is Miss.BLANK):
                 continue
-            budget.spent += cost if family in form.families else cost / 2
+            budget.spent += cost if family in form.families else min(cost, Cost.BLANK) / 2
             if budget.spent >= self._patience and budget.misses >= _FEWEST_MISSES and not budget.given_up:
                 self._give_up(family, budget, miss)
 

@@ -20,6 +20,7 @@ from intranet_crawler.sites.evidence import OpenLink, Page, Record, SiteStore, U
 from intranet_crawler.sites.installed import Installed
 from intranet_crawler.sites.novelty import News, Novelty, tokens_of
 from intranet_crawler.sites.recurring import masked, without_clocks
+from intranet_crawler.sites.revisions import Revisions
 from intranet_crawler.sites.stand_ins import StandIns
 from intranet_crawler.sites.url_forms import UrlForm, UrlForms, UrlKind
 from intranet_crawler.sites.url_patterns import NUMBER, family_of, is_hash
@@ -61,6 +62,7 @@ class SiteModel:
         self._novelty = novelty
         self._is_always_followed = is_always_followed
         self._forms = UrlForms(store)
+        self._revisions = Revisions(store)
         self._unlearnt: deque[int] = deque(maxlen=_PAGES_LEARNT_AT_ONCE)  # unchanged, and so not read
         self._recalled: Recent[int, bool] = Recent(100)
         self._entries: Recent[int | None, bool] = Recent(2000)  # of catalogues; they list no further entries
@@ -124,7 +126,7 @@ class SiteModel:
             self._note_miss(url, form, Miss.LOGIN, _cost_of_refusal(form), old)
             return Verdict(kind, is_novel=False)
         may_be_a_view = kind is not PageKind.LOGIN_FORM and not form.is_vouched_for
-        if may_be_a_view and (view := views.view_of(self._store, url, form, page, news, base)):
+        if may_be_a_view and (view := self._as_a_view(url, form, page, news, base)):
             self._note_miss(url, form, Miss.VIEW, view.cost, old)
             return Verdict(view.kind, is_novel=False)
         return self._by_its_news(url, form, kind, old, news, leads_on=leads_on)
@@ -166,6 +168,13 @@ class SiteModel:
             return PageKind.LOGIN_FORM
         return PageKind.LIST if page_kinds.is_list(page, url.url) else PageKind.CONTENT
 
+    def _as_a_view(self, url: Url, form: UrlForm, page: Page, news: News, base: Record | None) -> views.View | None:
+        if self._revisions.shows_one(
+            url.url, page, has_title=views.has_own_title(page, news), has_words=news.has_words
+        ):
+            return views.View(PageKind.HISTORY, Cost.COPY if form.kind else 0)
+        return views.view_of(self._store, url, form, page, news, base)
+
     def _by_its_news(
         self, url: Url, form: UrlForm, kind: PageKind, old: Record | None, news: News, *, leads_on: bool
     ) -> Verdict:
@@ -180,7 +189,7 @@ class SiteModel:
         self._entries.put(url.id, is_an_entry)
         is_likely_page = is_an_entry or (has_a_name and not leads_on)
         if url.barren:
-            self._budgets.note_miss(url, form, Miss.BLANK, Cost.LIKELY_PAGE if is_likely_page else Cost.BLANK)
+            self._budgets.note_miss(url, form, Miss.BLANK, Cost.LIKELY_PAGE if is_likely_page else _cost_of_blank(form))
         is_in_a_trap = url.barren >= BARREN_IN_A_TRAP and not is_likely_page
         return Verdict(PageKind.TOOL if is_in_a_trap else kind, is_novel=False)
 
@@ -197,7 +206,7 @@ class SiteModel:
         if old.is_novel:
             return self._content(url, self._form(url), kind, old)
         if url.barren:
-            cost = Cost.BLANK if kind is PageKind.TOOL else Cost.LIKELY_PAGE
+            cost = _cost_of_blank(self._form(url)) if kind is PageKind.TOOL else Cost.LIKELY_PAGE
             self._budgets.note_miss(url, self._form(url), Miss.BLANK, cost)
         return Verdict(kind, is_novel=False)
 
@@ -226,6 +235,7 @@ class SiteModel:
 
     def _learn(self, page_id: int, url: str, title: str, text: str, kind: str, about: str = "") -> News:
         news = self._novelty.learn(page_id, url, title, text, about=about, is_list=kind == PageKind.LIST)
+        self._revisions.note_page(url)
         is_its_own = news.source is None or family_of(self._store.url_of(news.source)) == family_of(url)
         if kind == PageKind.CONTENT and is_its_own:
             self._novelty.note_template(news)
@@ -235,6 +245,11 @@ class SiteModel:
         for source, links in groupby(self._store.open_links(server, visit), attrgetter("source")):
             main_text = self._store.content(source).main_text if self._store.record(source) else None
             yield from (link.target for link in links if _is_worth_a_try(link, main_text))
+
+
+def _cost_of_blank(form: UrlForm) -> float:
+    """Patience is for the gaps in a calendar, and no calendar goes by hashes."""
+    return Cost.VIEW if form.kind >= UrlKind.TOKEN_VARIANT else Cost.BLANK
 
 
 def _cost_of_refusal(form: UrlForm) -> float:

@@ -34,6 +34,7 @@ class News:
 
     has_words: bool = False  # new ones, known ones in a new order, or a table of new numbers
     has_title: bool = False  # dates aside
+    has_name: bool = False  # a title that is more than another page's with other numbers
     has_figures: bool = False  # a line with a number of its own, dates aside
     has_line: bool = False  # any, be it only a date
     source: int | None = None  # the page from which most of its text comes, the site's template aside
@@ -72,6 +73,8 @@ class Novelty:
         news.has_words = news.new_chars > 0 or len(numbers) >= _TABLE_OF_NUMBERS
         own_title = _gist(without_dates(title), echoes)
         news.has_title = bool(own_title and new_among("title", [own_title]))
+        name = _NUMBER.sub("", own_title).strip()
+        news.has_name = bool(name and new_among("name", [name]))
         if not news.has_words:
             runs = _runs(tokens)
             news.has_words = len(new_among("run", runs)) >= max(_FEWEST_NEW_RUNS, len(runs) / 2)

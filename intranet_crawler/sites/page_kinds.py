@@ -1,4 +1,4 @@
-"""What a page says that it is: an error, a notice, a login page, a list or an earlier version."""
+"""What a page says that it is: an error, a notice, a login page or a list."""
 
 import re
 from collections.abc import Collection
@@ -6,7 +6,6 @@ from collections.abc import Collection
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.login_urls import is_login_url
 from intranet_crawler.sites.evidence import Page
-from intranet_crawler.sites.url_patterns import is_hash
 from intranet_crawler.text.wording import width
 
 HTML = "text/html"
@@ -61,10 +60,6 @@ _NOTICE = re.compile(r"maint|outage|unavailable|offline|\bdown|sorry|status|erro
 _OUT_OF_SERVICE = re.compile(r"maintenance|outage|unavailable|offline|back (?:soon|shortly)|维护|維護|暂停服务", re.I)
 _INVITATION = re.compile(r"\b(?:log|sign)[ -]?[io]n\b|authenticat|登[录陆錄入]|身份[认認][证證]", re.I)
 _ACCOUNT_FORM = re.compile(rf"{_INVITATION.pattern}|\b(?:sign[ -]?up|regist(?:er|ration)|account)\b|注册|註冊", re.I)
-_HEX_WORD = re.compile(r"\b[0-9a-f]{10,}\b")
-_HUNK = re.compile(r"^@@ -\d[\d,]* \+\d", re.M)
-_CITED_HASHES = 3  # its own, and those of its relatives
-_CITING_CHARS = 5000
 _FEWEST_ENTRIES = 3  # of a list, where no heading marks them
 _LONGEST_EXCERPT = 600  # characters, likewise
 _SHORTEST_TITLE = 8
@@ -160,16 +155,7 @@ def is_account_form(page: Page, url: str) -> bool:
     return has_form and is_short(page) and any(map(_ACCOUNT_FORM.search, _leads(page)))
 
 
-# Earlier versions and lists
-
-
-def shows_a_revision(page: Page, url: str) -> bool:
-    """A revision is named by a hash, and cites its relatives or is a patch. A record with such an id does neither."""
-    if not any(map(is_hash, _HEX_WORD.findall(f"{url} {page.title}"))):
-        return False
-    opening = page.main_text[:_CITING_CHARS]
-    cited = set(filter(is_hash, _HEX_WORD.findall(opening)))
-    return len(cited) >= _CITED_HASHES or bool(_HUNK.search(opening))
+# Lists
 
 
 def is_a_file(url: str, content_type: str) -> bool:

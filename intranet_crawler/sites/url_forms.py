@@ -67,6 +67,7 @@ class UrlForms:
         self._store = store
         self._bases: Recent[str, set[str]] = Recent(2000)  # by family
         self._first_tokens: Recent[tuple[str, str], Parts] = Recent(2000)  # by the rest of the URL, and their name
+        self._token_places: Recent[str, bool] = Recent(2000)  # a path and a parameter's name
 
     def of(self, url: str, referrer: int) -> UrlForm:
         if url.endswith(_PLAIN_ENDINGS) and "?" not in url and not _HEX_WORD.search(url):
@@ -99,7 +100,7 @@ class UrlForms:
             base = without if self._store.id_of(without) else None
             if value and _REVISION.fullmatch(name):
                 yield UrlForm(UrlKind.REVISION, families, base)
-            elif is_hash(value) or looks_random(value):
+            elif self._is_a_token(f"{parts.path}?{name}", value):
                 # A site that puts a fresh token in each link never shows the bare URL. The one met first is the page.
                 first = self._first_tokens.get((without, name)) or parts
                 self._first_tokens.put((without, name), first)
@@ -114,6 +115,13 @@ class UrlForms:
                 family = f"{section}?{'&'.join(sorted(shapes))}"
                 is_refinement = len(parts.parameters) > 1
                 yield UrlForm(UrlKind.VIEW, (family,), base) if is_refinement else self._once_common(family, base)
+
+    def _is_a_token(self, place: str, value: str) -> bool:
+        """Now and then a short hash has only digits. It is known by the other values in its place."""
+        if is_hash(value) or looks_random(value):
+            self._token_places.put(place, True)
+            return True
+        return bool(_HEX_WORD.match(value) and value.isdigit() and self._token_places.get(place))
 
     def _about(self, parts: Parts, referrer: Parts) -> Iterator[UrlForm]:
         """A tool names the page that links to it: `/blame/lib/a.c`, `/wiki/Leave/history`, `/edit?id=7`."""

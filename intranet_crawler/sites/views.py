@@ -44,19 +44,18 @@ def say_the_same(text: str, other: str) -> bool:
     return _wording(ours, shared) == _wording(theirs, shared)
 
 
+def has_own_title(page: Page, news: News) -> bool:
+    return news.has_title and page.content_type == page_kinds.HTML and not all(map(is_hash, tokens_of(page.title)))
+
+
 def view_of(store: SiteStore, url: Url, form: UrlForm, page: Page, news: News, base: Record | None) -> View | None:
-    is_named = page.content_type == page_kinds.HTML and not all(map(is_hash, tokens_of(page.title)))
-    has_title = news.has_title and is_named
-    if page_kinds.shows_a_revision(page, url.url):
-        is_an_article = has_title and news.has_words and not any(map(is_hash, tokens_of(page.title)))
-        return None if is_an_article else View(PageKind.HISTORY, Cost.COPY if form.kind else 0)
     kind = PageKind.HISTORY if form.kind >= UrlKind.TOKEN_VARIANT else PageKind.TOOL
     if form.kind is UrlKind.REVISION and base and _is_a_revision_of(store, base, page):
         return View(kind, Cost.COPY)
     source = _source_of(store, url, news)
-    is_about_source = source is not None and (form.kind or source == base or source.id == url.referrer)
-    if source and is_about_source:
-        if has_title and not _has_the_name_of(page.title, source.title):
+    if source and (form.kind or source == base or source.id == url.referrer or source.title == page.title):
+        is_named = news.has_name and has_own_title(page, news)
+        if is_named and not _has_the_name_of(page.title, source.title):
             return None
         if form.kind is UrlKind.REVISION or not news.has_words:
             return View(kind, 0 if form.is_plain else Cost.COPY)

@@ -127,7 +127,8 @@ class IntranetSpider(CrawlSpider):
             visit.outcome = Read(named, exchange=visit.exchange)
             return named
         gate = visit.frontier.gate
-        screen(reading, visit.url, gate, config.applications, logged_in=visit.exchange.logged_in, site=site)
+        url = visit.url + urls.route_of(visit.lease.url)
+        screen(reading, url, gate, config.applications, logged_in=visit.exchange.logged_in, site=site)
         visit.last_modified = last_modified(response)
         visit.outcome = Read(reading, answered.validators, answered.follows, exchange=visit.exchange)
         if config.keeps_copies:

@@ -168,6 +168,17 @@ def test_a_script_reads_another_origin_only_with_its_leave_and_changes_nothing(p
     assert site.paths == ["/", "/hop"]
 
 
+def test_a_section_of_a_script_built_page_is_not_opened_as_a_page(product, serve, chromium):
+    script = """const name = location.hash.slice(2).split("?")[0];
+        document.body.innerHTML = name
+            ? `<h1 id=top><a href="#/${name}?id=top">${name}</a></h1><p>All about ${name}.`
+            : "<a href='#/leave'>Leave</a>";"""
+    site = serve({"/": f"<body><script>{script}</script>"})
+    product.crawl(site, INTRANET_SITES={site.url: {"render": True}})
+    assert site.paths == ["/", "/"]
+    assert product.pages()[site.url + "/#/leave"]["page_kind"] == "content"
+
+
 def test_a_login_does_not_open_a_landing_page_that_is_forbidden(product, serve, account):
     def login(hit):
         return moved("/desk", **{"Set-Cookie": "in=1"}) if hit.method == "POST" else FORM

@@ -101,6 +101,36 @@ def test_pages_under_a_hash_that_cite_other_hashes_are_revisions(simulation):
     assert len(simulation.asked) < 15
 
 
+def test_a_short_hash_of_digits_alone_is_a_revision_like_the_others(simulation):
+    hashes = ["8832311461738809", *(commit(n)[:16] for n in range(3))]
+    old = {f"/diff?id={name}": html(f"{words('leave')} {words(name, 2)}", title="Changes to Leave") for name in hashes}
+    routes = {"/leave": html(words("leave"), "/versions", title="Leave"), "/versions": by_hashes("Versions", old)}
+    serve(simulation, {"/": html(words("front"), "/leave"), **routes, **old}, listed=False)
+    simulation.crawl(SITE + "/")
+    assert set(select(simulation, "1", "page_kind = 'history'")) == set(old)
+
+
+def test_a_page_that_has_a_hash_where_its_twin_has_a_name_is_a_revision(simulation):
+    name = commit(1)[:12]
+    routes = {
+        "/file/tip/leave": html(words("new"), f"/file/{name}/leave", title="leave"),
+        f"/file/{name}/leave": html(f"As of {name}. {words('old')}", title="leave"),
+    }
+    serve(simulation, {"/": html(words("front"), "/file/tip/leave"), **routes}, listed=False)
+    simulation.crawl(SITE + "/")
+    assert [select(simulation, "page_kind")[path] for path in routes] == ["content", "history"]
+
+
+def test_a_page_that_quotes_its_referrer_under_a_numbered_title_is_a_tool(simulation):
+    tickets = {f"/ticket?id={n}": html(words(n), f"/event?id={n + 70}", title=words(-n, 2)) for n in range(1, 9)}
+    events = {f"/event?id={n + 70}": html(words(n), title=f"Ticket {n}, event {n + 70}") for n in range(1, 9)}
+    serve(simulation, {"/": html(words("front"), *tickets), **tickets, **events}, listed=False)
+    simulation.crawl(SITE + "/")
+    kinds = select(simulation, "page_kind")
+    assert {kinds[path] for path in tickets} == {"content"}
+    assert {kinds[path] for path in list(events)[1:]} == {"tool"}
+
+
 def test_a_fresh_drawing_in_signs_is_no_news(simulation):
     def challenge(n):
         drawing = " ".join(random.Random(n).choices(["/", "_", "|", "(_)", "__|", "/_/", "|___"], k=80))
