@@ -2,7 +2,9 @@
 
 import difflib
 import os
+import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Protocol
@@ -57,8 +59,10 @@ class SettingsFile:
             return {}
         known = [str(name) for name in self._settings]
         in_file = _read(values.path(self.path))
-        for name in in_file:
-            if name not in known:
+        for name, value in in_file.items():
+            if name in known:
+                _check_table(name, value, known, self.path)
+            else:
                 _check_new_name(name, known, self.path)
         return in_file
 
@@ -80,10 +84,26 @@ def _read(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise ConfigError(f"cannot read the settings file {path}: {error.strerror}") from None
     except tomllib.TOMLDecodeError as error:
-        hint = "; a text with backslashes goes in 'single quotes'" if "\\" in str(error) else ""
-        if not hint and "\xa0" in text:
-            hint = "; it has no-break spaces, as pasted text does"
-        raise ConfigError(f"{path} is not valid TOML: {error}{hint}") from None
+        raise ConfigError(f"{path} is not valid TOML: {error}{_hint(str(error), text)}") from None
+
+
+def _hint(error: str, text: str) -> str:
+    if error.startswith(("Unescaped", "Invalid hex")):
+        return "; a text with backslashes goes in 'single quotes'"
+    if place := re.search(r"at line (\d+), column (\d+)", error):
+        line, column = map(int, place.groups())
+        character = text.split("\n")[line - 1][column - 1 : column]
+        if not (character.isascii() or character.isalnum()):
+            return f"; it has a {unicodedata.name(character, 'control character').lower()} there, as pasted text may"
+    return ""
+
+
+def _check_table(table: str, value: object, known: list[str], path: str) -> None:
+    """A line that is added to the end of a file belongs to its last table, which this process may never read."""
+    for name, inner in value.items() if isinstance(value, dict) else ():
+        if name in known and "_" in name:
+            raise ConfigError(f"{path}: {name} is inside {table}; put it above the first [table]")
+        _check_table(table, inner, known, path)
 
 
 def _check_new_name(name: str, known: list[str], path: str) -> None:

@@ -79,8 +79,6 @@ def _check_names(options: Mapping[str, Any]) -> None:
     for name in options:
         if name in ("password", "client_secret"):
             raise ConfigError(f"settings hold no secret; use {name}_env or {name}_file")
-        if name.isupper():
-            raise ConfigError(f"{name} is no option of sign-in; in a TOML file, put it above the first [table]")
     admins = options.get("admins")
     if isinstance(admins, str):
         raise ConfigError(f'admins is a list of groups; write admins = ["{admins}"]')

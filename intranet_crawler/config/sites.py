@@ -220,8 +220,6 @@ def allows_login(pattern: Target, url: str) -> bool:
 def _parse(target: Target, options: object) -> Site:
     if isinstance(options, Mapping) and "password" in options:
         raise ConfigError(f"{target.text}: settings hold no password; use password_env or password_file")
-    if isinstance(options, Mapping) and (setting := next((name for name in options if str(name).isupper()), None)):
-        raise ConfigError(f"{target.text}: {setting} is no site option; in a TOML file, put it above the first [table]")
     if isinstance(options, Mapping) and isinstance(readers := options.get("readers"), str):
         raise ConfigError(f'{target.text}: readers is a list of groups; write readers = ["{readers}"]')
     try:

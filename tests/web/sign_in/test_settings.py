@@ -34,7 +34,7 @@ OIDC = {"oidc": "https://localhost", "client_id": "search", "client_secret_env":
         (LDAP | {"admins": "it"}, r'admins = \["it"\]'),
         (LDAP | {"admins": ["CN=it,DC=corp"]}, 'write "it"'),
         (OIDC | {"admins": ["*"]}, "admins is a list of groups"),
-        (LDAP | {"INTRANET_TITLE": "x"}, "above the first"),
+        (LDAP | {"INTRANET_TITLE": "x"}, "INTRANET_TITLE"),
         (OIDC | {"oidc": "http://login.corp.example"}, "not an issuer's URL"),
         (OIDC | {"client_secret_env": None}, "give one of client_secret_env"),
     ],
