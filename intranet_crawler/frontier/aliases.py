@@ -136,7 +136,7 @@ class Aliases:
                     referrer = self.urls.get(row.referrer) if row.referrer else None
                     self.admission.offer(new_url, Provenance(row.depth, referrer, row.role, row.request))
                 self.catalogue.ledger.repoint_links(row.id, counterpart.id)
-                self.admission.withdraw(row, State.SKIPPED, alias_refusal(site))
+                self.give_way(row, site)
             else:
                 if self.servers.is_reached(row):
                     row.pass_id = site.visit
@@ -144,6 +144,12 @@ class Aliases:
                 self.urls.move(row, new_url, site.row.id)
                 self.catalogue.move(row, old_url, site.visit, Reason.ALIAS)
         site.add_work()
+
+    def give_way(self, row: UrlRow, site: Server) -> None:
+        """A URL of an alias leaves its place to the same one on its site."""
+        url = site.origin + urls.split(row.url)[1]
+        self.catalogue.hand_over(row, self.urls.find(url) or UrlRow(0, url, site.row.id, site.visit))
+        self.admission.withdraw(row, State.SKIPPED, alias_refusal(site))
 
     def _same(self, server: Server, other: Server) -> bool:
         if other is server or other.alias_of or other.stage is not Stage.OPEN:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from intranet_crawler.discovery.devices import classify
 from intranet_crawler.frontier.admission import Admission, Provenance
-from intranet_crawler.frontier.aliases import Aliases, alias_refusal
+from intranet_crawler.frontier.aliases import Aliases
 from intranet_crawler.frontier.messages import (
     Locked,
     Outcome,
@@ -61,7 +61,7 @@ class FirstContact:
             server.row.title = record.title
         has_text = isinstance(outcome, Unchanged) or (isinstance(outcome, Read) and outcome.reading.text)
         if server.alias_of and has_text:
-            self.admission.withdraw(row, State.SKIPPED, alias_refusal(server.crawled_as))
+            self.aliases.give_way(row, server.crawled_as)
         elif self.discover_only and isinstance(outcome, Read | Unchanged):
             self.admission.finish(row, State.SKIPPED, Refusal(Reason.DENIED, "discover_only crawls nothing"))
         else:

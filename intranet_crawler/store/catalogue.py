@@ -170,6 +170,17 @@ class Catalogue:
         for page_id in (row.id, *self.duplicates.copies_of(row.id)):
             touch(self._db, page_id)
 
+    def hand_over(self, row: UrlRow, successor: UrlRow) -> None:
+        """Before a record leaves for another URL, which keeps when it was first seen and when it last changed."""
+        sql = (
+            "INSERT OR REPLACE INTO former_pages"
+            " SELECT ? || substr(url, ?), ?, first_pass, changed_pass, content_hash FROM pages JOIN urls USING (id)"
+            " WHERE id = ?4 OR container = ?4"
+        )
+        self._db.execute(sql, (successor.url, len(row.url) + 1, successor.server, row.id))
+        for each in (successor, *self._members(successor.id)):
+            self._take_over(each)
+
     def unseen_since(self, moment: float) -> list[tuple[int, float]]:
         sql = "SELECT id, seen_at FROM pages WHERE seen_at < ? AND container IS NULL"
         return list(map(tuple, self._db.execute(sql, (moment,))))
@@ -222,6 +233,7 @@ class Catalogue:
         if old is None:
             self._db.execute(_INSERT, (row.id, next_seq(self._db), row.server, row.pass_id, row.pass_id, *fields))
             self._db.execute("DELETE FROM tombstones WHERE url = ?", (row.url,))
+            self._take_over(row)
             self._add_content(row, document, packed)
         elif old.record_hash != record_hash:
             copies = self._remove_content(row.id)
@@ -236,6 +248,14 @@ class Catalogue:
             if relinked:
                 touch(self._db, row.id)
         return old is not None
+
+    def _take_over(self, row: UrlRow) -> None:
+        sql = (
+            "UPDATE pages SET first_pass = min(pages.first_pass, former.first_pass), changed_pass ="
+            " iif(pages.content_hash = former.content_hash, min(pages.changed_pass, former.changed_pass),"
+            " pages.changed_pass) FROM former_pages AS former WHERE id = ? AND url = ?"
+        )
+        self._db.execute(sql, (row.id, row.url))
 
     def _members(self, page_id: int) -> list[UrlRow]:
         ids = self._db.execute("SELECT id FROM pages WHERE container = ?", (page_id,)).fetchall()

@@ -79,6 +79,15 @@ ALTER TABLE servers ADD COLUMN front_title TEXT;
 
 ALTER TABLE server_passes ADD COLUMN is_cut_short INTEGER NOT NULL DEFAULT 0;  -- the visit left URLs waiting
 
+-- The past of a record that has left an alias, until its page is read under its site's name.
+CREATE TABLE former_pages (
+    url TEXT PRIMARY KEY,            -- under that name
+    server INTEGER NOT NULL,
+    first_pass INTEGER NOT NULL,
+    changed_pass INTEGER NOT NULL,
+    content_hash TEXT NOT NULL
+) WITHOUT ROWID;
+
 -- What the record was, for the reports.
 ALTER TABLE tombstones ADD COLUMN page_kind TEXT NOT NULL DEFAULT 'content';
 ALTER TABLE tombstones ADD COLUMN was_published INTEGER NOT NULL DEFAULT 0;

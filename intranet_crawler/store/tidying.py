@@ -25,6 +25,7 @@ def tidy(db: sqlite3.Connection, ledger: Ledger, log_days: float) -> None:
         (_VISITS_KEPT,),
     )
     db.execute("DELETE FROM revisits WHERE page NOT IN (SELECT id FROM pages)")
+    db.execute("DELETE FROM former_pages WHERE server NOT IN (SELECT server FROM urls WHERE state = 'queued')")
     db.execute("DELETE FROM recrawls WHERE requested_at < ?", (now - _RECRAWL_DAYS * DAY,))
     _forget_tombstones(db)
     _forget_urls(db, ledger)

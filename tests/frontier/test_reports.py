@@ -7,7 +7,7 @@ import pytest
 from intranet_crawler.frontier.messages import Exchange, Redirected, Unreachable
 from intranet_crawler.store.database import open_to_read
 from intranet_crawler.store.reports import health, inventory, lists
-from intranet_crawler.store.reports.changes import changes
+from intranet_crawler.store.reports.changes import changes, stale
 from intranet_crawler.store.reports.history import page_counts
 from intranet_crawler.store.reports.status import status
 from tests.support.site import binary_tree, html, words
@@ -141,6 +141,30 @@ def test_a_server_that_gains_a_name_is_the_same_server(simulation, routes):
     assert read(simulation, changes) == []
     if host["pages"]:
         assert [visit["pages"] for visit in read(simulation, page_counts, NAMED)] == [9, 9]
+
+
+def test_pages_keep_their_age_when_their_site_gains_a_name(simulation):
+    routes = {path: html("/a", "/b", title=path, text=words(path)) for path in ("/", "/a", "/b")}
+    serve(simulation, routes, SITE, NAMED)
+    visit_range(simulation)
+    simulation.time += 10 * 86400
+    simulation.dns.table["wiki.corp.example"] = [ADDRESS]
+    serve(simulation, {"/b": html("/a", "/b", title="/b", text=words("other"))}, SITE, NAMED)
+    visit_range(simulation)
+    ages = {row["url"].removeprefix(NAMED): (row["days"], row["dated_by"]) for row in read(simulation, stale)}
+    assert ages == {"/": (10, "first-seen"), "/a": (10, "first-seen"), "/b": (0, "change-seen")}
+    assert [(row["url"], row["change"]) for row in read(simulation, changes)] == [(f"{NAMED}/b", "changed")]
+    assert simulation.sql("SELECT * FROM former_pages") == []
+
+
+def test_a_server_that_begins_to_fail_changes_neither_its_broken_links_nor_its_skipped_urls(simulation):
+    paths = [f"/{number}" for number in range(20)]
+    serve(simulation, {"/": html("/dead", *paths)} | {path: html(text=words(path)) for path in paths})
+    visit_range(simulation)
+    serve(simulation, dict.fromkeys(["/dead", *paths], 502))
+    visit_range(simulation)
+    assert [(row["status"], row["reason"]) for row in read(simulation, lists.broken)] == [(404, "http-404")]
+    assert [row["url"] for row in read(simulation, lists.skipped)] == [f"{SITE}/dead"]
 
 
 def test_links_to_a_silent_server_or_a_name_that_does_not_resolve_are_unchecked(simulation):

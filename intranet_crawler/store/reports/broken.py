@@ -52,7 +52,9 @@ ways (id, last, reason, detail, awaited) AS (
     UNION
     SELECT requeued.id, last, reason, detail, awaited FROM ways JOIN requeued ON requeued.target = ways.id
 )
-SELECT linked.url, last.status, urls.url AS referrer, links.text, ways.reason, ways.detail,
+SELECT linked.url, urls.url AS referrer, links.text, ways.reason, ways.detail,
+       -- A try that is to be repeated has left its status, but no verdict.
+       iif(ways.reason GLOB 'http-*', CAST(substr(ways.reason, 6) AS INTEGER), last.status) AS status,
        nullif(last.url, linked.url) AS redirects_to, servers.origin AS site, servers.owner,
        urls.depth, pages.page_kind, pages.duplicate_of, {IS_PUBLISHED} AS published
 FROM ways CROSS JOIN links ON links.target = ways.id

@@ -42,27 +42,14 @@ def stale(db: sqlite3.Connection, site: str | None = None) -> Iterator[Row]:
 
 
 def _new_or_changed(db: sqlite3.Connection, chosen: SiteFilter) -> Iterator[Row]:
-    renamed = _renamed(db)
     sql = (
         f"{_PAGES} AND visit AND changed_pass >= visit AND {chosen.on_servers('servers.id')}"
         " ORDER BY origin, pages.first_pass >= visit, url"
     )
     for page in db.execute(sql):
-        is_new = page["first_pass"] >= page["visit"]
-        if chosen.takes_path(page["url"]) and not (is_new and page["url"] in renamed):
-            change = "new" if is_new else "changed"
+        if chosen.takes_path(page["url"]):
+            change = "new" if page["first_pass"] >= page["visit"] else "changed"
             yield {"url": page["url"], "change": change, "reason": None, **_facts(page)}
-
-
-def _renamed(db: sqlite3.Connection) -> set[str]:
-    """The present URLs of pages that earlier visits knew under another name of their site."""
-    sql = (
-        "SELECT sites.origin, aliases.origin, url FROM servers AS aliases"
-        " JOIN servers AS sites ON sites.id = aliases.alias_of AND aliases.first_pass < sites.pass"
-        " JOIN tombstones ON url > aliases.origin || '.' AND url < aliases.origin || '0'"  # '/' lies between these
-        " WHERE reason = 'alias' AND tombstones.pass >= sites.pass"
-    )
-    return {site + url.removeprefix(alias) for site, alias, url in db.execute(sql)}
 
 
 def _gone(db: sqlite3.Connection, chosen: SiteFilter) -> Iterator[Row]:

@@ -39,13 +39,14 @@ def unchecked(db: sqlite3.Connection, site: str | None = None) -> Rows:
 
 
 def skipped(db: sqlite3.Connection, site: str | None = None) -> Rows:
-    """The URLs that their server's last visit got no record for, redirects aside."""
+    """The URLs that their server's last visit got no record for, redirects aside. A record that waits is not one."""
     sql = (
         f"SELECT urls.url, {SHOWN_STATE} AS state, {KNOWN_REASON} AS reason, {KNOWN_DETAIL} AS detail,"
         f" referrers.url AS referrer, {_WHOSE}"
         " FROM urls JOIN servers ON servers.id = urls.server"
         " LEFT JOIN urls AS referrers ON referrers.id = urls.referrer"
         f" WHERE urls.role = 'page' AND {KNOWN_REASON} != 'redirect' AND {OF_LAST_VISIT} AND {{chosen}}"
+        " AND NOT (urls.state = 'queued' AND urls.earlier_reason IS NULL AND urls.id IN (SELECT id FROM pages))"
         " ORDER BY site, 3, urls.url"
     )
     return _select(db, site, sql)
