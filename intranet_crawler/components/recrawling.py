@@ -27,12 +27,13 @@ _FIXED: dict[str, object] = {
     "REDIS_URL": None,
     "FEEDS": {},
     "LOG_FILE": None,
+    "LOG_INSTALL_ROOT_HANDLER": False,
 }
 
 
 def run_recrawl(given: Settings, plan: RecrawlPlan) -> None:
     logging.getLogger("intranet_crawler").setLevel(logging.WARNING)
-    process = AsyncCrawlerProcess(_settings_for(given, plan), install_root_handler=False)
+    process = AsyncCrawlerProcess(_settings_for(given, plan))
     spider = plan.job.recipe.spider
     if spider not in process.spider_loader.list():
         raise ConfigError(f"the crawl used the spider {spider!r}; run this in its project")

@@ -71,6 +71,7 @@ class CrawlPass:
         self._resolver = resolver
         self._idle: set[Server] = set()
         self._stalled_since: float | None = None
+        self._has_logged_stall = False
         self._open = self._open_passes()
         self.hosts = hosts
         self.tasks = tasks
@@ -182,7 +183,9 @@ class CrawlPass:
         now = clock.monotonic()
         if self._stalled_since is None:
             self._stalled_since = now
-            if wait := self._config.host_wait:
+            wait = self._config.host_wait
+            if wait and not self._has_logged_stall:  # each recrawl starts the wait again
+                self._has_logged_stall = True
                 logger.info("Only waiting servers are left; trying them for %g s more (INTRANET_HOST_WAIT)", wait)
         return now - self._stalled_since >= self._config.host_wait
 

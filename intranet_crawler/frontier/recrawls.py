@@ -13,6 +13,8 @@ from intranet_crawler.states import Problem, Reason, Role
 from intranet_crawler.store.recrawls import Recrawl, RecrawlRow, RecrawlTable
 from intranet_crawler.store.urls import UrlRow, UrlTable
 
+_MOST_WITNESSES = 3  # the front page alone may have been rewritten, or have no record
+
 
 def is_for(gate: Gate, request: RecrawlRow) -> bool:
     """One store may serve several crawls. What ours has since excluded is ours too, and ends as skipped."""
@@ -32,7 +34,7 @@ class Recrawls:
     redirects: Redirects
     are_pending: bool = False
     _begun: set[int] = field(default_factory=set)
-    _witnessed: set[int] = field(default_factory=set)
+    _unasked_witnesses: dict[int, list[int]] = field(default_factory=dict)  # by request
 
     def tend(self) -> None:
         self.are_pending = False
@@ -101,7 +103,7 @@ class Recrawls:
         """Our own back-off is cut short, but not a wait that the site has asked for."""
         can_be_tried = server.address is not None or not server.is_being_visited
         if can_be_tried and server.row.problem_kind != Problem.DELAY:
-            server.unpark()
+            server.try_again()
         server.robots.expires_at = 0  # a new robots.txt may be the reason for the request
         server.load.pages_this_visit = 0
         self.servers.visit(server, "link")
@@ -110,10 +112,12 @@ class Recrawls:
     def _witnesses(self, request: RecrawlRow, server: Server) -> list[int]:
         if witnesses := self.outages.witnesses(server):
             return witnesses
-        if not server.doubted or not server.entry or request.id in self._witnessed:
+        if not server.doubted:
             return []
-        self._witnessed.add(request.id)
-        return [server.entry]
+        if request.id not in self._unasked_witnesses:
+            self._unasked_witnesses[request.id] = self.table.sound_pages(server.row.id, _MOST_WITNESSES)
+        unasked = self._unasked_witnesses[request.id]
+        return [unasked.pop(0)] if unasked else []
 
 
 def _priorities_of(recrawl: Recrawl) -> range:

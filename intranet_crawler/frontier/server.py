@@ -191,6 +191,11 @@ class Server:
     def unpark(self) -> None:
         if self.is_parked:
             logger.info("%s answers again", self.origin)
+        self.try_again()
+
+    def try_again(self) -> None:
+        """Ends its wait, though it has not answered."""
+        if self.is_parked:
             self.clear_problem()
             self.pace.nap(0)
             self.wake()

@@ -12,7 +12,7 @@ from intranet_crawler.states import Reason, Refusal, Role
 from intranet_crawler.store.queries import SHOWN_STATE
 from intranet_crawler.store.recrawls import Recrawl, stored_recipe
 from intranet_crawler.store.reports.scopes import gates
-from intranet_crawler.store.reports.why import why
+from intranet_crawler.store.reports.why import answering_origin, why
 from intranet_crawler.store.urls import UrlRow, UrlTable
 
 
@@ -23,7 +23,7 @@ class RecrawlPlan(NamedTuple):
 
 def plan_recrawl(db: sqlite3.Connection, text: str, *, is_folder: bool) -> RecrawlPlan:
     """Raises ConfigError for what no crawl may fetch. Only the server can say what its robots.txt now allows."""
-    url = why(db, text)["url"]  # in the spelling, and under the name, that the crawl knows
+    url = _as_crawled(db, text)
     if not url.startswith(urls.FETCHABLE):
         raise ConfigError(f"{text!r} is not the URL of a page or a file")
     table = UrlTable(db)
@@ -43,6 +43,15 @@ def plan_recrawl(db: sqlite3.Connection, text: str, *, is_folder: bool) -> Recra
             raise ConfigError(f"{url} is left alone: {refusal.detail}")
         refusals.append(refusal)
     raise ConfigError(f"{url} is out of scope: {refusals[0].detail if refusals else 'no crawl has run'}")
+
+
+def _as_crawled(db: sqlite3.Connection, text: str) -> str:
+    """In the spelling and under the name that the crawl knows, and with the scheme that its server answers to."""
+    answer = why(db, text)
+    url: str = answer["url"]
+    if answer["leads_to"] and answer["reason"] != Reason.REDIRECT:
+        url = why(db, f"{answering_origin(db, url)}{urls.split(url)[1]}")["url"]
+    return url
 
 
 def _refuse_page(gate: Gate, url: str, address: str | None, row: UrlRow | None) -> Refusal | None:

@@ -79,6 +79,14 @@ class RecrawlTable:
     def queued_urls(self, recrawl: Recrawl, server: int, visit: int) -> list[int]:
         return list(self._ids(recrawl, "state = 'queued' AND pass = ?2", server, visit))
 
+    def sound_pages(self, server: int, limit: int) -> list[int]:
+        """Those that gave a record when last asked for, the nearest to the front page first."""
+        sql = (
+            "SELECT id FROM pages JOIN urls USING (id) WHERE pages.server = ? AND role = 'page'"
+            " AND reason IS NULL AND earlier_reason IS NULL ORDER BY depth, id LIMIT ?"
+        )
+        return [url_id for (url_id,) in self._db.execute(sql, (server, limit))]
+
     def _ids(self, recrawl: Recrawl, condition: str, server: int, visit: int) -> Iterator[int]:
         rows = self._db.execute(f"SELECT id, url FROM urls WHERE server = ?1 AND {condition}", (server, visit))
         return (url_id for url_id, url in rows if recrawl.covers(url))

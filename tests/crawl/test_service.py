@@ -60,7 +60,7 @@ def test_without_a_crawl_recrawl_fetches_as_the_last_one_did(product, serve):
     feed = product.folder / "feed.jsonl"
     feeds = json.dumps({str(feed): {"format": "jsonl"}})
     said = product.command("recrawl", site.url + "/n2", "-s", f"FEEDS={feeds}", "-s", "INTRANET_WATCH=5").finish()
-    assert "Mended" in said and "to everyone" in said and not feed.exists()
+    assert said.startswith(site.url) and "Mended" in said and "to everyone" in said and not feed.exists()
     assert set(site.paths) == {"/n2"}
     assert all("it@corp.example" in hit.headers["user-agent"] for hit in site.hits)
 

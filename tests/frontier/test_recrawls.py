@@ -92,9 +92,33 @@ def test_a_deleted_page_leaves_only_if_its_site_is_alive(wiki):
     assert len(wiki.pages()) == 5
 
 
-def test_a_server_that_is_down_keeps_the_request_in_its_queue(wiki):
+@pytest.mark.parametrize("front_page", [html("/hr/", title="A new look", text="Welcome"), 403], ids=["new", "closed"])
+def test_a_deleted_page_leaves_though_the_front_page_shows_no_life(wiki, front_page):
+    del wiki.routes[f"{SITE}/hr/pay"]
+    wiki.routes[f"{SITE}/"] = front_page
+    wiki.again("/hr/pay")
+    assert wiki.why(f"{SITE}/hr/pay")["state"] == "gone"
+
+
+def test_a_site_that_shows_no_life_is_asked_for_three_other_pages(wiki):
+    wiki.routes.clear()
+    assert wiki.again("/hr/pay") == [SITE + path for path in ("/hr/pay", "/", "/hr/", "/hr-news")]
+    assert len(wiki.pages()) == 6
+
+
+def test_the_http_form_of_an_https_port_means_the_site_there(simulation):
+    secure = "https://127.0.0.2:8443"
+    simulation.routes |= {f"{secure}/": page("/", "/a"), f"{secure}/a": page("a")}
+    simulation.crawl(f"127.0.0.0/24,{secure}/")
+    simulation.recrawl("http://127.0.0.2:8443/a")
+    assert simulation.asked == [f"{secure}/a"]
+
+
+def test_a_server_that_is_down_keeps_the_request_in_its_queue(wiki, caplog):
+    caplog.set_level("INFO")
     wiki.routes[f"{SITE}/robots.txt"] = 503
-    assert wiki.again("/hr/pay") == []
+    assert wiki.again("/hr/pay") == wiki.again("/hr/pay") == []
+    assert "waits" in caplog.text and "answers again" not in caplog.text
     assert wiki.why(f"{SITE}/hr/pay")["state"] == "waiting"
     del wiki.routes[f"{SITE}/robots.txt"]
     assert wiki.again("/hr/pay") == [f"{SITE}/hr/pay"]

@@ -69,7 +69,7 @@ def _way_on(db: sqlite3.Connection, found: UrlRow | str, answer: dict[str, Any])
         detail = f"{answer['detail']}, and ends at {end['url']}" if end["url"] != answer["target"] else answer["detail"]
         return {"leads_to": end, "detail": f"{detail}; there, {end['detail']}"}
     is_kept_out = answer["reason"] in (Reason.EXCLUDED, Reason.REMOVED)
-    origin = None if is_kept_out else _answering_origin(db, answer["url"])
+    origin = None if is_kept_out else answering_origin(db, answer["url"])
     if origin is None:
         return {"leads_to": None}
     end = _end_of(db, _look_for(db, origin + urls.split(answer["url"])[1]))
@@ -81,7 +81,7 @@ def _end_of(db: sqlite3.Connection, found: UrlRow | str) -> dict[str, Any]:
     return {name: end[name] for name in _OF_AN_END}
 
 
-def _answering_origin(db: sqlite3.Connection, url: str) -> str | None:
+def answering_origin(db: sqlite3.Connection, url: str) -> str | None:
     """For a URL whose own origin has shown no site: its port with another protocol, or its machine's other web port."""
     own = _server_of(db, url)
     if not url.startswith(urls.FETCHABLE) or (own and _may_be_a_site(db, own)):
