@@ -60,7 +60,7 @@ class Command(ReadingCommand):
         from intranet_crawler.web.live_options import LiveOptions
         from intranet_crawler.web.server import serve
         from intranet_crawler.web.sign_in import require_extra
-        from intranet_crawler.web.tls import server_context
+        from intranet_crawler.web.tls import name_in, server_context
 
         self.no_arguments(args)
         if not 0 <= opts.port < 65536:
@@ -86,7 +86,7 @@ class Command(ReadingCommand):
             actions = Actions(self.store_path, opts.set, self.copies_folder)
             fixed = {"proxy": proxy, "inventory": opts.inventory, "sign_in": sign_in, "actions": actions}
             with closing(LiveOptions(settings, self.addresses_in, **fixed)) as live:
-                serve(self.store_path, index, opts.bind, opts.port, live.current, tls)
+                serve(self.store_path, index, opts.bind, opts.port, live.current, tls, opts.cert and name_in(opts.cert))
 
 
 def _sign_in(options: "LdapOptions | OidcOptions", store: Path, proxy: "Proxy | None") -> "SignIn":

@@ -33,8 +33,9 @@ def serve(
     port: int,
     current: Callable[[], pages.Options],
     tls: ssl.SSLContext | None,
+    name: str | None = None,
 ) -> None:
-    """Runs until SIGINT or SIGTERM."""
+    """Runs until SIGINT or SIGTERM. `name` is what browsers call this machine, if that is known."""
     options = current()
     listener = _listen(host, port)
     is_loopback = ipaddress.ip_address(listener.getsockname()[0]).is_loopback
@@ -51,7 +52,7 @@ def serve(
         running = asyncio.create_task(run(app, listener, tls, Limits()))
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, running.cancel)
-        print(f"Serving {what} at {_url_of(listener, tls)} (Ctrl-C stops it)", flush=True)
+        print(f"Serving {what} at {_url_of(listener, tls, name)} (Ctrl-C stops it)", flush=True)
         with suppress(asyncio.CancelledError):
             await running
 
@@ -72,11 +73,11 @@ async def run(app: web.Application, listener: socket.socket, tls: ssl.SSLContext
         await runner.cleanup()
 
 
-def _url_of(listener: socket.socket, tls: ssl.SSLContext | None) -> str:
+def _url_of(listener: socket.socket, tls: ssl.SSLContext | None, name: str | None) -> str:
     address, port = listener.getsockname()[:2]
     host = f"[{address}]" if listener.family == socket.AF_INET6 else address
     if ipaddress.ip_address(address).is_unspecified:
-        host = socket.gethostname()
+        host = name or socket.gethostname()
     return f"{'https' if tls else 'http'}://{host}:{port}/"
 
 

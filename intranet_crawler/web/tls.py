@@ -39,6 +39,15 @@ def server_context(cert: Path | None, key: Path | None) -> ssl.SSLContext | None
     return context
 
 
+def name_in(cert: Path) -> str | None:
+    """The first host name under which a browser takes the certificate."""
+    try:
+        names = _certificate_in(cert).extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+    except (x509.ExtensionNotFound, ValueError):
+        return None
+    return next((name for name in names.get_values_for_type(x509.DNSName) if "*" not in name), None)
+
+
 def _certificate_in(path: Path) -> x509.Certificate:
     try:
         return x509.load_pem_x509_certificates(_read("--cert", path))[0]

@@ -11,7 +11,7 @@ import trustme
 from cryptography.hazmat.primitives import serialization
 
 from intranet_crawler.errors import ConfigError
-from intranet_crawler.web.tls import server_context
+from intranet_crawler.web.tls import name_in, server_context
 from tests.support.product import wait_for
 
 
@@ -42,6 +42,15 @@ def files(authority, tmp_path_factory):
     for name, content in contents.items():
         (folder / name).write_bytes(content)
     return folder
+
+
+@pytest.mark.parametrize(
+    ("names", "announced"),
+    [(["*.corp.example", "search.corp.example"], "search.corp.example"), (["127.0.0.1"], None)],
+)
+def test_the_address_to_announce_is_one_that_the_certificate_covers(authority, tmp_path, names, announced):
+    authority.issue_cert(*names).cert_chain_pems[0].write_to_path(tmp_path / "cert")
+    assert name_in(tmp_path / "cert") == announced
 
 
 def test_the_pages_are_served_over_https_under_any_name(campus, authority, files):
