@@ -86,8 +86,8 @@ def languages() -> tuple[Language, Language]:
     return Language(rng, english_word, " ", ". ", stop_words.ENGLISH), Language(rng, chinese_word, "", "。")
 
 
-def build(path: Path, pages: int, permissions: Sequence[Permission] = MOSTLY_PUBLIC) -> None:
-    """Each page gets one of the permissions, at random."""
+def build(path: Path, pages: int, permissions: Sequence[Permission] = MOSTLY_PUBLIC, length: int = MEAN_WORDS) -> None:
+    """Each page gets one of the permissions, at random, and `length` words on average."""
     rng = random.Random(2)
     english, chinese = languages()
     with closing(CrawlDatabase(path)) as store:
@@ -99,7 +99,7 @@ def build(path: Path, pages: int, permissions: Sequence[Permission] = MOSTLY_PUB
             if not is_copy(page):
                 title = language.phrase(rng.randint(2, 6))
             headings = [language.phrase(3) for _ in range(3)]
-            words = int(rng.expovariate(1 / MEAN_WORDS))
+            words = int(rng.expovariate(1 / length))
             main = "\n".join(f"{heading}\n{language.paragraph(words // 3)}" for heading in headings)
             content = Content(f"{MENU}\n{main}", main, headings)
             write_page(store.db, page, title, content, rng.choice(permissions), rng)

@@ -65,14 +65,11 @@ class Command(ReadingCommand):
         import asyncio
         from dataclasses import asdict
 
-        from intranet_crawler.config.search_server import SearchSettings
         from intranet_crawler.search.opensearch.follower import export
 
         if opts.site is not None:
             raise ConfigError("--site does not go with `export opensearch`: the index follows the whole store")
-        search = SearchSettings.read(self.settings)
-        if search is None:
-            raise ConfigError("name the search server with -s INTRANET_OPENSEARCH_URL=...")
+        search = self.search_server()
         destination = self.destination(opts)
         with self.reading() as db:
             tally = asyncio.run(export(db, search, rebuild=opts.rebuild))

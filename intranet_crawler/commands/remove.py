@@ -116,6 +116,7 @@ class Command(ReadingCommand):
                 answer["copies"] = copies = PlainFiles(self.copies_folder).prune(db)
             lines.append(f"Deleted {count(copies, 'file')} in {self.copies_folder}.")
         destination.write_answer(answer, lines)
+        self.pass_on_removals()
 
 
 def _tally(removal: "Removal", verb: str) -> list[str]:

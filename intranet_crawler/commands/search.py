@@ -20,7 +20,7 @@ from intranet_crawler.scope.shares import windows_path
 from intranet_crawler.text.wording import count, harmless
 
 if TYPE_CHECKING:
-    from intranet_crawler.search.request import Hit, Results
+    from intranet_crawler.search.request import Hit, Results, SearchRequest
 
 _LAYOUT = Layout([], fields=["url", "title", "snippet", "score"])
 _NOT_FOR_SPREADSHEETS = ("highlights", "title_highlights", "missing", "pinned", "has_stored_text")
@@ -44,6 +44,9 @@ class Command(ReadingCommand):
             help="all needs every word; best forgives extra words and typos (default: best, but all for JSON and CSV)",
         )
         parser.add_argument("--sort", choices=("relevance", "date"), default="relevance", help="date is newest first")
+        parser.add_argument(
+            "--opensearch", action="store_true", help="search the index at INTRANET_OPENSEARCH_URL, with no store"
+        )
         viewers = parser.add_mutually_exclusive_group()
         viewers.add_argument("--guest", action="store_true", help="find only what a guest finds in the web pages")
         viewers.add_argument("--groups", metavar="A,B", help="find only what a member of these groups finds there")
@@ -55,9 +58,7 @@ class Command(ReadingCommand):
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from intranet_crawler.config.curation import Curation
         from intranet_crawler.scope.targets import parse_target
-        from intranet_crawler.search.index.reader import IndexReader
         from intranet_crawler.search.request import SearchRequest
-        from intranet_crawler.search.vectors import vector_reader
 
         if not args:
             raise ConfigError("give the words to search for")
@@ -75,12 +76,7 @@ class Command(ReadingCommand):
             sort=opts.sort,
             curation=Curation.read(self.settings),
         )
-        meaning = vector_reader(self.store_path, self.settings)
-        with self.reading() as db, closing(IndexReader(self.store_path, meaning=meaning)) as index:
-            if meaning and request.match == "best":
-                meaning.start(db)
-            request.rules = self.given_rules(db)
-            results = index.search(db, request)
+        results = self._from_opensearch(request) if opts.opensearch else self._from_the_store(request)
         if destination.format == "table":
             destination.write_answer({}, _lines(results))
         else:
@@ -91,6 +87,25 @@ class Command(ReadingCommand):
                 {name: value for name, value in asdict(hit).items() if name not in left_out} for hit in results.hits
             ]
             destination.write_rows(rows, _LAYOUT)
+
+    def _from_the_store(self, request: "SearchRequest") -> "Results":
+        from intranet_crawler.search.index.reader import IndexReader
+        from intranet_crawler.search.vectors import vector_reader
+
+        meaning = vector_reader(self.store_path, self.settings)
+        with self.reading() as db, closing(IndexReader(self.store_path, meaning=meaning)) as index:
+            if meaning and request.match == "best":
+                meaning.start(db)
+            return index.search(db, request, self.given_rules(db))
+
+    def _from_opensearch(self, request: "SearchRequest") -> "Results":
+        from intranet_crawler.config.access import read_rules
+        from intranet_crawler.search.opensearch.backend import OpenSearchBackend, SharedIndex
+        from intranet_crawler.search.results import search
+
+        with closing(SharedIndex(self.search_server())) as index:
+            backend = OpenSearchBackend(index, self.look_up, read_rules(self.settings))
+            return backend.ask(request.viewer, lambda corpus: search(corpus, request))
 
 
 def _viewer(opts: argparse.Namespace) -> Viewer:

@@ -2,7 +2,8 @@
 
 import argparse
 import re
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from ipaddress import ip_network
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from intranet_crawler.errors import ConfigError
 
 if TYPE_CHECKING:
     from intranet_crawler.config.sign_in import LdapOptions, OidcOptions
+    from intranet_crawler.search.engine import Backend
     from intranet_crawler.web.sign_in.service import SignIn
     from intranet_crawler.web.visitors import Proxy
 
@@ -50,12 +52,13 @@ class Command(ReadingCommand):
             metavar="ADDRESS",
             help="the address or range of a proxy whose headers are believed, in place of loopback (may be repeated)",
         )
+        parser.add_argument(
+            "--opensearch", action="store_true", help="search the index at INTRANET_OPENSEARCH_URL, with no store"
+        )
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from intranet_crawler.config.live import LiveSettings
         from intranet_crawler.config.serving import ServeConfig
-        from intranet_crawler.search.index.reader import IndexReader
-        from intranet_crawler.search.vectors import vector_reader
         from intranet_crawler.web.actions import Actions
         from intranet_crawler.web.live_options import LiveOptions
         from intranet_crawler.web.server import serve
@@ -65,6 +68,8 @@ class Command(ReadingCommand):
         self.no_arguments(args)
         if not 0 <= opts.port < 65536:
             raise ConfigError(f"--port {opts.port}: a port is a number from 0 to 65535")
+        if opts.opensearch and opts.inventory:
+            raise ConfigError("--inventory does not go with --opensearch: serve it beside each store")
         settings = LiveSettings(self.settings, ServeConfig, ServeConfig.uses)
         settings.reload_on_sighup()
         sign_in_options = settings.current.sign_in
@@ -72,6 +77,22 @@ class Command(ReadingCommand):
             require_extra()
         proxy = _proxy(opts, has_sign_in=sign_in_options is not None)
         tls = server_context(opts.cert, opts.key)
+        with self._on_opensearch() if opts.opensearch else self._on_the_store() as backend:
+            sign_in = _sign_in(sign_in_options, self.store_path, proxy) if sign_in_options else None
+            if sign_in:
+                sign_in.check(settings.current.rules)
+            actions = Actions(self.store_path, opts.set, self.copies_folder, self.pass_on_removals)
+            inventory = False if opts.opensearch else opts.inventory
+            fixed = {"proxy": proxy, "inventory": inventory, "sign_in": sign_in, "actions": actions}
+            with closing(LiveOptions(settings, backend, **fixed)) as live:
+                serve(opts.bind, opts.port, live.current, tls, opts.cert and name_in(opts.cert))
+
+    @contextmanager
+    def _on_the_store(self) -> Iterator["Backend"]:
+        from intranet_crawler.search.index.backend import StoreBackend
+        from intranet_crawler.search.index.reader import IndexReader
+        from intranet_crawler.search.vectors import vector_reader
+
         meaning = vector_reader(self.store_path, self.settings, keeps_up=True)
         with closing(IndexReader(self.store_path, meaning=meaning)) as index:
             # Opened first, so that a missing store is one line here and not an error on every page.
@@ -80,13 +101,15 @@ class Command(ReadingCommand):
                 if meaning:
                     meaning.start(db)
             index.wait = False
-            sign_in = _sign_in(sign_in_options, self.store_path, proxy) if sign_in_options else None
-            if sign_in:
-                sign_in.check(settings.current.rules)
-            actions = Actions(self.store_path, opts.set, self.copies_folder)
-            fixed = {"proxy": proxy, "inventory": opts.inventory, "sign_in": sign_in, "actions": actions}
-            with closing(LiveOptions(settings, self.addresses_in, **fixed)) as live:
-                serve(self.store_path, index, opts.bind, opts.port, live.current, tls, opts.cert and name_in(opts.cert))
+            yield StoreBackend(self.store_path, index, self.addresses_in)
+
+    @contextmanager
+    def _on_opensearch(self) -> Iterator["Backend"]:
+        from intranet_crawler.search.opensearch.backend import OpenSearchBackend, SharedIndex
+
+        with closing(SharedIndex(self.search_server())) as index:
+            index.warn_of_trouble()
+            yield OpenSearchBackend(index, self.look_up)
 
 
 def _sign_in(options: "LdapOptions | OidcOptions", store: Path, proxy: "Proxy | None") -> "SignIn":

@@ -25,6 +25,7 @@ from intranet_crawler.text.wording import harmless
 
 if TYPE_CHECKING:
     from intranet_crawler.access.rules import Rule
+    from intranet_crawler.config.search_server import SearchSettings
     from intranet_crawler.store.visibility import Addresses, GivenRules
 
 _INTERRUPTED = 130  # what shells report for Ctrl-C
@@ -127,13 +128,42 @@ class ReadingCommand(ScrapyCommand):
 
     def unknown_addresses(self, db: sqlite3.Connection, patterns: Iterable[str]) -> "Addresses":
         """Of the names in some patterns that the store has never met. Their pages may be there under other names."""
-        from intranet_crawler.discovery.names import addresses_of
         from intranet_crawler.scope.targets import TargetSet
         from intranet_crawler.store.rules import stored_places
 
         names = TargetSet(patterns).names
         unknown = names.difference(stored_places(db).known_names()) if names else set()
-        return addresses_of(unknown, self.settings.getfloat("DNS_TIMEOUT")) if unknown else {}
+        return self.look_up(unknown) if unknown else {}
+
+    def search_server(self) -> "SearchSettings":
+        from intranet_crawler.config.search_server import SearchSettings
+
+        settings = SearchSettings.read(self.settings)
+        if settings is None:
+            raise ConfigError("name the search server with -s INTRANET_OPENSEARCH_URL=...")
+        return settings
+
+    def look_up(self, names: Iterable[str]) -> "Addresses":
+        from intranet_crawler.discovery.names import addresses_of
+
+        return addresses_of(names, self.settings.getfloat("DNS_TIMEOUT"))
+
+    def pass_on_removals(self) -> None:
+        """To the search server, if there is one. Whoever searches there cannot ask the store."""
+        if not self.settings.get("INTRANET_OPENSEARCH_URL"):
+            return
+        import asyncio
+
+        from intranet_crawler.search.opensearch.follower import export
+
+        try:
+            with self.reading() as db:
+                asyncio.run(export(db, self.search_server()))
+        except FatalError as error:
+            raise FatalError(
+                f"the pages have left the store, but not yet the search server: {error}."
+                " The next crawl or `export opensearch` takes them out"
+            ) from None
 
     @property
     def output_mode(self) -> int | None:

@@ -266,7 +266,7 @@ class Outputs(Section):
 class OpenSearch(Section):
     """OpenSearch and Elasticsearch"""
 
-    url = Setting("INTRANET_OPENSEARCH_URL", parsers.server_url, None, "The server to send the records to.")
+    url = Setting("INTRANET_OPENSEARCH_URL", parsers.server_url, None, "The server to feed, and to search.")
     index = Setting("INTRANET_OPENSEARCH_INDEX", parsers.index_name, "intranet", "The name of the index.")
     user = Setting("INTRANET_OPENSEARCH_USER", text, None, "The user, for basic authentication.")
     password = Setting(

@@ -8,9 +8,9 @@ import msgspec
 from intranet_crawler.documents.positions import Position
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 
 class Content(msgspec.Struct, array_like=True):

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
@@ -22,6 +23,22 @@ class FoldedPath(NamedTuple):
 def is_within(path: str, place: str) -> bool:
     """`place` means that page and what is below it. Both are paths with their queries."""
     return place == "/" or any(_is_below(reading, folded(place)) for reading in _readings(path))
+
+
+def keys_of_place(place: str) -> set[str]:
+    """For an index: a path is within a place if `keys_around` it has all of these."""
+    segments, parameters = folded(place)
+    page = "/".join(segments)
+    return {f"{page}//{parameter.rstrip('/')}" for parameter in parameters} or {page}
+
+
+def keys_around(path: str) -> set[str]:
+    keys: set[str] = set()
+    for segments, parameters in _readings(path):
+        keys.update("/".join(segments[:depth]) for depth in range(len(segments) + 1))
+        for parameter in parameters:
+            keys.update(accumulate(f"{'/'.join(segments)}//{parameter}".split("/"), "{}/{}".format))
+    return keys
 
 
 @lru_cache(maxsize=4096)

@@ -27,8 +27,8 @@ def complete(corpus: Corpus, request: SearchRequest) -> list[str]:
     bounds = passing(query.filters, corpus.pages) & passing(request.narrowing, corpus.pages)
     allowed = bounds.around(without(titles, marked(Mark.DEMOTED)))
     offered: dict[str, str] = {}
-    for entry in corpus.engine.first(allowed, _LOOKED_AT, "shortest title"):
-        title = corpus.pages.title(entry.page)
+    pages = [entry.page for entry in corpus.engine.first(allowed, _LOOKED_AT, "shortest title")]
+    for title in map(corpus.pages.titles(pages).get, pages):
         if title and len(title) <= _LONGEST_TITLE:
             offered.setdefault(title.casefold(), " ".join([title, *map(str, query.filters)]))
         if len(offered) == request.limit:

@@ -4,13 +4,25 @@ Pages, groups and servers are numbers that mean nothing to the logic, so an engi
 """
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from typing import Literal, NamedTuple, Protocol
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import ClassVar, Literal, NamedTuple, Protocol, TypeVar
 
+from intranet_crawler.access.permission import Viewer
+from intranet_crawler.access.rules import Rule
+from intranet_crawler.errors import FatalError, StoreError
 from intranet_crawler.search.clauses import Clause
 from intranet_crawler.store.searchable import Page, SiteName
 
+T = TypeVar("T")
 Order = Literal["newest", "shortest title"]
+
+
+class IndexNotReadyError(StoreError):
+    """There is no index to search until another process has built it."""
+
+
+class TooManyClausesError(FatalError):
+    """The engine would take a shorter query."""
 
 
 class PermissionFilter(NamedTuple):
@@ -81,8 +93,11 @@ class Pages(Protocol):
     def page(self, page_id: int) -> Page | None:
         """None if it is gone, or the viewer may not see it."""
 
-    def title(self, page_id: int) -> str | None:
-        """As `page`, without reading the text."""
+    def read_ahead(self, pages: Collection[int]) -> None:
+        """Says which pages are about to be asked for."""
+
+    def titles(self, pages: Collection[int]) -> Mapping[int, str]:
+        """Of those that `page` would give, without reading their text."""
 
     def page_at(self, url: str) -> int | None:
         """The page that a URL in normal form leads to, whoever may see it."""
@@ -116,3 +131,18 @@ class Corpus(NamedTuple):
     engine: Engine
     pages: Pages
     vectors: Vectors | None = None
+
+
+class Backend(Protocol):
+    """What the web pages search: a store with its index, or a search server. Threads may share it."""
+
+    threads: ClassVar[int]  # how many requests to answer at once
+
+    def ask(self, viewer: Viewer, question: Callable[[Corpus], T]) -> T:
+        """The corpus serves only for that question."""
+
+    def size(self, viewer: Viewer) -> tuple[int, int]:
+        """How many pages the viewer may find, and on how many sites."""
+
+    def under(self, given: Sequence[Rule], pinned: Iterable[str] = ()) -> "Backend":
+        """For the rules and the pinned pages of new settings. A restriction that they lack stays."""

@@ -1,4 +1,4 @@
-"""What any engine indexes of a page. A change here needs a new VERSION in index/schema.py."""
+"""What any engine indexes of a page. A change here needs a new VERSION for each."""
 
 import hashlib
 import re
@@ -19,6 +19,9 @@ TextField = Literal["text", "title", "menus", "anchor_text", SpeltField]
 KeyField = Literal[
     "page", "group", "server", "content_type", "marks", "url", "places", "exact_title", "title_key", "short_title_key"
 ]
+
+UNSTEMMED = ("spelt", "title_spelt")
+UNDATED = -(2**62)  # before every date
 
 _PATH_DELIMITER = re.compile("[/?&#]")
 _MOST_PLACES = 40
@@ -90,6 +93,16 @@ def keys_of(page: Page, variants: Variants) -> dict[KeyField, Sequence[int | str
         "exact_title": [key_of(as_typed(page.title))],
         "title_key": [key_of(title)],
         "short_title_key": [key_of(short) for short in short_titles if short],
+    }
+
+
+def columns_of(page: Page) -> dict[str, Sequence[int | str]]:
+    """What pages are filtered and sorted by, besides their keys."""
+    return {
+        "permission": [page.permission.id],
+        "modified": [UNDATED if page.modified_at is None else int(page.modified_at)],
+        "title_length": [len(page.title)],
+        "is_original": [int(page.original == page.id)],
     }
 
 

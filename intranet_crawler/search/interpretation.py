@@ -4,13 +4,16 @@ What a query is taken to mean depends on the pages that the viewer may find, and
 a filter gives as many results as it promised.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
+
+from msgspec import structs
 
 from intranet_crawler.search import filters, ranking, spelling, variants
 from intranet_crawler.search.clauses import EVERYTHING, Bounds, Clause, ConstantScore, any_of, having, without
-from intranet_crawler.search.engine import Corpus, Engine, Pages, Vectors
+from intranet_crawler.search.engine import Corpus, Engine, Pages, TooManyClausesError, Vectors
 from intranet_crawler.search.fields import key_of
 from intranet_crawler.search.matching import Weights, with_every_term, with_terms, with_words
 from intranet_crawler.search.query import ParsedQuery, parse, respelt, shortened, urls_meant_by
@@ -19,6 +22,8 @@ from intranet_crawler.search.request import SearchRequest
 from intranet_crawler.search.synonyms import thesaurus_of
 from intranet_crawler.search.terms import title_key
 from intranet_crawler.search.vocabulary import Vocabulary
+
+T = TypeVar("T")
 
 _UNWANTED_IN: Weights = {"text": 1.0, "menus": 1.0}  # what others call a page is not held against it
 _NEAREST = 1000  # pages, among which the related ones that pass the filters are looked for
@@ -29,6 +34,18 @@ _LEAST_RELATED = 0.3  # of the nearest one's similarity
 def page_at(pages: Pages, address: str) -> int | None:
     """The page that an address names, as someone would paste it."""
     return next(filter(None, map(pages.page_at, urls_meant_by(address))), None)
+
+
+def as_far_as_it_fits(answer: Callable[[SearchRequest], T], request: SearchRequest) -> tuple[T, str]:
+    """The answer, and the part of the query that counted. A search server has its own limit, which words don't show."""
+    query = shortened(request.query)
+    while True:
+        try:
+            return answer(structs.replace(request, query=query)), query
+        except TooManyClausesError:
+            if not query:
+                raise
+            query = shortened(query, len(query) * 2 // 3)
 
 
 def _related(engine: Engine, candidates: Clause, similarities: ranking.Similarities) -> list[int]:

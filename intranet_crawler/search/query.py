@@ -54,12 +54,12 @@ class ParsedQuery:
     filters: list[Filter] = field(default_factory=list)
 
 
-def shortened(text: str) -> str:
+def shortened(text: str, length: int = MAX_LENGTH) -> str:
     """The part of a query that counts. It ends between two words."""
-    if len(text) <= MAX_LENGTH:
+    if len(text) <= length:
         return text
-    whole_words = _UNFINISHED_WORD.sub("", text[: MAX_LENGTH + 1])
-    return (whole_words.rstrip() or text)[:MAX_LENGTH]
+    whole_words = _UNFINISHED_WORD.sub("", text[: length + 1])
+    return (whole_words.rstrip() or text)[:length]
 
 
 def parse(text: str, variants: Variants) -> ParsedQuery:

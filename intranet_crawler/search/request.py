@@ -9,13 +9,11 @@ from intranet_crawler.config.curation import Curation
 from intranet_crawler.documents.document import PageKind
 from intranet_crawler.search.highlights import Span
 from intranet_crawler.search.query import Filter
-from intranet_crawler.store.visibility import GivenRules
 
 
 class SearchRequest(Struct, kw_only=True):
     query: str
     viewer: Viewer
-    rules: GivenRules | None = None  # those of the settings, which may not have reached the store yet
     limit: int
     offset: int = 0
     match: Literal["all", "best"] = "all"

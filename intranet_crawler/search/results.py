@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from msgspec.structs import replace
+
 from intranet_crawler.search import folding
 from intranet_crawler.search.clauses import Clause, having, marked, narrowed, without
 from intranet_crawler.search.engine import Corpus, Engine, Scores
 from intranet_crawler.search.fields import Mark
 from intranet_crawler.search.folding import Folded, Tier
 from intranet_crawler.search.hits import highlighter_for, hit_of, nearest_passage
-from intranet_crawler.search.interpretation import Interpretation
+from intranet_crawler.search.interpretation import Interpretation, as_far_as_it_fits
 from intranet_crawler.search.matching import missing_words
-from intranet_crawler.search.query import shortened
 from intranet_crawler.search.ranking import TITLE, Ranking
 from intranet_crawler.search.request import Hit, Results, SearchRequest
 from intranet_crawler.search.snippets import snippet_of
@@ -22,6 +23,11 @@ _WORDS_THAT_NAME_A_LIST = 3
 
 
 def search(corpus: Corpus, request: SearchRequest) -> Results:
+    results, counted = as_far_as_it_fits(partial(_search, corpus), request)
+    return replace(results, shortened=counted if counted != request.query else None)
+
+
+def _search(corpus: Corpus, request: SearchRequest) -> Results:
     meant = Interpretation(corpus, request)
     fold = not request.similar_to
     # An engine lets other threads run, and counting takes about as long as all the rest.
@@ -30,7 +36,6 @@ def search(corpus: Corpus, request: SearchRequest) -> Results:
         hits = list(_hits(corpus, meant, request, _page_of_results(corpus, meant, request, fold=fold)))
         counts = counting.result()
     origins = corpus.pages.origins(counts.servers)
-    counted = shortened(request.query)
     return Results(
         hits=hits,
         total=counts.total,
@@ -40,7 +45,7 @@ def search(corpus: Corpus, request: SearchRequest) -> Results:
         corrected=meant.corrected,
         suggested=meant.suggested,
         needs_every_word=meant.needs_every_word,
-        shortened=counted if counted != request.query else None,
+        shortened=None,
         has_words=meant.has_words,
         only_related=bool(hits and meant.related) and not corpus.engine.count(meant.word_matches),
     )
@@ -83,6 +88,7 @@ def _newest(engine: Engine, matches: Clause, limit: int) -> Scores:
 
 
 def _hits(corpus: Corpus, meant: Interpretation, request: SearchRequest, results: list[Folded]) -> Iterator[Hit]:
+    corpus.pages.read_ahead([page for result in results for page in (result.best, result.original, result.newest)])
     shown = []
     for result in results:
         # An older original, shown for its newest copy, would put the dates out of order.

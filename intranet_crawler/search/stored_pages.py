@@ -22,12 +22,12 @@ class StoredPages:
         page = searchable.page(self._db, page_id)
         return page if page and self._may_see(page_id, page.permission) else None
 
-    def title(self, page_id: int) -> str | None:
-        found = searchable.title_and_permission(self._db, page_id)
-        if found is None:
-            return None
-        title, permission = found
-        return title if self._may_see(page_id, permission) else None
+    def read_ahead(self, pages: Collection[int]) -> None:
+        """The store reads one as quickly as several."""
+
+    def titles(self, pages: Collection[int]) -> dict[int, str]:
+        found = {page_id: searchable.title_and_permission(self._db, page_id) for page_id in pages}
+        return {page_id: each[0] for page_id, each in found.items() if each and self._may_see(page_id, each[1])}
 
     def page_at(self, url: str) -> int | None:
         return searchable.page_at(self._db, url)

@@ -1,5 +1,6 @@
 """The text that the crawl kept of a page, for a viewer who may find that page."""
 
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -7,7 +8,7 @@ from intranet_crawler.documents.positions import Part, Position
 from intranet_crawler.search.engine import Corpus
 from intranet_crawler.search.highlights import Span
 from intranet_crawler.search.hits import highlighter_for, link_to, nearest_passage
-from intranet_crawler.search.interpretation import Interpretation, page_at
+from intranet_crawler.search.interpretation import Interpretation, as_far_as_it_fits, page_at
 from intranet_crawler.search.request import SearchRequest
 from intranet_crawler.search.snippets import snippet_of
 from intranet_crawler.store.searchable import Page
@@ -59,7 +60,7 @@ def stored_text(
     if not page.is_archivable:
         raise NotArchivedError(page.url)
     text = page.content.text
-    meant = Interpretation(corpus, request)
+    meant, _ = as_far_as_it_fits(partial(Interpretation, corpus), request)
     highlighter = highlighter_for(meant)
     snippet = snippet_of(page.title, page.content, highlighter, nearest_passage(meant, page))
     if offset is None:

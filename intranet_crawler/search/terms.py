@@ -3,7 +3,7 @@
 Chinese, Japanese and Korean do not part words with spaces, so a run of their characters is indexed as each character
 and each pair in turn: 差旅费 is `差 差旅 旅 旅费 费`. Any piece of a run is then a phrase.
 
-A change here needs a new index/schema.py VERSION.
+A change here needs a new VERSION for each engine.
 """
 
 import re
@@ -203,6 +203,12 @@ def phrase_terms(words: Iterable[str], *, stems: bool = True) -> list[tuple[int,
         terms += [(position + 2 * n + 1, pair) for n, pair in enumerate(pairs_of(word))] or [(position, word)]
         position += 2 * len(word) - 1
     return terms
+
+
+def prefix_term(start: str) -> str | None:
+    """As the fields that are not stemmed have it. None unless it is a part of one word."""
+    terms = analyzer(stems=False).analyze(start)
+    return terms[0] if len(terms) == 1 and terms[0].isalnum() else None
 
 
 def words_of(text: str, variants: Variants) -> list[str]:

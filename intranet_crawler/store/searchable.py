@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from intranet_crawler.access.permission import Permission, Viewer
@@ -10,6 +10,7 @@ from intranet_crawler.documents.content import Content, unpack
 from intranet_crawler.documents.document import PageKind
 from intranet_crawler.scope.shares import is_listing
 from intranet_crawler.scope.urls import identity, split
+from intranet_crawler.store.feed import Change
 from intranet_crawler.store.permissions import COLUMNS, closed_to, permission_of
 from intranet_crawler.store.queries import IS_FOR_EVERYONE, IS_PUBLISHED
 from intranet_crawler.store.urls import key_of
@@ -36,6 +37,21 @@ SELECT text, (SELECT url FROM urls WHERE id = source) FROM (
 _LINKED_SINCE = """
 SELECT DISTINCT links.target FROM pages CROSS JOIN links ON source = pages.id
 WHERE seq > ? AND text != '' AND EXISTS (SELECT 1 FROM contents WHERE id = links.target)
+"""
+# It leaps from one pair to the next in the index, where DISTINCT would read every page.
+_NEXT_IN_USE = f"""
+SELECT server, permission, (SELECT origin FROM servers WHERE id = server) AS origin, {COLUMNS}
+FROM (
+    SELECT * FROM (SELECT server, permission FROM pages WHERE server = ?1 AND permission > ?2 ORDER BY 2 LIMIT 1)
+    UNION ALL SELECT * FROM (SELECT server, permission FROM pages WHERE server > ?1 ORDER BY 1, 2 LIMIT 1) LIMIT 1
+) CROSS JOIN permissions ON permissions.id = permission
+"""
+_REDIRECTS_TO = f"""
+WITH RECURSIVE sources (id, url) AS (
+    SELECT ?, NULL UNION
+    SELECT urls.id, urls.url FROM sources CROSS JOIN urls ON target = sources.id AND reason = 'redirect'
+    LIMIT {_LINKS_READ}
+) SELECT url FROM sources WHERE url IS NOT NULL ORDER BY id
 """
 
 
@@ -117,6 +133,41 @@ def linked_since(db: sqlite3.Connection, seq: int) -> set[int]:
 
 def redirect_targets(db: sqlite3.Connection) -> set[int]:
     return {row[0] for row in db.execute("SELECT target FROM urls WHERE reason = 'redirect' AND target IS NOT NULL")}
+
+
+def redirects_to(db: sqlite3.Connection, page_id: int) -> list[str]:
+    return [row[0] for row in db.execute(_REDIRECTS_TO, (page_id,))]
+
+
+def original_hash(db: sqlite3.Connection, page_id: int) -> str | None:
+    """The content hash of the page, or of the one that it is a copy of."""
+    sql = "SELECT content_hash FROM pages WHERE id = (SELECT coalesce(duplicate_of, id) FROM pages WHERE id = ?)"
+    row = db.execute(sql, (page_id,)).fetchone()
+    return row[0] if row else None
+
+
+def copies_of_changed(db: sqlite3.Connection, seq: int) -> set[int]:
+    """The ids of the copies of the pages that have changed after `seq`."""
+    sql = "SELECT copy.id FROM pages CROSS JOIN pages AS copy ON copy.duplicate_of = pages.id WHERE pages.seq > ?"
+    return {row[0] for row in db.execute(sql, (seq,))}
+
+
+def last_changes(db: sqlite3.Connection, pages: Iterable[int]) -> list[Change]:
+    """Of those that still have a record."""
+    sql = f"SELECT seq, url, id, NULL FROM pages CROSS JOIN urls USING (id) WHERE id IN ({', '.join(map(str, pages))})"
+    return list(map(Change._make, db.execute(sql)))
+
+
+def permissions_in_use(db: sqlite3.Connection) -> Iterator[tuple[str, Permission]]:
+    """Each origin with each permission that one of its pages has."""
+    last = -1, 0
+    while row := db.execute(_NEXT_IN_USE, last).fetchone():
+        yield row["origin"], permission_of(row)
+        last = row["server"], row["permission"]
+
+
+def asleep(db: sqlite3.Connection) -> set[str]:
+    return {row[0] for row in db.execute("SELECT origin FROM servers WHERE state = 'asleep'")}
 
 
 def deleted_since(db: sqlite3.Connection, seq: int) -> list[str]:

@@ -1,6 +1,8 @@
 """The servers table, and the history of when each was up."""
 
+import json
 import sqlite3
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -143,8 +145,12 @@ class ServerTable:
         """Those that its visit has seen, or has had no answer about. A page that could not be asked for is not lost."""
         self._db.execute(_COUNT_PAGES, {"server": row.id, "visit": row.pass_id, "began": row.visited_at})
 
-    def known(self) -> list[KnownServer]:
-        rows = [ServerRow(*row) for row in self._db.execute(_SELECT)]
+    def known(self, sites: Iterable[str] | None = None) -> list[KnownServer]:
+        """All servers, or those with these origins and their aliases."""
+        chosen = "SELECT id FROM servers WHERE origin IN (SELECT value FROM json_each(?1))"
+        sql = f"{_SELECT} WHERE ?1 IS NULL OR coalesce(alias_of, id) IN ({chosen})"
+        origins_wanted = None if sites is None else json.dumps(list(sites))
+        rows = [ServerRow(*row) for row in self._db.execute(sql, (origins_wanted,))]
         origins: dict[int | None, str] = {row.id: row.origin for row in rows}
         return [row.as_known(origins.get(row.alias_of)) for row in rows]
 

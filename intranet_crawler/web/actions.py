@@ -39,6 +39,7 @@ class Actions:
     store: Path
     settings: Sequence[str] = ()  # the NAME=VALUE pairs that `serve` was started with
     copies_folder: Path | None = None
+    pass_on_removals: Callable[[], None] = lambda: None
 
     def add_routes(self, router: web.UrlDispatcher, pages: "Pages") -> None:
         router.add_post("/recrawl", pages.handler(_for_admins(pages, self._recrawl, "recrawl.html")))
@@ -71,6 +72,7 @@ class Actions:
         if self.copies_folder:
             with closing(open_to_read(self.store)) as db, reporting_errors(self.store):
                 PlainFiles(self.copies_folder).prune(db)
+        self.pass_on_removals()
         return {"removal": removed, "is_done": True}
 
 

@@ -3,13 +3,11 @@
 import logging
 import sqlite3
 from collections.abc import Callable, Mapping
-from contextlib import closing
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache, partial
 from http import HTTPStatus
 from importlib import resources
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from aiohttp import hdrs, web
@@ -19,10 +17,11 @@ from intranet_crawler.config.curation import Curation
 from intranet_crawler.config.live import Notice
 from intranet_crawler.errors import StoreError
 from intranet_crawler.scope import urls
-from intranet_crawler.search.index.reader import IndexNotReadyError, IndexReader
-from intranet_crawler.store.database import open_to_read, reporting_errors
+from intranet_crawler.search.engine import Backend, IndexNotReadyError
+from intranet_crawler.search.index.backend import StoreBackend
+from intranet_crawler.search.opensearch.server import SearchServerError
 from intranet_crawler.store.queries import snapshot
-from intranet_crawler.store.visibility import GivenRules
+from intranet_crawler.text.wording import harmless
 from intranet_crawler.web import inventory_views
 from intranet_crawler.web.actions import Actions
 from intranet_crawler.web.mcp import protocol as mcp
@@ -40,7 +39,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-View = Callable[[sqlite3.Connection, Mapping[str, str], Visitor], Answer]
+View = Callable[[Mapping[str, str], Visitor], Answer]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +48,7 @@ class Options:
 
     name: str | None  # the user's own for the pages
     curation: Curation
-    rules: GivenRules
+    backend: Backend
     proxy: Proxy | None
     inventory: bool | None  # None leaves it to where the pages are served
     sign_in: "SignIn | None" = None
@@ -64,30 +63,33 @@ class _Audience(Enum):
     ADMINS = auto()  # those who see the inventory
 
 
-def _at_one_moment(view: Callable[[sqlite3.Connection, Mapping[str, str]], Answer]) -> View:
-    def in_snapshot(db: sqlite3.Connection, parameters: Mapping[str, str], visitor: Visitor) -> Answer:
-        with snapshot(db):
-            return replace(view(db, parameters), language=visitor.language)
-
-    return in_snapshot
-
-
 def _inventory_views(options: Options) -> dict[str, View]:
+    backend = options.backend
+    if not (isinstance(backend, StoreBackend) and backend.rules):
+        return {}
+
+    def at_one_moment(view: Callable[[sqlite3.Connection, Mapping[str, str]], Answer]) -> View:
+        def in_snapshot(parameters: Mapping[str, str], visitor: Visitor) -> Answer:
+            with backend.reading() as db, snapshot(db):
+                return replace(view(db, parameters), language=visitor.language)
+
+        return in_snapshot
+
     return {
-        "/servers": _at_one_moment(inventory_views.servers_page),
-        "/servers.csv": _at_one_moment(inventory_views.servers_csv),
-        "/site.csv": _at_one_moment(inventory_views.site_csv),
-        "/site": _at_one_moment(inventory_views.site_page),
-        "/why": _at_one_moment(partial(inventory_views.why_page, rules=options.rules)),
-        "/status": _at_one_moment(partial(inventory_views.status_page, notices=options.notices)),
-        "/searches.csv": _at_one_moment(partial(searches_csv, log=options.query_log)),
-        "/searches": _at_one_moment(partial(searches_page, log=options.query_log)),
+        "/servers": at_one_moment(inventory_views.servers_page),
+        "/servers.csv": at_one_moment(inventory_views.servers_csv),
+        "/site.csv": at_one_moment(inventory_views.site_csv),
+        "/site": at_one_moment(inventory_views.site_page),
+        "/why": at_one_moment(partial(inventory_views.why_page, rules=backend.rules)),
+        "/status": at_one_moment(partial(inventory_views.status_page, notices=options.notices)),
+        "/searches.csv": at_one_moment(partial(searches_csv, log=options.query_log)),
+        "/searches": at_one_moment(partial(searches_page, log=options.query_log)),
     }
 
 
-def _routes(index: IndexReader, options: Options) -> dict[str, tuple[View, _Audience]]:
-    search = SearchViews(index, options.curation, options.rules, options.query_log)
-    stored_text = StoredTextViews(index, options.curation, options.rules)
+def _routes(options: Options) -> dict[str, tuple[View, _Audience]]:
+    search = SearchViews(options.backend, options.curation, options.query_log)
+    stored_text = StoredTextViews(options.backend, options.curation)
     search_views: dict[str, View] = {
         "/": search.page,
         "/search": search.page,
@@ -134,12 +136,12 @@ def has_inventory(options: Options, *, is_loopback: bool) -> bool:
     return options.inventory
 
 
-def make_app(store: Path, index: IndexReader, current: Callable[[], Options], *, is_loopback: bool) -> web.Application:
+def make_app(current: Callable[[], Options], *, is_loopback: bool) -> web.Application:
     options = current()  # for the proxy, sign-in and the inventory, which no new settings change
     inventory = has_inventory(options, is_loopback=is_loopback)
-    routes = lru_cache(maxsize=1)(partial(_routes, index))
+    routes = lru_cache(maxsize=1)(_routes)
     renderer = lru_cache(maxsize=2)(Renderer)
-    workers = Workers()
+    workers = Workers(options.backend.threads)
     sign_in = options.sign_in
 
     def sees_inventory(request: web.Request, visitor: Visitor) -> bool:
@@ -164,7 +166,7 @@ def make_app(store: Path, index: IndexReader, current: Callable[[], Options], *,
         if view is None or is_forbidden:
             return render(problem(HTTPStatus.NOT_FOUND, "There is no such page.", request.path, visitor.language))
         parameters = await mcp.envelope_of(request) if request.path == MCP_PATH else dict(request.query)
-        answer = partial(_answer, view, store, request.path, parameters, visitor)
+        answer = partial(_answer, view, request.path, parameters, visitor)
         return await workers.run(client_address(request, options.proxy), lambda: render(answer()))
 
     async def handle(request: web.Request) -> web.Response:
@@ -178,8 +180,8 @@ def make_app(store: Path, index: IndexReader, current: Callable[[], Options], *,
     app.on_response_prepare.append(_add_headers)
     if sign_in:
         forms = sign_in.add_routes(app.router, renderer_for)
-        if inventory:
-            (options.actions or Actions(store)).add_routes(app.router, forms)
+        if inventory and options.actions:
+            options.actions.add_routes(app.router, forms)
     for name, content_type in _STATIC_FILES.items():
         body = (resources.files("intranet_crawler.web") / "static" / name).read_bytes()
         app.router.add_get(f"/static/{name}", _fixed(body, content_type))
@@ -189,11 +191,13 @@ def make_app(store: Path, index: IndexReader, current: Callable[[], Options], *,
     return app
 
 
-def _answer(view: View, store: Path, path: str, parameters: Mapping[str, str], visitor: Visitor) -> Answer:
+def _answer(view: View, path: str, parameters: Mapping[str, str], visitor: Visitor) -> Answer:
     try:
-        # A connection for each request costs a millisecond, and follows a store that is replaced.
-        with closing(open_to_read(store)) as db, reporting_errors(store):
-            return view(db, parameters, visitor)
+        return view(parameters, visitor)
+    except SearchServerError as error:
+        logger.error("The search server at %s", harmless(str(error)))
+        message = "The search server is not answering. Try again in a minute."
+        return problem(HTTPStatus.SERVICE_UNAVAILABLE, message, path, visitor.language)
     except IndexNotReadyError:
         message = "The search index is being built. Try again in a few minutes."
         return problem(HTTPStatus.SERVICE_UNAVAILABLE, message, path, visitor.language)

@@ -1,6 +1,5 @@
 """The search page, its JSON twin, and what browsers ask for while someone types."""
 
-import sqlite3
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from http import HTTPStatus
@@ -8,12 +7,12 @@ from typing import Literal
 
 from intranet_crawler.config.curation import Curation
 from intranet_crawler.scope.gate import MAX_URL_LENGTH
+from intranet_crawler.search.completion import complete
+from intranet_crawler.search.engine import Backend
 from intranet_crawler.search.filters import start_of
-from intranet_crawler.search.index.reader import IndexReader
 from intranet_crawler.search.query import shortened
 from intranet_crawler.search.request import Results, SearchRequest
-from intranet_crawler.store import searchable
-from intranet_crawler.store.visibility import GivenRules
+from intranet_crawler.search.results import search
 from intranet_crawler.web.paging import Paging, whole_number
 from intranet_crawler.web.query_log import QueryLog
 from intranet_crawler.web.rendering import Answer
@@ -32,25 +31,24 @@ _PERIODS = {"Past week": 7, "Past month": 31, "Past year": 365}  # days
 
 
 class SearchViews:
-    def __init__(self, index: IndexReader, curation: Curation, rules: GivenRules, log: QueryLog | None) -> None:
+    def __init__(self, backend: Backend, curation: Curation, log: QueryLog | None) -> None:
         self._log = log
-        self._index = index
+        self._backend = backend
         self._curation = curation
-        self._rules = rules
 
-    def page(self, db: sqlite3.Connection, parameters: Parameters, visitor: Visitor) -> Answer:
+    def page(self, parameters: Parameters, visitor: Visitor) -> Answer:
         asked = {"q": parameters.get("q", "").strip()}
         # Every link on the page repeats these, so a long one would make a reply of many megabytes.
         asked |= {name: shortened(parameters.get(name, "").strip()) for name in (*_FILTERS, *_CHOICES)}
         asked["similar"] = parameters.get("similar", "").strip()[:MAX_URL_LENGTH]
         if not any(asked[name] for name in ("q", *_FILTERS)):
-            pages, sites = searchable.size(db, visitor.viewer, self._rules.overrides(db))
+            pages, sites = self._backend.size(visitor.viewer)
             return Answer("home.html", {"pages": pages, "sites": sites}, language=visitor.language)
         wanted = Paging(whole_number(parameters, "page", 1), _PAGE_SIZE, _MAX_OFFSET).number
-        results = self._search(db, asked, visitor, "best", _PAGE_SIZE, (wanted - 1) * _PAGE_SIZE)
+        results = self._search(asked, visitor, "best", _PAGE_SIZE, (wanted - 1) * _PAGE_SIZE)
         paging = Paging(wanted, _PAGE_SIZE, min(results.total, _MAX_OFFSET))
         if paging.number != wanted:
-            results = self._search(db, asked, visitor, "best", _PAGE_SIZE, paging.offset)
+            results = self._search(asked, visitor, "best", _PAGE_SIZE, paging.offset)
         today = datetime.now(UTC).date()
         values = {
             "asked": asked | {"q": shortened(asked["q"])},
@@ -60,7 +58,7 @@ class SearchViews:
         }
         return Answer("search.html", values, language=visitor.language)
 
-    def api(self, db: sqlite3.Connection, parameters: Parameters, visitor: Visitor) -> Answer:
+    def api(self, parameters: Parameters, visitor: Visitor) -> Answer:
         for name, choices in _CHOICES.items():
             if parameters.get(name, "") not in ("", *choices):
                 return Answer(None, {"error": f"{name} takes {' or '.join(choices)}"}, HTTPStatus.BAD_REQUEST)
@@ -71,7 +69,7 @@ class SearchViews:
         offset = whole_number(parameters, "offset", 0)
         if offset > _MAX_OFFSET:
             return Answer(None, {"error": f"offset is at most {_MAX_OFFSET}; narrow the query"}, HTTPStatus.BAD_REQUEST)
-        results = self._search(db, parameters, visitor, "all", limit, offset)
+        results = self._search(parameters, visitor, "all", limit, offset)
         answer = {
             "query": parameters.get("q", ""),
             "corrected": results.corrected,
@@ -88,30 +86,29 @@ class SearchViews:
         }
         return Answer(None, answer)
 
-    def completions(self, db: sqlite3.Connection, parameters: Parameters, visitor: Visitor) -> Answer:
+    def completions(self, parameters: Parameters, visitor: Visitor) -> Answer:
         """In the form that OpenSearch suggestions have, which browsers' address bars read too."""
         typed = shortened(parameters.get("q", ""))
         request = self.request(parameters, visitor, "best", _COMPLETIONS, 0)
-        return Answer(None, [typed, self._index.complete(db, request)])
+        return Answer(None, [typed, self._backend.ask(request.viewer, lambda corpus: complete(corpus, request))])
 
-    def description(self, db: sqlite3.Connection, parameters: Parameters, visitor: Visitor) -> Answer:
+    def description(self, parameters: Parameters, visitor: Visitor) -> Answer:
         """It lets a browser add us to its search engines."""
         content_type = "application/opensearchdescription+xml"
         return Answer("opensearch.html", {"home": visitor.home}, language=visitor.language, content_type=content_type)
 
     def _search(
         self,
-        db: sqlite3.Connection,
         parameters: Parameters,
         visitor: Visitor,
         usual_match: Literal["all", "best"],
         limit: int,
         offset: int,
     ) -> Results:
-        return self.search(db, self.request(parameters, visitor, usual_match, limit, offset))
+        return self.search(self.request(parameters, visitor, usual_match, limit, offset))
 
-    def search(self, db: sqlite3.Connection, request: SearchRequest) -> Results:
-        results = self._index.search(db, request)
+    def search(self, request: SearchRequest) -> Results:
+        results = self._backend.ask(request.viewer, lambda corpus: search(corpus, request))
         if self._log:
             self._log.note(request, results)
         return results
@@ -125,7 +122,6 @@ class SearchViews:
         return SearchRequest(
             query=given("q"),
             viewer=visitor.viewer,
-            rules=self._rules,
             limit=limit,
             offset=offset,
             match="all" if (given("match") or usual_match) == "all" else "best",

@@ -11,14 +11,12 @@ import ssl
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
 import uvloop
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from intranet_crawler.errors import ConfigError, FatalError
-from intranet_crawler.search.index.reader import IndexReader
 from intranet_crawler.web import app as pages
 from intranet_crawler.web import connections, sign_in
 from intranet_crawler.web.connections import Connections, Limits, within_limits
@@ -27,8 +25,6 @@ _QUIET_SECONDS = 60
 
 
 def serve(
-    store: Path,
-    index: IndexReader,
     host: str,
     port: int,
     current: Callable[[], pages.Options],
@@ -42,7 +38,7 @@ def serve(
     is_behind_a_proxy = options.proxy and options.proxy.addresses
     if options.sign_in and not (tls or is_loopback or is_behind_a_proxy):
         raise ConfigError("sign-in needs HTTPS: give --cert and --key, or --trusted-proxy for a proxy that has them")
-    app = pages.make_app(store, index, current, is_loopback=is_loopback)
+    app = pages.make_app(current, is_loopback=is_loopback)
     what = "search and the inventory" if pages.has_inventory(options, is_loopback=is_loopback) else "search"
     connections.logger.addFilter(_is_our_fault)
     for logger in (connections.logger, pages.logger, sign_in.logger):

@@ -1,6 +1,5 @@
 """The stored text of a page, to read while its server is off or where a browser cannot open it."""
 
-import sqlite3
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -9,13 +8,12 @@ from typing import Any, NamedTuple
 
 from intranet_crawler.config.curation import Curation
 from intranet_crawler.documents.positions import Part, Position, as_records
+from intranet_crawler.search.engine import Backend
 from intranet_crawler.search.highlights import Span
-from intranet_crawler.search.index.reader import IndexReader
 from intranet_crawler.search.query import shortened
 from intranet_crawler.search.request import SearchRequest
 from intranet_crawler.search.stored_text import NotArchivedError, StoredText, stored_text
 from intranet_crawler.store.queries import iso_time
-from intranet_crawler.store.visibility import GivenRules
 from intranet_crawler.web.paging import whole_number
 from intranet_crawler.web.rendering import Answer
 from intranet_crawler.web.visitors import Visitor
@@ -43,17 +41,16 @@ class Line(NamedTuple):
 
 
 class StoredTextViews:
-    def __init__(self, index: IndexReader, curation: Curation, rules: GivenRules) -> None:
-        self._index = index
+    def __init__(self, backend: Backend, curation: Curation) -> None:
+        self._backend = backend
         self._curation = curation
-        self._rules = rules
 
-    def page(self, db: sqlite3.Connection, parameters: Parameters, visitor: Visitor) -> Answer:
+    def page(self, parameters: Parameters, visitor: Visitor) -> Answer:
         def refusal(status: HTTPStatus, message: str, **values: str) -> Answer:
             return Answer("problem.html", {"error": message, **values}, status, visitor.language)
 
         try:
-            stored = self.read(db, parameters, visitor, _PAGE_LENGTH)
+            stored = self.read(parameters, visitor, _PAGE_LENGTH)
         except NotArchivedError as error:
             return refusal(HTTPStatus.FORBIDDEN, NOT_ARCHIVED, original=error.url)
         if stored is None:
@@ -67,11 +64,11 @@ class StoredTextViews:
         }
         return Answer("page.html", values, language=visitor.language)
 
-    def api(self, db: sqlite3.Connection, parameters: Parameters, visitor: Visitor) -> Answer:
+    def api(self, parameters: Parameters, visitor: Visitor) -> Answer:
         if not parameters.get("url", "").strip():
             return Answer(None, {"error": _NO_ADDRESS}, HTTPStatus.BAD_REQUEST)
         try:
-            stored = self.read(db, parameters, visitor, max(whole_number(parameters, "length", _API_LENGTH), 1))
+            stored = self.read(parameters, visitor, max(whole_number(parameters, "length", _API_LENGTH), 1))
         except NotArchivedError:
             return Answer(None, {"error": NOT_ARCHIVED}, HTTPStatus.FORBIDDEN)
         if stored is None:
@@ -84,11 +81,10 @@ class StoredTextViews:
         }
         return Answer(None, answer)
 
-    def read(self, db: sqlite3.Connection, parameters: Parameters, visitor: Visitor, length: int) -> StoredText | None:
+    def read(self, parameters: Parameters, visitor: Visitor, length: int) -> StoredText | None:
         request = SearchRequest(
             query=parameters.get("q", "").strip(),
             viewer=visitor.viewer,
-            rules=self._rules,
             limit=1,
             match="best",
             corrects=parameters.get("correct") != "0",
@@ -97,7 +93,7 @@ class StoredTextViews:
         offset = whole_number(parameters, "offset", 0) if parameters.get("offset") else None
         address = parameters.get("url", "")
         question = partial(stored_text, request=request, address=address, offset=offset, length=length)
-        return self._index.ask(db, request.viewer, request.rules, question)
+        return self._backend.ask(request.viewer, question)
 
 
 def _earlier_offset(stored: StoredText) -> int:

@@ -61,6 +61,7 @@ IN_CHINESE = {
     "At least {results}": "至少 {results}",
     "{results}, page {number}": "{results}，第 {number} 页",
     "Showing results for": "已显示以下内容的结果：",
+    "The search server is not answering. Try again in a minute.": "搜索服务器暂无响应，请稍后再试。",
     "Did you mean:": "您是不是要找：",
     "Only pages with every word are sorted by date.": "按时间排序时，只列出包含全部关键词的页面。",
     "Show all results, best first": "按相关度查看全部结果",

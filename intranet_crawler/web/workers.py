@@ -8,11 +8,9 @@ from weakref import WeakValueDictionary
 
 T = TypeVar("T")
 
-_THREADS = 4  # more would only take turns at the interpreter's lock
-
 
 class Workers:
-    def __init__(self, threads: int = _THREADS) -> None:
+    def __init__(self, threads: int) -> None:
         self._threads = threads
         self._pool = ThreadPoolExecutor(threads, "worker")
         self._turns: WeakValueDictionary[str | None, asyncio.Semaphore] = WeakValueDictionary()

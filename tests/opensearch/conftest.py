@@ -1,5 +1,6 @@
-"""A real OpenSearch on loopback, from install.sh."""
+"""A real OpenSearch on loopback, from install.sh. OPENSEARCH_TEST_URL names one that is running already."""
 
+import asyncio
 import json
 import os
 import shutil
@@ -8,12 +9,21 @@ import subprocess
 import tempfile
 import time
 import uuid
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
+from intranet_crawler.config.search_server import SearchSettings
+from intranet_crawler.search.opensearch import backend
+from intranet_crawler.search.opensearch.backend import OpenSearchBackend, SharedIndex
+from intranet_crawler.search.opensearch.follower import export
+from intranet_crawler.store.database import CrawlDatabase
+from intranet_crawler.store.feed import last_seq
 from tests.commands.fixtures import rows, scrapy, store
+from tests.search.conftest import Shelf
 
 __all__ = ["rows", "scrapy", "store"]
 
@@ -25,7 +35,7 @@ transport.port: 0
 node.portsfile: true
 discovery.type: single-node
 cluster.routing.allocation.disk.threshold_enabled: false
-http.max_content_length: 1mb
+http.max_content_length: 2mb
 """
 
 
@@ -61,6 +71,9 @@ def make_home(home):
 
 @pytest.fixture(scope="session")
 def opensearch():
+    if url := os.environ.get("OPENSEARCH_TEST_URL"):
+        yield url
+        return
     if not (PREFIX / "libexec/opensearch").is_dir():
         pytest.skip("run tests/opensearch/install.sh first")
     user = "nobody" if os.getuid() == 0 else None  # it refuses to run as root
@@ -94,4 +107,56 @@ def opensearch():
 
 @pytest.fixture
 def index(opensearch):
-    return Index(opensearch, f"pages-{uuid.uuid4().hex}")
+    index = Index(opensearch, f"pages-{uuid.uuid4().hex}")
+    yield index
+    with suppress(HTTPError):
+        index.call("DELETE", f",{index.name}-positions?ignore_unavailable=true")
+
+
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    """A server that has only just started, on a busy machine, is no slow server."""
+    monkeypatch.setattr(backend, "_SECONDS_TO_BEGIN", 60)
+    monkeypatch.setattr(backend, "_SECONDS_TO_ANSWER", 60)
+
+
+class SharedShelf(Shelf):
+    """It feeds an index, and searches only that."""
+
+    def __init__(self, path, store, settings, shared):
+        super().__init__(path, store)
+        self.settings, self.shared = settings, shared
+        self._fed = None
+
+    def feed(self):
+        if self._fed != (changes := (last_seq(self.db), self.db.total_changes)):
+            assert not asyncio.run(export(self.db, self.settings)).refusals
+            self._fed = changes
+
+    def given(self, *rules):
+        return rules
+
+    def ask(self, viewer, rules, question):
+        self.feed()
+        return OpenSearchBackend(self.shared, lambda _: {}, rules or ()).ask(viewer, question)
+
+
+@pytest.fixture
+def shelves(index, tmp_path):
+    """Makes stores that feed one index. That lacks the analysis for other applications, which is slow to set up."""
+    mappings = {"dynamic": False, "properties": {name: {"type": "keyword"} for name in ("url", "store")}}
+    index.call("PUT", "", {"settings": {"number_of_replicas": 0, "translog.durability": "async"}, "mappings": mappings})
+    settings = SearchSettings(index.url, index.name, sends_readers=True)
+    with ExitStack() as stack:
+        shared = stack.enter_context(closing(SharedIndex(settings)))
+
+        def make(name):
+            path = tmp_path / f"{name}.db"
+            return SharedShelf(path, stack.enter_context(closing(CrawlDatabase(path))), settings, shared)
+
+        yield make
+
+
+@pytest.fixture
+def shelf(shelves):
+    return shelves("shelf")

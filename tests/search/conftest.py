@@ -8,12 +8,15 @@ from intranet_crawler.access.permission import GUEST
 from intranet_crawler.access.rules import Rule, RuleKind
 from intranet_crawler.documents.document import Validators
 from intranet_crawler.scope.urls import split
+from intranet_crawler.search.completion import complete
 from intranet_crawler.search.index.reader import IndexReader
 from intranet_crawler.search.request import SearchRequest
+from intranet_crawler.search.results import search
 from intranet_crawler.store.catalogue import Catalogue
 from intranet_crawler.store.database import CrawlDatabase
 from intranet_crawler.store.passes import PassTable
 from intranet_crawler.store.urls import UrlRow, UrlTable
+from intranet_crawler.store.visibility import GivenRules
 from tests.support.documents import document
 
 WIKI = "http://wiki.corp.example"
@@ -64,11 +67,20 @@ class Shelf:
     def delete(self, url):
         self.pages.delete(self.row(url), 1, "removed")
 
-    def search(self, query, **options):
-        return self.index.search(self.db, SearchRequest(query=query, **{"limit": 100, "viewer": GUEST} | options))
+    def given(self, *rules):
+        """As the settings of a command that only reads."""
+        return GivenRules(self.db, rules)
 
-    def complete(self, typed, **options):
-        return self.index.complete(self.db, SearchRequest(query=typed, **{"limit": 8, "viewer": GUEST} | options))
+    def ask(self, viewer, rules, question):
+        return self.index.ask(self.db, viewer, rules, question)
+
+    def search(self, query, rules=None, **options):
+        request = SearchRequest(query=query, **{"limit": 100, "viewer": GUEST} | options)
+        return self.ask(request.viewer, rules, lambda corpus: search(corpus, request))
+
+    def complete(self, typed, rules=None, **options):
+        request = SearchRequest(query=typed, **{"limit": 8, "viewer": GUEST} | options)
+        return self.ask(request.viewer, rules, lambda corpus: complete(corpus, request))
 
     def found(self, query, **options):
         return [hit.url.removeprefix(WIKI) for hit in self.search(query, **options).hits]

@@ -10,7 +10,6 @@ from intranet_crawler.access.rules import Rule, RuleKind
 from intranet_crawler.config.curation import Curation
 from intranet_crawler.search.index import folder as folders
 from intranet_crawler.store.rules import store_rules
-from intranet_crawler.store.visibility import GivenRules
 from tests.search.conftest import WIKI
 
 HR = Viewer(frozenset({"hr"}))
@@ -60,7 +59,7 @@ def test_nothing_leaks(shelf, index_is_behind):
 def test_nothing_leaks_of_what_only_the_given_rules_restrict(shelf):
     shelf.add("/open", "A notice on the meter, with a plan and 计划", title="Notice")
     before = told(shelf, STAFF)
-    rules = GivenRules(shelf.db, [Rule("hr.corp.example", RuleKind.AUDIENCE, HR.groups)])
+    rules = shelf.given(Rule("hr.corp.example", RuleKind.AUDIENCE, HR.groups))
     for _ in range(2):  # the second time, they are pages that a running crawl adds
         shelf.add(SECRET, "Notice of a merger. Plan B is 裁员计划", title="Merger", links={"/open": "Layoffs"})
         shelf.add(SECRET + "2", "A notice on the meter, with a plan and 计划", title="Notice")
@@ -83,7 +82,7 @@ def test_the_store_has_the_last_word_when_the_index_is_wrong(shelf):
 
 def test_what_a_crawl_stores_later_wins_over_a_given_permission(shelf):
     shelf.add("/closed", "A notice", published=False)
-    rules = GivenRules(shelf.db, [Rule(WIKI, RuleKind.AUDIENCE, EVERYONE)])
+    rules = shelf.given(Rule(WIKI, RuleKind.AUDIENCE, EVERYONE))
     assert (shelf.found("notice"), shelf.found("notice", rules=rules)) == ([], ["/closed"])
     shelf.restrict(WIKI, "hr")
     assert (shelf.found("notice", rules=rules), shelf.found("notice", rules=rules, viewer=HR)) == ([], ["/closed"])
@@ -92,7 +91,7 @@ def test_what_a_crawl_stores_later_wins_over_a_given_permission(shelf):
 def test_a_given_exclusion_outlasts_what_crawls_store(shelf):
     shelf.add("/old", "A notice")
     exclusion = Rule(WIKI + "/new", RuleKind.EXCLUDE)
-    rules = GivenRules(shelf.db, [exclusion])
+    rules = shelf.given(exclusion)
     for stored in ([exclusion], []):
         store_rules(shelf.db, stored)
         assert shelf.found("notice", rules=rules) == ["/old"]
@@ -102,7 +101,7 @@ def test_a_given_exclusion_outlasts_what_crawls_store(shelf):
 
 def test_a_refusal_hides_a_page_that_only_a_given_rule_publishes(shelf):
     shelf.add("/closed", "A notice", published=False)
-    rules = GivenRules(shelf.db, [Rule(WIKI, RuleKind.AUDIENCE, EVERYONE)])
+    rules = shelf.given(Rule(WIKI, RuleKind.AUDIENCE, EVERYONE))
     assert shelf.found("notice", rules=rules) == ["/closed"]
     shelf.refuse("/closed")
     assert shelf.found("notice", rules=rules) == []

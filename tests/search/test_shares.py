@@ -1,12 +1,9 @@
 """A file that a person may not open changes nothing that they are told."""
 
-import json
-
 import pytest
 
 from intranet_crawler import clock
 from intranet_crawler.access.acl import OPEN, UNDISCLOSED
-from intranet_crawler.search.opensearch.documents import operation_for
 from intranet_crawler.store import searchable
 from intranet_crawler.store.passes import DAY
 from tests.support.acls import DOMAIN, acl, person
@@ -63,12 +60,6 @@ def test_a_published_file_with_an_acl_lends_no_link_text(shelf):
     shelf.restrict(SHARE, "*")
     assert shelf.found("memo") == [SECRET]
     assert shelf.found("memo", viewer=CLERK) == shelf.found("redundancies", viewer=CLERK) == []
-
-
-def test_a_listing_goes_to_a_search_server_without_its_names():
-    record = {"url": SHARE, "seq": 1, "text": "redundancies.txt", "main_text": "redundancies.txt", "links": []}
-    document = json.loads(operation_for(record, "store", ("*",)).lines.splitlines()[1])
-    assert document["url"] == SHARE and "redundancies" not in str(document)
 
 
 def test_the_permission_of_an_old_acl_is_forgotten_after_a_while(share, monkeypatch):

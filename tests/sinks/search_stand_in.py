@@ -45,21 +45,23 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         if "/_settings" in self.path:
             self._answer(200, {"intranet": {"settings": {"index": {"uuid": "only"}}}})
+        elif self.path in self.server.positions:
+            self._answer(200, {"_source": self.server.positions[self.path]})
         else:
-            self._answer(200, {"_source": self.server.positions.get(self.path, {})})
+            self._answer(404, {})
 
     def do_PUT(self):
-        self.server.positions[self.path] = json.loads(self._body())
+        self.server.positions[self.path.partition("?")[0]] = json.loads(self._body())
         self._answer(200, {})
 
     def do_POST(self):
         if "/_bulk" in self.path:
             self._answer(*self.server.bulk(self._body()))
             return
+        self._body()
         if "/_delete_by_query" in self.path:
-            self._body()
             self.server.documents.clear()
-        self._answer(200, {})
+        self._answer(200, {"hits": {"hits": []}})
 
     def log_message(self, *_):
         """Keeps the requests out of the captured output."""

@@ -8,6 +8,7 @@ import pytest
 
 from intranet_crawler.access.rules import Rule, RuleKind
 from intranet_crawler.config.search_server import SearchSettings
+from intranet_crawler.search.opensearch import bulk
 from intranet_crawler.search.opensearch import follower as opensearch
 from intranet_crawler.search.opensearch import live as live_feed
 from intranet_crawler.search.opensearch.live import LiveFeed
@@ -20,7 +21,7 @@ PAGES = {f"{WIKI}/{number}" for number in range(5)}
 @pytest.fixture(autouse=True)
 def small_and_quick(monkeypatch, store):
     monkeypatch.setattr(opensearch, "_BATCH_RECORDS", 2)
-    monkeypatch.setattr(opensearch, "_PAUSES_WHEN_BUSY", (0, 0))
+    monkeypatch.setattr(bulk, "_PAUSES_WHEN_BUSY", (0, 0))
     monkeypatch.setattr(live_feed, "_PAUSE", 0.001)
     for url in PAGES:
         store.page(url)

@@ -169,8 +169,8 @@ class Simulation:
         viewer = Viewer(frozenset(groups))
         with closing(open_to_read(self.store)) as db, closing(IndexReader(self.store)) as index:
             given = GivenRules(db, rules_of(Sites(rules), ()), self.dns.table) if rules else None
-            request = SearchRequest(query=query, viewer=viewer, rules=given, limit=1000)
-            return {hit.url for hit in index.search(db, request).hits}
+            request = SearchRequest(query=query, viewer=viewer, limit=1000)
+            return {hit.url for hit in index.search(db, request, given).hits}
 
     def published(self):
         return {url for url, record in self.pages().items() if record["published"]}

@@ -12,6 +12,7 @@ MARKUP = "<script>alert(1)</script><img src=x onerror=alert(2)>"
 ESCAPED = MARKUP.replace("<", "&lt;")
 NOTICES = 23
 LOGIN = {"auth": "basic", "user": "crawler", "password_env": "STAFF_PASSWORD"}
+_ADDRESS = re.compile(r"http://(\S+)/")
 
 
 class Response(NamedTuple):
@@ -23,8 +24,8 @@ class Response(NamedTuple):
 class Pages:
     def __init__(self, product, *options):
         self.run = product.command("serve", "--port", 0, *options)
-        wait_for(lambda: "\n" in self.run.log or self.run.poll() is not None, "the web pages")
-        found = re.search(r"http://(\S+)/", self.run.log)
+        wait_for(lambda: _ADDRESS.search(self.run.log) or self.run.poll() is not None, "the web pages")
+        found = _ADDRESS.search(self.run.log)
         assert found, self.run.log
         self.url, self.authority = found[0], found[1]
 

@@ -11,10 +11,10 @@ from tantivy import DocAddress, FieldType, Occur, Query, Searcher
 from intranet_crawler.search import clauses
 from intranet_crawler.search.clauses import Clause, having, marked, narrowed, without
 from intranet_crawler.search.engine import Counts, Entry, Member, Order, PermissionFilter, Scores
-from intranet_crawler.search.fields import Mark, key_of
+from intranet_crawler.search.fields import UNDATED, UNSTEMMED, Mark, key_of
 from intranet_crawler.search.filters import kind_of
-from intranet_crawler.search.index.schema import EVERY_PAGE, UNDATED, UNSTEMMED, schema
-from intranet_crawler.search.terms import analyzer, phrase_terms
+from intranet_crawler.search.index.schema import EVERY_PAGE, schema
+from intranet_crawler.search.terms import phrase_terms, prefix_term
 
 _FEW_VALUES = 200
 _COUNTED_EXACTLY = 10_000  # results; beyond that, a copy whose original does not match is not worth finding
@@ -198,10 +198,8 @@ def _phrase(field: str, words: Iterable[str], slop: int) -> Query:
 
 
 def _prefix(field: str, start: str) -> Query:
-    terms = analyzer(stems=False).analyze(start)
-    if len(terms) != 1 or not terms[0].isalnum():
-        return Query.empty_query()
-    return Query.regex_query(schema(), field, f"{terms[0]}.*")
+    term = prefix_term(start)
+    return Query.regex_query(schema(), field, f"{term}.*") if term else Query.empty_query()
 
 
 def _count(searcher: Searcher, query: Query) -> int:

@@ -14,8 +14,8 @@ import tantivy
 
 from intranet_crawler.access.permission import Viewer
 from intranet_crawler.errors import StoreError
-from intranet_crawler.search import completion, results
-from intranet_crawler.search.engine import Corpus
+from intranet_crawler.search import results
+from intranet_crawler.search.engine import Corpus, IndexNotReadyError
 from intranet_crawler.search.index import upkeep
 from intranet_crawler.search.index.damage import META, TantivyError, is_damaged, tantivy_errors
 from intranet_crawler.search.index.engine import TantivyEngine
@@ -49,10 +49,6 @@ _PATIENCE_SECONDS = 3  # for a few changes, so that a search just after `remove`
 _RETRY_SECONDS = 30  # after an indexer has failed
 _LOOK_AGAIN_SECONDS = 0.2
 _TRIES = 10
-
-
-class IndexNotReadyError(StoreError):
-    """There is no index to search until another process has built it."""
 
 
 class View(NamedTuple):
@@ -92,11 +88,8 @@ class IndexReader:
                     logger.warning("The latest pages are not searched: %s", error)
             return self._usable(db) or self._build(db)
 
-    def search(self, db: sqlite3.Connection, request: SearchRequest) -> Results:
-        return self.ask(db, request.viewer, request.rules, lambda corpus: results.search(corpus, request))
-
-    def complete(self, db: sqlite3.Connection, request: SearchRequest) -> list[str]:
-        return self.ask(db, request.viewer, request.rules, lambda corpus: completion.complete(corpus, request))
+    def search(self, db: sqlite3.Connection, request: SearchRequest, rules: GivenRules | None = None) -> Results:
+        return self.ask(db, request.viewer, rules, lambda corpus: results.search(corpus, request))
 
     def ask(
         self, db: sqlite3.Connection, viewer: Viewer, rules: GivenRules | None, question: Callable[[Corpus], T]

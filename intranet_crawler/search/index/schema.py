@@ -5,16 +5,14 @@ from functools import cache
 
 import tantivy
 
-from intranet_crawler.search.fields import key_of, keys_of, texts_of
+from intranet_crawler.search.fields import UNSTEMMED, columns_of, key_of, keys_of, texts_of
 from intranet_crawler.search.variants import Variants
 from intranet_crawler.store.searchable import LinkText, Page
 
 VERSION = 8  # raise it with any change to what is indexed, or how; every index is then built again
 STEMMED = "intranet"
 AS_SPELT = "intranet_as_spelt"
-UNSTEMMED = ("spelt", "title_spelt")
 EVERY_PAGE = "page"  # a mark that only the entry with the index's state lacks
-UNDATED = -(2**62)  # before every date
 
 
 @cache
@@ -40,13 +38,10 @@ def schema() -> tantivy.Schema:
 
 def entry_of(page: Page, anchors: Sequence[LinkText], variants: Variants) -> tantivy.Document:
     values: dict[str, Sequence[int | str]] = {
-        "permission": [page.permission.id],
         "anchor_sources": [key_of(anchor.source) for anchor in anchors],
         "anchors_key": [anchors_key(anchors)],
         "type_key": [key_of(page.content_type)],
-        "modified": [UNDATED if page.modified_at is None else int(page.modified_at)],
-        "title_length": [len(page.title)],
-        "is_original": [int(page.original == page.id)],
+        **columns_of(page),
     }
     values.update(texts_of(page, [anchor.text for anchor in anchors], variants).items())
     values.update(keys_of(page, variants).items())

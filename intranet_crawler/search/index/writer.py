@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import re
 import sqlite3
 import time
 from collections.abc import Iterable
@@ -13,6 +12,7 @@ import msgspec
 import tantivy
 
 from intranet_crawler.search import variants
+from intranet_crawler.search.anchors import anchors_of
 from intranet_crawler.search.fields import key_of
 from intranet_crawler.search.following import catch_up
 from intranet_crawler.search.index import folder as folders
@@ -32,8 +32,6 @@ logger = logging.getLogger(__name__)
 _HEAP_BYTES = 48_000_000
 _COMMIT_SECONDS = 20  # while it is far behind; each commit makes a segment that must be merged later
 _PAGES_AT_ONCE = 100  # tantivy's thread has nothing to do until the first batch is ready
-
-_WORD = re.compile(r"\w+")
 
 # The key of a URL, and its new entry unless it has left.
 Batch = list[tuple[int, tantivy.Document | None]]
@@ -95,7 +93,7 @@ class IndexWriter:
         batch: Batch = []
         for change in changes:
             page = searchable.page(self._db, change.page) if change.page else None
-            batch.append((key_of(change.url), self._entry(page, self._anchors(page.id)) if page else None))
+            batch.append((key_of(change.url), self._entry(page, anchors_of(self._db, page.id)) if page else None))
         return batch, change.seq
 
     async def apply(self, batch: Batch, position: Cursor) -> None:
@@ -127,17 +125,6 @@ class IndexWriter:
                 self._writer.add_document(entry)
         self._has_changes = True
 
-    def _anchors(self, page_id: int) -> list[LinkText]:
-        """Those that bring a new word. A further link then seldom has its page indexed again."""
-        known: set[str] = set()
-        kept = []
-        for anchor in searchable.link_texts(self._db, page_id):
-            words = _WORD.findall(anchor.text.lower())
-            if not known.issuperset(words):
-                known.update(words)
-                kept.append(anchor)
-        return kept
-
     def _renew_anchors(self) -> None:
         """A page's own record does not change when others start or stop linking to it."""
         since = self._state.anchors_position.seq
@@ -151,7 +138,7 @@ class IndexWriter:
         indexed = zip(column(searcher, "page", suspects), column(searcher, "anchors_key", suspects), strict=True)
         for page_id, key in indexed:
             with snapshot(self._db):
-                anchors = self._anchors(page_id)
+                anchors = anchors_of(self._db, page_id)
                 if key != anchors_key(anchors) and (page := searchable.page(self._db, page_id)):
                     self._replace([(key_of(page.url), self._entry(page, anchors))])
         self._state.anchors_position = until

@@ -1,1 +1,1 @@
-"""Feeding OpenSearch or Elasticsearch."""
+"""An index on OpenSearch that several stores can share. follower.py feeds it, and backend.py searches it."""

@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
+import time
 from contextlib import closing, suppress
 from pathlib import Path
 
 from intranet_crawler.config.search_server import SearchSettings
 from intranet_crawler.errors import FatalError
-from intranet_crawler.search.following import catch_up
-from intranet_crawler.search.opensearch.follower import OpenSearchFollower, Tally
+from intranet_crawler.search.opensearch.bulk import Tally
+from intranet_crawler.search.opensearch.follower import OpenSearchFollower
 from intranet_crawler.search.opensearch.server import SearchServer
 from intranet_crawler.store.database import open_to_read, reporting_errors
 from intranet_crawler.text.wording import harmless
@@ -17,6 +18,7 @@ logger = logging.getLogger(__name__)
 
 _PAUSE = 2.0  # seconds between looks at the store, doubled after each failure
 _LONGEST_PAUSE = 60.0
+_SECONDS_BETWEEN_RENEWALS = 300  # of link texts, which has pages sent a second time
 
 
 class LiveFeed:
@@ -39,7 +41,7 @@ class LiveFeed:
                 await self._task
         try:
             async with asyncio.timeout(patience):
-                trouble = await self._catch_up()
+                trouble = await self._catch_up(renews_ties=True)
         except TimeoutError:
             trouble = "the crawl was stopped"
         if trouble:
@@ -53,9 +55,13 @@ class LiveFeed:
 
     async def _follow(self) -> None:
         pause = _PAUSE
+        renewed_at = time.monotonic()
         while True:
             await asyncio.sleep(pause)
-            trouble = await self._catch_up()
+            is_due = time.monotonic() - renewed_at > _SECONDS_BETWEEN_RENEWALS
+            trouble = await self._catch_up(renews_ties=is_due)
+            if is_due:
+                renewed_at = time.monotonic()
             if trouble and not self._trouble:
                 logger.warning("The index %s has to wait: %s. The crawl goes on.", self._settings.index, trouble)
             elif self._trouble and not trouble:
@@ -63,12 +69,12 @@ class LiveFeed:
             self._trouble = trouble
             pause = min(2 * pause, _LONGEST_PAUSE) if trouble else _PAUSE
 
-    async def _catch_up(self) -> str | None:
+    async def _catch_up(self, *, renews_ties: bool) -> str | None:
         """Returns what kept it from catching up."""
         try:
             with closing(open_to_read(self._store)) as db, reporting_errors(self._store):
                 async with SearchServer(self._settings) as server:
-                    await catch_up(db, OpenSearchFollower(db, server, self._settings, self.tally))
+                    await OpenSearchFollower(db, server, self._settings, self.tally).follow(renews_ties=renews_ties)
         except FatalError as error:
             return harmless(str(error))
         finally:

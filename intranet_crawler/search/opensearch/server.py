@@ -4,16 +4,23 @@ import json
 from dataclasses import dataclass
 from types import TracebackType
 from typing import Any, Self
+from urllib.parse import urlencode
 
 import aiohttp
 
 from intranet_crawler.config.search_server import SearchSettings
 from intranet_crawler.errors import FatalError
+from intranet_crawler.search.engine import IndexNotReadyError, TooManyClausesError
+from intranet_crawler.search.fields import key_of
+
+Json = dict[str, Any]
+
+MOST_HITS = 10_000  # in one answer
 
 _TIMEOUT = aiohttp.ClientTimeout(total=60, sock_connect=5)
 _HINTS = {
     401: "check INTRANET_OPENSEARCH_USER and INTRANET_OPENSEARCH_PASSWORD_ENV",
-    403: "check that the user may create and write the index",
+    403: "check the user's permissions on the index and on INDEX-positions",
 }
 
 
@@ -24,7 +31,7 @@ class SearchServerError(FatalError):
 @dataclass(frozen=True)
 class Reply:
     status: int
-    body: dict[str, Any]
+    body: Json
 
 
 class SearchServer:
@@ -42,6 +49,9 @@ class SearchServer:
     async def __aexit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
+        await self.close()
+
+    async def close(self) -> None:
         await self._session.close()
 
     async def call(self, method: str, path: str, body: object = None, *, accept: tuple[int, ...] = ()) -> Reply:
@@ -68,17 +78,45 @@ class SearchServer:
             raise self.error("is not a search server: its answer is not JSON")
         return Reply(status, answer or {})
 
+    async def search(self, index: str, body: Json, **parameters: str) -> Json:
+        """An answer from only some of the shards would pass for the truth, so it is an error."""
+        path = f"/{index}/_search?{urlencode({'allow_partial_search_results': 'false', **parameters})}"
+        reply = await self.call("POST", path, {"track_total_hits": False} | body, accept=(400, 404, 500))
+        if reply.status < 300 and "hits" in reply.body:
+            return reply.body
+        if "maxClauseCount" in str(reply.body):
+            raise TooManyClausesError("the search server refuses a query with so many clauses")
+        if "index_not_found" in reason_of(reply.body):
+            raise IndexNotReadyError(f"there is no index {index}; a crawl or `export opensearch` makes it")
+        raise self.error(f"answered {reply.status} to a search: {reason_of(reply.body) or 'it is no search server'}")
+
+    async def rows(self, index: str, query: Json, columns: list[Any], limit: int) -> list[list[Any]]:
+        """The values by which the first hits are sorted. They come without any document being read."""
+        body = {"query": query, "sort": columns, "stored_fields": "_none_"}
+        replicas = str(key_of(json.dumps(query)))  # always the same for one query, since their scores differ a little
+        rows: list[list[Any]] = []
+        while len(rows) < limit:
+            size = min(limit - len(rows), MOST_HITS)
+            further = {"search_after": rows[-1]} if rows else {}
+            hits = (await self.search(index, body | further | {"size": size}, preference=replicas))["hits"]["hits"]
+            rows += (hit["sort"] for hit in hits)
+            if len(hits) < size:
+                break
+        return rows
+
     def error(self, what: str) -> SearchServerError:
         return SearchServerError(f"{self._settings.url} {what}")
 
 
-def reason_of(answer: dict[str, Any]) -> str:
+def reason_of(answer: Json) -> str:
     """The server's own words for a failed call or bulk item."""
     error = answer.get("error") or ""
+    if isinstance(error, dict) and error.get("root_cause"):
+        error = error["root_cause"][0]
     return (f"{error.get('type')}: {error.get('reason')}" if isinstance(error, dict) else str(error))[:300]
 
 
-def _json_object(content: bytes) -> dict[str, Any] | None:
+def _json_object(content: bytes) -> Json | None:
     try:
         answer = json.loads(content)
     except ValueError:

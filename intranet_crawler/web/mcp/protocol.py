@@ -1,6 +1,5 @@
 """MCP over streamable HTTP, with no sessions: each POST is one JSON-RPC message, and is answered in JSON."""
 
-import sqlite3
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any, Literal
@@ -61,7 +60,7 @@ async def envelope_of(request: web.Request) -> dict[str, str]:
     }
 
 
-def answer(tools: Tools, db: sqlite3.Connection, envelope: Mapping[str, str], visitor: Visitor) -> Answer:
+def answer(tools: Tools, envelope: Mapping[str, str], visitor: Visitor) -> Answer:
     message_id = None
     try:
         message = _decoded(envelope["message"])
@@ -69,7 +68,7 @@ def answer(tools: Tools, db: sqlite3.Connection, envelope: Mapping[str, str], vi
         _check_headers(envelope, message)
         if message_id is None:
             return Answer(None, None, HTTPStatus.ACCEPTED)
-        result = _result(tools, db, message, envelope["version"], visitor)
+        result = _result(tools, message, envelope["version"], visitor)
     except _ProtocolError as error:
         return Answer(None, {"jsonrpc": "2.0", "id": message_id, "error": error.error}, error.status)
     return Answer(None, {"jsonrpc": "2.0", "id": message_id, "result": result})
@@ -94,7 +93,7 @@ def _check_headers(envelope: Mapping[str, str], message: _Message) -> None:
         raise _ProtocolError(_HEADER_MISMATCH, "Mcp-Method and Mcp-Name must agree with the message")
 
 
-def _result(tools: Tools, db: sqlite3.Connection, message: _Message, version: str, visitor: Visitor) -> dict[str, Any]:
+def _result(tools: Tools, message: _Message, version: str, visitor: Visitor) -> dict[str, Any]:
     params = message.params or {}
     has_handshake = version != _WITHOUT_HANDSHAKE
     result: dict[str, Any]
@@ -114,7 +113,7 @@ def _result(tools: Tools, db: sqlite3.Connection, message: _Message, version: st
             if name not in TOOLS:
                 status = HTTPStatus.OK if has_handshake else HTTPStatus.BAD_REQUEST
                 raise _ProtocolError(_INVALID_PARAMS, f"The tools are {' and '.join(TOOLS)}", status)
-            result = tools.call(db, name, params.get("arguments") or {}, visitor)
+            result = tools.call(name, params.get("arguments") or {}, visitor)
         case _:
             # To a client that began with a handshake, 404 would mean that its session has ended.
             status = HTTPStatus.OK if has_handshake else HTTPStatus.NOT_FOUND

@@ -1,6 +1,5 @@
 """The two tools. They ask the same views as the pages do, so they find what the pages would show that visitor."""
 
-import sqlite3
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
@@ -73,20 +72,20 @@ class Tools:
         self._search_views = search
         self._stored_text_views = stored_text
 
-    def call(self, db: sqlite3.Connection, name: str, arguments: Any, visitor: Visitor) -> dict[str, Any]:
+    def call(self, name: str, arguments: Any, visitor: Visitor) -> dict[str, Any]:
         if isinstance(arguments, dict):  # models write null for what they leave out
             arguments = {key: value for key, value in arguments.items() if value is not None}
         try:
             if name == "search":
-                found = self._search(db, msgspec.convert(arguments, Search, strict=False), visitor)
+                found = self._search(msgspec.convert(arguments, Search, strict=False), visitor)
             else:
-                found = self._fetch(db, msgspec.convert(arguments, Fetch, strict=False), visitor)
+                found = self._fetch(msgspec.convert(arguments, Fetch, strict=False), visitor)
         except (msgspec.ValidationError, _ToolError) as error:
             return {"content": [{"type": "text", "text": str(error)}], "isError": True}
         text = msgspec.json.encode(found).decode()
         return {"content": [{"type": "text", "text": text}], "structuredContent": found, "isError": False}
 
-    def _search(self, db: sqlite3.Connection, asked: Search, visitor: Visitor) -> dict[str, Any]:
+    def _search(self, asked: Search, visitor: Visitor) -> dict[str, Any]:
         for name, date in (("after", asked.after), ("before", asked.before)):
             if date and start_of(date) is None:
                 raise _ToolError(f"{name} takes a date such as 2024-06-30")
@@ -94,7 +93,7 @@ class Tools:
         parameters["q"] = asked.query
         request = self._search_views.request(parameters, visitor, asked.match, asked.limit, asked.offset)
         request.long_snippets = True
-        results = self._search_views.search(db, request)
+        results = self._search_views.search(request)
         if not results.has_words:
             raise _ToolError("The query has no word to search for.")
         return {
@@ -104,10 +103,10 @@ class Tools:
             "results": [_result(hit, asked.query, visitor) for hit in results.hits],
         }
 
-    def _fetch(self, db: sqlite3.Connection, asked: Fetch, visitor: Visitor) -> dict[str, Any]:
+    def _fetch(self, asked: Fetch, visitor: Visitor) -> dict[str, Any]:
         parameters = {"url": asked.url, "q": asked.query, "offset": "" if asked.offset is None else str(asked.offset)}
         try:
-            stored = self._stored_text_views.read(db, parameters, visitor, asked.length)
+            stored = self._stored_text_views.read(parameters, visitor, asked.length)
         except NotArchivedError:
             raise _ToolError(NOT_ARCHIVED) from None
         if stored is None:

@@ -13,10 +13,10 @@ import requests
 
 from intranet_crawler.config.curation import Curation
 from intranet_crawler.config.sign_in import parse_sign_in
+from intranet_crawler.search.index.backend import StoreBackend
 from intranet_crawler.search.index.reader import IndexReader
-from intranet_crawler.store.database import open_to_read
-from intranet_crawler.store.visibility import GivenRules
 from intranet_crawler.web import server
+from intranet_crawler.web.actions import Actions
 from intranet_crawler.web.app import Options, make_app
 from intranet_crawler.web.connections import Limits
 from intranet_crawler.web.sign_in.service import SignIn
@@ -31,11 +31,10 @@ def serving(office, sign_in, *, port=0, proxy=None, inventory=None, tls=True):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(office.certificate)
     with closing(IndexReader(office.store)) as index, socket.create_server(("127.0.0.1", port)) as listener:
-        with closing(open_to_read(office.store)) as db:
-            rules = GivenRules(db, (), {})
+        backend = StoreBackend(office.store, index, lambda *_: {}).under(())
         service = SignIn(parse_sign_in(sign_in), office.store, proxy)
-        options = Options(None, Curation(), rules, proxy, inventory, service)
-        app = make_app(office.store, index, lambda: options, is_loopback=True)
+        options = Options(None, Curation(), backend, proxy, inventory, service, Actions(office.store))
+        app = make_app(lambda: options, is_loopback=True)
         loop = asyncio.new_event_loop()
         running = loop.create_task(server.run(app, listener, context if tls else None, Limits()))
 
