@@ -9,7 +9,7 @@ from intranet_crawler.extract import formats
 from intranet_crawler.extract.copies import RecentPages
 from intranet_crawler.extract.directives import forbids_copies, header_directives, refresh_target
 from intranet_crawler.extract.html.page import read_page
-from intranet_crawler.extract.labels import claims_to_be_document, declared_type, file_name
+from intranet_crawler.extract.labels import claims_to_be_document, file_name
 from intranet_crawler.extract.language import language_of
 from intranet_crawler.extract.limits import MAX_LINKS, MAX_TEXT_CHARS, MAX_TITLE_CHARS
 from intranet_crawler.extract.links import LinkList
@@ -54,7 +54,7 @@ def _read(source: Source) -> Reading:
     reader = sniff(source)
     if reader is not formats.HTML:
         return _complete(reader.read(source), reader, source)
-    if _is_sent_as_a_file(source):
+    if claims_to_be_document(source):  # its title may be its name, which a copy does not share
         return _complete(read_page(source)[0], reader, source)
     if copy := _recent_pages.find(source):
         return copy
@@ -74,7 +74,8 @@ def _complete(reading: Reading, reader: formats.Reader, source: Source) -> Readi
     # A scan has no text to tell it from another scan.
     content = f"{reading.title}\0{reading.text}".encode() if reading.text or reader is formats.HTML else source.body
     reading.content_hash = sha256(content).hexdigest()[:32]
-    if not reading.title and (reader is not formats.HTML or _is_sent_as_a_file(source)):
+    is_file = reader is not formats.HTML or (claims_to_be_document(source) and not reading.is_sent_as_page)
+    if is_file and not reading.title:
         # Named after the hash is taken, so that a copy under another name is still a copy.
         reading.title = one_line(file_name(source), MAX_TITLE_CHARS)
     if reader is not formats.HTML and not reading.text:
@@ -83,11 +84,6 @@ def _complete(reading: Reading, reader: formats.Reader, source: Source) -> Readi
     reading.sketch = sketch(reading.main_text)
     reading.packed = pack(reading.content)
     return reading
-
-
-def _is_sent_as_a_file(source: Source) -> bool:
-    """Of HTML, such as a table that a web application exports as "xls"."""
-    return "html" not in declared_type(source) and claims_to_be_document(source)
 
 
 def _bound_text(reading: Reading) -> None:

@@ -50,7 +50,7 @@ _LABEL = re.compile(
 # A letterhead is often larger than the title below it: an organisation's name, or a logo or stamp of one word.
 _LETTERHEAD = re.compile(
     r".*(?:公司|集[团團]|大[学學]|[学學医醫]院|研究[院所]|[银銀]行|委[员員][会會]|政府)"
-    r"|.*\w,? (?i:ltd|limited|inc|llc|plc|corp|corporation|gmbh|university)\.?|[A-Z&]+"
+    r"|.+[ ,](?i:ltd|limited|inc|llc|plc|corp|corporation|gmbh|university)\.?|[A-Z&]+"
 )
 _NUMBERED = re.compile(r"\d{1,2}[. ]|[IVX]+\.|第|[一二三]、")
 _CONTENTS = re.compile(r"(?:table of )?contents|目 ?[录錄次]|inhalt(?:sverzeichnis)?|sommaire|table des matières", re.I)
@@ -143,12 +143,15 @@ def _is_borne_out(title: str, text: str) -> bool:
 def _in_large_type(opening: Sequence[SizedLine]) -> str:
     """The first run of lines in the largest type that can be a title."""
     lines = [SizedLine(line.text, round(line.size, 1)) for line in opening if line.text.strip() or line == GAP]
+    amounts: Counter[float] = Counter()
+    for line in lines:
+        amounts[line.size] += len(line.text.strip())
     candidates = []
     above = 0
     for size, run in groupby(lines, lambda line: line.size):
         texts = [line.text for line in run]
-        title = joined(texts)
-        if len(texts) <= _MOST_LINES and _can_be_title(title) and _stands_out(size, len(title), lines):
+        title = joined(texts) if len(texts) <= _MOST_LINES else ""
+        if title and _stands_out(size, len(title), amounts) and _can_be_title(title):
             candidates.append(SizedLine(title, size))
         above += sum(map(len, texts))
         if above > _MOST_CHARS_ABOVE:
@@ -156,9 +159,9 @@ def _in_large_type(opening: Sequence[SizedLine]) -> str:
     largest = max(candidates, key=lambda line: line.size, default=None)
     if largest is None or _CONTENTS.fullmatch(largest.text):
         return ""
-    below = candidates[candidates.index(largest) + 1 :]
-    if below and _LETTERHEAD.fullmatch(largest.text) and _can_follow_a_letterhead(below[0].text):
-        return f"{largest.text} {below[0].text}"
+    below = [line.text for line in candidates[candidates.index(largest) + 1 :] if not _LETTERHEAD.fullmatch(line.text)]
+    if below and _LETTERHEAD.fullmatch(largest.text) and _can_follow_a_letterhead(below[0]):
+        return f"{largest.text} {below[0]}"
     return largest.text
 
 
@@ -188,9 +191,8 @@ def _has_words(line: str) -> bool:
     return sum(map(str.isalpha, line)) > max(1, len(line) / 4)
 
 
-def _stands_out(size: float, length: int, lines: list[SizedLine]) -> bool:
-    amounts: Counter[float] = Counter({size: -length})
-    for line in lines:
-        amounts[line.size] += len(line.text.strip())
-    body_size, amount = amounts.most_common(1)[0]
+def _stands_out(size: float, length: int, amounts: Counter[float]) -> bool:
+    """`amounts` has the number of characters in each size, those of the line included."""
+    others = {**amounts, size: amounts[size] - length}
+    body_size, amount = max(others.items(), key=lambda each: each[1])
     return size >= (_LARGER * body_size if amount > 0 else _LARGE_ALONE)

@@ -125,7 +125,7 @@ class StandIns:
         label = self._store.label_of(url.referrer, url.id) if url.referrer else ""
         names = [" ".join(tokens_of(found[1])) for found in map(_FILE_NAME.search, (unquote(url.url), label)) if found]
         shown = " ".join(tokens_of(f"{page.title} {page.text}")) if names else ""
-        return bool(names) and not any(name in shown for name in names)
+        return bool(names) and not any(f" {name} " in f" {shown} " for name in names)
 
     def _is_freshly_edited(self, url: Url, page: Page) -> bool:
         """A page that is gone says `follow`."""

@@ -196,6 +196,7 @@ def test_a_table_in_html_that_is_named_as_a_workbook_has_its_name_for_a_title():
     titles = [read_file(table, name).title for name in ("page", "phones.xls", "desks.xls")]
     assert titles == ["", "phones.xls", "desks.xls"]
     assert read_file(table, "phones.xls", content_type="text/html").title == ""
+    assert read_file(table, "phones.pdf", content_type="application/pdf").title == ""
 
 
 def test_escapes_on_a_slide():

@@ -38,6 +38,7 @@ def test_a_title_in_the_properties_must_share_something_with_the_text(stated, is
         ([("Parking", 12)], ""),
         ([("东山科技有限公司", 26), ("停车管理制度", 20)], "东山科技有限公司 停车管理制度"),
         ([("Acme Ltd.", 26), ("Parking Rules", 20)], "Acme Ltd. Parking Rules"),
+        ([("东山有限公司", 26), ("Dongshan Co., Ltd", 22), ("停车制度", 20)], "东山有限公司 停车制度"),
         ([("ACME", 26), ("Parking Rules", 20)], "ACME Parking Rules"),
         ([("PARKING", 26), ("1. Who may park", 14)], "PARKING"),
         ([("Permit for ______", 20)], "Permit for"),

@@ -334,6 +334,13 @@ def test_a_link_in_the_main_text_is_tried_however_many_like_it_are_dead(simulati
     assert len(simulation.pages()) == 2
 
 
+def test_a_page_in_the_place_of_a_file_is_kept_only_if_it_names_the_file(simulation):
+    check = html("Complete the information to go on.", title="One moment")
+    serve(simulation, {"/form.pdf": check, "/File:plan.pdf": html("Uploaded in May.", title="File:plan.pdf")})
+    simulation.crawl(SITE + "/")
+    assert set(simulation.pages()) == {f"{SITE}/", f"{SITE}/File:plan.pdf"}
+
+
 def test_a_number_in_a_url_or_an_article_on_an_error_is_no_error_page(simulation):
     room = {"/rooms/404": Redirected(f"{SITE}/rooms/404/", exchange=Exchange(status=301))}
     article = {"/help/17": "<h1>File not found</h1><p>If the payroll program says this, map drive P: and restart it."}
