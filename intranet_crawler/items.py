@@ -1,6 +1,13 @@
 """The page record as item pipelines and feeds see it. docs/reference/output.md explains the fields."""
 
+from functools import partial
+from typing import Any
+
 from scrapy import Field, Item
+
+
+class OnDemand(partial[Any]):
+    """Stands for a field's value until that is first read, which in most crawls is never."""
 
 
 class PageItem(Item):
@@ -29,6 +36,12 @@ class PageItem(Item):
     published = Field()
     page_kind = Field()
     seq = Field()
+
+    def __getitem__(self, key: str) -> Any:
+        value = self._values[key]
+        if isinstance(value, OnDemand):
+            value = self._values[key] = value()
+        return value
 
     def __repr__(self) -> str:
         # Scrapy logs whole items, and a page's text may be long or behind a login.

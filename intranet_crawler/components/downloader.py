@@ -14,6 +14,7 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from twisted.internet.defer import Deferred
 
+from intranet_crawler.components.engine import no_callback
 from intranet_crawler.components.outcomes import (
     handles_status,
     is_for_the_spider,
@@ -151,9 +152,4 @@ class LeaseDownloader(Downloader):
             self._frontier.release(visit.lease, visit.outcome)
         else:
             visit.settle()
-            request.callback = _no_output
-            request.meta["handle_httpstatus_all"] = True
-
-
-def _no_output(response: Response, **cb_kwargs: Any) -> None:
-    """The callback of answers that are the frontier's business alone."""
+            request.callback = no_callback

@@ -78,6 +78,7 @@ class FrontierScheduler(BaseScheduler):
 
     async def _open(self) -> None:
         self._dupefilter.open()
+        engine.skip_scraper_for_no_callback(self._crawler.engine)
         await services_of(self._crawler).readers.start()
         await self._frontier.open(lambda: engine.wake(self._crawler.engine))
         self._watcher = asyncio.create_task(self._end_stragglers())

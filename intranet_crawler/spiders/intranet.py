@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self, TypeVar, cast
 
-from scrapy import Request
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response
 from scrapy.link import Link
@@ -16,6 +16,7 @@ from intranet_crawler.components.dupefilter import FrontierDupeFilter
 from intranet_crawler.components.install import install
 from intranet_crawler.components.raw_copies import raw_copy_of
 from intranet_crawler.components.services import Services, services_of
+from intranet_crawler.components.signals import has_receivers
 from intranet_crawler.components.visit import Visit, visit_of
 from intranet_crawler.config.names import setting_for
 from intranet_crawler.config.settings import ARGUMENTS
@@ -24,7 +25,7 @@ from intranet_crawler.extract.reading import Link as FoundLink
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.extract.screening import screen
 from intranet_crawler.extract.unread import name_only
-from intranet_crawler.frontier.messages import Answered, Postponed, Read
+from intranet_crawler.frontier.messages import Answered, Follow, Postponed, Read
 from intranet_crawler.items import PageItem
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.focus import topic_of
@@ -35,12 +36,14 @@ from intranet_crawler.turns import in_turns
 
 AnyLink = TypeVar("AnyLink", Link, FoundLink)
 
+_BUILT_IN_EXTRACTOR = PageLinkExtractor()
+
 
 class IntranetSpider(CrawlSpider):
     """Yields a record for every page that its rules reach, whatever callbacks the rules have besides."""
 
     name = "intranet"
-    rules: Sequence[Rule] = (Rule(cast(LinkExtractor, PageLinkExtractor()), follow=True),)
+    rules: Sequence[Rule] = (Rule(cast(LinkExtractor, _BUILT_IN_EXTRACTOR), follow=True),)
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -73,6 +76,14 @@ class IntranetSpider(CrawlSpider):
     def _services(self) -> Services:
         return services_of(self.crawler)
 
+    @cached_property
+    def _has_own_components(self) -> bool:
+        """Of those that a request for a link passes through."""
+        has_own_callback = type(self).parse_with_rules is not IntranetSpider.parse_with_rules
+        has_own_filter = type(self._services.dupefilter) is not FrontierDupeFilter
+        has_own_middlewares = bool(self.settings.getdict("SPIDER_MIDDLEWARES"))
+        return self.has_own_rules or has_own_callback or has_own_filter or has_own_middlewares
+
     async def parse_with_rules(
         self, response: Response, callback: Any, cb_kwargs: dict[str, Any], follow: bool = True
     ) -> AsyncIterator[Any]:
@@ -90,7 +101,9 @@ class IntranetSpider(CrawlSpider):
                     yield record
             if self.has_own_rules and reading.charset and isinstance(response, HtmlResponse):
                 response = response.replace(encoding=reading.charset)
-            if follow:
+            if follow and not self._may_see_requests():
+                await self._follow_without_requests(visit, reading)
+            elif follow:
                 async for request in in_turns(self._follow(response, reading)):
                     yield request
             if reading.is_sitemap:
@@ -145,6 +158,16 @@ class IntranetSpider(CrawlSpider):
             record = page_item(visit, member, topic)
             visit.members[record["url"]] = member
             yield record
+
+    def _may_see_requests(self) -> bool:
+        """Whether any code of the user's could notice the requests for a page's links."""
+        return self._has_own_components or has_receivers(signals.request_scheduled, self.crawler)
+
+    async def _follow_without_requests(self, visit: Visit, reading: Reading) -> None:
+        """The scheduler would only take each request apart again."""
+        new = self._unseen([link for link in reading.links if link.follow])
+        async for link in in_turns(_BUILT_IN_EXTRACTOR.choose(new, visit.frontier.gate)):
+            visit.follow(Follow(link.url))
 
     def _follow(self, response: Response, reading: Reading) -> Iterator[Request]:
         """As CrawlSpider does it, but also for documents, and with the site's nofollow holding for every rule."""

@@ -8,9 +8,9 @@ from scrapy.http import Response
 from intranet_crawler.components.outcomes import header, robots_tags
 from intranet_crawler.components.visit import Visit
 from intranet_crawler.discovery import certificates
-from intranet_crawler.extract.reading import Reading, Source
+from intranet_crawler.extract.reading import Link, Reading, Source
 from intranet_crawler.extract.written_dates import is_likely_date
-from intranet_crawler.items import PageItem
+from intranet_crawler.items import OnDemand, PageItem
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.focus import Topic
 from intranet_crawler.states import Role
@@ -75,10 +75,14 @@ def page_item(visit: Visit, reading: Reading, topic: Topic | None) -> PageItem:
         tls=certificates.problems(exchange.certificate, urls.parse_origin(origin).host, now)
         if exchange.certificate
         else [],
-        links=[{"url": k.url, "kind": urls.link_kind(k.url, origin), "text": k.text} for k in reading.links],
+        links=OnDemand(_link_records, reading.links, origin),
         positions=None,
         duplicate_of=None,
         published=None,
         page_kind=None,
         seq=None,
     )
+
+
+def _link_records(links: list[Link], origin: str) -> list[dict[str, str]]:
+    return [{"url": link.url, "kind": urls.link_kind(link.url, origin), "text": link.text} for link in links]

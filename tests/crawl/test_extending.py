@@ -58,6 +58,28 @@ class Listener:
             print(*words, file=file)
 """
 
+VETOES = """
+from scrapy import Request, signals
+from scrapy.exceptions import IgnoreRequest
+
+class Extension:
+    @classmethod
+    def from_crawler(cls, crawler):
+        extension = cls()
+        crawler.signals.connect(extension.scheduled, signals.request_scheduled)
+        return extension
+
+    def scheduled(self, request):
+        if request.url.endswith("/vetoed"):
+            raise IgnoreRequest
+
+class Middleware:
+    async def process_spider_output(self, response, result):
+        async for output in result:
+            if not (isinstance(output, Request) and output.url.endswith("/vetoed")):
+                yield output
+"""
+
 SPIDER = """
 from scrapy import FormRequest
 from scrapy.linkextractors import LinkExtractor
@@ -122,6 +144,15 @@ def test_an_extension_hears_signals(product, serve):
     heard = (product.folder / "heard.txt").read_text().splitlines()
     assert {f"{signal} {url}" for signal in ("downloaded", "scraped") for url in product.pages()} <= set(heard)
     assert sum(line.startswith("scraped") for line in heard) == len(product.pages()) >= 3
+
+
+@pytest.mark.parametrize(("setting", "name"), [("EXTENSIONS", "Extension"), ("SPIDER_MIDDLEWARES", "Middleware")])
+def test_a_component_can_stop_the_request_for_a_link(product, serve, setting, name):
+    site = serve({"/": html("/vetoed", "/kept"), "*": lambda hit: html(text=words(hit.path))})
+    (product.folder / "own.py").write_text(VETOES)
+    use_settings(product, **{setting: {f"own.{name}": 500}})
+    product.start(site).finish()
+    assert set(product.pages()) == site.urls(["/", "/kept"])
 
 
 def test_rules_callbacks_and_requests_of_a_subclass(product, serve):
