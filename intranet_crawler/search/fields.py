@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from enum import StrEnum
+from functools import lru_cache
 from typing import Literal
 from urllib.parse import unquote, urlsplit
 
@@ -62,13 +63,18 @@ def texts_of(page: Page, anchor_texts: Sequence[str], variants: Variants) -> dic
     distinct = {}
     for field, values in texts.items():
         texts[field] = [index_terms(value, variants) for value in values if value]
-        words = distinct_words(texts[field])
-        hidden = hidden_words(words)
+        words, hidden = _words_in(tuple(texts[field]))
         texts[field] += hidden
         distinct[field] = [words, *hidden]
     if rest:
         texts["menus"].append(index_terms(rest, variants))
     return texts | {"spelt": distinct["text"], "title_spelt": distinct["title"]}
+
+
+@lru_cache(maxsize=4)  # a page's fields, for its copies that come next
+def _words_in(texts: tuple[str, ...]) -> tuple[str, list[str]]:
+    words = distinct_words(texts)
+    return words, hidden_words(words)
 
 
 def keys_of(page: Page, variants: Variants) -> dict[KeyField, Sequence[int | str]]:

@@ -12,6 +12,7 @@ from intranet_crawler.store.feed import (
     cursor_at,
     has_passed,
     is_too_far_behind,
+    last_seq,
     store_identity,
 )
 from intranet_crawler.store.queries import snapshot
@@ -39,7 +40,9 @@ class Follower(Protocol[Batch]):
 
 
 async def catch_up(db: sqlite3.Connection, follower: Follower[Batch]) -> None:
+    """As far as the store is now. A crawl may add changes faster than they are taken."""
     store = store_identity(db)
+    end = last_seq(db)
     if store is None:
         return
     # Asked once, since an index that is being filled passes through early changes too.
@@ -60,3 +63,5 @@ async def catch_up(db: sqlite3.Connection, follower: Follower[Batch]) -> None:
             batch, seq = follower.prepare(changes, store)
             position = cursor_at(db, seq)
         await follower.apply(batch, position)
+        if seq >= end:
+            return

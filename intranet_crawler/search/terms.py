@@ -70,6 +70,8 @@ _AFTER_HYPHEN = re.compile(f"-(?<={_ALPHABETS}-)({_ALPHABETS}+)")
 POSSESSIVE = re.compile(f"(?<={LETTER})['’]s\\b", re.IGNORECASE)
 _NOT_PLAIN = re.compile(f"[{''.join(PLAIN_SPELLINGS)}]")
 _ASCII = bytes(range(128))
+_ASCII_SIGNS = bytes(code for code in _ASCII if not chr(code).isalnum() and chr(code) not in JOINERS)
+_SIGNS_AS_SPACES = bytes.maketrans(_ASCII_SIGNS, b" " * len(_ASCII_SIGNS))
 _CASED = [chr(code) for code in range(0x530)]  # Latin, Greek and Cyrillic
 _UPPER = "".join(filter(str.isupper, _CASED))
 _LOWER = "".join(filter(str.islower, _CASED))
@@ -134,9 +136,11 @@ def index_terms(text: str, variants: Variants) -> str:
     return _respell(text)
 
 
-def distinct_words(texts: list[str]) -> str:
-    """Of texts from `index_terms`, less their CJK, and with the signs that cling to them."""
-    words = " ".join(dict.fromkeys(" ".join(texts).replace("-\n", "-").split()))
+def distinct_words(texts: Iterable[str]) -> str:
+    """Of texts from `index_terms`, less their CJK. Joiners and signs beyond ASCII still cling to them."""
+    # Bytes are quicker to split and to hash.
+    text = " ".join(texts).encode(errors="replace").replace(b"-\n", b"-").translate(_SIGNS_AS_SPACES)
+    words = b" ".join(dict.fromkeys(text.split())).decode()
     return CJK_RUN.sub("", words) if has_wide_characters(words) else words
 
 

@@ -131,6 +131,15 @@ def linked_since(db: sqlite3.Connection, seq: int) -> set[int]:
     return {row[0] for row in db.execute(_LINKED_SINCE, (seq,))}
 
 
+def on_finished_sites(db: sqlite3.Connection, seq: int) -> list[tuple[int, int]]:
+    """The id and seq of the pages changed after `seq` whose site's visit has ended. Copies follow their original."""
+    sql = (
+        "SELECT pages.id, seq FROM pages CROSS JOIN servers ON servers.id = server"
+        " WHERE seq > ? AND visit_ended_at IS NOT NULL ORDER BY coalesce(duplicate_of, pages.id), pages.id"
+    )
+    return list(map(tuple, db.execute(sql, (seq,))))
+
+
 def redirect_targets(db: sqlite3.Connection) -> set[int]:
     return {row[0] for row in db.execute("SELECT target FROM urls WHERE reason = 'redirect' AND target IS NOT NULL")}
 

@@ -3,6 +3,7 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from itertools import count
 
 import pytest
 
@@ -11,6 +12,7 @@ from intranet_crawler.documents.content import Content
 from intranet_crawler.search import variants
 from intranet_crawler.search.fields import texts_of
 from intranet_crawler.search.index import folder as folders
+from intranet_crawler.search.index import upkeep, writer
 from intranet_crawler.search.index.damage import TantivyError
 from intranet_crawler.search.index.reader import IndexReader
 from intranet_crawler.store import searchable
@@ -136,6 +138,59 @@ def test_the_index_follows_a_running_crawl_and_is_whole_at_its_end(product, serv
     site.routes["/slow"] = "wombat"
     product.crawl(site)
     assert indexed() == 2
+
+
+@pytest.fixture
+def fast_crawl(shelf, monkeypatch):
+    """A follower that takes any new page for a fast crawl, and the URLs that it has indexed."""
+    monkeypatch.setattr(upkeep, "_FAST_CRAWL", 0)
+    clock, indexed = count(), []
+    entry_of = writer.entry_of
+    monkeypatch.setattr(writer, "entry_of", lambda page, *more: indexed.append(page.url) or entry_of(page, *more))
+    folder = folders.folder_of(shelf.path)
+    with folders.writer_lock(folder, shelf.path, wait=True), closing(writer.IndexWriter(shelf.db, folder)) as index:
+        yield upkeep.Following(index, lambda: next(clock)), indexed
+
+
+def end_visits(shelf):
+    shelf.db.execute("UPDATE servers SET visit_ended_at = 1")
+
+
+def test_a_fast_crawl_has_each_page_indexed_once_when_its_site_is_finished(shelf, fast_crawl):
+    following, indexed = fast_crawl
+    shelf.add("/target", "Body")
+    following.look()
+    assert indexed == []
+    shelf.add("/a", "A", links={"/target": "alpha"})
+    end_visits(shelf)
+    following.look()
+    assert len(indexed) == 2
+    following.catch_up()
+    assert len(indexed) == 2
+    assert shelf.found("alpha") == ["/target"]
+
+
+def test_what_changes_after_a_site_is_finished_reaches_the_index(shelf, fast_crawl):
+    following, _ = fast_crawl
+    shelf.add("/target", "Body")
+    shelf.add("/edited", "draft")
+    shelf.add("/a", "gone", links={"/target": "alpha"})
+    end_visits(shelf)
+    following.look()
+    shelf.add("/edited", "final")
+    shelf.delete("/a")
+    shelf.add("http://other.corp.example/", "B", links={"/target": "beta"})
+    following.catch_up()
+    assert shelf.found("alpha") == shelf.found("draft") == shelf.found("gone") == []
+    assert (shelf.found("beta"), shelf.found("final")) == (["/target"], ["/edited"])
+
+
+def test_a_page_of_a_long_visit_waits_only_so_long(shelf, fast_crawl):
+    following, _ = fast_crawl
+    for number in range(upkeep._ANCHORS_SECONDS):
+        shelf.add(f"/{number}", f"word{number}")
+        following.look()
+    assert shelf.found("word0") == ["/0"]
 
 
 def test_link_text_leaves_with_its_link_or_its_page(shelf):

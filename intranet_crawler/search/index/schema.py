@@ -9,7 +9,7 @@ from intranet_crawler.search.fields import UNSTEMMED, columns_of, key_of, keys_o
 from intranet_crawler.search.variants import Variants
 from intranet_crawler.store.searchable import LinkText, Page
 
-VERSION = 8  # raise it with any change to what is indexed, or how; every index is then built again
+VERSION = 9  # raise it with any change to what is indexed, or how; every index is then built again
 STEMMED = "intranet"
 AS_SPELT = "intranet_as_spelt"
 EVERY_PAGE = "page"  # a mark that only the entry with the index's state lacks

@@ -25,6 +25,7 @@ Work = Callable[[IndexWriter], None]
 _NEARLY_FULL = 2**20  # bytes free
 _PAUSE_SECONDS = 2
 _ANCHORS_SECONDS = 30
+_FAST_CRAWL = 50  # changes a second
 
 
 def update(db: sqlite3.Connection, store: Path, folder: Path | None = None) -> bool:
@@ -65,15 +66,50 @@ def _cause(error: TantivyError | OSError, folder: Path) -> str:
     return str(error)
 
 
+class Following:
+    """When a crawl's pages are indexed.
+
+    A page that is indexed at once must be indexed again for each later link with new words. That is cheap in a slow
+    crawl. In a fast one, a page waits for the end of its site's visit, or for the next renewal of anchor text.
+    """
+
+    def __init__(self, writer: IndexWriter, now: Callable[[], float] = time.monotonic) -> None:
+        self._writer = writer
+        self._now = now
+        self._looked_at = now()
+        self._seq = writer.last_seq()
+        self._anchors_due = now() + _ANCHORS_SECONDS
+        writer.update(anchors=False)
+
+    def look(self) -> None:
+        is_fast = self._changes_a_second() > _FAST_CRAWL
+        if is_fast:
+            self._writer.use_two_threads()
+        if self._now() > self._anchors_due:
+            self.catch_up()
+        elif is_fast:
+            self._writer.add_finished_sites()
+        else:
+            self._writer.update(anchors=False)
+
+    def catch_up(self) -> None:
+        self._writer.renew_anchors()
+        self._writer.add_finished_sites()
+        self._writer.update(anchors=False)
+        self._anchors_due = self._now() + _ANCHORS_SECONDS
+
+    def _changes_a_second(self) -> float:
+        now, seq = self._now(), self._writer.last_seq()
+        rate = (seq - self._seq) / (now - self._looked_at)
+        self._looked_at, self._seq = now, seq
+        return rate
+
+
 def _follow_until_input_ends(writer: IndexWriter) -> None:
-    anchors_due = time.monotonic() + _ANCHORS_SECONDS
-    writer.update(anchors=False)
+    following = Following(writer)
     while not select.select([sys.stdin], [], [], _PAUSE_SECONDS)[0]:
-        is_due = time.monotonic() > anchors_due
-        writer.update(anchors=is_due)
-        if is_due:
-            anchors_due = time.monotonic() + _ANCHORS_SECONDS
-    writer.update()
+        following.look()
+    following.catch_up()
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ import sqlite3
 import time
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import msgspec
@@ -29,12 +30,19 @@ from intranet_crawler.store.searchable import LinkText
 
 logger = logging.getLogger(__name__)
 
-_HEAP_BYTES = 48_000_000
+_HEAP_BYTES = 48_000_000  # for each thread
 _COMMIT_SECONDS = 20  # while it is far behind; each commit makes a segment that must be merged later
 _PAGES_AT_ONCE = 100  # tantivy's thread has nothing to do until the first batch is ready
 
 # The key of a URL, and its new entry unless it has left.
 Batch = list[tuple[int, tantivy.Document | None]]
+
+
+class _Ahead(NamedTuple):
+    """An entry that was added before the feed came to its change."""
+
+    seq: int
+    anchors_key: int
 
 
 class IndexWriter:
@@ -49,6 +57,8 @@ class IndexWriter:
         self._lock = folders.lock_identity(folder)
         self._committed_at = time.monotonic()
         self._has_changes = False
+        self._threads = 1
+        self._ahead: dict[int, _Ahead] = {}  # by page
         try:
             self._index = folders.open_index(folder)
             self._state = folders.state_of(self._index.searcher())
@@ -60,21 +70,50 @@ class IndexWriter:
             self._index = folders.open_index(folder, create=True)
             self._begin_filling()
         with tantivy_errors():
-            self._writer = self._index.writer(_HEAP_BYTES, num_threads=1)
+            self._writer = self._index.writer(_HEAP_BYTES, num_threads=self._threads)
             # What a failed commit left behind takes room, and has the names that the next commit needs.
             self._writer.garbage_collect_files()
 
     def update(self, *, anchors: bool = True) -> None:
         """Catches up with the store. Anchor text costs more, and a running crawl has it renewed only now and then."""
+        # First, since the pages that are yet to be added come with theirs.
+        if anchors:
+            self.renew_anchors()
         with tantivy_errors():
-            self._index.reload()
-            # First, since the pages that are yet to be added come with theirs.
-            if anchors and self._state.anchors_position.seq < last_seq(self._db):
-                self._renew_anchors()
             asyncio.run(catch_up(self._db, self))
             if not self._state.is_filled:
                 self._state.is_filled = self._has_changes = True
             self._commit()
+        self._ahead.clear()
+
+    def renew_anchors(self) -> None:
+        """At most once between two updates, since it goes by the last commit."""
+        if self._state.anchors_position.seq < last_seq(self._db):
+            with tantivy_errors():
+                self._index.reload()
+                self._renew_anchors()
+
+    def add_finished_sites(self) -> None:
+        """Their pages have nearly all the anchor text that they will get. Searches see them after the next update."""
+        finished = searchable.on_finished_sites(self._db, self._state.position.seq)
+        waiting = [(page_id, seq) for page_id, seq in finished if not self._is_ahead(page_id, seq)]
+        for start in range(0, len(waiting), _PAGES_AT_ONCE):
+            with snapshot(self._db), tantivy_errors():
+                for page_id, seq in waiting[start : start + _PAGES_AT_ONCE]:
+                    anchors = anchors_of(self._db, page_id)
+                    self._add(page_id, anchors)
+                    self._ahead[page_id] = _Ahead(seq, anchors_key(anchors))
+
+    def use_two_threads(self) -> None:
+        """Between updates. Each thread makes a segment at every commit, so this pays only with many pages."""
+        if self._threads == 1:
+            self._threads = 2
+            self.close()
+            with tantivy_errors():
+                self._writer = self._index.writer(self._threads * _HEAP_BYTES, num_threads=self._threads)
+
+    def last_seq(self) -> int:
+        return last_seq(self._db)
 
     def close(self) -> None:
         with tantivy_errors():
@@ -92,6 +131,8 @@ class IndexWriter:
     def prepare(self, changes: Iterable[Change], store: str) -> tuple[Batch, int]:
         batch: Batch = []
         for change in changes:
+            if change.page and self._is_ahead(change.page, change.seq):
+                continue
             page = searchable.page(self._db, change.page) if change.page else None
             batch.append((key_of(change.url), self._entry(page, anchors_of(self._db, page.id)) if page else None))
         return batch, change.seq
@@ -108,6 +149,14 @@ class IndexWriter:
         # Each page gets its anchor text as it is added, so only later changes need to be passed on.
         self._state = State(VERSION, store=store_identity(self._db), anchors_position=last_cursor(self._db))
         self._has_changes = True
+        self._ahead.clear()
+
+    def _is_ahead(self, page_id: int, seq: int) -> bool:
+        return page_id in self._ahead and self._ahead[page_id].seq == seq
+
+    def _add(self, page_id: int, anchors: list[LinkText]) -> None:
+        if page := searchable.page(self._db, page_id):
+            self._replace([(key_of(page.url), self._entry(page, anchors))])
 
     def _entry(self, page: searchable.Page, anchors: list[LinkText]) -> tantivy.Document | None:
         if is_mere_login_form(page):
@@ -135,12 +184,13 @@ class IndexWriter:
         searcher = self._index.searcher()
         linked = any_value("anchor_sources", sources).or_should_match(any_value("page", targets))
         suspects = every_match(searcher, linked)
-        indexed = zip(column(searcher, "page", suspects), column(searcher, "anchors_key", suspects), strict=True)
-        for page_id, key in indexed:
+        indexed = dict(zip(column(searcher, "page", suspects), column(searcher, "anchors_key", suspects), strict=True))
+        indexed |= {page_id: entry.anchors_key for page_id, entry in self._ahead.items()}
+        for page_id, key in indexed.items():
             with snapshot(self._db):
                 anchors = anchors_of(self._db, page_id)
-                if key != anchors_key(anchors) and (page := searchable.page(self._db, page_id)):
-                    self._replace([(key_of(page.url), self._entry(page, anchors))])
+                if key != anchors_key(anchors):
+                    self._add(page_id, anchors)
         self._state.anchors_position = until
         self._has_changes = True
 
