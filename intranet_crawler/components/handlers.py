@@ -8,9 +8,10 @@ from scrapy import Request
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
-from scrapy.http import Headers, Response
+from scrapy.http import Response
 from scrapy.responsetypes import responsetypes
 
+from intranet_crawler.components import headers
 from intranet_crawler.components.guests import GuestFlag
 from intranet_crawler.components.outcomes import handles_status
 from intranet_crawler.components.raw_copies import RenderedFlag
@@ -70,7 +71,7 @@ class IntranetDownloadHandler(BaseDownloadHandler):
             url=url,
             address=address,
             method=request.method,
-            headers=_joined(request.headers),
+            headers=headers.from_scrapy(request.headers),
             body=request.body,
             timeout=meta.get("download_timeout", config.timeout),
             max_size=meta.get("download_maxsize", config.max_size),
@@ -125,16 +126,13 @@ def _response(request: Request, fetch_request: FetchRequest, fetched: FetchRespo
         flags.append("robots.txt")
     if fetched.as_sent:
         flags.append(RenderedFlag(fetched.as_sent))
-    return _response_class(fetched.header("content-type"))(
+    response = _response_class(fetched.header("content-type"))(
         url=request.url,
         status=fetched.status,
-        headers=[(name.encode("latin-1"), value.encode("latin-1")) for name, value in fetched.headers],
         body=fetched.body,
         flags=flags,
         certificate=fetched.tls.certificate if fetched.tls else None,
         ip_address=_ip_address(fetch_request.address),
     )
-
-
-def _joined(headers: Headers) -> dict[str, str]:
-    return {name.decode(): b", ".join(values).decode("latin-1") for name, values in headers.items() if values}
+    response.headers = headers.to_scrapy(fetched.headers)
+    return response

@@ -9,6 +9,7 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from intranet_crawler.components.guests import was_shown_to_a_guest
+from intranet_crawler.components.headers import header, robots_tags
 from intranet_crawler.components.robots import ForbiddenError
 from intranet_crawler.components.visit import Visit
 from intranet_crawler.documents.document import Validators
@@ -127,12 +128,3 @@ def _retry_after(response: Response) -> float | None:
         return None
     now = parse_http_date(header(response, b"Date")) or time.time()  # the server's own clock may be hours off
     return min(max(until - now, 0), _LONGEST_RETRY_AFTER)
-
-
-def header(response: Response, name: bytes) -> str:
-    """The last value, or an empty string."""
-    return (response.headers.get(name) or b"").decode("latin-1")
-
-
-def robots_tags(response: Response) -> list[str]:
-    return [value.decode("latin-1") for value in response.headers.getlist(b"X-Robots-Tag")]

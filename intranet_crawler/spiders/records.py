@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from scrapy.http import Response
 
-from intranet_crawler.components.outcomes import header, robots_tags
+from intranet_crawler.components.headers import header, robots_tags
 from intranet_crawler.components.visit import Visit
 from intranet_crawler.discovery import certificates
 from intranet_crawler.extract.reading import Link, Reading, Source
