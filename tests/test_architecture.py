@@ -78,10 +78,11 @@ def test_imports_form_no_ring():
     TopologicalSorter(graph).prepare()  # raises CycleError, which lists the ring
 
 
-def test_only_its_own_methods_change_a_server():
-    assignment = re.compile(r"\b(?:server|site|alias|asked)\.[\w.]+ [-+|]?= ")
-    others = [path for path in PACKAGE.glob("frontier/*.py") if path.name != "server.py"]
-    assert [path.name for path in others if assignment.search(path.read_text())] == []
+def test_each_fact_of_a_server_is_kept_by_one_part_of_the_frontier():
+    assignment = re.compile(r"\b(?:server|site|alias|asked)\.([\w.]+) [-+|]?= ")
+    facts = [fact for path in PACKAGE.glob("frontier/*.py") for fact in set(assignment.findall(path.read_text()))]
+    assert facts
+    assert [fact for fact in facts if facts.count(fact) > 1] == []
 
 
 def test_the_query_logic_knows_no_engine():

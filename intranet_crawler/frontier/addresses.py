@@ -87,8 +87,7 @@ class Addresses:
                     self._refuse(server, refusal)
                     return
             await self._try_names(server, names)
-        server.stage = Stage.FIRST_CONTACT
-        server.add_work()
+        server.begin_first_contact()
         self.on_placed(server)
 
     async def _try_names(self, server: Server, names: dict[str, str]) -> None:
@@ -117,7 +116,7 @@ class Addresses:
         self.servers.note_place(server)
         origin = urls.parse_origin(server.origin)
         if origin.scheme == "ftp" and origin.port in self.servers.table.tls_ports(address):
-            server.row.offers_tls = True
+            server.inventory.note_tls()
 
     def _refuse(self, server: Server, refusal: Refusal | None) -> None:
         server.refuse(refusal)

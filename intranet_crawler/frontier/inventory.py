@@ -66,6 +66,9 @@ class Inventory:
         if self._row.first_seen:
             self._sightings.setdefault((clock.hour_of(clock.now()), up), False)
 
+    def note_tls(self) -> None:
+        self._row.offers_tls = True
+
     def note_locked_page(self, detail: str, *, login_refused: bool = False) -> None:
         row = self._row
         if login_refused or not row.login_refused:

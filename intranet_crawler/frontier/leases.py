@@ -86,7 +86,8 @@ class Leases:
         # Delays run from the end of an answer: the server then sees no shorter gap, wherever the request was made.
         loan.machine.quiet_until = clock.monotonic() + self._address_delay(server)
         server.pace.keep_quiet(server.robots.delay)
-        server.row.offers_tls = server.row.offers_tls or outcome.exchange.offers_tls
+        if outcome.exchange.offers_tls:
+            server.inventory.note_tls()
         server.wake()
         if not isinstance(outcome, Abandoned):
             self._log(loan, outcome.exchange)

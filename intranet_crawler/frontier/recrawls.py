@@ -104,8 +104,7 @@ class Recrawls:
         can_be_tried = server.address is not None or not server.is_being_visited
         if can_be_tried and server.row.problem_kind != Problem.DELAY:
             server.try_again()
-        server.robots.expires_at = 0  # a new robots.txt may be the reason for the request
-        server.load.pages_this_visit = 0
+        server.make_way_for_recrawl()
         self.servers.visit(server, "link")
         server.add_work()
 

@@ -148,6 +148,10 @@ class Server:
             self.row.login_refused = False
         self.stage = Stage.RESOLVING
 
+    def begin_first_contact(self) -> None:
+        self.stage = Stage.FIRST_CONTACT
+        self.add_work()
+
     def open(self) -> None:
         self.stage = Stage.OPEN
         self._release_waiting()
@@ -176,6 +180,10 @@ class Server:
         self.robots = Robots(self.robots.policy, fetches=for_others)
         self.pace.nap(0)
         self.inventory.forget_visit()
+
+    def make_way_for_recrawl(self) -> None:
+        self.robots.expires_at = 0  # a new robots.txt may be the reason for the request
+        self.load.pages_this_visit = 0
 
     def park(self, kind: Problem, problem: str) -> None:
         """Its queue waits, and it is tried again after longer and longer naps."""
