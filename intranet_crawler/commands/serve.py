@@ -14,6 +14,7 @@ from intranet_crawler.errors import ConfigError
 if TYPE_CHECKING:
     from intranet_crawler.config.sign_in import LdapOptions, OidcOptions
     from intranet_crawler.search.engine import Backend
+    from intranet_crawler.search.opensearch.backend import SharedIndex
     from intranet_crawler.web.sign_in.service import SignIn
     from intranet_crawler.web.visitors import Proxy
 
@@ -59,6 +60,7 @@ class Command(ReadingCommand):
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         from intranet_crawler.config.live import LiveSettings
         from intranet_crawler.config.serving import ServeConfig
+        from intranet_crawler.search.opensearch.backend import OpenSearchBackend
         from intranet_crawler.web.actions import Actions
         from intranet_crawler.web.live_options import LiveOptions
         from intranet_crawler.web.server import serve
@@ -78,7 +80,8 @@ class Command(ReadingCommand):
         proxy = _proxy(opts, has_sign_in=sign_in_options is not None)
         tls = server_context(opts.cert, opts.key)
         with self._on_opensearch() if opts.opensearch else self._on_the_store() as backend:
-            sign_in = _sign_in(sign_in_options, self.store_path, proxy) if sign_in_options else None
+            searched = backend.index if isinstance(backend, OpenSearchBackend) else self.store_path
+            sign_in = _sign_in(sign_in_options, searched, proxy) if sign_in_options else None
             if sign_in:
                 sign_in.check(settings.current.rules)
             actions = Actions(self.store_path, opts.set, self.copies_folder, self.pass_on_removals)
@@ -112,10 +115,10 @@ class Command(ReadingCommand):
             yield OpenSearchBackend(index, self.look_up)
 
 
-def _sign_in(options: "LdapOptions | OidcOptions", store: Path, proxy: "Proxy | None") -> "SignIn":
+def _sign_in(options: "LdapOptions | OidcOptions", searched: "Path | SharedIndex", proxy: "Proxy | None") -> "SignIn":
     from intranet_crawler.web.sign_in.service import SignIn
 
-    return SignIn(options, store, proxy)
+    return SignIn(options, searched, proxy)
 
 
 def _proxy(opts: argparse.Namespace, *, has_sign_in: bool) -> "Proxy | None":

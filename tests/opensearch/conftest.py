@@ -24,6 +24,7 @@ from intranet_crawler.store.database import CrawlDatabase
 from intranet_crawler.store.feed import last_seq
 from tests.commands.fixtures import rows, scrapy, store
 from tests.search.conftest import Shelf
+from tests.support.programs import lacking
 
 __all__ = ["rows", "scrapy", "store"]
 
@@ -50,6 +51,12 @@ class Index:
         with build_opener(ProxyHandler({})).open(request, timeout=60) as response:
             return json.load(response)
 
+    def create_bare(self):
+        """Without the analysis for other applications, which is slow to set up."""
+        settings = {"number_of_replicas": 0, "translog.durability": "async"}
+        mappings = {"dynamic": False, "properties": {"store": {"type": "keyword"}}}
+        self.call("PUT", "", {"settings": settings, "mappings": mappings})
+
     def urls(self, words=None):
         self.call("POST", "/_refresh")
         query = {"match": {"text": {"query": words, "operator": "and"}}} if words else {"match_all": {}}
@@ -75,7 +82,7 @@ def opensearch():
         yield url
         return
     if not (PREFIX / "libexec/opensearch").is_dir():
-        pytest.skip("run tests/opensearch/install.sh first")
+        lacking("OpenSearch is not installed: run tests/opensearch/install.sh")
     user = "nobody" if os.getuid() == 0 else None  # it refuses to run as root
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
@@ -110,7 +117,7 @@ def index(opensearch):
     index = Index(opensearch, f"pages-{uuid.uuid4().hex}")
     yield index
     with suppress(HTTPError):
-        index.call("DELETE", f",{index.name}-positions?ignore_unavailable=true")
+        index.call("DELETE", f",{index.name}-positions,{index.name}-sign-in?ignore_unavailable=true")
 
 
 @pytest.fixture(autouse=True)
@@ -143,9 +150,8 @@ class SharedShelf(Shelf):
 
 @pytest.fixture
 def shelves(index, tmp_path):
-    """Makes stores that feed one index. That lacks the analysis for other applications, which is slow to set up."""
-    mappings = {"dynamic": False, "properties": {name: {"type": "keyword"} for name in ("url", "store")}}
-    index.call("PUT", "", {"settings": {"number_of_replicas": 0, "translog.durability": "async"}, "mappings": mappings})
+    """Makes stores that feed one index."""
+    index.create_bare()
     settings = SearchSettings(index.url, index.name, sends_readers=True)
     with ExitStack() as stack:
         shared = stack.enter_context(closing(SharedIndex(settings)))

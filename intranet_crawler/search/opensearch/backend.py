@@ -4,7 +4,8 @@ import asyncio
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import ClassVar, NamedTuple, TypeVar
 
 from intranet_crawler.access.permission import Viewer
@@ -43,7 +44,7 @@ class SharedIndex:
     """The connection to it. Threads may share this."""
 
     def __init__(self, settings: SearchSettings) -> None:
-        self._index = settings.index
+        self.name = settings.index
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="opensearch", daemon=True)
         self._thread.start()
@@ -59,23 +60,29 @@ class SharedIndex:
         self._loop.close()
 
     def session(self) -> Session:
-        return Session(self._server, self._loop, self._index, _SECONDS_TO_ANSWER)
+        return Session(self._server, self._loop, self.name, _SECONDS_TO_ANSWER)
 
-    def contents(self) -> _Contents:
-        """The same object for as long as nothing has changed."""
+    @contextmanager
+    def brief_session(self, index: str) -> Iterator[Session]:
+        """For calls that ask next to nothing. If they fail, the fault is the server's, and not one query's."""
         began = time.monotonic()
         if began < self._paused_until:
             raise SearchServerError(self._failure)
         try:
-            self._contents = contents = self._current(self._contents)
+            yield Session(self._server, self._loop, index, _SECONDS_TO_BEGIN)
         except SearchServerError as error:
             # The longer it took to fail, the longer those who have queued meanwhile are spared the wait.
             self._failure = str(error)
             self._paused_until = 2 * time.monotonic() - began
             raise
+
+    def contents(self) -> _Contents:
+        """The same object for as long as nothing has changed."""
+        with self.brief_session(positions_of(self.name)) as session:
+            self._contents = contents = _current(session, self._contents)
         if not contents.catalogues:
             raise IndexNotReadyError(
-                f"no crawl of this release has fed the index {self._index} yet; `export opensearch` does so too"
+                f"no crawl of this release has fed the index {self.name} yet; `export opensearch` does so too"
             )
         return contents
 
@@ -91,23 +98,23 @@ class SharedIndex:
         if pages := found["hits"]["total"]["value"]:
             logger.warning("Pages that are not found until a crawl of this release has sent them again: %d", pages)
 
-    def _current(self, known: _Contents) -> _Contents:
-        session = Session(self._server, self._loop, positions_of(self._index), _SECONDS_TO_BEGIN)
-        listing = {"query": {"exists": {"field": "stamp"}}, "size": MOST_HITS, "_source": False}
-        listed = session.search(listing | {"docvalue_fields": ["stamp"]}, ignore_unavailable="true")["hits"]["hits"]
-        stamps = {hit["_id"]: hit["fields"]["stamp"][0] for hit in listed}
-        if stamps == known.stamps:
-            return known
-        changed = [name for name, stamp in stamps.items() if known.stamps.get(name) != stamp]
-        variants = known.variants
-        catalogues = {name: each for name, each in known.catalogues.items() if name in stamps}
-        for hit in session.search({"query": {"ids": {"values": changed}}, "size": len(changed)})["hits"]["hits"]:
-            stamps[hit["_id"]] = hit["_source"]["stamp"]
-            if hit["_id"] == VARIANTS_ID:
-                variants = from_document(hit["_source"], str)
-            else:
-                catalogues[hit["_id"]] = from_document(hit["_source"], Catalogue)
-        return _Contents(stamps, variants, catalogues)
+
+def _current(session: Session, known: _Contents) -> _Contents:
+    listing = {"query": {"exists": {"field": "stamp"}}, "size": MOST_HITS, "_source": False}
+    listed = session.search(listing | {"docvalue_fields": ["stamp"]}, ignore_unavailable="true")["hits"]["hits"]
+    stamps = {hit["_id"]: hit["fields"]["stamp"][0] for hit in listed}
+    if stamps == known.stamps:
+        return known
+    changed = [name for name, stamp in stamps.items() if known.stamps.get(name) != stamp]
+    variants = known.variants
+    catalogues = {name: each for name, each in known.catalogues.items() if name in stamps}
+    for hit in session.search({"query": {"ids": {"values": changed}}, "size": len(changed)})["hits"]["hits"]:
+        stamps[hit["_id"]] = hit["_source"]["stamp"]
+        if hit["_id"] == VARIANTS_ID:
+            variants = from_document(hit["_source"], str)
+        else:
+            catalogues[hit["_id"]] = from_document(hit["_source"], Catalogue)
+    return _Contents(stamps, variants, catalogues)
 
 
 async def _connect(settings: SearchSettings) -> SearchServer:
@@ -119,7 +126,7 @@ class OpenSearchBackend:
     threads: ClassVar[int] = 32  # they mostly wait, and nobody should queue to hear that the server is slow
 
     def __init__(self, index: SharedIndex, look_up: LookUp, rules: Sequence[Rule] = ()) -> None:
-        self._index = index
+        self.index = index
         self._look_up = look_up
         # Only a store can tell what a rule opens.
         self._rules = [rule for rule in rules if rule.is_restriction or rule.is_ban]
@@ -128,9 +135,9 @@ class OpenSearchBackend:
         self._latest: tuple[_Contents, Stores] | None = None
 
     def ask(self, viewer: Viewer, question: Callable[[Corpus], T]) -> T:
-        contents = self._index.contents()
+        contents = self.index.contents()
         stores = self._stores(contents)
-        session = self._index.session()
+        session = self.index.session()
         permitted = stores.filter_for(viewer)
         engine = OpenSearchEngine(session, contents.variants, permitted)
         return question(Corpus(engine, IndexedPages(session, stores, permitted.visible)))
@@ -140,7 +147,7 @@ class OpenSearchBackend:
         return counts.total, len(counts.servers)
 
     def under(self, given: Sequence[Rule], pinned: Iterable[str] = ()) -> "OpenSearchBackend":
-        return OpenSearchBackend(self._index, self._look_up, merged(self._rules, given, lapses=lambda _: True))
+        return OpenSearchBackend(self.index, self._look_up, merged(self._rules, given, lapses=lambda _: True))
 
     def _stores(self, contents: _Contents) -> Stores:
         latest = self._latest

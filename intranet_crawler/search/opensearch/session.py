@@ -5,7 +5,7 @@ import time
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
-from intranet_crawler.search.opensearch.server import Json, SearchServer
+from intranet_crawler.search.opensearch.server import Json, Reply, SearchServer
 
 T = TypeVar("T")
 
@@ -18,6 +18,10 @@ class Session:
         self._index = index
         self._seconds = seconds
         self._deadline = time.monotonic() + seconds
+
+    def call(self, method: str, path: str, body: object, *, accept: tuple[int, ...]) -> Reply:
+        """`path` is below the index."""
+        return self._run(self._server.call(method, f"/{self._index}{path}", body, accept=accept))
 
     def search(self, body: Json, **parameters: str) -> Json:
         return self._run(self._server.search(self._index, body, **parameters))

@@ -3,13 +3,14 @@
 from ipaddress import ip_network
 
 from intranet_crawler.scope.urls import parse_address
-from intranet_crawler.store.sign_ins import Limit, SignInStore
+from intranet_crawler.store.sign_ins import Limit
 from intranet_crawler.text.wording import harmless
 from intranet_crawler.web.sign_in import logger
 from intranet_crawler.web.sign_in.ldap.accounts import Lockout, LoginName
 from intranet_crawler.web.sign_in.ldap.directory import Directory
 from intranet_crawler.web.sign_in.people import Person
 from intranet_crawler.web.sign_in.sessions import digest_of
+from intranet_crawler.web.sign_in.shared_store import AnySignInStore
 
 _ACCOUNT_TRIES, _ACCOUNT_SECONDS = 5, 15 * 60
 _ADDRESS_TRIES, _ADDRESS_SECONDS = 20, 5 * 60  # against trying one password on every account
@@ -23,7 +24,7 @@ class TooManyTriesError(Exception):
 
 
 class Passwords:
-    def __init__(self, directory: Directory, store: SignInStore) -> None:
+    def __init__(self, directory: Directory, store: AnySignInStore) -> None:
         self._directory = directory
         self._store = store
 

@@ -8,6 +8,7 @@ from aiohttp import web
 from intranet_crawler.access.rules import Rule
 from intranet_crawler.config import values
 from intranet_crawler.config.sign_in import LdapOptions, OidcOptions
+from intranet_crawler.search.opensearch.backend import SharedIndex
 from intranet_crawler.store.sign_ins import SignInStore
 from intranet_crawler.text.wording import harmless
 from intranet_crawler.web.rendering import Renderers
@@ -21,19 +22,19 @@ from intranet_crawler.web.sign_in.people import UnavailableError
 from intranet_crawler.web.sign_in.provider import Provider
 from intranet_crawler.web.sign_in.provider_page import ProviderPage
 from intranet_crawler.web.sign_in.sessions import Sessions
+from intranet_crawler.web.sign_in.shared_store import AnySignInStore, SharedSignInStore
 from intranet_crawler.web.sign_in.tokens_page import TokensPage
 from intranet_crawler.web.visitors import Proxy
 
 
 class SignIn:
-    def __init__(self, options: LdapOptions | OidcOptions, crawl_store: Path, proxy: Proxy | None) -> None:
-        """`crawl_store` need not exist. It only gives the default place of the sessions' file."""
+    def __init__(self, options: LdapOptions | OidcOptions, searched: Path | SharedIndex, proxy: Proxy | None) -> None:
+        """Sessions are kept beside the store or the index that is `searched`, unless the options name a file."""
         self.has_admins = bool(options.admins)
         self._admins = options.admins
         self._proxy = proxy
         self._source = Directory(options) if isinstance(options, LdapOptions) else Provider(options)
-        beside_the_store = crawl_store.with_name(f"{crawl_store.stem}-sign-in.db")
-        self._store = SignInStore(values.path(options.database) if options.database else beside_the_store)
+        self._store = SignInStore(values.path(options.database)) if options.database else _store_beside(searched)
         self._sessions = Sessions(self._store, self._source)
         self.authentication = Authentication(options, self._sessions)
 
@@ -68,3 +69,9 @@ class SignIn:
             router.add_get(path, pages.handler(page))
             router.add_post(path, pages.handler(page))
         return pages
+
+
+def _store_beside(searched: Path | SharedIndex) -> AnySignInStore:
+    if isinstance(searched, SharedIndex):
+        return SharedSignInStore(searched)
+    return SignInStore(searched.with_name(f"{searched.stem}-sign-in.db"))

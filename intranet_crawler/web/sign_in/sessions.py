@@ -10,8 +10,9 @@ import msgspec
 from msgspec.structs import replace
 
 from intranet_crawler import clock
-from intranet_crawler.store.sign_ins import Kind, SignInStore, StoredPerson, Token
+from intranet_crawler.store.sign_ins import Kind, StoredPerson, Token
 from intranet_crawler.web.sign_in.people import IdentitySource, MustSignInError, Person, UnavailableError
+from intranet_crawler.web.sign_in.shared_store import AnySignInStore
 
 SESSION_SECONDS = 12 * 3600
 FRESH_SECONDS = 5 * 60  # for which a person's groups are believed
@@ -22,7 +23,7 @@ _CLAIM_SECONDS = 25  # after which a process that died while it asked is no long
 class Sessions:
     """Its methods block, but for `holder`."""
 
-    def __init__(self, store: SignInStore, source: IdentitySource) -> None:
+    def __init__(self, store: AnySignInStore, source: IdentitySource) -> None:
         self._store = store
         self._source = source
         # Of their own, so that a slow directory holds up nobody whose groups are still fresh.

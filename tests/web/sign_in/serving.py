@@ -15,6 +15,7 @@ from intranet_crawler.config.curation import Curation
 from intranet_crawler.config.sign_in import parse_sign_in
 from intranet_crawler.search.index.backend import StoreBackend
 from intranet_crawler.search.index.reader import IndexReader
+from intranet_crawler.search.opensearch.backend import OpenSearchBackend
 from intranet_crawler.web import server
 from intranet_crawler.web.actions import Actions
 from intranet_crawler.web.app import Options, make_app
@@ -26,13 +27,15 @@ PUBLIC, HR, FINANCE = {"Canteen"}, {"Canteen", "Salaries"}, {"Canteen", "Budget"
 
 
 @contextmanager
-def serving(office, sign_in, *, port=0, proxy=None, inventory=None, tls=True):
-    """Gives the URL of the front page."""
+def serving(office, sign_in, *, port=0, proxy=None, inventory=None, tls=True, shared=None):
+    """Gives the URL of the front page. With a `shared` index, it searches that and keeps its sessions there."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(office.certificate)
     with closing(IndexReader(office.store)) as index, socket.create_server(("127.0.0.1", port)) as listener:
         backend = StoreBackend(office.store, index, lambda *_: {}).under(())
-        service = SignIn(parse_sign_in(sign_in), office.store, proxy)
+        if shared:
+            backend = OpenSearchBackend(shared, lambda _: {})
+        service = SignIn(parse_sign_in(sign_in), shared or office.store, proxy)
         options = Options(None, Curation(), backend, proxy, inventory, service, Actions(office.store))
         app = make_app(lambda: options, is_loopback=True)
         loop = asyncio.new_event_loop()
