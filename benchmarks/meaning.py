@@ -5,6 +5,7 @@ them, so this measures time and memory and not quality. The real model embeds th
 """
 
 import argparse
+import ctypes
 import json
 import re
 import statistics
@@ -43,12 +44,20 @@ class Server(NamedTuple):
     url: str
     seconds_to_start: float
 
-    def time_search(self, query: str) -> float:
+    def time_search(self, query: str) -> search.Timing:
         url = f"{self.url}api/search?" + urlencode({"q": query, "match": "best"})
-        began = time.perf_counter()
-        with build_opener(ProxyHandler({})).open(url) as answer:
+        opener = build_opener(ProxyHandler({}))
+        began = self._now()
+        with opener.open(url) as answer:
             answer.read()
-        return time.perf_counter() - began
+        ended = self._now()
+        return search.Timing(ended.clock - began.clock, ended.cpu - began.cpu)
+
+    def _now(self) -> search.Timing:
+        """With the CPU time of all the server's threads."""
+        clock = ctypes.c_int()
+        ctypes.CDLL(None).clock_getcpuclockid(self.pid, ctypes.byref(clock))
+        return search.Timing(time.perf_counter(), time.clock_gettime(clock.value))
 
     def peak_mb(self) -> int:
         status = Path(f"/proc/{self.pid}/status").read_text()
@@ -114,8 +123,10 @@ def measure(pages: int = 100_000, store: Path | None = None) -> dict[str, Any]:
                 "vectors": pages * PASSAGES_OF_A_PAGE,
                 "file_mb": round(path_of(path).stat().st_size / 1e6),
                 "searches": len(times),
-                "words_ms": milliseconds([by_words for by_words, _ in times]),
-                "added_ms": milliseconds([by_both - by_words for by_words, by_both in times]),
+                "words_ms": milliseconds([by_words.clock for by_words, _ in times]),
+                "added_ms": milliseconds([by_both.clock - by_words.clock for by_words, by_both in times]),
+                "words_cpu_ms": milliseconds([by_words.cpu for by_words, _ in times]),
+                "added_cpu_ms": milliseconds([by_both.cpu - by_words.cpu for by_words, by_both in times]),
                 "words_peak_mb": words.peak_mb(),
                 "added_peak_mb": meaning.peak_mb() - words.peak_mb(),
                 "seconds_to_start": meaning.seconds_to_start,
