@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from intranet_crawler.search.request import Hit, Results, SearchRequest
 
 _LAYOUT = Layout([], fields=["url", "title", "snippet", "score"])
-_NOT_FOR_SPREADSHEETS = ("highlights", "title_highlights", "missing", "pinned", "has_stored_text")
+_NOT_FOR_SPREADSHEETS = ("highlights", "title_highlights", "missing", "related", "pinned", "has_stored_text")
 
 
 class Command(ReadingCommand):
@@ -166,5 +166,7 @@ def _notes(hit: "Hit") -> Iterator[str]:
         yield f"modified {hit.modified_at[:10]}"
     if hit.copies:
         yield f"and {hit.copies:,} similar"
-    if hit.missing:
+    if hit.related:
+        yield "related in meaning"
+    elif hit.missing:
         yield f"missing: {', '.join(hit.missing)}"

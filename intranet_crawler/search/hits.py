@@ -32,7 +32,14 @@ def nearest_passage(meant: Interpretation, page: Page) -> NearestPassage | None:
 
 
 def hit_of(
-    page: Page, result: Folded, snippet: Snippet, highlighter: Highlighter, missing: list[str], *, is_pinned: bool
+    page: Page,
+    result: Folded,
+    snippet: Snippet,
+    highlighter: Highlighter,
+    missing: list[str],
+    *,
+    is_related: bool,
+    is_pinned: bool,
 ) -> Hit:
     return Hit(
         url=page.url,
@@ -47,6 +54,7 @@ def hit_of(
         title_highlights=highlighter.spans(page.title),
         modified_at=iso_time(page.modified_at),
         missing=[] if is_pinned else missing,
+        related=is_related,
         pinned=is_pinned,
         link=link_to(page, snippet),
         page=snippet.page.number if snippet.page else None,

@@ -47,6 +47,7 @@ class Hit(Struct):
     title_highlights: list[Span]
     modified_at: str | None
     missing: list[str]  # the query's words that the page lacks
+    related: bool  # it has none of them, and was found by its meaning
     pinned: bool
     link: str  # `url`, with the page or the section of the snippet where a browser can open that
     page: int | None  # of the snippet, from 1; or its slide

@@ -96,10 +96,20 @@ def _hits(corpus: Corpus, meant: Interpretation, request: SearchRequest, results
         page = corpus.pages.page(result.best) if speaks_for_itself else folding.page_to_show(corpus.pages, result)
         if page:
             shown.append((result, page))
-    missing = missing_words(corpus.engine, meant.terms, [page.id for _, page in shown])
+    pages = [page.id for _, page in shown]
+    missing = missing_words(corpus.engine, meant.terms, pages)
+    related = _found_by_meaning_alone(corpus.engine, meant, pages)
     highlighter = highlighter_for(meant)
     is_long = request.long_snippets
     for result, page in shown:
         nearest = nearest_passage(meant, page)
         snippet = snippet_of(page.title, page.content, highlighter, nearest, is_long=is_long and page.is_archivable)
-        yield hit_of(page, result, snippet, highlighter, missing[page.id], is_pinned=page.id in meant.pinned)
+        is_related, is_pinned = page.id in related, page.id in meant.pinned
+        yield hit_of(page, result, snippet, highlighter, missing[page.id], is_related=is_related, is_pinned=is_pinned)
+
+
+def _found_by_meaning_alone(engine: Engine, meant: Interpretation, pages: list[int]) -> set[int]:
+    if not meant.related:
+        return set()
+    (with_words,) = engine.scores([meant.word_matches], pages)
+    return set(pages).difference(with_words)

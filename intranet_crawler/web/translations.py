@@ -70,7 +70,7 @@ IN_CHINESE = {
     "E-book": "电子书",
     "Search instead for": "仍然搜索：",
     "The query was too long. Only its start was searched, up to “{end}”.": "查询过长，只搜索了到“{end}”为止的部分。",
-    "No page has these words. These pages are the nearest in meaning, and may not answer you.": (
+    "No page has these words. These pages are the nearest in meaning, and may not have the answer.": (
         "没有页面包含这些词。以下是意思最接近的页面，不一定是您要找的内容。"
     ),
     "These pages are alike.": "以下页面内容相似。",
@@ -78,6 +78,7 @@ IN_CHINESE = {
     "Recommended": "推荐",
     "and {number} similar": "另有 {number} 个相似页面",
     "Missing:": "缺少：",
+    "Related in meaning": "意思相近",
     "List": "列表页",
     "Earlier version": "历史版本",
     "Tool page": "工具页",

@@ -52,7 +52,8 @@ def test_a_crawl_embeds_and_serve_answers(product, serve):
     assert json.loads(get("api/search", "vacation", match="best"))["only_related"]
     assert "No page has these words" in get("", "vacation") and "related page" in get("", "vacation")
     assert "没有页面包含这些词" in get("", "vacation", language="zh")
-    assert "No page has these words" not in get("", "annual vacation")
+    mixed = get("", "salaries vacation")
+    assert "Related in meaning" in mixed and "No page has these words" not in mixed
     stored = json.loads(get("api/page", "假期", url=site.url + "/leave"))
     assert "thirty days" in stored["text"][slice(*stored["passage"])]
     assert "Meaning  3 of 3 passages embedded" in product.command("status").finish()

@@ -40,6 +40,7 @@ def test_other_words_and_the_other_language(best):
 def test_results_say_when_no_word_matched(shelf, best):
     assert shelf.search("vacation", match="best").only_related
     assert not shelf.search("leave", match="best").only_related
+    assert [hit.related for hit in shelf.search("salaries vacation", match="best").hits][:2] == [False, True]
     assert shelf.found("vacation", match="all") == []
     assert "/hr/pay" not in best("wage increase -May")
 
