@@ -67,7 +67,7 @@ class Server(NamedTuple):
 def write_vectors(store: Path) -> None:
     settings = Meaning({"INTRANET_EMBEDDING_MODEL": SUGGESTED_MODEL})
     embedder = load(settings)
-    centre = embedder.query("Notes of the meeting")
+    (centre,) = embedder.passages(["Notes of the meeting"])
     rng = np.random.default_rng(4)
     path = path_of(store)
     path.parent.mkdir()

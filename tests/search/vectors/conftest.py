@@ -17,10 +17,9 @@ from tests.support.site import Reply
 class Recorded:
     """A real model that remembers what it was given."""
 
-    query_prefix = passage_prefix = ""
-
     def __init__(self, model):
         self.model, self.texts = model, []
+        self.query_prefix, self.passage_prefix = model.query_prefix, model.passage_prefix
 
     def embed(self, texts):
         self.texts += texts

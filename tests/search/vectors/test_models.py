@@ -13,6 +13,7 @@ from intranet_crawler.search.vectors import meaning_settings
 from intranet_crawler.search.vectors.models.embedder import Embedder, is_same_model
 from intranet_crawler.search.vectors.models.loading import load, load_and_try
 from intranet_crawler.search.vectors.models.local import LocalModel
+from tests.search.vectors.conftest import Recorded
 from tests.support.models import MULTILINGUAL, SMALL, model_folder
 from tests.support.site import Reply, moved
 
@@ -74,9 +75,11 @@ def test_a_model_that_cannot_run_is_refused(tmp_path, changes, cause):
 def test_prompts_come_from_the_model_unless_they_are_set(tmp_path):
     prompts = json.dumps({"prompts": {"query": "query: ", "document": "passage: "}})
     folder = copy_of(SMALL, tmp_path, {"config_sentence_transformers.json": prompts})
-    own, given = load(settings(folder)), load(settings(folder, query_prefix="passage: "))
-    assert np.array_equal(given.query("leave"), own.passages(["leave"])[0])
-    assert not np.array_equal(given.query("leave"), own.query("leave"))
+    model = Recorded(LocalModel(folder))
+    Embedder(model).query("leave")
+    Embedder(model).passages(["pay"])
+    Embedder(model, query_prefix="find: ").query("leave")
+    assert {"query: leave", "passage: pay", "find: leave"} <= set(model.texts)
 
 
 def test_the_hub_is_asked_only_for_a_name_that_is_not_in_the_cache(serve):

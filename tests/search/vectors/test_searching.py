@@ -37,6 +37,14 @@ def test_other_words_and_the_other_language(best):
     assert {query: best(query)[0] for query in wanted} == wanted
 
 
+def test_pages_that_say_nothing_are_not_near_every_short_query(shelf, best, embed):
+    for n, text in enumerate(["Home", "Untitled", "News", "Documents", "Test", "首页"]):
+        shelf.add(f"/stub{n}", text)
+    embed()
+    wanted = {"wages": "/hr/pay", "lunch": "/canteen", "年假": "/leave", "garage": "/parking", "laptop": "/laptop"}
+    assert {query: best(query)[0] for query in wanted} == wanted
+
+
 def test_results_say_when_no_word_matched(shelf, best):
     assert shelf.search("vacation", match="best").only_related
     assert not shelf.search("leave", match="best").only_related
