@@ -33,6 +33,7 @@ class PermissionFilter(NamedTuple):
     opened: frozenset[int] = frozenset()  # pages to find although their permission is closed
     hidden: frozenset[int] = frozenset()  # pages to leave out whatever their permission
     deleted: frozenset[str] = frozenset()  # URLs to leave out
+    passed: frozenset[int] | None = None  # the ids of all other permissions, where those are the shorter list
 
 
 class Entry(NamedTuple):

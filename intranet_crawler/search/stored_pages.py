@@ -6,9 +6,11 @@ from collections.abc import Collection
 from intranet_crawler.access.permission import PUBLIC, Permission, Viewer
 from intranet_crawler.search.engine import PermissionFilter
 from intranet_crawler.store import searchable
-from intranet_crawler.store.permissions import closed_to
+from intranet_crawler.store.permissions import closed_to, stored_ids
 from intranet_crawler.store.searchable import Page, SiteName
 from intranet_crawler.store.visibility import GivenRules
+
+_WORTH_SAVING = 200  # ids; each of a search's queries takes a millisecond to look up that many
 
 
 class StoredPages:
@@ -44,7 +46,10 @@ class StoredPages:
         closed_since = {page.id for page in changed if page.permission in self._closed}
         opened = frozenset(page for page, each in self._overrides.items() if self._viewer.may_see(each.permission))
         hidden = frozenset(closed_since.union(self._overrides) - opened)
-        return PermissionFilter(self._closed, opened, hidden, frozenset(searchable.deleted_since(self._db, seq)))
+        deleted = frozenset(searchable.deleted_since(self._db, seq))
+        passed = stored_ids(self._db) - self._closed
+        is_shorter = len(passed) + _WORTH_SAVING < len(self._closed)
+        return PermissionFilter(self._closed, opened, hidden, deleted, passed if is_shorter else None)
 
     def withdrawn_since(self, seq: int) -> list[str]:
         """The URLs of the pages that were published at `seq`, perhaps, and are no longer."""

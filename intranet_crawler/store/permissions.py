@@ -37,11 +37,15 @@ def permission_of(row: sqlite3.Row) -> Permission:
     return _parsed(row["audience"], row["is_withdrawn"], row["acl_check"])
 
 
+def stored_ids(db: sqlite3.Connection) -> frozenset[int]:
+    return frozenset(row[0] for row in db.execute("SELECT id FROM permissions"))
+
+
 def closed_to(db: sqlite3.Connection, viewer: Viewer) -> frozenset[int]:
     """The ids of the permissions that a viewer does not pass. This is the one filter of every index."""
     verdicts = _verdicts_on(viewer)
-    ids = [row[0] for row in db.execute("SELECT id FROM permissions")]
-    for unknown in set(ids).difference(verdicts):
+    ids = stored_ids(db)
+    for unknown in ids.difference(verdicts):
         row = db.execute(f"SELECT {COLUMNS} FROM permissions WHERE id = ?", (unknown,)).fetchone()
         if row:
             verdicts[unknown] = viewer.may_see(permission_of(row))

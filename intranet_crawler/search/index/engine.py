@@ -174,7 +174,11 @@ def _left_out_by(permissions: PermissionFilter) -> list[Query]:
     left_out = []
     if permissions.closed:
         opened = [any_value("page", permissions.opened)] if permissions.opened else []
-        left_out.append(_without(any_value("permission", permissions.closed), opened))
+        if permissions.passed is None:
+            closed = any_value("permission", permissions.closed)
+        else:
+            closed = _without(any_value("marks", [EVERY_PAGE]), [any_value("permission", permissions.passed)])
+        left_out.append(_without(closed, opened))
     if permissions.hidden:
         left_out.append(any_value("page", permissions.hidden))
     if permissions.deleted:
