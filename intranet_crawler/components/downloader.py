@@ -5,6 +5,7 @@ It is also the one place that sees how every download ends, whatever the middlew
 
 import asyncio
 import logging
+from collections.abc import Awaitable
 from typing import Any
 
 from scrapy import Request, signals
@@ -14,7 +15,8 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from twisted.internet.defer import Deferred
 
-from intranet_crawler.components.engine import no_callback
+from intranet_crawler.components.engine import loaded_handler, no_callback
+from intranet_crawler.components.handlers import IntranetDownloadHandler
 from intranet_crawler.components.outcomes import (
     handles_status,
     is_for_the_spider,
@@ -25,9 +27,10 @@ from intranet_crawler.components.outcomes import (
 )
 from intranet_crawler.components.requests import without_credentials
 from intranet_crawler.components.services import services_of
+from intranet_crawler.components.unchanged import UnchangedPages
 from intranet_crawler.components.visit import VISIT, Visit, visit_of
 from intranet_crawler.fetch.messages import ShortageError
-from intranet_crawler.frontier.messages import Abandoned, Redirected, Refused
+from intranet_crawler.frontier.messages import Abandoned, Redirected, Refused, Unchanged
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, Refusal, Role
 
@@ -42,6 +45,7 @@ class LeaseDownloader(Downloader):
         self._services = services_of(crawler)
         self._frontier = self._services.frontier
         super().__init__(crawler)
+        self.unchanged = UnchangedPages()
         self._count = crawler.stats.inc_value
         self._tasks: set[asyncio.Task[Response | Request]] = set()
         # A feed holds what the run downloaded, and a user's pipeline expects the same.
@@ -120,7 +124,7 @@ class LeaseDownloader(Downloader):
         send(signals.request_reached_downloader, request=request, spider=spider)
         self._count("downloader/request_count")
         try:
-            response = await self.handlers.download_request_async(request)
+            response = await self._download_by_handler(request)
         except ShortageError as error:
             await self._bear_shortage(error)
             raise
@@ -136,6 +140,13 @@ class LeaseDownloader(Downloader):
             send(signals.request_left_downloader, request=request, spider=spider)
         return response
 
+    def _download_by_handler(self, request: Request) -> Awaitable[Response]:
+        """Scrapy would parse the whole URL to learn its scheme."""
+        handler = loaded_handler(self.handlers, request.url.partition(":")[0])
+        if isinstance(handler, IntranetDownloadHandler):
+            return handler.download_request(request)
+        return self.handlers.download_request_async(request)
+
     async def _bear_shortage(self, error: ShortageError) -> None:
         if not self.crawler.stats.get_value("intranet/shortages"):
             logger.warning("Downloads wait for this machine (%s); raise ulimit -n, or lower CONCURRENT_REQUESTS", error)
@@ -150,6 +161,9 @@ class LeaseDownloader(Downloader):
         is_last_try = self._note_last_try(visit)
         if is_last_try and is_for_the_spider(visit, request):
             self._frontier.release(visit.lease, visit.outcome)
+            return
+        request.callback = no_callback
+        if isinstance(visit.outcome, Unchanged):
+            self.unchanged.add(visit)
         else:
             visit.settle()
-            request.callback = no_callback

@@ -3,6 +3,7 @@
 from typing import Any
 
 from scrapy import Request
+from scrapy.core.downloader.handlers import DownloadHandlers
 from scrapy.core.engine import ExecutionEngine
 from scrapy.http import Response
 from twisted.python.failure import Failure
@@ -17,6 +18,10 @@ def wake(engine: ExecutionEngine) -> None:
 def is_closing(engine: ExecutionEngine) -> bool:
     """True from the moment that a signal or CLOSESPIDER_* asks for a stop."""
     return engine._slot is None or engine._slot.closing is not None
+
+
+def loaded_handler(handlers: DownloadHandlers, scheme: str) -> object:
+    return handlers._handlers.get(scheme)
 
 
 def no_callback(response: Response, **cb_kwargs: Any) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import deque
+from functools import cached_property
 from typing import Self
 
 from scrapy import Request, Spider
@@ -41,6 +42,7 @@ class FrontierScheduler(BaseScheduler):
     def close(self, reason: str) -> Deferred[None]:
         if self._watcher:
             self._watcher.cancel()
+        self._downloader.unchanged.settle()
         self._dupefilter.close(reason)
         return deferred_from_coro(self._frontier.close())
 
@@ -74,7 +76,15 @@ class FrontierScheduler(BaseScheduler):
                 detail = "its Request could not be stored as JSON, and the process that held it is gone"
                 visit.refuse(Refusal(Reason.ERROR, detail))
                 visit.settle()
+        if not self._downloader.active:  # their links may be all that is left to do
+            self._downloader.unchanged.settle()
         return None
+
+    @cached_property
+    def _downloader(self) -> LeaseDownloader:
+        downloader = self._crawler.engine.downloader
+        assert isinstance(downloader, LeaseDownloader)
+        return downloader
 
     async def _open(self) -> None:
         self._dupefilter.open()
@@ -89,7 +99,5 @@ class FrontierScheduler(BaseScheduler):
             await asyncio.sleep(_WATCH_SECONDS)
         if not self._frontier.is_finished():
             await asyncio.sleep(_GRACE_SECONDS)
-        downloader = self._crawler.engine.downloader
-        assert isinstance(downloader, LeaseDownloader)
-        downloader.abandon_all()
+        self._downloader.abandon_all()
         engine.wake(self._crawler.engine)

@@ -1,5 +1,6 @@
 """A body as it arrives: in memory while it is small, and then in a temporary file."""
 
+import io
 import tempfile
 from typing import IO, Self
 
@@ -11,7 +12,7 @@ from intranet_crawler.states import Reason, RefusedError
 class Spool:
     def __init__(self) -> None:
         self.size = 0
-        self._file: IO[bytes] = tempfile.SpooledTemporaryFile(SMALL)  # noqa: SIM115
+        self._file: IO[bytes] = io.BytesIO()  # a SpooledTemporaryFile is many times slower to make
 
     def __enter__(self) -> Self:
         return self
@@ -21,6 +22,10 @@ class Spool:
 
     def write(self, data: bytes) -> None:
         try:
+            if isinstance(self._file, io.BytesIO) and self.size + len(data) > SMALL:
+                so_far = self._file.getvalue()
+                self._file = tempfile.TemporaryFile()  # noqa: SIM115
+                self._file.write(so_far)
             self._file.write(data)
         except OSError as error:
             problem = f"it could not be kept in the temporary folder: {error.strerror}; set TMPDIR to one with room"

@@ -74,6 +74,7 @@ class Admission:
     sites: SiteModels
     stats: Stats
     _known: Recent[str, _Known] = field(default_factory=lambda: Recent(25_000))
+    _known_by_id: Recent[int, _Known] = field(default_factory=lambda: Recent(25_000))
 
     def seen_among(self, urls: list[str]) -> set[str]:
         return {url for url, known in zip(urls, self._known.get_all(urls), strict=True) if known and known.offered}
@@ -85,9 +86,15 @@ class Admission:
             for known in self._known.get_all(urls)
         ]
 
+    def not_reached_within(self, url_ids: list[int], depth: int) -> list[int]:
+        """Those to which one more link at this depth may make a difference."""
+        pairs = zip(url_ids, self._known_by_id.get_all(url_ids), strict=True)
+        return [url_id for url_id, known in pairs if not (known and known.offered and known.depth <= depth)]
+
     def forget(self) -> None:
         """Drops the cache, for when URLs have been renamed or their server is visited anew."""
         self._known.clear()
+        self._known_by_id.clear()
 
     def offer(self, url: str, provenance: Provenance) -> int:
         """Queues a URL, or notes why not, or notes a shorter way to it. Returns its id."""
@@ -105,7 +112,9 @@ class Admission:
         elif is_warning and row.depth and (row.state == State.QUEUED or _is_provisional(row)):
             self.finish(row, State.SKIPPED, provenance.barred)
         if not provenance.verbatim:
-            self._known.put(url, _Known(row.id, row.depth, provenance.priority, not _is_provisional(row)))
+            known = _Known(row.id, row.depth, provenance.priority, not _is_provisional(row))
+            self._known.put(url, known)
+            self._known_by_id.put(row.id, known)
         return row.id
 
     def note(self, url: str, role: str) -> int:

@@ -44,7 +44,10 @@ class LinkIntake:
         return self.ledger.set_links(row.id, list(links.values()))
 
     def take_stored(self, row: UrlRow, page: StoredPage) -> None:
-        links = self.urls.links_with_urls(row.id)
+        targets = self.urls.link_targets(row.id)
+        if not self.topic:
+            targets = self.admission.not_reached_within(targets, row.depth + 1)
+        links = self.urls.links_with_urls(row.id, targets) if targets else []
         offering = self._offer_again(row, page, links)
         if len(links) > _LINKS_AT_ONCE:
             self.backlog.add(offering)
@@ -94,10 +97,7 @@ class LinkIntake:
         depth = row.depth + 1
         barren = 0 if page.novel else row.barren + 1
         for batch in batches(links):
-            reached = self._reached([link[0] for link in batch], depth)
-            for (url, text, follow, hazard), target in zip(batch, reached, strict=True):
-                if target and not hazard:
-                    continue
+            for url, text, follow, hazard in batch:
                 if follow:
                     self.admission.offer(url, self._provenance(row, Follow(url), text, barren, page.score or 0))
                 else:

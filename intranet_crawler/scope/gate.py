@@ -163,6 +163,8 @@ class Gate:
         return self.server_scope(origin, address).ban_on(path)
 
     def refuse_by_robots(self, url: str, policy: RobotsPolicy) -> Refusal | None:
+        if policy.allows_all:
+            return None
         origin, path = urls.split(url)
         return policy.refuse(path.partition("#")[0], ignore_case=self.places.ignores_case(origin))
 

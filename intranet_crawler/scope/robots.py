@@ -77,10 +77,11 @@ class RobotsPolicy:
         ours = [group for group in groups if token in group.agents]
         self.delay = max((group.delays.get(token, 0) for group in ours), default=0)
         self._rules = sorted((rule for g in ours for rule in g.rules), key=lambda rule: rule.weight, reverse=True)
+        self.allows_all = not self._rules
 
     def refuse(self, path: str, *, ignore_case: bool = False) -> Refusal | None:
         """`path` includes the query. With `ignore_case`, no other spelling of a forbidden path gets through."""
-        if not self._rules or path == "/robots.txt":
+        if self.allows_all or path == "/robots.txt":
             return None
         folders, mark, query = path.partition("?")
         # Most servers take a doubled slash for one, and links have them by mistake.

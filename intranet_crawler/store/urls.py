@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 from functools import cache, lru_cache
 from itertools import chain
 
-from msgspec import Struct
+from msgspec import Struct, json
 from msgspec.structs import astuple
 
 from intranet_crawler.scope.urls import identity
@@ -174,13 +174,19 @@ class UrlTable:
         sql = "SELECT text FROM links INDEXED BY links_by_target WHERE target = ? AND source = ?"
         return next((str(text) for (text,) in self._cursor.execute(sql, (target, source)).fetchall()), "")
 
-    def links_with_urls(self, source: int) -> list[tuple[str, str, bool, str | None]]:
-        """URL, text, follow and hazard of each stored link."""
+    def link_targets(self, source: int) -> list[int]:
+        """With 0 for each link that has a hazard. One value is far quicker to fetch than a row for each link."""
+        sql = "SELECT json_group_array(iif(hazard IS NULL, target, 0)) FROM links WHERE source = ?"
+        return json.decode(self._cursor.execute(sql, (source,)).fetchall()[0][0], type=list[int])
+
+    def links_with_urls(self, source: int, among: list[int] | None = None) -> list[tuple[str, str, bool, str | None]]:
+        """URL, text, follow and hazard of each stored link, or of those `among` the values of `link_targets`."""
         sql = (
-            "SELECT url, text, follow, hazard FROM links JOIN urls ON urls.id = links.target"
-            " WHERE source = ? ORDER BY position"
+            "SELECT url, text, follow, hazard FROM links CROSS JOIN urls ON urls.id = links.target WHERE source = ?1"
+            " AND (?2 IS NULL OR iif(hazard IS NULL, links.target, 0) IN (SELECT value FROM json_each(?2)))"
+            " ORDER BY position"
         )
-        return self._cursor.execute(sql, (source,)).fetchall()
+        return self._cursor.execute(sql, (source, None if among is None else str(among))).fetchall()
 
     def add_links(self, source: int, links: Sequence[StoredLink]) -> None:
         for start in range(0, len(links), _LINKS_AT_ONCE):
