@@ -12,7 +12,7 @@ from typing import TypeVar
 from msgspec import structs
 
 from intranet_crawler.search import filters, ranking, spelling, variants
-from intranet_crawler.search.clauses import EVERYTHING, Bounds, Clause, ConstantScore, any_of, having, without
+from intranet_crawler.search.clauses import EVERYTHING, Bounds, Clause, ConstantScore, any_of, having, narrowed, without
 from intranet_crawler.search.engine import Corpus, Engine, Pages, TooManyClausesError, Vectors
 from intranet_crawler.search.fields import key_of
 from intranet_crawler.search.matching import Weights, with_every_term, with_terms, with_words
@@ -27,6 +27,7 @@ T = TypeVar("T")
 
 _UNWANTED_IN: Weights = {"text": 1.0, "menus": 1.0}  # what others call a page is not held against it
 _NEAREST = 1000  # pages, among which the related ones that pass the filters are looked for
+_USUALLY_ENOUGH = 100  # of those
 _MOST_RELATED = 30  # results that are found by their meaning
 _LEAST_RELATED = 0.3  # of the nearest one's similarity
 
@@ -48,14 +49,17 @@ def as_far_as_it_fits(answer: Callable[[SearchRequest], T], request: SearchReque
             query = shortened(query, len(query) * 2 // 3)
 
 
-def _related(engine: Engine, candidates: Clause, similarities: ranking.Similarities) -> list[int]:
-    """The nearest in meaning. Copies fold into one result, so they take one place."""
-    group_of = dict(engine.best(candidates, _NEAREST).keys())
-    scores = {page: each.score for page, each in similarities(group_of).items() if page in group_of}
-    floor = _LEAST_RELATED * max(scores.values(), default=0)
-    pages = sorted((page for page in scores if scores[page] >= floor), key=lambda page: -scores[page])
-    groups = list(dict.fromkeys(group_of[page] for page in pages))[:_MOST_RELATED]
-    return [page for page in pages if group_of[page] in groups]
+def _related(engine: Engine, nearest: list[int], allowed: Clause, similarities: ranking.Similarities) -> list[int]:
+    """The first of `nearest` that are allowed. Copies fold into one result, so they take one place."""
+    for limit in (_USUALLY_ENOUGH, _NEAREST):
+        group_of = dict(engine.best(narrowed(having("page", nearest[:limit]), allowed), limit).keys())
+        pages = [page for page in nearest if page in group_of]
+        groups = list(dict.fromkeys(group_of[page] for page in pages))
+        if len(groups) >= _MOST_RELATED or len(nearest) <= limit:
+            break
+    scores = similarities([page for page in pages if group_of[page] in groups[:_MOST_RELATED]])
+    floor = _LEAST_RELATED * max((each.score for each in scores.values()), default=0)
+    return [page for page in pages if page in scores and scores[page].score >= floor]
 
 
 class Interpretation:
@@ -136,14 +140,14 @@ class Interpretation:
         if not nearest:
             return
         self.similarities = partial(vectors.similarities, text)
-        candidates = self._less_unwanted(having("page", nearest))
+        wanted = self._less_unwanted(EVERYTHING)
         typed_filters = filters.passing(self.query.filters, self._pages)
-        self.related = _related(self._engine, typed_filters.around(candidates), self.similarities)
+        self.related = _related(self._engine, nearest, typed_filters.around(wanted), self.similarities)
         # A filter that was offered keeps to the pages that were counted for it. Any other may look further.
         if self._request.narrowing:
             was_offered = self._engine.count(any_of([self.word_matches, bounds.around(having("page", self.related))]))
             if not was_offered:
-                self.related = _related(self._engine, bounds.around(candidates), self.similarities)
+                self.related = _related(self._engine, nearest, bounds.around(wanted), self.similarities)
 
     def _pinned(self) -> list[int]:
         key = title_key(self.query.text, self.variants)

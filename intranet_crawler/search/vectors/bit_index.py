@@ -18,6 +18,7 @@ Rows = NDArray[np.intp]
 _SAMPLE = 4000  # passages, from which the centres are worked out
 _NEW_LANGUAGE = 200  # passages that have come in languages with no centre
 _ROWS_AT_ONCE = 5000
+_ROWS_IN_CACHE = 32_768  # the processor's
 _PASSAGES_OF_A_PAGE = 16  # that are read in full, so that a few long documents cannot take every place
 
 
@@ -77,7 +78,7 @@ class BitIndex:
         is_visible = is_open[permission_of_page]
         is_visible[_below(len(is_visible), permissions.opened)] = True
         is_visible[_below(len(is_visible), permissions.hidden.union(deleted))] = False
-        return is_visible[pages]
+        return is_visible.take(pages)
 
     def sample(self, visible: NDArray[np.bool_], size: int) -> list[int]:
         """The ids of some of these passages, evenly spread."""
@@ -88,14 +89,16 @@ class BitIndex:
         """Hamming's, to each of the first rows."""
         distances = np.zeros(size, np.uint16)
         query_bits = _bits_of((query - self.centres.common)[np.newaxis])
-        for word, query_word in zip(self._bits, query_bits, strict=True):
-            distances += np.bitwise_count(word[:size] ^ query_word)
+        for start in range(0, size, _ROWS_IN_CACHE):
+            rows = slice(start, min(start + _ROWS_IN_CACHE, size))
+            for word, query_word in zip(self._bits, query_bits, strict=True):
+                distances[rows] += np.bitwise_count(word[rows] ^ query_word)
         return distances
 
     def rows_of(self, pages: Iterable[int], size: int) -> NDArray[np.bool_]:
         is_wanted = np.zeros(len(self._permission_of_page), bool)
         is_wanted[_below(len(is_wanted), pages)] = True
-        return is_wanted[self._pages[:size]]
+        return is_wanted.take(self._pages[:size])
 
     def nearest_passages(self, distances: NDArray[np.uint16], rows: Rows) -> list[int]:
         """The ids of the nearest of these rows in each page, the nearest first."""

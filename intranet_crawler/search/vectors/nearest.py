@@ -16,6 +16,7 @@ from intranet_crawler.store.vectors import StoredPassage
 
 _CANDIDATES = 4000  # passages, by their bits
 _RESCORED = 1000  # of those, by their whole vectors
+_SAMPLED_DISTANCES = 60_000  # enough to tell how far the last candidate is
 
 
 class _Best(NamedTuple):
@@ -63,10 +64,12 @@ class Neighbours:
         return Similarity(min(best.score / self._top, 1), is_other_script, (passage.start, passage.stop))
 
     def _candidates(self) -> Rows:
-        distances = self._distances[self._visible]
-        if len(distances) <= _CANDIDATES:
+        step = len(self._visible) // _SAMPLED_DISTANCES + 1
+        sample = self._distances[::step][self._visible[::step]]
+        rank = _CANDIDATES // step + 1
+        if len(sample) <= rank:
             return np.flatnonzero(self._visible)
-        furthest = np.partition(distances, _CANDIDATES)[_CANDIDATES]
+        furthest = np.partition(sample, rank)[rank]
         return np.flatnonzero(self._visible & (self._distances <= furthest))
 
     def _rescored(self, rows: Rows, limit: int | None = None) -> dict[int, _Best]:
@@ -76,7 +79,11 @@ class Neighbours:
             return {}
         centred = self._centres.centred([each.vector for each in passages], (each.language for each in passages))
         scores = np.einsum("ij,j", centred, self._query)  # `@` would wake a thread on every core
-        return {passages[n].page: _Best(float(scores[n]), passages[n]) for n in np.argsort(scores, kind="stable")}
+        best: dict[int, _Best] = {}
+        for score, passage in zip(scores.tolist(), passages, strict=True):
+            if passage.page not in best or score > best[passage.page].score:
+                best[passage.page] = _Best(score, passage)
+        return best
 
 
 class ViewersVectors:

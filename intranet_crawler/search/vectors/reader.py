@@ -31,6 +31,7 @@ _RETRY_SECONDS = 10  # after the model's server, the file or an indexer has fail
 _FINGERPRINT_SECONDS = 60
 _LOADING_SECONDS = 1  # that a search waits while another loads the vectors
 _SAMPLE = 600  # passages
+_CENTRES_KEPT = 100  # viewers who may find the same pages share theirs
 
 
 class VectorReader:
@@ -44,6 +45,7 @@ class VectorReader:
         self._keeps_up = keeps_up
         self._lock = threading.Lock()
         self._index: BitIndex | None = None
+        self._centres: dict[tuple[str, tuple[int, ...]], Centres] = {}
         self._indexer: Indexer | None = None
         self._fingerprint = b""
         self._fingerprint_expires = 0.0
@@ -88,9 +90,21 @@ class VectorReader:
                 deleted = vectors.pages_at(permissions.deleted)
             visible = index.visible_rows(permissions, deleted)
             # The centres are those of the viewer's own pages, so that what is closed to them moves no score.
-            if sample := self._read(index, index.sample(visible, _SAMPLE)):
-                return Neighbours(text, query, index, visible, Centres(sample), partial(self._read, index))
+            if centres := self._centres_of(index, index.sample(visible, _SAMPLE)):
+                return Neighbours(text, query, index, visible, centres, partial(self._read, index))
         return None
+
+    def _centres_of(self, index: BitIndex, ids: list[int]) -> Centres | None:
+        key = index.generation, tuple(ids)
+        if centres := self._centres.get(key):
+            return centres
+        sample = self._read(index, ids)
+        if not sample:
+            return None
+        if len(self._centres) >= _CENTRES_KEPT:
+            self._centres.clear()
+        centres = self._centres[key] = Centres(sample)
+        return centres
 
     def _read(self, index: BitIndex, ids: list[int]) -> list[StoredPassage]:
         with self._or_by_words(), VectorStore.reading(self._path) as vectors:

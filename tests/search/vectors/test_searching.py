@@ -105,6 +105,17 @@ def test_a_filter_looks_past_nearer_pages_and_keeps_its_promise(shelf, best, emb
         assert len(best("vacation", site=site)) == promised
 
 
+def test_a_large_index_is_scanned_in_parts_and_sampled(shelf, best, embed, monkeypatch):
+    for n in range(60):
+        shelf.add(f"/build{n}", f"Compiler error {n} in the linker step", title=f"Build {n}")
+    embed()
+    monkeypatch.setattr(bit_index, "_ROWS_IN_CACHE", 7)
+    monkeypatch.setattr(nearest, "_SAMPLED_DISTANCES", 25)
+    monkeypatch.setattr(nearest, "_CANDIDATES", 12)
+    assert (best("wage increase")[0], best("where can I get lunch")[0]) == ("/hr/pay", "/canteen")
+    assert 0 < shelf.search("编译失败", match="best").total < 30
+
+
 def test_a_running_reader_takes_in_changes(shelf, follower, multilingual, monkeypatch):
     monkeypatch.setattr(bit_index, "_SAMPLE", 2)
     for path, text in PAGES.items():
