@@ -114,6 +114,22 @@ def test_link_text_that_comes_later_reaches_its_page(shelf):
     assert shelf.found("sabbatical") == ["/form"]
 
 
+def test_a_page_that_is_hidden_while_link_text_is_renewed_leaves_in_the_same_round(shelf, monkeypatch):
+    shelf.add("/form", "Fill this in")
+    shelf.feed()
+    shelf.add("/", "Welcome", links={"/form": "Sabbatical"})
+    send = BulkSender.send
+
+    async def hiding_meanwhile(self, batch, **options):
+        await send(self, batch, **options)
+        if batch[0].url == WIKI + "/form" and b"sabbat" in batch[0].lines:
+            shelf.refuse("/form")
+
+    monkeypatch.setattr(BulkSender, "send", hiding_meanwhile)
+    shelf.feed()
+    assert found_without_feeding(shelf, "fill") == []
+
+
 def test_a_server_that_falls_asleep_shows_without_a_change_to_its_pages(shelf):
     shelf.add("/", "Welcome")
     assert shelf.search("welcome").hits[0].reachable

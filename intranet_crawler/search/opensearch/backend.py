@@ -82,7 +82,7 @@ class SharedIndex:
             self._contents = contents = _current(session, self._contents)
         if not contents.catalogues:
             raise IndexNotReadyError(
-                f"no crawl of this release has fed the index {self.name} yet; `export opensearch` does so too"
+                f"the index {self.name} is not ready: it needs a crawl or `export opensearch` of this release"
             )
         return contents
 

@@ -151,7 +151,8 @@ class OpenSearchFollower:
         for urls in _chunks(batch.ahead):
             await self._bulk.send(list(map(deletion, urls)), refresh=True)
         await self._send(batch.changes, refresh=bool(batch.hidden) or position == batch.end)
-        await self._renew("anchor_sources", list(map(key_of, batch.hidden)))
+        for urls in _chunks(batch.hidden):
+            await self._renew("anchor_sources", list(map(key_of, urls)))
         # Last, since it tells `serve` that the store's rules have been applied.
         await self._send_catalogue(batch.catalogue)
         await self._keep(replace(self._progress, seq=position.seq, mark=position.mark, hidden=batch.end))
@@ -199,25 +200,28 @@ class OpenSearchFollower:
             sources = [key_of(change.url) for change in changes_after(self._db, since)]
             targets = searchable.linked_since(self._db, since) | searchable.copies_of_changed(self._db, since)
             targets |= searchable.redirect_targets(self._db)
-        await self._renew("anchor_sources", sources)
-        await self._renew("record", sorted(targets))
+        for field, values in (("anchor_sources", sources), ("record", sorted(targets))):
+            for some in _chunks(values):
+                await self._renew(field, some)
+                # This can take minutes, and a page that a running crawl hides must not wait for that.
+                if searchable.hidden_or_deleted_since(self._db, self._progress.hidden.seq):
+                    await catch_up(self._db, self)
         if until != since:
             await self._keep(replace(self._progress, ties=until))
 
-    async def _renew(self, field: str, values: list[int]) -> None:
+    async def _renew(self, field: str, values: Sequence[int]) -> None:
         """Sends those of our documents with any of the values again whose ties have changed."""
         columns = [ascending("record"), ascending("ties_key")]
-        for some in _chunks(values):
-            suspects = {"bool": {"filter": [any_value("store", [key_of(self._store)]), any_value(field, some)]}}
-            rows = await self._server.rows(self._index, suspects, columns, sys.maxsize)
-            stale = [page_id for page_id, key in rows if key != self._ties(page_id).key]
-            while stale:
-                with snapshot(self._db):
-                    changes = searchable.last_changes(self._db, stale[:_BATCH_RECORDS])
-                    taken = self._read_some(changes)
-                stale = [change.page for change in changes[len(taken) :] if change.page] + stale[_BATCH_RECORDS:]
-                if taken:
-                    await self._send(list(taken.values()), refresh=not stale)
+        suspects = {"bool": {"filter": [any_value("store", [key_of(self._store)]), any_value(field, values)]}}
+        rows = await self._server.rows(self._index, suspects, columns, sys.maxsize)
+        stale = [page_id for page_id, key in rows if key != self._ties(page_id).key]
+        while stale:
+            with snapshot(self._db):
+                changes = searchable.last_changes(self._db, stale[:_BATCH_RECORDS])
+                taken = self._read_some(changes)
+            stale = [change.page for change in changes[len(taken) :] if change.page] + stale[_BATCH_RECORDS:]
+            if taken:
+                await self._send(list(taken.values()), refresh=not stale)
 
     def _catalogue(self) -> Json:
         return as_document(catalogue_of(self._db, self._store, sends_readers=self._sends_readers))
