@@ -69,7 +69,7 @@ class OpenSearchEngine:
         """Its count of distinct values is an estimate. So pages are counted, and then the groups of several."""
         facets = {name: {"terms": {"field": field(name), "size": _MOST_BUCKETS}} for name in ("server", "content_type")}
         copies = {"filter": self._query(marked(Mark.COPY)), "aggs": facets}
-        found = self._totals(clause, facets | ({"copies": copies} if fold else {}))["aggregations"]
+        found = self._aggregated(clause, facets | ({"copies": copies} if fold else {}))
         servers, kinds = _buckets(found)
         total = servers.total()
         if not fold or total < 2:
@@ -78,9 +78,12 @@ class OpenSearchEngine:
             on_servers, of_kinds = _buckets(found["copies"])
             return Counts(total - on_servers.total(), servers - on_servers, kinds - of_kinds, bool(on_servers))
         # With every group from every shard, none of two or more is missed.
-        several = {"field": field("group"), "min_doc_count": 2, "size": total, "collect_mode": "breadth_first"}
-        groups = self._totals(clause, {"groups": {"terms": several, "aggs": facets}})["aggregations"]["groups"]
-        for group in groups["buckets"]:
+        several = {"terms": {"field": field("group"), "min_doc_count": 2, "size": total}}
+        groups = self._aggregated(clause, {"groups": several})["groups"]["buckets"]
+        if groups:  # asked apart, or each shard would work out the facets of every single page
+            in_groups = narrowed(clause, having("group", (group["key"] for group in groups)))
+            groups = self._aggregated(in_groups, {"groups": several | {"aggs": facets}})["groups"]["buckets"]
+        for group in groups:
             total -= group["doc_count"] - 1
             on_servers, of_kinds = _buckets(group)
             servers.subtract({server: pages - 1 for server, pages in on_servers.items()})
@@ -93,6 +96,9 @@ class OpenSearchEngine:
         found = self._session.search({"size": 0, "suggest": {"near": {"text": word, "term": wanted}}})
         options = (option for entry in found["suggest"]["near"] for option in entry["options"])
         return {option["text"]: option["freq"] for option in options if option["text"].isalpha()}
+
+    def _aggregated(self, clause: Clause, aggregations: Json) -> Json:
+        return dict(self._totals(clause, aggregations)["aggregations"])
 
     def _totals(self, clause: Clause, aggregations: Json) -> Json:
         query = {"constant_score": {"filter": self._visible(clause)}}
