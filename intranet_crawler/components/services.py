@@ -11,7 +11,6 @@ from scrapy.settings import default_settings
 from scrapy.utils.misc import build_from_crawler, load_object
 
 from intranet_crawler.components.requests import RequestCodec
-from intranet_crawler.components.signals import QuickSignalManager
 from intranet_crawler.config.crawl import Config, parse_config
 from intranet_crawler.config.declaration import Settings
 from intranet_crawler.config.live import LiveSettings
@@ -82,7 +81,6 @@ class Services:
         )
         self.parses_start_pages = self._spider.parses_start_pages
         self.codec = RequestCodec(cast(Spider, crawler.spider), self._spider.rule_request)
-        crawler.signals = QuickSignalManager(crawler)  # what is connected already stays so
         crawler.signals.connect(self._close, signals.spider_closed)
 
     @classmethod
