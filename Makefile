@@ -30,7 +30,7 @@ test: $(DEV) ## run the tests
 
 test-opensearch: $(DEV) ## run the tests that need a real OpenSearch, which micromamba installs
 	sh tests/opensearch/install.sh
-	$(BIN)/pytest tests/opensearch $(ARGS)
+	$(BIN)/pytest tests/opensearch --hypothesis-profile=few $(ARGS)
 
 test-gitea: $(DEV) $(GITEA)/gitea ## run the test that needs a real Gitea, which micromamba installs
 	PATH="$(CURDIR)/$(GITEA):$$PATH" $(BIN)/pytest tests/gitea $(ARGS)

@@ -14,6 +14,7 @@ from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
+import hypothesis
 import pytest
 
 from intranet_crawler.config.search_server import SearchSettings
@@ -27,6 +28,8 @@ from tests.search.conftest import Shelf
 from tests.support.programs import lacking
 
 __all__ = ["rows", "scrapy", "store"]
+
+hypothesis.settings.register_profile("few", max_examples=20)  # each feeds the index again
 
 PREFIX = Path(os.environ.get("OPENSEARCH_PREFIX") or Path(__file__).parents[2] / ".venv/opensearch")
 CONFIG = """
