@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from intranet_crawler import clock
 from intranet_crawler.access.decision import Cause
 from intranet_crawler.extract.reading import Reading
-from intranet_crawler.frontier.admission import Admission, Provenance
+from intranet_crawler.frontier.admission import RETRY_PRIORITY, Admission, Provenance
 from intranet_crawler.frontier.messages import Answered, Outcome, Read, Redirected, Refused, Unchanged
 from intranet_crawler.frontier.server import Server
 from intranet_crawler.frontier.site_models import SiteModels
@@ -88,6 +88,8 @@ class Outages:
             return outcome
         if sign is not Sign.MAINTENANCE:  # other pages' life says nothing against that
             volume.held[row.id] = last_lease
+        if sign is Sign.NOTICE and row.priority >= 0:  # asked again last, when other URLs may have said the same
+            row.priority = RETRY_PRIORITY - 1
         server.doubted = f"its pages answer with {loss}"
         if isinstance(outcome, Redirected):  # it is followed, and its record stays until the visit ends
             return outcome

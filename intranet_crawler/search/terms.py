@@ -16,6 +16,7 @@ from operator import add
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
 from intranet_crawler.search.variants import Variants
+from intranet_crawler.text.wording import TITLE_SEPARATOR
 
 Words = tuple[str, ...]  # in a row, as `words_of` gives them
 
@@ -82,7 +83,6 @@ _RADICAL = re.compile("[\u2e80-\u2fdf]")
 # Jamo, CJK, ligatures and full-width forms: all that NFKC is applied to.
 _WIDE_RUN = re.compile("[\u1100-\u11ff\u2e80-\ud7ff\uf900-\uffef\U00020000-\U000323af]+")
 _SPACE_BY_CJK = re.compile(f" (?=[{CJK}])|(?<=[{CJK}]) ")
-TITLE_SEPARATOR = re.compile(r"\s[-–—·»‹:]+\s|[|｜]|(?<=[^\x00-\x7f])[-_—]+(?=[^\x00-\x7f])")
 _LONGEST_TERM = 256  # bytes
 _WIDE_LEAD_BYTES = (0xE1, *range(0xE3, 0xF1))
 _KANGXI_RADICALS = re.compile(b"\xe2[\xba-\xbf]")  # PDFs often spell Han with these

@@ -40,6 +40,7 @@ _REPEATS = 4  # barren pages in a row, and repeats of one part of a URL, that sh
 _MISSES_PER_YIELD = 4  # are forgiven, so an archive that has given a thousand pages outlasts any gap in it
 _FEWEST_MISSES = 2
 _EVEN_STEP = 10
+_EVEN_STEP_OF_VIEWS = 25
 _WIDENING_STEP = 4
 _MOST_REMEMBERED = 500
 _OVERRIDE = "INTRANET_ALWAYS_FOLLOW or INTRANET_TRAP_PATIENCE overrides this"
@@ -140,7 +141,10 @@ class Budgets:
         budget.passed_over += 1
         if form.kind is UrlKind.PAGE and url.barren < BARREN_IN_A_TRAP:
             return (budget.passed_over + self._visit) % _EVEN_STEP == 0
-        # Views and traps have no end.
+        if form.kind is UrlKind.VIEW and budget.given_up is Miss.REPEAT and not url.barren:
+            # One page in many may have a translation, or something on its tab.
+            return (budget.passed_over + self._visit) % _EVEN_STEP_OF_VIEWS == 0
+        # Traps, and views of views, have no end.
         is_due: bool = budget.passed_over == _WIDENING_STEP ** (budget.samples + 1) - self._visit % _WIDENING_STEP
         budget.samples += is_due
         return is_due

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from intranet_crawler.sites.evidence import Page, Record, SiteStore
 from intranet_crawler.sites.page_kinds import FEEDS, HTML
-from intranet_crawler.sites.recurring import masked, without_ages, without_clocks
+from intranet_crawler.sites.recurring import MONEY, masked, prices_in, without_ages, without_clocks
 from intranet_crawler.sites.url_patterns import parts_of
 
 _MOST_LINES = 200  # more is a rewrite
@@ -21,7 +21,6 @@ _FEWEST_PAGES = 4
 _MOST_PAGES = 2 / 3
 _SITE = ""  # counted beside each section
 _WORD = re.compile(r"[^\W\d_]+")
-_MONEY = re.compile(r"[$£€¥￥元]|\b(?:USD|EUR|GBP|CNY|RMB|(?i:price|fee|cost))\b|[价價费費]")
 
 
 class _Part(Enum):
@@ -122,6 +121,7 @@ def _signs(lines: list[str], others: list[str], main_text: str, linked: set[str]
     counterparts = [line[:_LONGEST_LINE] for line in others if line not in kept]
     patterns = set(map(masked, counterparts))
     timeless = set(map(without_clocks, counterparts))
+    prices = list(map(prices_in, counterparts))
     main_lines = set(main_text.split("\n"))
     heading = ""
     for line in lines:
@@ -130,10 +130,13 @@ def _signs(lines: list[str], others: list[str], main_text: str, linked: set[str]
             continue
         start = line[:_LONGEST_LINE]
         pattern = masked(start)
+        if line in main_lines and pattern in patterns and prices_in(start) not in prices:
+            yield frozenset()  # a counter beside it explains nothing
+            continue
         signs = {(_Part.FIGURE, pattern)}
         if without_clocks(start) in timeless:
             signs.add((_Part.CLOCK, pattern))
-        elif not _MONEY.search(start):
+        elif not MONEY.search(start):
             signs.add((_Part.CLOCK, without_clocks(start)))
         words = _WORD.findall(pattern.lower())
         label = [word for word in words if word not in linked]

@@ -13,7 +13,7 @@ from operator import attrgetter
 from intranet_crawler.documents.document import PageKind
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.recent import Recent
-from intranet_crawler.sites import page_kinds, views
+from intranet_crawler.sites import login_forms, page_kinds, views
 from intranet_crawler.sites.budgets import BARREN_IN_A_TRAP, Budgets, Cost, Miss
 from intranet_crawler.sites.changes import Changes
 from intranet_crawler.sites.evidence import OpenLink, Page, Record, SiteStore, Url
@@ -127,9 +127,11 @@ class SiteModel:
             return Verdict(kind, is_novel=False)
         may_be_a_view = kind is not PageKind.LOGIN_FORM and not form.is_vouched_for
         if may_be_a_view and (view := self._as_a_view(url, form, page, news, base)):
+            if view.is_novel:
+                return self._content(url, form, view.kind, old)
             self._note_miss(url, form, Miss.VIEW, view.cost, old)
             return Verdict(view.kind, is_novel=False)
-        return self._by_its_news(url, form, kind, old, news, leads_on=leads_on)
+        return self._by_its_news(url, form, kind, old, page, news, leads_on=leads_on)
 
     def observe_unchanged(self, url: Url) -> Verdict:
         old = self._store.record(url.id)
@@ -164,7 +166,7 @@ class SiteModel:
     def _kind_by_itself(self, url: Url, page: Page) -> PageKind:
         if rule := self.installed.rule_for(url.url):
             return PageKind.LIST if rule.kind == "list" else PageKind.CONTENT
-        if page_kinds.is_account_form(page, url.url):
+        if login_forms.is_account_form(url, page):
             return PageKind.LOGIN_FORM
         return PageKind.LIST if page_kinds.is_list(page, url.url) else PageKind.CONTENT
 
@@ -176,7 +178,7 @@ class SiteModel:
         return views.view_of(self._store, url, form, page, news, base)
 
     def _by_its_news(
-        self, url: Url, form: UrlForm, kind: PageKind, old: Record | None, news: News, *, leads_on: bool
+        self, url: Url, form: UrlForm, kind: PageKind, old: Record | None, page: Page, news: News, *, leads_on: bool
     ) -> Verdict:
         """An entry of a catalogue may differ from the others in its figures alone. So does a calendar's next month."""
         family = family_of(url.url)
@@ -188,6 +190,8 @@ class SiteModel:
         is_an_entry = news.has_figures and is_listed and not self._entries.get(url.referrer)
         self._entries.put(url.id, is_an_entry)
         is_likely_page = is_an_entry or (has_a_name and not leads_on)
+        if news.has_figures and not is_listed and url.referrer and self._store.record(url.referrer):
+            is_likely_page |= views.has_readings(url.url, page.main_text, self._store.content(url.referrer).main_text)
         if url.barren:
             self._budgets.note_miss(url, form, Miss.BLANK, Cost.LIKELY_PAGE if is_likely_page else _cost_of_blank(form))
         is_in_a_trap = url.barren >= BARREN_IN_A_TRAP and not is_likely_page
@@ -237,6 +241,8 @@ class SiteModel:
         news = self._novelty.learn(page_id, url, title, text, about=about, is_list=kind == PageKind.LIST)
         self._revisions.note_page(url)
         is_its_own = news.source is None or family_of(self._store.url_of(news.source)) == family_of(url)
+        if news.source and not is_its_own and kind != PageKind.LIST and self._store.record(news.source):
+            self._novelty.weigh_passages(page_id, news, self._store.content(news.source).main_text)
         if kind == PageKind.CONTENT and is_its_own:
             self._novelty.note_template(news)
         return news

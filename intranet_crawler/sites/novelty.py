@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, groupby
 from urllib.parse import unquote
 
 from intranet_crawler.scope.recent import Recent
@@ -15,6 +15,7 @@ _MOST_LINES = 400  # the rest of a page counts as one
 _ENDS = 2400  # characters that are read at each end of a page's new lines
 _TABLE_OF_NUMBERS = 8  # more than a clock and a visitor counter show, fewer than a table of measurements
 _FEWEST_NEW_RUNS = 3
+_SHORTEST_PASSAGE = 8  # new runs in a row; a name or a stamp amid old text makes fewer
 _SHORTEST_QUOTE = 40  # characters
 _TOKEN = re.compile(r"[\u3040-\u9fff]|\d++(?:[.,]\d++)*+(?![a-z])|[^\W_\u3040-\u9fff]+")
 _NUMBER = re.compile(r"[\d.,]+")
@@ -40,6 +41,8 @@ class News:
     source: int | None = None  # the page from which most of its text comes, the site's template aside
     quoted_chars: int = 0  # from that page
     new_chars: int = 0
+    tokens: list[str] = field(default_factory=list)  # of its new lines
+    numbers: set[str] = field(default_factory=set)  # the new ones
     shared: list[int] = field(default_factory=list)  # the keys that it has in common with other pages
 
 
@@ -66,9 +69,9 @@ class Novelty:
         lines = new_among("line", text.split("\n", _MOST_LINES), quoted)
         fresh = _both_ends("\n".join(lines))
         echoes = set(tokens_of(f"{unquote(url)} {about}"))
-        tokens = [token for token in tokens_of(fresh) if token not in echoes]
+        tokens = news.tokens = [token for token in tokens_of(fresh) if token not in echoes]
         new_tokens = [token for token in new_among("token", tokens, quoted) if not _DATE_OR_ID.fullmatch(token)]
-        numbers = set(filter(_NUMBER.fullmatch, new_tokens))
+        numbers = news.numbers = set(filter(_NUMBER.fullmatch, new_tokens))
         news.new_chars = sum(len(token) for token in new_tokens if token not in numbers)
         news.has_words = news.new_chars > 0 or len(numbers) >= _TABLE_OF_NUMBERS
         own_title = _gist(without_dates(title), echoes)
@@ -76,7 +79,7 @@ class Novelty:
         name = _NUMBER.sub("", own_title).strip()
         news.has_name = bool(name and new_among("name", [name]))
         if not news.has_words:
-            runs = _runs(tokens)
+            runs = set(_runs(tokens))
             news.has_words = len(new_among("run", runs)) >= max(_FEWEST_NEW_RUNS, len(runs) / 2)
             lines = without_clocks(f"{title}\n{fresh}").split("\n")
             news.has_line = any(new_among("gist", (_gist(line, set(tokens_of(about))) for line in lines)))
@@ -87,6 +90,17 @@ class Novelty:
             if chars >= _SHORTEST_QUOTE and 2 * chars > quoted.total() + news.new_chars:
                 news.source, news.quoted_chars = source, chars
         return news
+
+    def weigh_passages(self, page_id: int, news: News, source_text: str) -> None:
+        """For a page that seems to quote another. Known words may make a new text, as nearly all do in Chinese."""
+        runs = _runs(news.tokens)
+        own = set(self._claim(page_id, "run", runs, news, None)) - set(_runs(tokens_of(source_text)))
+        stretches = (list(stretch) for is_own, stretch in groupby(runs, own.__contains__) if is_own)
+        chars = sum(run.index(" ") for stretch in stretches if len(stretch) >= _SHORTEST_PASSAGE for run in stretch)
+        news.new_chars = max(news.new_chars, chars)
+        news.has_words |= chars > 0
+        if chars > news.quoted_chars:
+            news.source = None
 
     def note_template(self, news: News) -> None:
         """For a page of content. What two of those share is their site's template."""
@@ -116,6 +130,6 @@ def _gist(line: str, echoes: set[str]) -> str:
     return " ".join(token for token in tokens_of(line) if token not in echoes)
 
 
-def _runs(tokens: list[str]) -> set[str]:
+def _runs(tokens: list[str]) -> list[str]:
     words = [token for token in tokens if not (_NUMBER.fullmatch(token) or _DATE_OR_ID.fullmatch(token))]
-    return set(map(" ".join, zip(words, words[1:], words[2:], strict=False)))
+    return list(map(" ".join, zip(words, words[1:], words[2:], strict=False)))

@@ -147,12 +147,8 @@ def is_closed_door(page: Page) -> bool:
     return page.noindex and is_short(page) and not page.script_shell and may_sign_in(page)
 
 
-def is_account_form(page: Page, url: str) -> bool:
-    """A page to sign in or to sign up, whatever menus stand around it."""
-    if page.login_form:
-        return True
-    has_form = page.asks_password or is_login_url(url)
-    return has_form and is_short(page) and any(map(_ACCOUNT_FORM.search, _leads(page)))
+def names_an_account(page: Page) -> bool:
+    return any(map(_ACCOUNT_FORM.search, _leads(page)))
 
 
 # Lists

@@ -23,6 +23,9 @@ _FIGURE = rf"{_AGE}|\b[0-9a-f]{{6,}}+(?<![a-f]{{6}})\b|\d+(?:st|nd|rd|th|{_SECON
 _FIGURES = re.compile(rf"(?:{_FIGURE})(?:[ ,.:/-]*+(?:{_FIGURE}))*", re.I)
 _CLOCK = re.compile(rf"\d:\d\d|\d{_SECONDS}", re.I)
 _DATE = re.compile(rf"{_NAME_OF_A_TIME}|\d+[-/.]\d\d?[-/.]\d|\b(?:19|2\d)\d\d\b|\d\d?:\d\d", re.I)
+MONEY = re.compile(r"[$£€¥￥元]|\b(?:USD|EUR|GBP|CNY|RMB|(?i:price|fee|cost))\b|[价價费費]")
+_AMOUNT = r"(?<![\d.,])\d[\d.,]*+"
+_PRICE = re.compile(rf"(?:{MONEY.pattern})\D{{0,3}}{_AMOUNT}(?: ?(?:{MONEY.pattern}))?|{_AMOUNT} ?(?:{MONEY.pattern})")
 _CHINESE_DATE = re.compile(r"\d+ ?[年月日号周]")
 
 
@@ -43,6 +46,10 @@ def without_clocks(text: str) -> str:
 
 def without_dates(text: str) -> str:
     return _FIGURES.sub(lambda run: "" if _DATE.search(run[0]) else run[0], _CHINESE_DATE.sub("", text))
+
+
+def prices_in(text: str) -> list[str]:
+    return _PRICE.findall(without_clocks(text))
 
 
 def differ_in_own_text(text: str, other: str, witnesses: Collection[str]) -> bool:

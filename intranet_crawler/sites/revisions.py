@@ -45,9 +45,12 @@ class Revisions:
         if is_like_an_article and not in_title and len(shown) < _COMPARED:
             return False
         has_a_hash = bool(in_title or in_url)
+        # A record may show checksums and ids too, but it has words of its own, and they lead nowhere.
+        links = " ".join(link.url for link in page.links)
+        has_relatives = len(cited) >= _CITED_HASHES and (not has_words or any(each in links for each in cited - in_url))
         is_revision = (
             (is_a_patch and bool(has_a_hash or cited))
-            or (has_a_hash and len(cited) >= _CITED_HASHES)
+            or (has_a_hash and has_relatives)
             or any(self._known.get_all(list(shown if is_like_an_article else in_url)))
             or (bool(shown & in_title) and any(self._known.get_all([family_of(url), *cited])))
             or (not has_words and bool(in_url) and bool(self._known.get(family_of(url))))

@@ -9,7 +9,7 @@ from intranet_crawler.documents.document import PageKind
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.login_urls import is_login_url
 from intranet_crawler.scope.recent import Recent
-from intranet_crawler.sites import page_kinds
+from intranet_crawler.sites import login_forms, page_kinds
 from intranet_crawler.sites.evidence import Page, Record, SiteStore, Url
 from intranet_crawler.sites.installed import Installed
 from intranet_crawler.sites.novelty import tokens_of
@@ -17,6 +17,7 @@ from intranet_crawler.states import Reason, Role
 
 _FILE_NAME = re.compile(r"([^/=:]+)\.(?:pdf|rtf|(?:doc|xls|ppt)[xm]?|od[tsp]|ofd|wps|zip|rar)(?:\s*[(（].*)?$", re.I)
 _NOTICE_CHARS = 2000
+_SEVERAL = -1  # in place of a URL's id
 _DIFFERENT_PAGES = 3  # so many different new texts are no notice
 
 
@@ -45,7 +46,7 @@ class StandIns:
     def __init__(self, store: SiteStore, installed: Installed) -> None:
         self._store = store
         self._installed = installed
-        self._texts: Recent[int, int] = Recent(100)  # the first URL that gave each new text
+        self._texts: Recent[int, int] = Recent(100)  # the URL that gave each new text
         self._new_texts: set[int] = set()  # since the last sign of life
         self._doubtful_errors: dict[int, list[int]] = defaultdict(list)  # by their text
 
@@ -56,7 +57,8 @@ class StandIns:
     def of(self, url: Url, page: Page) -> StandIn | None:
         old = self._store.record(url.id)
         if old and self.replaces_a_page(url, page):
-            if page.login_form and old.kind != PageKind.LOGIN_FORM:
+            is_new_form = page.login_form and old.kind != PageKind.LOGIN_FORM
+            if is_new_form and not login_forms.has_kept_its_box(url, page, self._store.content(old.id).text):
                 return StandIn.LOGIN_FORM
             if page_kinds.is_denial(page):
                 return StandIn.DENIAL
@@ -80,7 +82,7 @@ class StandIns:
             return Sign.NOTHING if is_out_of_service else self._life()
         text = _text_key(page.title, page.text, url.url)
         first = self._texts.get(text) or url.id
-        self._texts.put(text, first)
+        self._texts.put(text, first if first == url.id else _SEVERAL)
         is_like_its_record = old is not None and self._resembles(old, page)
         if first != url.id and old and text == _text_key(old.title, self._store.content(old.id).text, url.url):
             return Sign.NOTHING if is_out_of_service else self._life()  # pages may differ in their figures alone

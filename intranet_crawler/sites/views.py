@@ -1,5 +1,6 @@
 """Whether a page is only another way to look at one that has a record. Its text decides, and not its URL."""
 
+import re
 from typing import NamedTuple
 
 from intranet_crawler.documents import similarity
@@ -8,7 +9,7 @@ from intranet_crawler.sites import page_kinds
 from intranet_crawler.sites.budgets import Cost
 from intranet_crawler.sites.evidence import Page, Record, SiteStore, Url
 from intranet_crawler.sites.novelty import News, tokens_of
-from intranet_crawler.sites.recurring import without_clocks
+from intranet_crawler.sites.recurring import masked, prices_in, without_clocks, without_dates
 from intranet_crawler.sites.url_forms import UrlForm, UrlKind
 from intranet_crawler.sites.url_patterns import family_of, is_hash
 
@@ -16,11 +17,14 @@ _MOST_CLOCKS = 10  # lines
 _OWN_SHARE = 0.2  # a view with so much text of its own is content
 _HALF = 0.5
 _EXCERPT = 0.3  # a page that has less of another is an entry of that one, and no view of it
+_READING = re.compile(r"\d+[.,]\d+|\d{3,}|[3-9]\d")  # hardly a day of the month
+_FEWEST_READINGS = 3  # more than a site's counters
 
 
 class View(NamedTuple):
     kind: PageKind
     cost: float  # to its family; 0 for a page that is only demoted
+    is_novel: bool = False  # it has figures that no other page gives
 
 
 def is_copy(store: SiteStore, url: Url, page: Page, base: Record | None, *, needs_login: bool) -> bool:
@@ -57,16 +61,41 @@ def view_of(store: SiteStore, url: Url, form: UrlForm, page: Page, news: News, b
         is_named = news.has_name and has_own_title(page, news)
         if is_named and not _has_the_name_of(page.title, source.title):
             return None
+        if kind is PageKind.TOOL and _adds_figures(page, news, store.content(source.id).main_text):
+            return View(kind, 0, is_novel=True) if _is_mostly_quoted(news) and not form.is_plain else None
         if form.kind is UrlKind.REVISION or not news.has_words:
             return View(kind, 0 if form.is_plain else Cost.COPY)
-        is_mostly_source = news.new_chars < _OWN_SHARE * news.quoted_chars
-        return View(kind, Cost.VIEW) if is_mostly_source and not form.is_plain else None
+        return View(kind, Cost.VIEW) if _is_mostly_quoted(news) and not form.is_plain else None
     if form.is_plain or news.has_words:
         return None
     if not news.has_line:
         return View(kind, Cost.VIEW)
     is_refinement = form.kind is UrlKind.VIEW and base is not None and base.title == page.title
     return View(kind, 0) if is_refinement else None
+
+
+def has_readings(url: str, text: str, previous: str) -> bool:
+    """A log's next page has other readings, where a calendar's has only other dates."""
+    readings = set(_READING.findall(without_dates(without_clocks(text))))
+    return len(readings - set(_READING.findall(f"{url} {previous}"))) >= _FEWEST_READINGS
+
+
+def _is_mostly_quoted(news: News) -> bool:
+    return news.new_chars < _OWN_SHARE * news.quoted_chars
+
+
+def _adds_figures(page: Page, news: News, source_text: str) -> bool:
+    """As a product's variant does. A counter stands in both pages, and a revision's number is a link or has a hash."""
+    numbers = set(filter(_READING.fullmatch, news.numbers)) - set(tokens_of(" ".join(link.text for link in page.links)))
+    if not numbers:
+        return False
+    wordings = set(map(masked, source_text.split("\n")))
+    for line in page.main_text.split("\n"):
+        tokens = tokens_of(without_dates(without_clocks(line)))
+        is_a_figure = not numbers.isdisjoint(tokens) and any(map(str.isalpha, tokens)) and not any(map(is_hash, tokens))
+        if is_a_figure and (masked(line) not in wordings or prices_in(line)):
+            return True
+    return False
 
 
 def _source_of(store: SiteStore, url: Url, news: News) -> Record | None:

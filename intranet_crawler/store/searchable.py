@@ -10,6 +10,7 @@ from intranet_crawler.documents.content import Content, unpack
 from intranet_crawler.documents.document import PageKind
 from intranet_crawler.scope.shares import is_listing
 from intranet_crawler.scope.urls import identity, split
+from intranet_crawler.sites.login_forms import is_mere_form
 from intranet_crawler.store.feed import Change
 from intranet_crawler.store.permissions import COLUMNS, closed_to, permission_of
 from intranet_crawler.store.queries import IS_FOR_EVERYONE, IS_PUBLISHED
@@ -71,6 +72,11 @@ class Page(NamedTuple):
     container: str | None  # the URL of its archive or mail
     is_archivable: bool  # its site lets a copy of it be shown
     is_reachable: bool  # its server answered at the last try
+
+    @property
+    def is_mere_login_form(self) -> bool:
+        """Its kind alone does not say: a front page that has a password box may have news too."""
+        return self.kind == PageKind.LOGIN_FORM and is_mere_form(self.url, self.title, self.content.main_text)
 
 
 class LinkText(NamedTuple):

@@ -7,6 +7,7 @@ from datetime import datetime
 # Controls could move the cursor or retitle the window, and direction marks could reorder the rest of the line.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _UNITS = (("year", 365 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60))
+TITLE_SEPARATOR = re.compile(r"\s[-–—·»‹:]+\s|[|｜]|(?<=[^\x00-\x7f])[-_—]+(?=[^\x00-\x7f])")
 _BREAKS = re.compile(r"[\t\n\v\f\r\x85\u2028\u2029]+")
 
 

@@ -216,6 +216,18 @@ def test_no_pattern_is_given_that_would_lose_content_or_the_way_to_it(rows, stor
     assert [row["example"] for row in rows("report", "families") if row["deny"]] == [WIKI + "/edit?id=17"]
 
 
+def test_no_pattern_is_given_for_urls_whose_text_is_unknown_or_stands_nowhere_else(rows, store):
+    for status in (403, 404, 500):
+        store.fail(f"{WIKI}/part{status}/1", status)
+    for name, is_novel in (("variant", True), ("print", False)):
+        store.page(f"{WIKI}/{name}/1")
+        store.set_page(f"{WIKI}/{name}/1", page_kind="tool", novel=is_novel)
+    for name in ("part403", "part404", "part500", "variant", "print"):
+        store.request(f"{WIKI}/{name}/1")
+    advised = {row["example"] for row in rows("report", "families") if row["deny"]}
+    assert advised == {WIKI + "/part404/1", WIKI + "/print/1"}
+
+
 def test_a_family_is_credited_with_the_content_that_it_led_to_outside_itself(rows, store):
     store.page(WIKI + "/news/1", referrer=WIKI + "/archive?page=2")
     store.page(WIKI + "/news/2", referrer=WIKI + "/news/1")

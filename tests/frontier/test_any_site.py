@@ -367,3 +367,101 @@ def test_a_page_with_a_line_of_its_own_outlives_the_links_to_it(simulation):
     serve(simulation, {"/item?id=0": simulation.routes[f"{SITE}/item?id=0"]})
     simulation.crawl(SITE + "/")
     assert f"{SITE}/item?id=1" in simulation.pages()
+
+
+def chinese(seed, count):
+    """From so few characters that a site has soon shown them all."""
+    return "".join(chr(0x4E00 + 7 * n) for n in random.Random(str(seed)).choices(range(200), k=count))
+
+
+def kinds_of(simulation, paths):
+    kinds = select(simulation, "page_kind")
+    return {kinds.get(path) for path in paths}
+
+
+def serve_with_views(simulation, text, view, size=30):
+    """Each page links to one view of itself. Returns the views' paths."""
+    views = {f"/show?id={n}&tab=more": html(view(n), "/") for n in range(size)}
+    pages = {f"/show?id={n}": html(text(n), f"/show?id={n}&tab=more") for n in range(size)}
+    serve(simulation, {"/": html(chinese("front", 2000), *pages), **pages, **views}, listed=False)
+    return list(views)
+
+
+def test_a_new_passage_of_known_words_is_content(simulation):
+    tabs = serve_with_views(simulation, lambda n: chinese(n, 150), lambda n: f"{chinese(n, 150)}<p>{chinese(~n, 100)}")
+    simulation.crawl(SITE + "/")
+    assert kinds_of(simulation, tabs) == {"content"}
+
+
+@pytest.mark.parametrize(
+    ("line", "line_of_view", "are_kept"),
+    [("", "Part {}", True), ("Price {}", "Price {}", True), ("Views: {}", "Views: {}", False)],
+)
+def test_views_with_figures_of_their_own_are_kept_but_a_counter_is_none(simulation, line, line_of_view, are_kept):
+    views = serve_with_views(
+        simulation,
+        lambda n: f"{words(n)}<p>{line.format(5000 + n)}",
+        lambda n: f"{words(n)}<p>{line_of_view.format(7000 + n)}",
+    )
+    for _ in range(2):
+        simulation.crawl(SITE + "/")
+        assert kinds_of(simulation, views) == ({"tool"} if are_kept else {"tool", None})
+
+
+def test_the_samples_of_a_view_that_repeats_its_page_come_round_to_every_url(simulation):
+    views = serve_with_views(simulation, words, lambda n: words("translated" if n == 27 else n))
+    for _ in range(25):
+        simulation.crawl(SITE + "/")
+        if views[27] in select(simulation, "1"):
+            break
+    assert kinds_of(simulation, [views[27]]) == {"content"}
+
+
+def test_a_log_whose_pages_differ_in_their_readings_is_no_calendar(simulation):
+    def day(n):
+        readings = f"Flow {400 + n * 7 % 13}<p>Heat {200 + n * 5 % 11}<p>Gas meter {70000 + n * 31}"
+        return html(readings, f"/log?day={min(n + 1, 29)}")
+
+    log = {f"/log?day={n}": day(n) for n in range(30)}
+    serve(simulation, {"/": html(words("front"), "/log?day=0"), **log}, listed=False)
+    for _ in range(2):
+        simulation.crawl(SITE + "/", INTRANET_TRAP_PATIENCE=10)
+        assert kinds_of(simulation, log) == {"content"}
+
+
+def test_a_record_that_shows_checksums_is_no_revision(simulation):
+    def package(n):
+        return html(f"{words(n)}<p>Checksum {commit(n)}<p>Signed {commit(~n)}<p>Key {commit((n, 1))[:12]}")
+
+    packages = {f"/package/{commit(n)}": package(n) for n in range(20)}
+    serve(simulation, packages)
+    simulation.crawl(SITE + "/")
+    assert kinds_of(simulation, packages) == {"content"}
+
+
+def test_a_notice_beside_a_login_box_is_content_and_may_be_renamed(simulation):
+    box = "<form>User <input name=u> Password <input type=password></form>"
+    for title in ("Water", "No water"):
+        serve(simulation, {"/notice": html("The water is off on Friday.", title=title) + box, "/enter": html("") + box})
+        simulation.crawl(SITE + "/")
+        assert select(simulation, "page_kind") == {"/": "content", "/notice": "content", "/enter": "login-form"}
+        assert select(simulation, "title")["/notice"] == title
+
+
+def test_an_article_on_logging_in_is_content(simulation):
+    serve(simulation, {"/help/login": html(words("help", 30), title="How to log in")})
+    simulation.crawl(SITE + "/")
+    assert kinds_of(simulation, ["/help/login"]) == {"content"}
+
+
+@pytest.mark.parametrize("line", ["Price: {} EUR, viewed {} times", "价格：{}元 浏览：{}"])
+def test_a_price_on_the_line_of_a_counter_is_a_change(simulation, line):
+    def product(price, n):
+        return lambda lease: html(f"{words(n)}<p>" + line.format(price + n, 100 * len(prices) + lease.id))
+
+    prices = []
+    for price, changes in ((10, 11), (11, 10), (11, 0)):
+        prices.append(price)
+        serve(simulation, {f"/p{n}": product(price, n) for n in range(10)})
+        simulation.crawl(SITE + "/")
+        assert len(changed(simulation)) == changes

@@ -69,3 +69,13 @@ def test_one_share_is_no_witness_for_another(simulation):
     simulation.routes = there
     simulation.crawl(targets)
     assert set(simulation.pages()) == {*away, *there}
+
+
+@pytest.mark.parametrize("first_alive", [0, 1, 6])
+def test_a_notice_in_one_part_of_a_site_overwrites_no_record(simulation, first_alive):
+    site = simulation.routes = pages(SITE, 9)
+    simulation.crawl(SITE + "/")
+    before = texts(simulation, site)
+    simulation.routes = site | {f"{SITE}/p{n}": NOTICE for n in range(8) if n not in (first_alive, 7)}
+    simulation.crawl(SITE + "/")
+    assert texts(simulation, site) == before

@@ -21,7 +21,6 @@ from intranet_crawler.search.index.damage import TantivyError, tantivy_errors
 from intranet_crawler.search.index.engine import any_value, column, every_match
 from intranet_crawler.search.index.folder import State
 from intranet_crawler.search.index.schema import VERSION, anchors_key, entry_of
-from intranet_crawler.search.login_forms import is_mere_login_form
 from intranet_crawler.search.terms import has_cjk
 from intranet_crawler.store import searchable
 from intranet_crawler.store.feed import Change, Cursor, changes_after, last_cursor, last_seq, store_identity
@@ -159,7 +158,7 @@ class IndexWriter:
             self._replace([(key_of(page.url), self._entry(page, anchors))])
 
     def _entry(self, page: searchable.Page, anchors: list[LinkText]) -> tantivy.Document | None:
-        if is_mere_login_form(page):
+        if page.is_mere_login_form:
             return None
         texts = [page.title, page.content.text, page.content.hints, unquote(page.url)]
         texts += (anchor.text for anchor in anchors)

@@ -19,7 +19,6 @@ from intranet_crawler.documents.document import PageKind
 from intranet_crawler.documents.positions import Position, cut_at
 from intranet_crawler.scope import paths, urls
 from intranet_crawler.search.fields import UNSTEMMED, columns_of, key_of, keys_of, texts_of
-from intranet_crawler.search.login_forms import is_mere_login_form
 from intranet_crawler.search.opensearch.server import Json
 from intranet_crawler.search.terms import analyzer, title_key
 from intranet_crawler.search.variants import Variants, ask_opencc
@@ -156,7 +155,7 @@ def indexing(update: Update, store: str, variants: Variants) -> Operation:
     document |= {"text": text, "main_text": main_text, "store": store, "readers": sorted(page.permission.audience)}
     document |= {"site": urls.split(page.url)[0], "host": urls.origin_of(page.url).host}
     document[_OURS] = {"version": VERSION}
-    if not is_mere_login_form(page):
+    if not page.is_mere_login_form:
         document[_OURS] |= _for_our_search(page._replace(content=content), ties, store, variants)
     return Operation(page.url, _line({"index": {"_id": document_id(page.url)}}) + _line(document))
 
