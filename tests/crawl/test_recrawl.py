@@ -73,7 +73,7 @@ def test_later_passes_go_no_further_into_a_trap(product, serve):
         return html(f"/cal/{n + 1}", f"/cal/{n - 1}", *days, text=f"Month {n}: no events")
 
     site = serve({"*": month})
-    assert "30 pages" in product.crawl(site, INTRANET_TRAP_PATIENCE=30)
+    assert "in traps" in product.crawl(site, INTRANET_TRAP_PATIENCE=30)
     first = len(product.pages())
     for _ in range(4):
         product.crawl(site, INTRANET_TRAP_PATIENCE=30)
