@@ -35,6 +35,15 @@ class PermissionFilter(NamedTuple):
     deleted: frozenset[str] = frozenset()  # URLs to leave out
     passed: frozenset[int] | None = None  # the ids of all other permissions, where those are the shorter list
 
+    @property
+    def listed(self) -> frozenset[int]:
+        return self.closed if self.passed is None else self.passed
+
+    def among(self, permissions: Iterable[int]) -> "PermissionFilter":
+        """The same filter, for pages that have no other permissions than these."""
+        met = frozenset(permissions)
+        return self._replace(closed=met & self.closed if self.passed is None else met - self.passed, passed=None)
+
 
 class Entry(NamedTuple):
     page: int

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -34,7 +35,7 @@ class TantivyEngine:
         """The anchor text that came from the `withdrawn` URLs is still in the index, and does not count."""
         self.variants = variants
         self._searcher = searcher
-        self._left_out = _left_out_by(permissions)
+        self._permissions = permissions
         self._stale_anchor_text = any_value("anchor_sources", map(key_of, withdrawn)) if withdrawn else None
 
     def count(self, clause: Clause) -> int:
@@ -117,7 +118,18 @@ class TantivyEngine:
         return servers, kinds
 
     def _visible(self, clause: Clause) -> Query:
-        return _without(self._query(clause), self._left_out)
+        """Each permission in a filter costs time, so a query with few matches is given only theirs."""
+        query = self._query(clause)
+        if len(self._permissions.listed) > _FEW_VALUES:
+            found = _count(self._searcher, query)
+            if found < len(self._permissions.listed):
+                met = column(self._searcher, "permission", _first_crawled(self._searcher, query, found))
+                return _without(query, _left_out_by(self._permissions.among(met)))
+        return _without(query, self._left_out)
+
+    @cached_property
+    def _left_out(self) -> list[Query]:
+        return _left_out_by(self._permissions)
 
     def _query(self, clause: Clause) -> Query:
         match clause:

@@ -9,7 +9,7 @@ from intranet_crawler.search.fields import UNSTEMMED, columns_of, key_of, keys_o
 from intranet_crawler.search.variants import Variants
 from intranet_crawler.store.searchable import LinkText, Page
 
-VERSION = 9  # raise it with any change to what is indexed, or how; every index is then built again
+VERSION = 10  # raise it with any change to what is indexed, or how; every index is then built again
 STEMMED = "intranet"
 AS_SPELT = "intranet_as_spelt"
 EVERY_PAGE = "page"  # a mark that only the entry with the index's state lacks
@@ -24,9 +24,9 @@ def schema() -> tantivy.Schema:
         builder.add_text_field(name, tokenizer_name=AS_SPELT, index_option="basic")
     builder.add_text_field("marks", tokenizer_name="raw", index_option="basic")
     builder.add_text_field("content_type", tokenizer_name="raw", index_option="basic", fast=True)
-    for name in ("page", "group", "server"):
+    for name in ("page", "group", "server", "permission"):
         builder.add_integer_field(name, indexed=True, fast=True)
-    for name in ("permission", "url", "places", "anchor_sources", "exact_title", "title_key", "short_title_key"):
+    for name in ("url", "places", "anchor_sources", "exact_title", "title_key", "short_title_key"):
         builder.add_integer_field(name, indexed=True)
     for name in ("anchors_key", "type_key", "modified", "title_length", "is_original"):
         builder.add_integer_field(name, fast=True)
