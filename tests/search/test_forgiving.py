@@ -35,8 +35,8 @@ def test_stop_words_neither_decide_nor_show_and_a_page_says_what_it_lacks(office
 
 
 def test_a_chinese_question_needs_no_spaces(office):
-    (hit,) = best(office, "请问图书可以续借多久吗").hits
-    assert (marked(hit), hit.missing) == (["图书", "可以续借"], ["多久"])
+    (hit,) = best(office, "请问图书可以续借半载吗").hits
+    assert (marked(hit), hit.missing) == (["图书", "可以续借"], ["半载"])
 
 
 def test_a_chinese_word_with_a_wrong_character_is_found_by_the_others(office):

@@ -98,11 +98,41 @@ def test_a_file_is_found_by_its_folders(shelf):
     assert shelf.found("財務 zephyr") == ["/财务/old.zip#Zephyr/plan.txt"]
 
 
-@pytest.mark.parametrize("question", ["请假怎么办", "請假怎麼辦", "为什么请假", "怎么样请假"])
+QUESTIONS = """
+请假怎么办 請假怎麼辦 为什么请假 怎么样请假 请假咋办 何时请假 在哪请假 谁请假 我想知道请假制度
+请假多少钱 請假是多少 请假需要多久 请假多长时间 请假有多长 几点请假 請假有幾個 能不能请假 我可不可以请假
+"""
+
+
+@pytest.mark.parametrize("question", QUESTIONS.split())
 def test_a_chinese_question_word_finds_nothing(shelf, question):
-    shelf.add("/faq", "邮箱满了怎么办？为什么？怎么样？")
+    shelf.add("/faq", QUESTIONS.replace("请假", "，").replace("請假", "，").replace("制度", ""))
     shelf.add("/leave", "员工请假制度")
     assert [(hit.url[-6:], hit.missing) for hit in shelf.search(question, match="best").hits] == [("/leave", [])]
+
+
+@pytest.mark.parametrize(
+    ("query", "word"),
+    [
+        ("许多少年", "少年"),
+        ("多伦多大学", "大学"),
+        ("解析几何", "几何"),
+        ("茶几尺寸", "茶几"),
+        ("功能不能用", "功能"),
+        ("任何时间", "时间"),
+        ("还有多少年假", "年假"),
+    ],
+)
+def test_a_word_is_not_cut_for_a_question_word(shelf, query, word):
+    shelf.add("/", f"关于{word}的说明")
+    (hit,) = shelf.search(query, match="best").hits
+    assert [hit.snippet[start:end] for start, end in hit.highlights] == [word]
+
+
+def test_how_much_is_no_part_of_the_subject(shelf):
+    shelf.add("/thanks", "Many thanks, and much luck")
+    shelf.add("/lunch", "Lunch costs four pounds")
+    assert shelf.found("how much is lunch", match="best") == ["/lunch"]
 
 
 @pytest.mark.parametrize(
