@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from spellchecker import SpellChecker
 
+from intranet_crawler.search import stop_words
 from intranet_crawler.search.clauses import Clause, Text, all_of, any_of
 from intranet_crawler.search.engine import Engine
 from intranet_crawler.search.query_terms import QueryTerm
@@ -39,12 +40,15 @@ def spellings(engine: Engine, vocabulary: Vocabulary, terms: list[QueryTerm]) ->
         candidates = {word: pages for word, pages in engine.near_words(typed).items() if pages > rivals}
         # A word that some page has beside the query's other words is likelier than a commoner one.
         meant = _likeliest(engine, typed, candidates, context, 0) if context and not rivals else ""
-        meant = meant or _likeliest(engine, typed, candidates, [], rivals)
+        is_real = typed in _english()
+        # Nearly every real word has a neighbour, so in a sentence only the other words can speak against it.
+        if not meant and not (is_real and context):
+            meant = _likeliest(engine, typed, candidates, [], rivals)
         if not meant:
             continue
-        if typed not in _english():
+        if not is_real:
             found.corrections[term.label.lower()] = meant
-        elif not (rivals or vocabulary.has(term.words)):
+        elif not (rivals or vocabulary.has(term.words) or meant in stop_words.ENGLISH):
             found.suggestions[term.label.lower()] = meant
     return found
 

@@ -178,3 +178,12 @@ def test_a_real_word_is_searched_as_typed_and_another_suggested(shelf):
     results = shelf.search("resign ofice", match="best")
     assert (results.corrected, results.suggested) == ("resign office", "design office")
     assert shelf.search("designs", match="best").suggested is None
+
+
+@pytest.mark.parametrize(
+    ("query", "suggested"), [("acid leak", None), ("dog leak", "dog lead"), ("acid wish", None), ("wish", None)]
+)
+def test_a_suggestion_fits_the_other_words_and_is_no_stop_word(shelf, query, suggested):
+    shelf.add("/spills", "Cover acid with sand")
+    shelf.add("/pets", "Keep your dog on a lead")
+    assert shelf.search(query, match="best").suggested == suggested
