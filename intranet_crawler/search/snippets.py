@@ -1,5 +1,6 @@
 """The passage that a result shows, and the page and the section of its document that it is in."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import chain
@@ -15,6 +16,8 @@ _LONG = 4  # times the usual length
 _SHORTEST_SENTENCE = 20
 _OPENING_LINES = 40  # in which a page's first sentence is looked for
 _FULL_STOPS = tuple(".!?。！？")
+_MAIL_HEADER = "(?:From|To|Cc): "  # as the readers of mail write them, between the subject and the body
+_BEFORE_BODY = re.compile(f"(?:{_MAIL_HEADER}.*\n)++(?!{_MAIL_HEADER})")
 _SPACES = str.maketrans(dict.fromkeys([*range(0x20), *range(0x7F, 0xA0)], " "))
 
 
@@ -51,8 +54,8 @@ def snippet_of(
     phrases = sum(map(bool, highlighter.places(f"{title}\n{by_words.text}")))
     if phrases >= nearest.enough_phrases:
         return by_words
-    start = min(main.offset_of(nearest.start), len(main.text) - 1)
-    end = min(main.offset_of(nearest.end), len(main.text))
+    start = min(max(main.offset_of(nearest.start), main.body_start), len(main.text) - 1)
+    end = min(max(main.offset_of(nearest.end), start), len(main.text))
     middle = (start + end) // 2  # it may open with the last line of the page before
     return main.located(_excerpt(main.up_to_next_part(middle), start, places, is_long=is_long, reach=end), middle)
 
@@ -70,13 +73,15 @@ def _by_words(
     in_title = list(map(bool, highlighter.places(title)))
     if any(places):
         start, key = best_passage(main.text, places, in_title, main.divisions())
+        if min(spans[0][0] for spans in places if spans) >= main.body_start:
+            start = max(start, main.body_start)
         return main.located(_excerpt(main.up_to_next_part(key), start, places, is_long=is_long), key)
     elsewhere = "\n".join(filter(None, [content.hints, *filter(_is_prose, main.other_lines)]))
     places = highlighter.places(elsewhere)
     if any(places):
         start, _ = best_passage(elsewhere, places, in_title)
         return _excerpt(elsewhere, start, places, is_long=is_long)._replace(span=None)
-    text = main.text or content.hints
+    text = main.text[main.body_start :] or content.hints
     opening = next(filter(_is_prose, text.split("\n", _OPENING_LINES)[:_OPENING_LINES]), "")
     return _excerpt(text, text.find(opening), [], is_long=is_long)._replace(span=None)
 
@@ -106,6 +111,8 @@ class _MainText:
         if stretches and whole.startswith(f"{title}\n", *stretches[0]):  # it is shown anyway
             stretches[0] = stretches[0][0] + len(title) + 1, stretches[0][1]
         self.text = "\n".join(whole[start:end] for start, end in stretches)
+        headers = _BEFORE_BODY.match(self.text)
+        self.body_start = headers.end() if headers else 0  # a mail's headers show only if the query has their words
         self._starts = [(0, 0)]  # of each stretch, here and in the whole text
         self.other_lines: list[str] = []
         here = previous_end = 0

@@ -154,3 +154,13 @@ def test_a_copy_on_a_server_that_answers_is_preferred(shelf):
 def test_a_passage_ends_with_its_page_unless_its_sentence_runs_on():
     assert snippet("parking", **in_parts(Part.PAGE, ["Parking is free.", "Dogs bark."])).text == "Parking is free."
     assert snippet("parking", **in_parts(Part.PAGE, ["Parking is", "free.", "Dogs bark."])).text == "Parking is free."
+
+
+HEADERS = "From: J. Doe <facilities@corp.example>\nTo: all@corp.example\nCc: ops@corp.example"
+BODY = "We relocate in September. Crates arrive a week before."
+
+
+@pytest.mark.parametrize(("query", "opening"), [("crates", BODY), ("move", BODY), ("facilities", "From: J. Doe")])
+def test_a_mail_shows_its_headers_only_if_they_match(shelf, query, opening):
+    shelf.add("/mail.eml", f"Office move\n{HEADERS}\n{BODY}", title="Office move", content_type="message/rfc822")
+    assert shelf.search(query).hits[0].snippet.startswith(opening)

@@ -140,3 +140,13 @@ def test_a_damaged_file_leaves_search_by_words_and_is_made_again(shelf, best, em
     assert best("annual vacation") == ["/leave"]
     assert "by words alone" in caplog.text
     assert len(embed()) == len(PAGES)
+
+
+@pytest.mark.parametrize("recipients", [1, 60])
+def test_a_mail_found_by_meaning_shows_its_body(shelf, best, embed, recipients):
+    to = ", ".join(f"team{n}@corp.example" for n in range(recipients))
+    body = "We relocate to the riverside building in September."
+    shelf.add("/mail.eml", f"Office move\nFrom: ops@corp.example\nTo: {to}\n{body}", title="Office move")
+    embed()
+    snippets = {hit.title: hit.snippet for hit in shelf.search("changing premises", match="best").hits}
+    assert snippets["Office move"] == body
