@@ -8,6 +8,7 @@ from intranet_crawler.search.terms import Words
 _HAN_DIGITS = "零一二三四五六七八九"
 _DIGIT_VALUES = {digit: value for value, digit in enumerate(_HAN_DIGITS)} | {"〇": 0, "两": 2}
 _UNITS = {"万": 10_000, "千": 1000, "百": 100, "十": 10}
+MYRIAD = "万"
 HAN_NUMERAL = re.compile(f"[{''.join(_DIGIT_VALUES)}十][{''.join([*_DIGIT_VALUES, *_UNITS])}]*")
 
 _MOST_HAN_DIGITS = 8
@@ -26,6 +27,18 @@ def groupings(digits: str) -> list[Words]:
     elif len(digits) > _TELEPHONE_DIGITS[-1]:
         forms.append(tuple(digits[start : start + 4] for start in range(0, len(digits), 4)))
     return list(dict.fromkeys(forms))
+
+
+def in_myriads(digits: str) -> Words | None:
+    """1.5万 for 15000, if two decimals are enough."""
+    whole, decimals = digits[:-4], digits[-4:].rstrip("0")
+    if not whole or whole.startswith("0") or len(decimals) > 2:
+        return None
+    return (whole, decimals, MYRIAD) if decimals else (whole, MYRIAD)
+
+
+def from_myriads(whole: str, decimals: str = "") -> str:
+    return (whole + decimals.ljust(4, "0")).lstrip("0") or "0"
 
 
 def _in_groups(digits: str) -> Iterator[Words]:

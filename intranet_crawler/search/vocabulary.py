@@ -22,6 +22,7 @@ _PARTICLES = ("in", "on", "up")  # shorter, yet they end "login" and "backup"
 _LONGEST_COMPOUND = 30
 _MOST_GUESSES = 1000
 _DECIMALS = re.compile(r"[.,]\d\d?(?![\d.,])")
+_MYRIADS = re.compile(rf"\b(\d+)(?: (\d\d?))? {numerals.MYRIAD}")
 _IP_ADDRESS = re.compile(r"(?:\d+\.){3}(?!000)[12]?\d?\d(?![\d.,])")
 
 Guess = tuple[range, Words]  # which of the query's phrases, and another way to write them
@@ -68,8 +69,14 @@ def _guesses(phrases: Sequence[Phrase]) -> Iterator[Guess]:
             yield from ((range(number, number + 1), (han + tail[0],)) for han in numerals.in_han(head))
     for is_number, neighbours in groupby(range(len(phrases)), key=lambda n: _is_a_number(phrases[n])):
         numbers = list(neighbours)
-        if is_number and len(numbers) > 1:
-            typed = tuple(word for n in numbers for word in phrases[n].words)
+        if not is_number:
+            continue
+        typed = tuple(word for n in numbers for word in phrases[n].words)
+        unit = numbers[-1] + 1
+        if len(typed) <= 2 and unit < len(phrases) and not phrases[unit].quoted:
+            forms = _without_myriads(typed + phrases[unit].words)
+            yield from ((range(numbers[0], unit + 1), form) for form in forms)
+        if len(numbers) > 1:
             forms = (form for form in numerals.groupings("".join(typed)) if form != typed)
             yield from ((range(numbers[0], numbers[-1] + 1), form) for form in forms)
 
@@ -80,6 +87,7 @@ def _other_ways(phrase: Phrase) -> Iterator[Words]:
         yield from _taken_apart(words[0])
     if any(map(CJK_RUN.match, words)):
         yield from _with_other_numerals(words)
+        yield from _without_myriads(words)
     if not _IP_ADDRESS.match(phrase.typed):
         yield from _regrouped(phrase)
 
@@ -87,6 +95,7 @@ def _other_ways(phrase: Phrase) -> Iterator[Words]:
 def _taken_apart(word: str) -> Iterator[Words]:
     if parts := name_parts(word):
         yield tuple(parts)
+        yield from _regrouped(Phrase(tuple(parts)))
     elif len(word) <= _LONGEST_COMPOUND:
         halves = ((word[:cut], word[cut:]) for cut in range(_SHORTEST_PART, len(word)))
         yield from ((head, tail) for head, tail in halves if _make_a_compound(head, tail))
@@ -116,8 +125,20 @@ def _regrouped(phrase: Phrase) -> Iterator[Words]:
     is_amount = end - start <= 2 or len(words[end - 2]) == 3
     if is_amount and _DECIMALS.search(phrase.typed):
         end -= 1
-    if start < end:
-        yield from (words[:start] + form + words[end:] for form in numerals.groupings("".join(words[start:end])))
+    if start == end:
+        return
+    digits = "".join(words[start:end])
+    yield from (words[:start] + form + words[end:] for form in numerals.groupings(digits))
+    if myriads := numerals.in_myriads(digits):
+        yield _words(" ".join(words[:start] + myriads) + " ".join(words[end:]))
+
+
+def _without_myriads(words: Words) -> Iterator[Words]:
+    """15000元 for 1.5万元."""
+    text = " ".join(words)
+    for amount in _MYRIADS.finditer(text):
+        for form in numerals.groupings(numerals.from_myriads(*amount.groups(""))):
+            yield _words(" ".join([text[: amount.start()], *form, text[amount.end() :]]))
 
 
 def _with_other_numerals(words: Words) -> Iterator[Words]:
