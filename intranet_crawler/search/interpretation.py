@@ -89,9 +89,9 @@ class Interpretation:
         self.titles = titles if self._engine.count(titles) else None
         self.has_words = bool(self.terms) or any(not each.negated for each in self.query.filters + request.narrowing)
 
-        bounds = self._bounds()
+        bounds = self._bounds = self._filters()
         self.chosen = self._within(bounds, addressed + self.pinned)
-        self.word_matches = bounds.around(self._word_matches())
+        self.word_matches = bounds.around(self._word_matches(self.terms))
         self.related: list[int] = []  # the pages that are near in meaning, whether or not they have the words
         self.similarities: ranking.Similarities | None = None
         if corpus.vectors and self._asks_for_meaning():
@@ -100,6 +100,11 @@ class Interpretation:
         if self.related:
             related = bounds.around(having("page", self.related))
             self.matches = any_of([self.word_matches, ConstantScore(related, 0)])
+
+    def finds_a_word(self) -> bool:
+        """Some page has nearly any one character of a CJK word, so those do not count."""
+        terms = [replace(term, is_mistyped=False) for term in self.terms]
+        return bool(self._engine.count(self._bounds.around(self._word_matches(terms))))
 
     def _terms(self, query: ParsedQuery) -> list[QueryTerm]:
         if self._is_forgiving:
@@ -162,9 +167,9 @@ class Interpretation:
     def _within(self, bounds: Bounds, pages: Iterable[int]) -> list[int]:
         return [page for page in pages if self._engine.count(bounds.around(having("page", [page])))]
 
-    def _word_matches(self) -> Clause:
-        is_filter_alone = self.has_words and not self.terms
-        by_words = self._less_unwanted(EVERYTHING if is_filter_alone else with_terms(self.terms))
+    def _word_matches(self, terms: list[QueryTerm]) -> Clause:
+        is_filter_alone = self.has_words and not terms
+        by_words = self._less_unwanted(EVERYTHING if is_filter_alone else with_terms(terms))
         if not (self.titles or self.chosen):
             return by_words
         named = any_of(filter(None, [self.titles, having("page", self.chosen)]))
@@ -176,7 +181,7 @@ class Interpretation:
     def _less_unwanted(self, clause: Clause) -> Clause:
         return without(clause, *(with_words(phrase.words, _UNWANTED_IN) for phrase in self.query.unwanted))
 
-    def _bounds(self) -> Bounds:
+    def _filters(self) -> Bounds:
         bounds = filters.passing(self.query.filters, self._pages)
         bounds &= filters.passing(self._request.narrowing, self._pages)
         if self._request.similar_to:

@@ -47,7 +47,7 @@ def _search(corpus: Corpus, request: SearchRequest) -> Results:
         needs_every_word=meant.needs_every_word,
         shortened=None,
         has_words=meant.has_words,
-        only_related=bool(hits and meant.related) and not corpus.engine.count(meant.word_matches),
+        only_related=bool(hits and meant.related) and not meant.finds_a_word(),
     )
 
 

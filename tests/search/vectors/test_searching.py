@@ -150,3 +150,8 @@ def test_a_mail_found_by_meaning_shows_its_body(shelf, best, embed, recipients):
     embed()
     snippets = {hit.title: hit.snippet for hit in shelf.search("changing premises", match="best").hits}
     assert snippets["Office move"] == body
+
+
+def test_one_character_of_a_chinese_word_is_not_the_word(shelf, best):
+    assert shelf.search("午饭", match="best").only_related
+    assert not shelf.search("午餐", match="best").only_related
