@@ -123,6 +123,8 @@ def _remarks(results: "Results") -> Iterator[str]:
         yield f"Did you mean: {results.suggested}"
     if results.needs_every_word:
         yield "Only pages with every word are sorted by date."
+    elif results.leaves_out_related:
+        yield "Pages that are only related in meaning are not sorted by date."
     if results.only_related:
         yield "No page has these words. These pages are related in meaning."
 

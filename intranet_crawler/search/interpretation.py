@@ -97,8 +97,12 @@ class Interpretation:
         if corpus.vectors and self._asks_for_meaning():
             self._add_meaning(corpus.vectors, bounds)
         self.matches = self.word_matches
-        if self.related:
-            related = bounds.around(having("page", self.related))
+        self.leaves_out_related = False
+        related = bounds.around(having("page", self.related))
+        if self.related and request.sort == "date":  # or a loosely related page would come first
+            self.leaves_out_related = bool(self._engine.count(without(related, self.word_matches)))
+            self.related, self.similarities = [], None
+        elif self.related:
             self.matches = any_of([self.word_matches, ConstantScore(related, 0)])
 
     def finds_a_word(self) -> bool:
@@ -132,10 +136,8 @@ class Interpretation:
             self.terms = [replace(term, is_required=True) for term in self.terms]
 
     def _asks_for_meaning(self) -> bool:
-        """Quotes ask for those very words, and an order by date would put a loosely related page first."""
-        if not self._is_forgiving or self._request.sort == "date":
-            return False
-        return bool(self.terms) and not any(phrase.quoted for phrase in self.query.wanted)
+        """Quotes ask for those very words."""
+        return self._is_forgiving and bool(self.terms) and not any(phrase.quoted for phrase in self.query.wanted)
 
     def _add_meaning(self, vectors: Vectors, bounds: Bounds) -> None:
         text = self.query.text

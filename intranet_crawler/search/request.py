@@ -67,6 +67,7 @@ class Results(Struct):
     corrected: str | None  # the query as it was searched, if its spelling was changed
     suggested: str | None  # the query with other words for real ones that no page has
     needs_every_word: bool  # sorted by date, pages with only some of the words were left out
+    leaves_out_related: bool  # sorted by date, pages that are only near in meaning were left out
     shortened: str | None  # the part of the query that counted, if it was too long
     has_words: bool  # False for a query that asks for nothing, such as "???" or "-travel"
     only_related: bool  # no page has any of the words, and the hits were found by their meaning

@@ -45,6 +45,7 @@ def _search(corpus: Corpus, request: SearchRequest) -> Results:
         corrected=meant.corrected,
         suggested=meant.suggested,
         needs_every_word=meant.needs_every_word,
+        leaves_out_related=meant.leaves_out_related,
         shortened=None,
         has_words=meant.has_words,
         only_related=bool(hits and meant.related) and not meant.finds_a_word(),

@@ -75,6 +75,7 @@ class SearchViews:
             "corrected": results.corrected,
             "suggested": results.suggested,
             "needs_every_word": results.needs_every_word,
+            "leaves_out_related": results.leaves_out_related,
             "shortened": results.shortened,
             "only_related": results.only_related,
             "offset": offset,

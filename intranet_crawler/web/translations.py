@@ -64,6 +64,7 @@ IN_CHINESE = {
     "The search server is not answering. Try again in a minute.": "搜索服务器暂无响应，请稍后再试。",
     "Did you mean:": "您是不是要找：",
     "Only pages with every word are sorted by date.": "按时间排序时，只列出包含全部关键词的页面。",
+    "Pages that are only related in meaning are not sorted by date.": "按时间排序时，不列出仅意思相近的页面。",
     "Show all results, best first": "按相关度查看全部结果",
     "Web archive": "网页存档",
     "Drawing": "绘图",

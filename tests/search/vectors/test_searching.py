@@ -155,3 +155,10 @@ def test_a_mail_found_by_meaning_shows_its_body(shelf, best, embed, recipients):
 def test_one_character_of_a_chinese_word_is_not_the_word(shelf, best):
     assert shelf.search("午饭", match="best").only_related
     assert not shelf.search("午餐", match="best").only_related
+
+
+def test_newest_first_says_that_it_leaves_out_related_pages(shelf, best):
+    results = shelf.search("vacation", match="best", sort="date")
+    assert (results.hits, results.leaves_out_related) == ([], True)
+    assert not shelf.search("vacation", match="best").leaves_out_related
+    assert not shelf.search('"vacation"', match="best", sort="date").leaves_out_related
