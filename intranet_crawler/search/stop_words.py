@@ -18,13 +18,14 @@ ENGLISH = tuple(_ENGLISH.split())
 _CONTRACTED = frozenset(("s", "d", "m", "ll", "re", "ve"))
 
 # Chinese has no spaces, so only what is seldom part of a longer word can be cut out of a sentence.
+# One last character after 多少 or 几 is the unit that is asked for, as in 婚假几天.
 _CHINESE = (
     "请问|我想(?:知道|问)",  # openings
     "(?:怎么|咋)(?:样|办(?![理公]))?|怎样|如何",  # how
     "[为是]?(?:什么|啥)(?:时候)?|(?<![任几])何时|为何",  # what, when, why
     "在?哪[里儿些个]?|是?谁",  # where, which, who
-    "(?:有|是|需要)?(?<![很许众诸更最较太])多(?:少[钱个]?|久|长时间|[大长高远]$)",  # how much; not 许多少年
-    "[有是]?(?<![茶十好])几(?![何乎率内])[点个]?",  # how many; not 茶几 or 几何
+    "(?:有|是|需要)?(?<![很许众诸更最较太])多(?:少(?:[钱个]|.$)?|久|长时间|[大长高远]$)",  # how much; not 许多少年
+    "[有是]?(?<![茶十好])几(?![何乎率内])(?:[点个]|.$)?",  # how many; not 茶几 or 几何
     "(?<![^我你])(?:能不能|会不会|要不要|可不可以|能否|可否)",  # only as an opening; not 功能不能用
     "是否|是不是|有没有|[吗呢]",  # whether
 )
