@@ -19,7 +19,7 @@ _IN_WORDS: dict[str, str] = {
     Reason.ERROR: "with an error",
     Reason.EXCLUDED: "excluded",
     Reason.EXPIRED: "unseen for too long",
-    Reason.GIVEN_UP: "in families that brought nothing",
+    Reason.GIVEN_UP: "with nothing new to index",
     Reason.HIDDEN: "marked hidden or system on their share",
     Reason.LEFT_CONTAINER: "no longer in their archive or mail",
     Reason.LOGIN_REQUIRED: "behind a login",

@@ -128,11 +128,16 @@ def _hazards(hazards: Sequence[Row]) -> Iterator[str]:
 def _cut_off(db: sqlite3.Connection, pass_id: int) -> Iterator[str]:
     for reason, heading, noun, limit in (
         (Reason.TRAP, "Cut off {}:", "trap", _TRAPS),
-        (Reason.GIVEN_UP, "Gave up {} of URL:", "kind", _EXAMPLES),
+        (Reason.GIVEN_UP, "Found nothing new in {} of URL:", "kind", _EXAMPLES),
     ):
         found = findings.cut_off(db, pass_id, reason)
-        examples = [f"{each['origin']}: {each['detail']} ({count(each['urls'], 'URL')})" for each in found]
-        yield from _section(heading.format(count(len(found), noun)), examples, limit)
+        yield from _section(heading.format(count(len(found), noun)), list(map(_family_in_words, found)), limit)
+
+
+def _family_in_words(family: Row) -> str:
+    example = shorten(family["example"], _LONGEST_LINE // 4)
+    others = f" and {family['urls'] - 1:,} more" if family["urls"] > 1 else ""
+    return f"{example}{others}: {family['detail']}"
 
 
 def _awaiting_a_setting(db: sqlite3.Connection, pass_id: int) -> Iterator[str]:

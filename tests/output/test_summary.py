@@ -21,13 +21,20 @@ def test_it_says_what_was_found_and_left_and_what_to_run(store):
         "Found 1 page on 2 servers.",
         "Skipped 3 URLs:\n  2 in traps\n  1 forbidden by robots.txt",
         "1 answered 404",
-        f"{WIKI}: /calendar/N (2 URLs)",
+        f"{WIKI}/calendar/2030 and 1 more: /calendar/N",
         f"{LAB}: the password was turned down",
         "render = true",
         "intranet-crawler report broken",
         f"INTRANET_STORE={store.path}",
     ):
         assert words in text
+
+
+def test_a_copy_is_named_by_its_url_and_not_by_its_site(store):
+    store.page(WIKI + "/")
+    store.url(WIKI + "/?oldid=3", state="fetched", reason="given-up", detail="it is a copy")
+    store.tally(WIKI, 1)
+    assert f"Found nothing new in 1 kind of URL:\n  {WIKI}/?oldid=3: it is a copy\n" in summary(store)
 
 
 def test_targets_that_all_fail_are_said_plainly(store):

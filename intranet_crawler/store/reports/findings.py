@@ -48,10 +48,10 @@ def only_discovered(db: sqlite3.Connection, pass_id: int) -> bool:
 
 
 def cut_off(db: sqlite3.Connection, pass_id: int, reason: str) -> Rows:
-    """Each family of URLs that was left for this reason, largest first."""
+    """Each family of URLs that was left for this reason, with one of them, largest first."""
     sql = (
-        f"SELECT origin, detail, count(*) AS urls FROM {_URLS} AND reason = :reason"
-        " GROUP BY server, detail ORDER BY 3 DESC, origin"
+        f"SELECT min(url) AS example, detail, count(*) AS urls FROM {_URLS} AND reason = :reason"
+        " GROUP BY server, detail ORDER BY 3 DESC, example"
     )
     return list(map(dict, db.execute(sql, {"pass": pass_id, "reason": reason})))
 
