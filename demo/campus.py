@@ -96,7 +96,10 @@ def printer(path: str, headers: Mapping[str, str]) -> Page | None:
 def personnel(path: str, headers: Mapping[str, str]) -> Page | None:
     if headers.get("Authorization") != "Basic " + base64.b64encode(f"indexer:{PASSWORD}".encode()).decode():
         return Page("Sign in", status=401, headers={"WWW-Authenticate": 'Basic realm="Personnel"'})
-    return _page("Personnel office", "<p>Pay scales and allowances.</p>") if path == "/" else None
+    return {
+        "/": _page("Personnel office", '<p>Contracts and pensions.</p><a href="/pay">Pay</a>'),
+        "/pay": _page("Pay", "<p>Pay scales and allowances.</p>"),
+    }.get(path)
 
 
 FTP_FILES = {"pub/mileage.txt": "Mileage expenses are paid at the rate for the year of the journey.\n"}
