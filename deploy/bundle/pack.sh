@@ -22,5 +22,7 @@ cp -R deploy/bundle/install.sh README.md CHANGELOG.md CONTRIBUTING.md docs "$scr
 find deploy -maxdepth 1 -type f -exec cp {} "$scratch/$name/examples" \;
 "$python" -c 'import sys; print(f"3.{sys.version_info.minor}")' >"$scratch/$name/python-version"
 
-tar -czf "dist/$name.tar.gz" -C "$scratch" "$name"
+# Renamed once it is whole, so that nobody copies half of it.
+tar -czf "dist/$name.part" -C "$scratch" "$name"
+mv "dist/$name.part" "dist/$name.tar.gz"
 echo "dist/$name.tar.gz"
