@@ -153,8 +153,8 @@ def _awaiting_a_setting(db: sqlite3.Connection, pass_id: int) -> Iterator[str]:
 
 def _unchecked_shares(db: sqlite3.Connection, pass_id: int) -> Iterator[str]:
     shares = findings.shown_without_share_acl(db, pass_id)
-    heading = f"The share permissions of {count(len(shares), 'share')} cannot be read, so keep `readers` within them:"
-    return _section(heading, shares, _EXAMPLES)
+    heading = "Could not read the share permissions of {}; check that `publish` or `readers` admits nobody else:"
+    return _section(heading.format(count(len(shares), "share")), shares, _EXAMPLES)
 
 
 def _dead_ends(db: sqlite3.Connection, pass_id: int, servers: Sequence[Row]) -> Iterator[str]:

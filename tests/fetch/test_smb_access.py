@@ -232,7 +232,7 @@ def test_a_crawl_hides_a_file_whose_acl_alone_has_tightened(samba, acls, product
 @pytest.mark.parametrize("readers", [["hr"], []])
 def test_a_crawl_names_a_share_that_is_shown_though_its_own_acl_is_unknown(acls, product, readers):
     log = product.crawl(acls, INTRANET_SITES={acls: {"readers": readers}})
-    assert (f"of 1 share cannot be read, so keep `readers` within them:\n  {acls}\n" in log) == bool(readers)
+    assert (f"1 share; check that `publish` or `readers` admits nobody else:\n  {acls}\n" in log) == bool(readers)
 
 
 def test_a_file_that_cannot_be_read_again_follows_its_new_acl(samba, acls, product):
