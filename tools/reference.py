@@ -3,6 +3,7 @@
 import argparse
 import inspect
 import json
+import re
 from collections.abc import Iterable, Iterator
 from importlib import import_module
 from pathlib import Path
@@ -128,7 +129,8 @@ def _commands_page() -> Iterator[str]:
         if own := [row for row in options[name] if row not in common]:
             yield _table(("Option", "Meaning"), own)
         if shared := [flags for flags, meaning in options[name] if (flags, meaning) in common]:
-            yield f"Common options: {', '.join(shared)}."
+            names = [re.findall(r"--[\w-]+", flags)[0] for flags in shared]
+            yield f"Also `{'`, `'.join(names)}`."
 
 
 def _option_rows(command: ScrapyCommand) -> list[tuple[str, str]]:

@@ -30,7 +30,7 @@ class Command(ReadingCommand):
         parser.add_argument("--dry-run", action="store_true", help="list the pages that would go, and change nothing")
         parser.add_argument("--list", action="store_true", help="show what has been removed")
         parser.add_argument("--undo", action="store_true", help="let the next pass crawl PATTERN or --match again")
-        parser.add_argument("--copies", action="store_true", help="insist on the folder of plain copies to delete")
+        parser.add_argument("--copies", action="store_true", help="fail unless INTRANET_FILES_DIR is set")
 
     def execute(self, args: list[str], opts: argparse.Namespace) -> None:
         destination = self.destination(opts)
