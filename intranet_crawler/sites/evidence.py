@@ -93,7 +93,10 @@ class SiteStore(Protocol):
     def label_of(self, source: int, target: int) -> str: ...
 
     def has_copy(self, url_id: int, content_hash: str, *, needs_login: bool) -> bool:
-        """Whether another URL of its server has a record of the very same page."""
+        """Whether another URL of its server has a record of the very same page, and has not failed in this visit."""
+
+    def is_confirmed_for(self, url_id: int, other: int) -> bool:
+        """Whether the `other` URL has given its page in the visit that this one is in."""
 
     def open_links(self, server: int, visit: int) -> Iterable[OpenLink]:
         """In the order of their sources."""

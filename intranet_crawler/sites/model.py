@@ -68,6 +68,7 @@ class SiteModel:
         self._entries: Recent[int | None, bool] = Recent(2000)  # of catalogues; they list no further entries
         self._named: set[int] = set()  # passed over, and queued again for the words of a link
         self._has_open_links = True
+        self._copies: dict[int, tuple[str, bool]] = {}  # that got no record: their hash, and whether it took a login
 
     # Before a request
 
@@ -95,6 +96,7 @@ class SiteModel:
         """What to ask for once the queue is empty: links with words of their own, and pages that may have a counter."""
         named = set(self._named_links(server, visit)) - self._named if self._has_open_links else set()
         self._has_open_links = bool(named)
+        named |= self._orphaned_copies()
         self._named |= named
         return [*sorted(named), *self.changes.witnesses()]
 
@@ -115,10 +117,12 @@ class SiteModel:
         if is_settled or is_a_scan:
             return self._content(url, form, kind, old)
 
-        base = self._recall(form)
+        base = self._recall(url, form)
         if form.may_be_a_copy and views.is_copy(self._store, url, page, base, needs_login=needs_login):
             self._note_miss(url, form, Miss.REPEAT, Cost.COPY, old)
             stays = old is not None and form.kind is not UrlKind.TOKEN_VARIANT  # or each visit would add a token
+            if not (stays or base):
+                self._copies[url.id] = page.content_hash, needs_login
             lesser = kind if kind is PageKind.LOGIN_FORM else PageKind.TOOL
             return Verdict(lesser, is_novel=False, refusal=None if stays else _COPY)
         news = self._learn(url.id, url.url, page.title, page.main_text, kind, about=base.title if base else "")
@@ -161,6 +165,8 @@ class SiteModel:
             return UrlForm(UrlKind.PAGE, ())
         if not url.url.startswith(urls.WEB) or self.installed.rule_for(url.url) or self._is_always_followed(url.url):
             return UrlForm(UrlKind.PAGE, (family_of(url.url),), is_vouched_for=True)
+        if url.hops and self._store.record(url.referrer):  # a page has moved here
+            return UrlForm(UrlKind.PAGE, (family_of(url.url),))
         return self._forms.of(url.url, url.referrer)
 
     def _kind_by_itself(self, url: Url, page: Page) -> PageKind:
@@ -226,9 +232,11 @@ class SiteModel:
             return False
         return old.content_hash == page.content_hash or views.repeats(self._store, old, page)
 
-    def _recall(self, form: UrlForm) -> Record | None:
+    def _recall(self, url: Url, form: UrlForm) -> Record | None:
         """Learns the pages that were not read in this visit, and returns the one of which a URL may be a view."""
         base_id = self._store.id_of(form.base) if form.base else None
+        if base_id and not self._store.is_confirmed_for(url.id, base_id):  # it may have moved to this URL
+            base_id = None
         if base_id and not self._recalled.get(base_id):
             self._recalled.put(base_id, True)
             self._unlearnt.appendleft(base_id)
@@ -246,6 +254,17 @@ class SiteModel:
         if kind == PageKind.CONTENT and is_its_own:
             self._novelty.note_template(news)
         return news
+
+    def _orphaned_copies(self) -> set[int]:
+        """A page that has moved passes for a copy, until its old URL is found to be dead."""
+        orphans = {
+            url_id
+            for url_id, (content_hash, needs_login) in self._copies.items()
+            if not self._store.has_copy(url_id, content_hash, needs_login=needs_login)
+        }
+        for url_id in orphans:
+            del self._copies[url_id]
+        return orphans
 
     def _named_links(self, server: int, visit: int) -> Iterator[int]:
         for source, links in groupby(self._store.open_links(server, visit), attrgetter("source")):

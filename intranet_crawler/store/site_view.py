@@ -13,8 +13,13 @@ _RECORD = (
     " FROM pages CROSS JOIN urls USING (id) WHERE id = ?"
 )
 _HAS_COPY = (
-    "SELECT 1 FROM pages INDEXED BY pages_by_content WHERE content_hash = ?2 AND id != ?1 AND access = ?3"
-    " AND server = (SELECT server FROM urls WHERE id = ?1)"
+    "SELECT 1 FROM pages INDEXED BY pages_by_content CROSS JOIN urls USING (id), urls AS asked"
+    " WHERE asked.id = ?1 AND content_hash = ?2 AND pages.id != ?1 AND access = ?3 AND pages.server = asked.server"
+    " AND (urls.reason IS NULL OR urls.pass != asked.pass)"
+)
+_IS_CONFIRMED = (
+    "SELECT 1 FROM urls WHERE id = ?2 AND state = 'fetched' AND reason IS NULL"
+    " AND pass = (SELECT pass FROM urls WHERE id = ?1)"
 )
 # A label is a stock one if three pages have it, each for another URL.
 _OPEN_LINKS = """
@@ -62,6 +67,9 @@ class SiteView:
     def has_copy(self, url_id: int, content_hash: str, *, needs_login: bool) -> bool:
         values = url_id, content_hash, "login" if needs_login else "public"
         return self._db.execute(_HAS_COPY, values).fetchone() is not None
+
+    def is_confirmed_for(self, url_id: int, other: int) -> bool:
+        return self._db.execute(_IS_CONFIRMED, (url_id, other)).fetchone() is not None
 
     def open_links(self, server: int, visit: int) -> Iterator[OpenLink]:
         return map(OpenLink._make, self._db.execute(_OPEN_LINKS, (server, visit)))

@@ -131,6 +131,22 @@ def test_a_page_that_quotes_its_referrer_under_a_numbered_title_is_a_tool(simula
     assert {kinds[path] for path in list(events)[1:]} == {"tool"}
 
 
+@pytest.mark.parametrize("spell", ["{}?sort=name", "/view?p={}", "{}?at=" + commit(1)])
+@pytest.mark.parametrize("status", [301, 302, 404])
+def test_a_page_that_moves_to_a_url_like_a_views_stays_content(simulation, spell, status):
+    pages = {f"/{words(n, 1)}": html(words(n), title=words(n, 2)) for n in range(6)}
+    serve(simulation, pages)
+    simulation.crawl(SITE + "/")
+    moved = {spell.format(path): page for path, page in pages.items()}
+    serve(simulation, moved if status == 404 else pages)
+    for path in pages:
+        redirect = Redirected(SITE + spell.format(path), exchange=Exchange(status=status))
+        serve(simulation, {path: 404 if status == 404 else redirect, **moved}, listed=False)
+    for _ in range(2):
+        simulation.crawl(SITE + "/")
+        assert set(select(simulation, "1", "page_kind = 'content'")) == {"/", *moved}
+
+
 def test_a_fresh_drawing_in_signs_is_no_news(simulation):
     def challenge(n):
         drawing = " ".join(random.Random(n).choices(["/", "_", "|", "(_)", "__|", "/_/", "|___"], k=80))
