@@ -16,7 +16,7 @@ def directives_in(content: str) -> set[str]:
 
 
 def forbids_copies(directives: set[str]) -> bool:
-    return not directives.isdisjoint({"noarchive", "nocache"})
+    return not directives.isdisjoint({"noarchive", "nocache", "nosnippet"})
 
 
 def header_directives(headers: Iterable[str], agent: str) -> set[str]:

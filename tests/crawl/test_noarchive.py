@@ -24,13 +24,14 @@ def test_noarchive_reaches_the_store(product, serve):
     routes = {
         "/meta": meta("ROBOTS", "index, NoArchive"),
         "/ours": meta("intranet-crawler", "nocache"),
+        "/unquoted": meta("robots", "nosnippet"),
         "/theirs": meta("googlebot", "noarchive"),
         "/file.txt": Reply(words(1), type="text/plain", headers=TAG),
         "/all.zip": Reply(zipped("a.txt", words(2)), type="application/zip", headers=TAG),
     }
     site = serve({"/": html(*routes), **routes})
     product.crawl(site, INTRANET_ARCHIVES=1)
-    assert marked(product, site) == {"/meta", "/ours", "/file.txt", "/all.zip", "/all.zip#a.txt"}
+    assert marked(product, site) == {"/meta", "/ours", "/unquoted", "/file.txt", "/all.zip", "/all.zip#a.txt"}
 
 
 def test_a_header_counts_on_a_page_that_has_not_changed(product, serve):
