@@ -158,7 +158,7 @@ def server_url(value: Any) -> str | None:
         raise ConfigError("take the login out of the URL, and give the secret in the setting that ends in _ENV")
     url = urls.resolve(text)
     if not url or not url.startswith(urls.WEB) or "?" in url:
-        raise ValueError("is not a URL such as https://search.corp.example:9200")
+        raise ValueError("is not a URL such as https://server.corp.example:8443")
     return url.rstrip("/")
 
 
