@@ -40,7 +40,7 @@ def titles_found(product, query):
         ]
 
 
-@pytest.mark.parametrize(("version", "pages"), [(1, 116), (2, 118)])
+@pytest.mark.parametrize(("version", "pages"), [(1, 116), (2, 118), (3, 119)])
 def test_a_store_of_each_format_opens_whole_and_takes_further_changes(product, serve, version, pages):
     restore(product, version)
     before = product.pages()
@@ -56,6 +56,16 @@ def test_a_store_of_each_format_opens_whole_and_takes_further_changes(product, s
         removal.remove(db, by_title["會議報銷"]["url"])
     assert set(product.pages()) == (set(before) | site.urls()) - {by_title["會議報銷"]["url"]}
     assert titles_found(product, "報銷") == ["差旅费报销通知"]
+
+
+def test_a_new_store_has_the_tables_of_the_last_released_format_once_that_is_upgraded(product, tmp_path):
+    def layout(store):
+        CrawlDatabase(store).close()
+        with closing(open_as_it_is(store)) as db:
+            return sorted(map(tuple, db.execute("SELECT name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite%'")))
+
+    restore(product, 3)
+    assert layout(product.store) == layout(tmp_path / "new.db")
 
 
 def everything(product):
