@@ -93,6 +93,44 @@ def test_a_given_rule_holds_until_the_index_has_followed_the_store(shelf, monkey
     assert found_without_feeding(shelf, "notice", rule) == ["/open"]
 
 
+def test_a_replaced_store_keeps_no_rule_from_its_successor(shelves, index):
+    old, new = shelves("old"), shelves("new")
+    old.add("/hr/open/leave", "A notice on leave")
+    old.feed()
+    index.call("DELETE")
+    index.create_bare()
+    new.add("/hr/pay", "A notice on pay")
+    new.add("/hr/open/leave", "A notice on leave")
+    rules = [
+        Rule(WIKI + "/hr/", RuleKind.AUDIENCE, HR.groups),
+        Rule(WIKI + "/hr/open/", RuleKind.AUDIENCE, frozenset("*")),
+    ]
+    new.pages.ledger.adopt(rules, lambda _: True)
+    assert new.found("notice", rules=rules) == ["/hr/open/leave"]
+
+
+@pytest.mark.parametrize("is_new_store", [True, False])
+def test_a_given_rule_holds_for_pages_that_are_ahead_of_their_catalogue(shelves, monkeypatch, is_new_store):
+    north = shelves("north")
+    north.add("/open", "A notice")
+    north.feed()
+    late = shelves("south") if is_new_store else north
+    late.add(f"{LAB}/pay", "A notice on pay")
+
+    async def failing(self, document):
+        raise SearchServerError("is down")
+
+    with monkeypatch.context() as patch, pytest.raises(SearchServerError):
+        patch.setattr(follower.OpenSearchFollower, "_send_catalogue", failing)
+        late.feed()
+    assert found_without_feeding(north, "notice", Rule(LAB, RuleKind.EXCLUDE)) == ["/open"]
+    late.feed()
+    assert sorted(found_without_feeding(north, "notice", Rule(f"{LAB}/hr/", RuleKind.EXCLUDE))) == [
+        "/open",
+        f"{LAB}/pay",
+    ]
+
+
 @pytest.mark.parametrize(
     ("pattern", "left"),
     [

@@ -27,16 +27,17 @@ class _UnappliedRule(NamedTuple):
     """A restriction or exclusion of our settings that a store has yet to hear of."""
 
     rule: Rule
+    store: str
     sites: list[str]  # those of that store which it covers
 
     def keeps_out(self, viewer: Viewer) -> bool:
         return self.rule.is_ban or not (viewer.is_operator or viewer.is_among(self.rule.audience))
 
     def query(self, field: str) -> Json:
-        """For the documents that have its place in that field."""
+        """For that store's documents with its place in that field. Its successor may have the same sites."""
         places = paths.keys_of_place(self.rule.target.path)
         on_any_site = [any_value(field, (place_key(site, place) for site in self.sites)) for place in places]
-        return {"bool": {"filter": on_any_site}}
+        return {"bool": {"filter": [_of_stores([self.store]), *on_any_site]}}
 
 
 class Stores:
@@ -51,20 +52,34 @@ class Stores:
         self.asleep = {(each.store, origin) for each in catalogues for origin in each.asleep}
         self.filter_for = lru_cache(_VIEWERS_KEPT)(self._filter_for)
         self._permissions = {permission.id: permission for each in catalogues for permission in each.permissions}
-        self._unapplied = [place for each in catalogues for place in _unapplied(each, rules, addresses)]
+        self._in_known_store = _of_stores(each.store for each in catalogues)
+        self._unapplied: list[_UnappliedRule] = []
+        self._undecided: list[Json] = []
+        for each in catalogues:
+            if news := [rule for rule in rules if rule_key(rule) not in each.rules]:
+                self._unapplied += _unapplied(each, news, addresses)
+                self._undecided.append(_on_unlisted_servers(each))
 
     def _filter_for(self, viewer: Viewer) -> ViewerFilter:
-        """It names the permissions that pass, so that a page with one that is not known yet stays hidden."""
+        """It names the stores and permissions that pass, so that a page that is ahead of its catalogue stays hidden."""
         passed = [key for key, permission in self._permissions.items() if viewer.may_see(permission)]
         closed = [each.query("folded_places") for each in self._unapplied if each.keeps_out(viewer)]
-        visible = {"bool": {"filter": any_value("permission", passed), "must_not": closed}}
+        allowed = [self._in_known_store, any_value("permission", passed)]
+        visible = {"bool": {"filter": allowed, "must_not": closed + self._undecided}}
         return ViewerFilter(visible, [each.query("anchor_places") for each in self._unapplied])
 
 
-def _unapplied(catalogue: Catalogue, rules: Iterable[Rule], addresses: Addresses) -> Iterator[_UnappliedRule]:
-    news = [rule for rule in rules if rule_key(rule) not in catalogue.rules]
-    if not news:
-        return
+def _of_stores(stores: Iterable[str]) -> Json:
+    return any_value("store", map(key_of, stores))
+
+
+def _on_unlisted_servers(catalogue: Catalogue) -> Json:
+    """Without a server's names and addresses, there is no telling whether a rule covers it."""
+    listed = any_value("server", {key_of(server.origin) for server in catalogue.servers})
+    return {"bool": {"filter": _of_stores([catalogue.store]), "must_not": listed}}
+
+
+def _unapplied(catalogue: Catalogue, news: Sequence[Rule], addresses: Addresses) -> Iterator[_UnappliedRule]:
     places = Places(catalogue.servers)
     for name, found in addresses.items():
         places.learn_addresses(name, found)
@@ -72,4 +87,4 @@ def _unapplied(catalogue: Catalogue, rules: Iterable[Rule], addresses: Addresses
     on_sites = {server.site: book.of_server(server.site) for server in catalogue.servers}
     for rule in news:
         if covered := [site for site, bearing in on_sites.items() if rule in bearing.restrictions | bearing.bans]:
-            yield _UnappliedRule(rule, covered)
+            yield _UnappliedRule(rule, catalogue.store, covered)
