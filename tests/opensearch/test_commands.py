@@ -71,3 +71,15 @@ def test_the_pages_the_api_and_the_tools_answer_as_from_the_store(both):
         assert answers == told(from_store, headers)
         assert ("paid in May" in str(answers)) == bool(headers)
     assert from_index.request("/servers").status == 404
+
+
+@pytest.mark.parametrize("command", [("search", "--opensearch", "notice"), ("export", "opensearch")])
+def test_a_mistaken_address_names_the_setting(scrapy, index, store, command):
+    store.page(f"{WIKI}/notice")
+    mistakes = {
+        f"{index.url}/{index.name}": "without an index's name",
+        index.url.replace("http:", "https:"): "http:// or https://",
+    }
+    for url, hint in mistakes.items():
+        result = scrapy(*command, "-s", f"INTRANET_OPENSEARCH_URL={url}")
+        assert result.status == 1 and hint in result.err

@@ -82,7 +82,8 @@ class SharedIndex:
             self._contents = contents = _current(session, self._contents)
         if not contents.catalogues:
             raise IndexNotReadyError(
-                f"the index {self.name} is not ready: it needs a crawl or `export opensearch` of this release"
+                f"the index {self.name} is not ready: check INTRANET_OPENSEARCH_INDEX,"
+                " or feed it with a crawl or `export opensearch` of this release"
             )
         return contents
 

@@ -20,8 +20,10 @@ MOST_HITS = 10_000  # in one answer
 _TIMEOUT = aiohttp.ClientTimeout(total=60, sock_connect=5)
 _HINTS = {
     401: "check INTRANET_OPENSEARCH_USER and INTRANET_OPENSEARCH_PASSWORD_ENV",
-    403: "check the user's permissions on the index and on INDEX-positions",
+    403: "check the user's permissions on INDEX, INDEX-positions and, for sign-in, INDEX-sign-in",
 }
+_CHECK_URL = "check that INTRANET_OPENSEARCH_URL is the server's own address, without an index's name"
+_CHECK_SCHEME = "check whether INTRANET_OPENSEARCH_URL should start with http:// or https://"
 
 
 class SearchServerError(FatalError):
@@ -68,11 +70,15 @@ class SearchServer:
                 status, content = response.status, await response.read()
         except aiohttp.ClientConnectorCertificateError as error:
             raise self.error(f"is not trusted ({error.certificate_error}); set INTRANET_OPENSEARCH_CA_FILE") from None
+        except (aiohttp.ClientSSLError, aiohttp.ServerDisconnectedError, aiohttp.ClientResponseError) as error:
+            raise self.error(f"does not answer ({error}); {_CHECK_SCHEME}") from None
         except (aiohttp.ClientError, OSError) as error:
             raise self.error(f"does not answer ({str(error) or 'timed out'})") from None
         answer = _json_object(content)
-        if status >= 300 and status not in accept:
-            details = [f"answered {status}", reason_of(answer or {}), _HINTS.get(status)]
+        is_astray = _is_astray(status, answer)
+        if status >= 300 and (is_astray or status not in accept):
+            hint = _CHECK_URL if is_astray else _HINTS.get(status)
+            details = [f"answered {status}", reason_of(answer or {}), hint]
             raise self.error(": ".join(filter(None, details)))
         if answer is None and status < 300:
             raise self.error("is not a search server: its answer is not JSON")
@@ -114,6 +120,13 @@ def reason_of(answer: Json) -> str:
     if isinstance(error, dict) and error.get("root_cause"):
         error = error["root_cause"][0]
     return (f"{error.get('type')}: {error.get('reason')}" if isinstance(error, dict) else str(error))[:300]
+
+
+def _is_astray(status: int, answer: Json | None) -> bool:
+    """Whether a failed call has missed the API. A proxy before it may refuse a call, or report an outage, in HTML."""
+    if answer is None:
+        return 300 <= status < 400 or status in (400, 404, 405, 501)
+    return reason_of(answer).startswith(("no handler found", "Incorrect HTTP method"))
 
 
 def _json_object(content: bytes) -> Json | None:
