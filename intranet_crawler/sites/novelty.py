@@ -94,7 +94,9 @@ class Novelty:
     def weigh_passages(self, page_id: int, news: News, source_text: str) -> None:
         """For a page that seems to quote another. Known words may make a new text, as nearly all do in Chinese."""
         runs = _runs(news.tokens)
-        own = set(self._claim(page_id, "run", runs, news, None)) - set(_runs(tokens_of(source_text)))
+        own = set(self._claim(page_id, "run", runs, news, None))
+        if own:  # a copy has none, and the source may be long
+            own.difference_update(_runs(tokens_of(source_text)))
         stretches = (list(stretch) for is_own, stretch in groupby(runs, own.__contains__) if is_own)
         chars = sum(run.index(" ") for stretch in stretches if len(stretch) >= _SHORTEST_PASSAGE for run in stretch)
         news.new_chars = max(news.new_chars, chars)
@@ -131,5 +133,6 @@ def _gist(line: str, echoes: set[str]) -> str:
 
 
 def _runs(tokens: list[str]) -> list[str]:
-    words = [token for token in tokens if not (_NUMBER.fullmatch(token) or _DATE_OR_ID.fullmatch(token))]
+    figures = {token for token in set(tokens) if _NUMBER.fullmatch(token) or _DATE_OR_ID.fullmatch(token)}
+    words = [token for token in tokens if token not in figures]
     return list(map(" ".join, zip(words, words[1:], words[2:], strict=False)))
