@@ -29,11 +29,10 @@ def example(name, product):
 
 
 def start_unit(name, product, *options):
-    unit = dict(re.findall(r"^(\w+)=(.*)", example(name, product).replace("\\\n", ""), re.MULTILINE))
-    variable, _, value = unit["Environment"].partition("=")
-    return product.spawn(
-        [*shlex.split(unit["ExecStart"]), *options], cwd=unit["WorkingDirectory"], env={**product.env, variable: value}
-    )
+    text = example(name, product).replace("\\\n", "")
+    unit = dict(re.findall(r"^(\w+)=(.*)", text, re.MULTILINE))
+    environment = product.env | dict(re.findall(r"^Environment=(\w+)=(.*)", text, re.MULTILINE))
+    return product.spawn([*shlex.split(unit["ExecStart"]), *options], cwd=unit["WorkingDirectory"], env=environment)
 
 
 @pytest.fixture

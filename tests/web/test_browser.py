@@ -51,7 +51,7 @@ def test_filters_and_paging_keep_each_other(campus, tab):
     tab.get_by_role("link", name="Next").click()
     expect(tab.locator("h1")).to_have_text(f"{NOTICES + 1} results, page 2")
     tab.locator("summary", has_text="Any type").click()
-    tab.get_by_role("link", name="Text").click()
+    tab.get_by_role("link", name="Text 1").click()
     expect(tab.locator(".results .url")).to_have_text([campus.wiki.url + "/notice.txt"])
 
 
