@@ -36,8 +36,8 @@ SELECT text, (SELECT url FROM urls WHERE id = source) FROM (
 ) ORDER BY source
 """
 _LINKED_SINCE = """
-SELECT DISTINCT links.target FROM pages CROSS JOIN links ON source = pages.id
-WHERE seq > ? AND text != '' AND EXISTS (SELECT 1 FROM contents WHERE id = links.target)
+SELECT id FROM contents
+WHERE id IN (SELECT target FROM pages CROSS JOIN links ON source = pages.id WHERE seq > ? AND text != '')
 """
 # It leaps from one pair to the next in the index, where DISTINCT would read every page.
 _NEXT_IN_USE = f"""
