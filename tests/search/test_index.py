@@ -193,6 +193,12 @@ def test_a_page_of_a_long_visit_waits_only_so_long(shelf, fast_crawl):
     assert shelf.found("word0") == ["/0"]
 
 
+def test_the_time_spent_indexing_counts_towards_the_pause(fast_crawl):
+    following, _ = fast_crawl
+    following.look()
+    assert following.pause() == 0  # each reading of the clock takes a second
+
+
 def test_link_text_leaves_with_its_link_or_its_page(shelf):
     shelf.add("/target", "Body")
     shelf.add("/a", "A", links={"/target": "alpha"})

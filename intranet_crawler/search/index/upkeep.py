@@ -23,7 +23,7 @@ from intranet_crawler.store.database import open_to_read, reporting_errors
 Work = Callable[[IndexWriter], None]
 
 _NEARLY_FULL = 2**20  # bytes free
-_PAUSE_SECONDS = 2
+_LOOK_SECONDS = 2
 _ANCHORS_SECONDS = 30
 _FAST_CRAWL = 50  # changes a second
 
@@ -92,6 +92,10 @@ class Following:
         else:
             self._writer.update(anchors=False)
 
+    def pause(self) -> float:
+        """Until the next look. While a large site was being added, others may have finished."""
+        return max(0, self._looked_at + _LOOK_SECONDS - self._now())
+
     def catch_up(self) -> None:
         self._writer.renew_anchors()
         self._writer.add_finished_sites()
@@ -107,7 +111,7 @@ class Following:
 
 def _follow_until_input_ends(writer: IndexWriter) -> None:
     following = Following(writer)
-    while not select.select([sys.stdin], [], [], _PAUSE_SECONDS)[0]:
+    while not select.select([sys.stdin], [], [], following.pause())[0]:
         following.look()
     following.catch_up()
 
