@@ -193,10 +193,17 @@ def test_a_page_of_a_long_visit_waits_only_so_long(shelf, fast_crawl):
     assert shelf.found("word0") == ["/0"]
 
 
-def test_the_time_spent_indexing_counts_towards_the_pause(fast_crawl):
-    following, _ = fast_crawl
+def test_a_fast_crawl_is_looked_at_often_and_not_taken_for_slow_between_its_commits(shelf, fast_crawl, monkeypatch):
+    following, indexed = fast_crawl
+    slow_pause = following.pause
+    shelf.add("/a", "A")
     following.look()
-    assert following.pause() == 0  # each reading of the clock takes a second
+    assert following.pause < slow_pause
+    monkeypatch.setattr(upkeep, "_LOOK_SECONDS", 4)  # a look takes two seconds by this clock
+    following.look()
+    assert indexed == []
+    following.look()
+    assert (len(indexed), following.pause) == (1, 4)
 
 
 def test_link_text_leaves_with_its_link_or_its_page(shelf):

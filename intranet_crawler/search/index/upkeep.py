@@ -24,6 +24,7 @@ Work = Callable[[IndexWriter], None]
 
 _NEARLY_FULL = 2**20  # bytes free
 _LOOK_SECONDS = 2
+_FAST_LOOK_SECONDS = 0.5  # a site that has finished is work for a core that may be idle
 _ANCHORS_SECONDS = 30
 _FAST_CRAWL = 50  # changes a second
 
@@ -76,25 +77,27 @@ class Following:
     def __init__(self, writer: IndexWriter, now: Callable[[], float] = time.monotonic) -> None:
         self._writer = writer
         self._now = now
-        self._looked_at = now()
+        self._is_fast = False
+        self._measured_at = now()
         self._seq = writer.last_seq()
         self._anchors_due = now() + _ANCHORS_SECONDS
         writer.update(anchors=False)
 
     def look(self) -> None:
-        is_fast = self._changes_a_second() > _FAST_CRAWL
-        if is_fast:
+        self._measure_pace()
+        if self._is_fast:
             self._writer.use_two_threads()
         if self._now() > self._anchors_due:
             self.catch_up()
-        elif is_fast:
+        elif self._is_fast:
             self._writer.add_finished_sites()
         else:
             self._writer.update(anchors=False)
 
+    @property
     def pause(self) -> float:
-        """Until the next look. While a large site was being added, others may have finished."""
-        return max(0, self._looked_at + _LOOK_SECONDS - self._now())
+        """Until the next look."""
+        return _FAST_LOOK_SECONDS if self._is_fast else _LOOK_SECONDS
 
     def catch_up(self) -> None:
         self._writer.renew_anchors()
@@ -102,16 +105,17 @@ class Following:
         self._writer.update(anchors=False)
         self._anchors_due = self._now() + _ANCHORS_SECONDS
 
-    def _changes_a_second(self) -> float:
+    def _measure_pace(self) -> None:
+        """Over a stretch that is long enough to hold one of the crawl's commits."""
         now, seq = self._now(), self._writer.last_seq()
-        rate = (seq - self._seq) / (now - self._looked_at)
-        self._looked_at, self._seq = now, seq
-        return rate
+        if now - self._measured_at >= _LOOK_SECONDS:
+            self._is_fast = (seq - self._seq) / (now - self._measured_at) > _FAST_CRAWL
+            self._measured_at, self._seq = now, seq
 
 
 def _follow_until_input_ends(writer: IndexWriter) -> None:
     following = Following(writer)
-    while not select.select([sys.stdin], [], [], following.pause())[0]:
+    while not select.select([sys.stdin], [], [], following.pause)[0]:
         following.look()
     following.catch_up()
 
