@@ -235,9 +235,12 @@ class OpenSearchFollower:
         """The table of the first store that came."""
         path = f"/{self._positions}/_doc/{VARIANTS_ID}"
         reply = await self._server.call("GET", path, accept=(404,))
-        if reply.status == 404:
-            ours = as_document(await asyncio.to_thread(variants.ask_opencc))
-            await self._server.call("PUT", f"{path}?op_type=create&refresh=true", ours, accept=(409,))
+        if not reply.body.get("_source"):
+            ours = await asyncio.to_thread(variants.ask_opencc)
+            place = f"{path}?op_type=create&refresh=true"
+            created = await self._server.call("PUT", place, as_document(ours), accept=(409,))
+            if created.status != 409:  # or another owner was quicker
+                return ours
             reply = await self._server.call("GET", path)
         return from_document(reply.body["_source"], str)
 
