@@ -196,11 +196,14 @@ class SiteModel:
         is_an_entry = news.has_figures and is_listed and not self._entries.get(url.referrer)
         self._entries.put(url.id, is_an_entry)
         is_likely_page = is_an_entry or (has_a_name and not leads_on)
-        if news.has_figures and not is_listed and url.referrer and self._store.record(url.referrer):
-            is_likely_page |= views.has_readings(url.url, page.main_text, self._store.content(url.referrer).main_text)
+        referrer = self._store.record(url.referrer) if url.referrer else None
+        if news.has_figures and not is_listed and referrer:
+            is_likely_page |= views.has_readings(url.url, page.main_text, self._store.content(referrer.id).main_text)
         if url.barren:
             self._budgets.note_miss(url, form, Miss.BLANK, Cost.LIKELY_PAGE if is_likely_page else _cost_of_blank(form))
-        is_in_a_trap = url.barren >= BARREN_IN_A_TRAP and not is_likely_page
+        is_a_tools_twin = referrer is not None and (referrer.kind, referrer.title) == (PageKind.TOOL, page.title)
+        is_machinery = not is_likely_page or (is_a_tools_twin and not form.is_plain)
+        is_in_a_trap = url.barren >= BARREN_IN_A_TRAP and is_machinery
         return Verdict(PageKind.TOOL if is_in_a_trap else kind, is_novel=False)
 
     def _content(

@@ -147,6 +147,16 @@ def test_a_page_that_moves_to_a_url_like_a_views_stays_content(simulation, spell
         assert set(select(simulation, "1", "page_kind = 'content'")) == {"/", *moved}
 
 
+def test_a_view_that_only_a_tool_page_of_the_same_title_leads_to_is_a_tool_too(simulation):
+    last = f"/log/{commit(1)[:12]}?count=2"
+    routes = {f"/log?count={n}": html("Log of changes", f"/log?count={n + 1}", title="Log") for n in range(4)}
+    routes["/log?count=4"] = html("Log of changes", last, title="Log")
+    routes[last] = html("Log of changes<p>Log 17", title="Log")
+    serve(simulation, {"/": html(words("front"), "/log?count=0"), **routes}, listed=False)
+    simulation.crawl(SITE + "/")
+    assert select(simulation, "page_kind")[last] == "tool"
+
+
 def test_a_fresh_drawing_in_signs_is_no_news(simulation):
     def challenge(n):
         drawing = " ".join(random.Random(n).choices(["/", "_", "|", "(_)", "__|", "/_/", "|___"], k=80))
