@@ -6,7 +6,7 @@ from collections.abc import Collection
 from intranet_crawler.access.permission import PUBLIC, Permission, Viewer
 from intranet_crawler.search.engine import PermissionFilter
 from intranet_crawler.store import searchable
-from intranet_crawler.store.permissions import closed_to, stored_ids
+from intranet_crawler.store.permissions import passed_and_closed
 from intranet_crawler.store.searchable import Page, SiteName
 from intranet_crawler.store.visibility import GivenRules
 
@@ -18,7 +18,7 @@ class StoredPages:
         self._db = db
         self._viewer = viewer
         self._overrides = rules.overrides(db) if rules else {}
-        self._closed = closed_to(db, viewer)
+        self._passed, self._closed = passed_and_closed(db, viewer)
 
     def page(self, page_id: int) -> Page | None:
         page = searchable.page(self._db, page_id)
@@ -47,9 +47,8 @@ class StoredPages:
         opened = frozenset(page for page, each in self._overrides.items() if self._viewer.may_see(each.permission))
         hidden = frozenset(closed_since.union(self._overrides) - opened)
         deleted = frozenset(searchable.deleted_since(self._db, seq))
-        passed = stored_ids(self._db) - self._closed
-        is_shorter = len(passed) + _WORTH_SAVING < len(self._closed)
-        return PermissionFilter(self._closed, opened, hidden, deleted, passed if is_shorter else None)
+        is_shorter = len(self._passed) + _WORTH_SAVING < len(self._closed)
+        return PermissionFilter(self._closed, opened, hidden, deleted, self._passed if is_shorter else None)
 
     def withdrawn_since(self, seq: int) -> list[str]:
         """The URLs of the pages that were published at `seq`, perhaps, and are no longer."""

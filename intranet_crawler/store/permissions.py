@@ -37,19 +37,16 @@ def permission_of(row: sqlite3.Row) -> Permission:
     return _parsed(row["audience"], row["is_withdrawn"], row["acl_check"])
 
 
-def stored_ids(db: sqlite3.Connection) -> frozenset[int]:
-    return frozenset(row[0] for row in db.execute("SELECT id FROM permissions"))
-
-
-def closed_to(db: sqlite3.Connection, viewer: Viewer) -> frozenset[int]:
-    """The ids of the permissions that a viewer does not pass. This is the one filter of every index."""
+def passed_and_closed(db: sqlite3.Connection, viewer: Viewer) -> tuple[frozenset[int], frozenset[int]]:
+    """The ids of the permissions that a viewer passes, and of the others. This is the one filter of every index."""
     verdicts = _verdicts_on(viewer)
-    ids = stored_ids(db)
+    ids = frozenset(row[0] for row in db.execute("SELECT id FROM permissions"))
     for unknown in ids.difference(verdicts):
         row = db.execute(f"SELECT {COLUMNS} FROM permissions WHERE id = ?", (unknown,)).fetchone()
         if row:
             verdicts[unknown] = viewer.may_see(permission_of(row))
-    return frozenset(each for each in ids if not verdicts.get(each))
+    passed = frozenset(filter(verdicts.get, ids))
+    return passed, ids - passed
 
 
 @lru_cache(maxsize=128)

@@ -12,7 +12,7 @@ from intranet_crawler.scope.shares import is_listing
 from intranet_crawler.scope.urls import identity, split
 from intranet_crawler.sites.login_forms import is_mere_form
 from intranet_crawler.store.feed import Change
-from intranet_crawler.store.permissions import COLUMNS, closed_to, permission_of
+from intranet_crawler.store.permissions import COLUMNS, passed_and_closed, permission_of
 from intranet_crawler.store.queries import IS_FOR_EVERYONE, IS_PUBLISHED
 from intranet_crawler.store.urls import key_of
 from intranet_crawler.store.visibility import Overrides
@@ -251,7 +251,7 @@ def page_at(db: sqlite3.Connection, url: str) -> int | None:
 
 def size(db: sqlite3.Connection, viewer: Viewer, overrides: Overrides) -> tuple[int, int]:
     """How many pages the viewer may find, and on how many sites."""
-    closed = closed_to(db, viewer)
+    _, closed = passed_and_closed(db, viewer)
     servers: Counter[int] = Counter()
     for server, permission, pages in db.execute("SELECT server, permission, count(*) FROM pages GROUP BY 1, 2"):
         servers[server] += 0 if permission in closed else pages
