@@ -1,18 +1,13 @@
 """Long work on the event loop, cut up so that other servers' pages are dealt with in between."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterable
 from typing import TypeVar
 
 T = TypeVar("T")
 
 LINKS_PER_TURN = 500  # a few hundredths of a second
 _PAUSE_SECONDS = 0.002  # sleep(0) would give one round of the loop, and a page needs dozens
-
-
-def batches(links: Sequence[T]) -> Iterator[Sequence[T]]:
-    for start in range(0, len(links), LINKS_PER_TURN):
-        yield links[start : start + LINKS_PER_TURN]
 
 
 async def give_way() -> None:

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from intranet_crawler.batches import batches
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.frontier.admission import Admission, Provenance
 from intranet_crawler.frontier.backlog import Backlog
@@ -15,7 +16,7 @@ from intranet_crawler.states import Reason, Refusal, Role
 from intranet_crawler.store.catalogue import StoredPage
 from intranet_crawler.store.ledger import Ledger
 from intranet_crawler.store.urls import StoredLink, UrlRow, UrlTable
-from intranet_crawler.turns import batches
+from intranet_crawler.turns import LINKS_PER_TURN
 
 MAX_SITEMAP_NESTING = 5
 _LINKS_AT_ONCE = 10_000  # about half a second
@@ -67,7 +68,7 @@ class LinkIntake:
         admission = self.admission
         depth = row.depth + 1
         asked = {follow.url: follow for follow in follows}
-        for batch in batches(reading.links if reading else []):
+        for batch in batches(reading.links if reading else [], LINKS_PER_TURN):
             for link, target in zip(batch, self._reached([link.url for link in batch], depth), strict=True):
                 follow = asked.pop(link.url, None)
                 if target is None or link.hazard:
@@ -96,7 +97,7 @@ class LinkIntake:
     ) -> Iterator[None]:
         depth = row.depth + 1
         barren = 0 if page.novel else row.barren + 1
-        for batch in batches(links):
+        for batch in batches(links, LINKS_PER_TURN):
             for url, text, follow, hazard in batch:
                 if follow:
                     self.admission.offer(url, self._provenance(row, Follow(url), text, barren, page.score or 0))

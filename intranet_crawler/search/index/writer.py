@@ -12,6 +12,7 @@ from urllib.parse import unquote
 import msgspec
 import tantivy
 
+from intranet_crawler.batches import batches
 from intranet_crawler.search import variants
 from intranet_crawler.search.anchors import anchors_of
 from intranet_crawler.search.fields import key_of
@@ -96,9 +97,9 @@ class IndexWriter:
         """Their pages have nearly all the anchor text that they will get. Searches see them after the next update."""
         finished = searchable.on_finished_sites(self._db, self._state.position.seq)
         waiting = [(page_id, seq) for page_id, seq in finished if not self._is_ahead(page_id, seq)]
-        for start in range(0, len(waiting), _PAGES_AT_ONCE):
+        for batch in batches(waiting, _PAGES_AT_ONCE):
             with snapshot(self._db), tantivy_errors():
-                for page_id, seq in waiting[start : start + _PAGES_AT_ONCE]:
+                for page_id, seq in batch:
                     anchors = anchors_of(self._db, page_id)
                     self._add(page_id, anchors)
                     self._ahead[page_id] = _Ahead(seq, anchors_key(anchors))

@@ -7,13 +7,14 @@ it. The position is kept in the server, under the index's UUID, so a new or dele
 import asyncio
 import sqlite3
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from intranet_crawler.batches import batches
 from intranet_crawler.config.search_server import SearchSettings
 from intranet_crawler.search import variants
 from intranet_crawler.search.anchors import anchors_of
@@ -55,8 +56,6 @@ from intranet_crawler.store.feed import (
 )
 from intranet_crawler.store.queries import snapshot
 from intranet_crawler.store.records import Record, RecordReader
-
-T = TypeVar("T")
 
 _BATCH_RECORDS = 200
 _BATCH_CHARACTERS = 1_000_000
@@ -148,10 +147,10 @@ class OpenSearchFollower:
 
     async def apply(self, batch: Batch, position: Cursor) -> None:
         # A page that has been hidden does not wait behind a backlog. If it has readers, it comes back in its turn.
-        for urls in _chunks(batch.ahead):
+        for urls in batches(batch.ahead, _KEYS_AT_ONCE):
             await self._bulk.send(list(map(deletion, urls)), refresh=True)
         await self._send(batch.changes, refresh=bool(batch.hidden) or position == batch.end)
-        for urls in _chunks(batch.hidden):
+        for urls in batches(batch.hidden, _KEYS_AT_ONCE):
             await self._renew("anchor_sources", list(map(key_of, urls)))
         # Last, since it tells `serve` that the store's rules have been applied.
         await self._send_catalogue(batch.catalogue)
@@ -201,7 +200,7 @@ class OpenSearchFollower:
             targets = searchable.linked_since(self._db, since) | searchable.copies_of_changed(self._db, since)
             targets |= searchable.redirect_targets(self._db)
         for field, values in (("anchor_sources", sources), ("record", sorted(targets))):
-            for some in _chunks(values):
+            for some in batches(values, _KEYS_AT_ONCE):
                 await self._renew(field, some)
                 # This can take minutes, and a page that a running crawl hides must not wait for that.
                 if searchable.hidden_or_deleted_since(self._db, self._progress.hidden.seq):
@@ -288,10 +287,6 @@ class OpenSearchFollower:
         # Another owner may have been quicker.
         if reply.status == 400 and "already_exists" not in reason_of(reply.body):
             raise self._server.error(f"cannot create the index {index}: {reason_of(reply.body)}")
-
-
-def _chunks(values: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (values[start : start + _KEYS_AT_ONCE] for start in range(0, len(values), _KEYS_AT_ONCE))
 
 
 async def export(db: sqlite3.Connection, settings: SearchSettings, *, rebuild: bool = False) -> Tally:

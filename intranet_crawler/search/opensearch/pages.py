@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from intranet_crawler.batches import batches
 from intranet_crawler.scope import urls
 from intranet_crawler.search.fields import key_of
 from intranet_crawler.search.opensearch.documents import PAGE_SOURCE, address_key, any_value, ascending, page_of
@@ -23,8 +24,8 @@ class IndexedPages:
     def read_ahead(self, pages: Collection[int]) -> None:
         unread = [page for page in dict.fromkeys(pages) if page not in self._read]
         self._read |= dict.fromkeys(unread)
-        for start in range(0, len(unread), _PAGES_AT_ONCE):
-            for page_id, source in self._sources(unread[start : start + _PAGES_AT_ONCE], PAGE_SOURCE).items():
+        for batch in batches(unread, _PAGES_AT_ONCE):
+            for page_id, source in self._sources(batch, PAGE_SOURCE).items():
                 self._read[page_id] = page_of(source, self._stores.asleep)
 
     def page(self, page_id: int) -> Page | None:

@@ -1,18 +1,16 @@
 """Every passage's vector in memory as a bit for each dimension, to pick those that are worth reading in full."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
-from typing import TypeVar
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from intranet_crawler.batches import batches
 from intranet_crawler.search.engine import PermissionFilter
 from intranet_crawler.search.vectors.centres import Centres
 from intranet_crawler.search.vectors.models.embedder import Vectors
 from intranet_crawler.store.vectors import VectorStore
 
-T = TypeVar("T")
 Rows = NDArray[np.intp]
 
 _SAMPLE = 4000  # passages, from which the centres are worked out
@@ -54,13 +52,13 @@ class BitIndex:
         return changed > (self._first_count // 2 if self._first_count > _SAMPLE else 0)
 
     def update(self, vectors: VectorStore) -> None:
-        for changes in _chunks(vectors.permissions_after(self.seq)):
+        for changes in batches(vectors.permissions_after(self.seq), _ROWS_AT_ONCE):
             pages = [page for page, _ in changes]
             self._make_room_for(max(pages))
             numbers = [self._permissions.setdefault(each, len(self._permissions) + 1) for _, each in changes]
             self._permission_of_page[pages] = numbers
         self.seq = vectors.state.position.seq
-        for chunk in _chunks(vectors.passages_after(self._last_passage)):
+        for chunk in batches(vectors.passages_after(self._last_passage), _ROWS_AT_ONCE):
             ids, owners, languages, packed = zip(*chunk, strict=True)
             self._make_room_for(max(owners))
             rows = slice(self._size, self._size + len(ids))
@@ -123,8 +121,3 @@ def _bits_of(centred: Vectors) -> NDArray[np.uint64]:
 
 def _below(limit: int, pages: Iterable[int]) -> list[int]:
     return [page for page in pages if page < limit]
-
-
-def _chunks(rows: Iterator[T]) -> Iterator[list[T]]:
-    while chunk := list(islice(rows, _ROWS_AT_ONCE)):
-        yield chunk
