@@ -16,6 +16,7 @@ from intranet_crawler.frontier.server import Server
 from intranet_crawler.frontier.site_models import SiteModels
 from intranet_crawler.scope import urls
 from intranet_crawler.sites import page_kinds
+from intranet_crawler.sites.installed import Installed
 from intranet_crawler.sites.stand_ins import Sign
 from intranet_crawler.states import Reason, Refusal, Role
 from intranet_crawler.store.catalogue import Catalogue
@@ -28,7 +29,7 @@ _FEWEST_PAGES = 3  # a smaller site may rewrite all its pages at once
 
 @dataclass
 class _Volume:
-    """A site, or one share of a file server, in one visit."""
+    """What may be away by itself: a site, a known application's folder, or a share. For one visit."""
 
     held: dict[int, int] = field(default_factory=dict)  # by URL: the last lease that was out when it answered
     believed: set[int] = field(default_factory=set)
@@ -42,11 +43,16 @@ class _Watch:
 
     is_confirmed: bool  # earlier visits have said the same, or there is nothing to lose
     is_small: bool
+    installed: Installed
     volumes: dict[str, _Volume] = field(default_factory=dict)
 
     def volume_of(self, url: str) -> _Volume:
-        share = urls.split(url)[1].split("/")[1].lower() if urls.scheme_of(url).has_shares else ""
-        return self.volumes.setdefault(share, _Volume())
+        if urls.scheme_of(url).has_shares:
+            folder = urls.split(url)[1].split("/")[1].lower()
+        else:
+            installation = self.installed.at(url)
+            folder = installation.folder if installation else "/"
+        return self.volumes.setdefault(folder, _Volume())
 
 
 @dataclass
@@ -130,7 +136,8 @@ class Outages:
             has_lasted = not self.is_watching or clock.now() - (row.outage_since or 0) >= DAY
             records = self.catalogue.count(row.id)
             is_confirmed = (row.outage_visits >= _VISITS_DOUBTED and has_lasted) or not records
-            watch = self._watches[server] = _Watch(is_confirmed, is_small=records < _FEWEST_PAGES)
+            installed = self.sites.of(server).installed
+            watch = self._watches[server] = _Watch(is_confirmed, records < _FEWEST_PAGES, installed)
             # A run that takes up a visit finds what the one before has held.
             moved = self.urls.redirected_records(row.id, server.visit)
             for held in [*self._with_outage(server), *moved]:

@@ -170,7 +170,9 @@ def _speaks_for(miss: Miss, url: Url, form: UrlForm) -> bool:
     """Whatever a real page lists under a plain URL is asked for, however alike the others were."""
     if miss is Miss.BLANK:
         return url.barren >= BARREN_IN_A_TRAP
-    return not (form.is_vouched_for or (form.is_plain and miss in (Miss.VIEW, Miss.REPEAT)))
+    if miss in (Miss.VIEW, Miss.REPEAT) and (form.is_plain or form.may_be_translated):
+        return False
+    return not form.is_vouched_for
 
 
 def _trees_around(url: Url) -> list[str]:

@@ -20,6 +20,10 @@ _LONGEST_LINE = 2000
 _FEWEST_PAGES = 4
 _MOST_PAGES = 2 / 3
 _SITE = ""  # counted beside each section
+# One that counts each visitor once does not move at a second request.
+_COUNTER = re.compile(
+    r"\b(?:view(?:s|ed)|hits|visit(?:or)?s|reads)\b|[浏瀏][览覽]|[点點][击擊]|[阅閱][读讀]|[访訪][问問客]", re.I
+)
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -134,7 +138,8 @@ def _signs(lines: list[str], others: list[str], main_text: str, linked: set[str]
             yield frozenset()  # a counter beside it explains nothing
             continue
         signs = {(_Part.FIGURE, pattern)}
-        if without_clocks(start) in timeless:
+        is_only_a_counter = pattern.count("#") == 1 and _COUNTER.search(pattern)
+        if is_only_a_counter or without_clocks(start) in timeless:
             signs.add((_Part.CLOCK, pattern))
         elif not MONEY.search(start):
             signs.add((_Part.CLOCK, without_clocks(start)))

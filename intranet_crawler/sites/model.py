@@ -19,11 +19,11 @@ from intranet_crawler.sites.changes import Changes
 from intranet_crawler.sites.evidence import OpenLink, Page, Record, SiteStore, Url
 from intranet_crawler.sites.installed import Installed
 from intranet_crawler.sites.novelty import News, Novelty, tokens_of
-from intranet_crawler.sites.recurring import masked, without_clocks
+from intranet_crawler.sites.recurring import has_words, without_clocks
 from intranet_crawler.sites.revisions import Revisions
 from intranet_crawler.sites.stand_ins import StandIns
 from intranet_crawler.sites.url_forms import UrlForm, UrlForms, UrlKind
-from intranet_crawler.sites.url_patterns import NUMBER, family_of, is_hash
+from intranet_crawler.sites.url_patterns import NUMBER, family_of, is_hash, names_a_date, parts_of
 from intranet_crawler.states import Reason, Refusal, Role
 
 _PAGES_LEARNT_AT_ONCE = 1000
@@ -129,6 +129,10 @@ class SiteModel:
         if kind is PageKind.LOGIN_FORM and not news.has_words:
             self._note_miss(url, form, Miss.LOGIN, _cost_of_refusal(form), old)
             return Verdict(kind, is_novel=False)
+        if form.is_plain and not news.has_words and self._mirrors(url, page, news):
+            if url.barren:
+                self._budgets.note_miss(url, form, Miss.BLANK, Cost.LIKELY_PAGE)
+            return Verdict(kind, is_novel=False)
         may_be_a_view = kind is not PageKind.LOGIN_FORM and not form.is_vouched_for
         if may_be_a_view and (view := self._as_a_view(url, form, page, news, base)):
             if view.is_novel:
@@ -196,6 +200,8 @@ class SiteModel:
         is_an_entry = news.has_figures and is_listed and not self._entries.get(url.referrer)
         self._entries.put(url.id, is_an_entry)
         is_likely_page = is_an_entry or (has_a_name and not leads_on)
+        if news.has_line and is_listed and not leads_on:
+            is_likely_page |= self._is_dated_by_itself(url)
         referrer = self._store.record(url.referrer) if url.referrer else None
         if news.has_figures and not is_listed and referrer:
             is_likely_page |= views.has_readings(url.url, page.main_text, self._store.content(referrer.id).main_text)
@@ -205,6 +211,19 @@ class SiteModel:
         is_machinery = not is_likely_page or (is_a_tools_twin and not form.is_plain)
         is_in_a_trap = url.barren >= BARREN_IN_A_TRAP and is_machinery
         return Verdict(PageKind.TOOL if is_in_a_trap else kind, is_novel=False)
+
+    def _mirrors(self, url: Url, page: Page, news: News) -> bool:
+        """A folder of copies ends where its original does, and some of its files may have been translated or edited."""
+        if not (news.source and page_kinds.is_a_file(url.url, page.content_type)):
+            return False
+        ours = parts_of(url.url).segments
+        theirs = parts_of(self._store.url_of(news.source)).segments
+        return len(ours) == len(theirs) and ours[-1] == theirs[-1]
+
+    def _is_dated_by_itself(self, url: Url) -> bool:
+        """A calendar's day has its date from its URL, or is linked by it. A notice is neither."""
+        label = self._store.label_of(url.referrer, url.id) if url.referrer else ""
+        return has_words(label) and not names_a_date(urls.split(url.url)[1])
 
     def _content(
         self, url: Url, form: UrlForm, kind: PageKind, old: Record | None, *, is_novel: bool = True
@@ -291,6 +310,6 @@ def _is_worth_a_try(link: OpenLink, main_text: str | None) -> bool:
     if main_text is not None and link.label not in main_text:
         return False
     if link.reason == Reason.UNCHECKED:  # a dead link leads nowhere, so only a calendar's days are too many to try
-        return link.is_on_news or any(map(str.isalpha, masked(link.label)))
-    has_words = not all(map(is_hash, tokens_of(without_clocks(link.label))))
-    return link.is_on_news and has_words and not link.is_stock_label
+        return link.is_on_news or has_words(link.label)
+    is_a_hash_or_time = all(map(is_hash, tokens_of(without_clocks(link.label))))
+    return link.is_on_news and not (is_a_hash_or_time or link.is_stock_label)

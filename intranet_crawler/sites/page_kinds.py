@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 from intranet_crawler.scope import urls
+from intranet_crawler.scope.actions.names import PEOPLE
 from intranet_crawler.scope.login_urls import is_login_url
 from intranet_crawler.sites.evidence import Page
 from intranet_crawler.text.wording import width
@@ -58,8 +59,15 @@ _ERROR_URL = re.compile(
 )
 _NOTICE = re.compile(r"maint|outage|unavailable|offline|\bdown|sorry|status|error|upgrad|notice|\b50\d\b|weihu", re.I)
 _OUT_OF_SERVICE = re.compile(r"maintenance|outage|unavailable|offline|back (?:soon|shortly)|维护|維護|暂停服务", re.I)
+# Of a program. A bare "error" may just as well be a refusal, or a page that is gone.
+_FAILURE = re.compile(
+    r"database|sql|connect|exception|traceback|timed? ?out|(?:fatal|internal|server|runtime|application) error"
+    r"|数据库|資料庫|连接|異常|异常|超时|繁忙|(?:系统|服务器|内部)错误",
+    re.I,
+)
 _INVITATION = re.compile(r"\b(?:log|sign)[ -]?[io]n\b|authenticat|登[录陆錄入]|身份[认認][证證]", re.I)
 _ACCOUNT_FORM = re.compile(rf"{_INVITATION.pattern}|\b(?:sign[ -]?up|regist(?:er|ration)|account)\b|注册|註冊", re.I)
+_PERSON = re.compile(rf"[/?&=](?:{PEOPLE.pattern}|u|uid|memberlist|viewprofile)(?:[/=:]|\.\w+\?)|/[~@]", re.I)
 _FEWEST_ENTRIES = 3  # of a list, where no heading marks them
 _LONGEST_EXCERPT = 600  # characters, likewise
 _SHORTEST_TITLE = 8
@@ -84,6 +92,12 @@ def names_a_notice(url: str) -> bool:
 
 def is_out_of_service(title: str, text: str) -> bool:
     return len(text) <= _SHORT and bool(_OUT_OF_SERVICE.search(f"{title}\n{text}"))
+
+
+def tells_of_a_failure(text: str) -> bool:
+    """For a text that has replaced another. It may come with a stack trace."""
+    opening = text[:_SHORT]
+    return bool(_FAILURE.search(opening) or _OUT_OF_SERVICE.search(opening))
 
 
 def is_error_page(page: Page, url: str, redirected_from: str) -> bool:
@@ -171,10 +185,14 @@ def is_list(page: Page, url: str) -> bool:
     is_generated = not is_a_file(url, HTML) and bool("?" in url or page.generator)
     text, headings = page.main_text, page.headings
     home = urls.split(url)[0] + "/"
-    labels = {link.text for link in page.links if link.url.startswith(home) and link.url not in (url, page.canonical)}
+    onward = [link for link in page.links if link.url.startswith(home) and link.url not in (url, page.canonical)]
+    labels = {link.text for link in onward}
     titles = {heading for heading in headings if heading in labels}
     if not (titles or is_generated):
         return False
+    # Each post of a thread stands under a link to its author.
+    labels -= {link.text for link in onward if _PERSON.search(link.url, len(home) - 1)}
+    titles &= labels
     lines = text.split("\n")
     # A chapter whose title leads back to the contents has headings of its own below that.
     is_mostly_titles = 2 * len(titles) >= len(headings) or len(titles) >= _FEWEST_ENTRIES

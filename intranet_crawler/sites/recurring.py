@@ -34,6 +34,10 @@ def masked(text: str) -> str:
     return _FIGURES.sub("#", text)
 
 
+def has_words(text: str) -> bool:
+    return any(map(str.isalpha, masked(text)))
+
+
 def without_ages(text: str) -> str:
     """`3 days ago` says the same as `2 days ago` did yesterday."""
     return _AGO.sub("#", text)

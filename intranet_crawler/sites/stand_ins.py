@@ -3,6 +3,8 @@
 import re
 from collections import defaultdict
 from enum import Enum, auto
+from itertools import filterfalse
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from intranet_crawler.documents.document import PageKind
@@ -16,8 +18,9 @@ from intranet_crawler.sites.novelty import tokens_of
 from intranet_crawler.states import Reason, Role
 
 _FILE_NAME = re.compile(r"([^/=:]+)\.(?:pdf|rtf|(?:doc|xls|ppt)[xm]?|od[tsp]|ofd|wps|zip|rar)(?:\s*[(（].*)?$", re.I)
+_FIGURES = re.compile(r"[\d/]+")
 _NOTICE_CHARS = 2000
-_SEVERAL = -1  # in place of a URL's id
+_SEVERAL = -1  # in place of an id or a hash
 _DIFFERENT_PAGES = 3  # so many different new texts are no notice
 
 
@@ -37,7 +40,16 @@ class Sign(Enum):
     NOTHING = auto()
     STRANGER = auto()  # it is nothing like the page that it replaces
     NOTICE = auto()  # other URLs answer the same, or it says that it is no page
-    MAINTENANCE = auto()  # other URLs answer the same, and it says that the site is out of service
+    MAINTENANCE = auto()  # other URLs answer the same, and it tells of a failure or of maintenance
+
+
+class _Edit(NamedTuple):
+    """The lines in which an answer differs from its record, figures aside."""
+
+    gained: str = ""
+    lost: str = ""
+    is_most: bool = False  # of the record's main text
+    is_in_frame: bool = True  # it has kept its title and its links; if not, all its lines count as gained
 
 
 class StandIns:
@@ -46,9 +58,9 @@ class StandIns:
     def __init__(self, store: SiteStore, installed: Installed) -> None:
         self._store = store
         self._installed = installed
-        self._texts: Recent[int, int] = Recent(100)  # the URL that gave each new text
+        self._facts: Recent[int, int] = Recent(200)
         self._new_texts: set[int] = set()  # since the last sign of life
-        self._doubtful_errors: dict[int, list[int]] = defaultdict(list)  # by their text
+        self._doubtful_errors: dict[str, list[int]] = defaultdict(list)  # by their text
 
     def replaces_a_page(self, url: Url, page: Page) -> bool:
         old = self._store.record(url.id)
@@ -72,34 +84,56 @@ class StandIns:
 
     def exposed_by(self, url: Url, page: Page) -> list[int]:
         """For an error page: the URL that gave the same, and passed for an article."""
-        same = self._doubtful_errors.get(_text_key(page.title, page.text, url.url), [])
+        same = self._doubtful_errors.get(_wording(page.title, page.text, url.url), [])
         return same[:1] if same[1:] == [url.id] else []
 
     def sign_of(self, url: Url, page: Page) -> Sign:
+        """A notice may keep each page's title and template, so it is known by the lines that it brings."""
         old = self._store.record(url.id)
         is_out_of_service = page_kinds.is_out_of_service(page.title, page.main_text)
-        if old and old.content_hash == page.content_hash:
+        edit = self._edit(url, old, page)
+        if edit.is_in_frame and not edit.lost:
             return Sign.NOTHING if is_out_of_service else self._life()
-        text = _text_key(page.title, page.text, url.url)
-        first = self._texts.get(text) or url.id
-        self._texts.put(text, first if first == url.id else _SEVERAL)
-        is_like_its_record = old is not None and self._resembles(old, page)
-        if first != url.id and old and text == _text_key(old.title, self._store.content(old.id).text, url.url):
-            return Sign.NOTHING if is_out_of_service else self._life()  # pages may differ in their figures alone
-        if first != url.id:
-            return Sign.MAINTENANCE if is_out_of_service and not is_like_its_record else Sign.NOTICE
-        if page_kinds.says_not_found(page) or (is_out_of_service and not is_like_its_record):
+        is_shared = not self._is_always(edit.gained, "URL", url.id)
+        is_same_edit = self._is_always(edit.gained, "lost", hash(edit.lost))
+        is_missing = page_kinds.says_not_found(page)
+        is_refusal = is_missing or page_kinds.is_denial(page)
+        is_failure = old is not None and not is_refusal and page_kinds.tells_of_a_failure(edit.gained)
+        is_site_wide = is_shared and is_same_edit  # as when a banner is replaced
+        if edit.is_in_frame and not edit.is_most and (is_site_wide or not is_failure):
+            return self._life()
+        if is_shared:
+            return Sign.MAINTENANCE if is_out_of_service or is_failure else Sign.NOTICE
+        if is_out_of_service or is_failure or is_missing:
             return Sign.NOTICE
-        self._new_texts.add(text)
-        if is_like_its_record or len(self._new_texts) >= _DIFFERENT_PAGES:
+        self._new_texts.add(hash(edit.gained))
+        if edit.is_in_frame or len(self._new_texts) >= _DIFFERENT_PAGES:
             return self._life()
         return Sign.STRANGER if old else Sign.NOTHING
+
+    def _is_always(self, gained: str, fact: str, value: int) -> bool:
+        """Whether a fact has had this value each time that these lines came."""
+        key = hash((gained, fact))
+        is_same = self._facts.get(key) in (None, value)
+        self._facts.put(key, value if is_same else _SEVERAL)
+        return is_same
+
+    def _edit(self, url: Url, old: Record | None, page: Page) -> _Edit:
+        if old and old.content_hash == page.content_hash:
+            return _Edit()
+        if old is None or not self._has_the_frame_of(old, page):
+            return _Edit(_wording(page.title, page.text[:_NOTICE_CHARS], url.url), is_in_frame=False)
+        stored = self._store.content(old.id)
+        before = _wording("", stored.text, url.url).split("\n")
+        after = _wording("", page.text, url.url).split("\n")
+        lost = _lines_only_in(before, after)
+        return _Edit(_lines_only_in(after, before), lost, is_most=2 * len(lost) > len(stored.main_text))
 
     def _life(self) -> Sign:
         self._new_texts.clear()
         return Sign.LIFE
 
-    def _resembles(self, old: Record, page: Page) -> bool:
+    def _has_the_frame_of(self, old: Record, page: Page) -> bool:
         return old.title == page.title and 2 * len(page.links) >= len(self._store.links_of(old.id))
 
     def _is_error(self, url: Url, page: Page, old: Record | None) -> bool:
@@ -113,7 +147,7 @@ class StandIns:
         if is_new_here or not page_kinds.says_more_than_not_found(page):
             return True
         # It may be an article on that message, until another URL gives the same.
-        same = self._doubtful_errors[_text_key(page.title, page.text, url.url)]
+        same = self._doubtful_errors[_wording(page.title, page.text, url.url)]
         if url.id not in same:
             same.append(url.id)
         return len(same) > 1
@@ -137,8 +171,12 @@ class StandIns:
         return self._store.content(url.id).main_text != page.main_text and not page_kinds.may_sign_in(page)
 
 
-def _text_key(title: str, text: str, url: str) -> int:
+def _wording(title: str, text: str, url: str) -> str:
     """The same for every copy of a notice, though it tells the time or quotes the URL."""
-    text = f"{title}\n{text[:_NOTICE_CHARS]}"
+    text = f"{title}\n{text}"
     path = urls.split(url)[1]
-    return hash(re.sub(r"[\d/]+", "", text.replace(path, "") if path != "/" else text))
+    return _FIGURES.sub("", text.replace(path, "") if path != "/" else text)
+
+
+def _lines_only_in(lines: list[str], others: list[str]) -> str:
+    return "\n".join(filterfalse(set(others).__contains__, lines))

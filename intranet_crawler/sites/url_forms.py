@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from intranet_crawler.documents.document import PageKind
 from intranet_crawler.scope.actions.tokens import looks_random
 from intranet_crawler.scope.login_urls import is_login_url
 from intranet_crawler.scope.recent import Recent
@@ -27,10 +28,12 @@ _REVISION = re.compile(r"(?:old|page|from|to)?_?(?:rev(?:ision)?|version|diff|co
 _ORDER = re.compile(r"(?:\w+_)?(?:sort|order|filter)\w*", re.I)
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T+]|%20)\d\d(?::|%3A)\d\d")  # a day alone may well name a page
 _HISTORY_FOLDER = re.compile(r"rev(?:ision)?s?|commits?|changesets?|diff|history")
+_LANGUAGE_PARAMETER = re.compile(r"hl|lng|\w*(?:lang|language|locale)(?:_?id)?", re.I)
 _NUMBER_OR_LANGUAGE = re.compile(rf"{NUMBER}|[a-z]{{2}}(?:[-_][A-Za-z]{{2,4}})?")
 _SEPARATORS = re.compile(r"[/ +]")
 _PLAIN_ENDINGS = ("/", ".html", ".htm")
 _PAGES_TO_BE_A_VIEW = 3  # what is added to so many different pages is a way to look at them
+_MOST_LANGUAGES = 4  # a site that offers more has translated its menus, and not its pages
 _MOST_PARAMETERS = 12
 
 
@@ -49,6 +52,7 @@ class UrlForm(NamedTuple):
     base: str | None = None  # the page of which it may be a view
     tier: int = 0  # plain URLs come first, then views, then those with a hash: each waits for what it may repeat
     is_vouched_for: bool = False  # by the user or an application's file, or as a file on a file server
+    may_be_translated: bool = False  # then the pages that repeat themselves say nothing of this one
 
     @property
     def is_plain(self) -> bool:
@@ -68,6 +72,7 @@ class UrlForms:
         self._bases: Recent[str, set[str]] = Recent(2000)  # by family
         self._first_tokens: Recent[tuple[str, str], Parts] = Recent(2000)  # by the rest of the URL, and their name
         self._token_places: Recent[str, bool] = Recent(2000)  # a path and a parameter's name
+        self._languages: set[str] = set()
 
     def of(self, url: str, referrer: int) -> UrlForm:
         if url.endswith(_PLAIN_ENDINGS) and "?" not in url and not _HEX_WORD.search(url):
@@ -89,7 +94,18 @@ class UrlForms:
             families.append(family_of(url))
         kind = max((sign.kind for sign in signs), default=UrlKind.PAGE)
         base = next((sign.base for sign in signs if sign.base), None)
-        return UrlForm(kind, tuple(dict.fromkeys(families)), base, tier)
+        return UrlForm(kind, tuple(dict.fromkeys(families)), base, tier, may_be_translated=self._translates(parts))
+
+    def _translates(self, parts: Parts) -> bool:
+        """It asks for a page of content in one of a few languages."""
+        for parameter in parts.parameters[:_MOST_PARAMETERS]:
+            name, _, language = parameter.partition("=")
+            if _LANGUAGE_PARAMETER.fullmatch(name) and len(self._languages) <= _MOST_LANGUAGES:
+                self._languages.add(language)
+                original = self._store.id_of(parts.without(parameter))
+                record = self._store.record(original) if original else None
+                return record is not None and record.kind == PageKind.CONTENT
+        return False
 
     def _in_query(self, parts: Parts) -> Iterator[UrlForm]:
         section = parts.origin + parts.section + REST

@@ -14,6 +14,9 @@ REST = "**"  # any number of a path's parts
 _SCRIPT = re.compile(r"\.(?:cgi|php|aspx?|ashx|jspa?|do|action|pl|py|cfm|exe|dll)$", re.I)
 _HASH = re.compile(r"(?=.*\d)(?=.*[a-f])(?:[0-9a-f]{10,}|[0-9a-f]{8}-[0-9a-f-]{27})", re.I)
 _NUMBER = re.compile(r"\d[\d.-]*")
+_DATE = re.compile(
+    r"(?<!\d)(?:(?:19|20)\d\d(?:\d\d){0,2}|\d{10,})(?!\d)|\b(?:year|month|week|day|date|[ymd])[=/]", re.I
+)
 _EXTENSION = re.compile(r"\.[A-Za-z]\w{0,4}$")
 _NAMESPACE = re.compile(r"[A-Z][A-Za-z_]*(?::|%3A)")
 # These say which of a script's screens is meant, so their value belongs to the family.
@@ -93,6 +96,10 @@ def parameter_shape(parameter: str) -> str:
 
 def is_hash(text: str) -> bool:
     return bool(_HASH.fullmatch(text))
+
+
+def names_a_date(path: str) -> bool:
+    return bool(_DATE.search(path))
 
 
 def _path_shape(parts: Parts) -> str:

@@ -4,6 +4,7 @@ import hashlib
 import random
 import sqlite3
 from contextlib import closing
+from datetime import date, timedelta
 from string import ascii_lowercase
 
 import pytest
@@ -491,3 +492,65 @@ def test_a_price_on_the_line_of_a_counter_is_a_change(simulation, line):
         serve(simulation, {f"/p{n}": product(price, n) for n in range(10)})
         simulation.crawl(SITE + "/")
         assert len(changed(simulation)) == changes
+
+
+@pytest.mark.parametrize(
+    ("line", "is_change"), [("Views: {}", False), ("浏览次数：{}", False), ("Seats left: {}", True)]
+)
+def test_a_counter_that_counts_each_visitor_once_is_no_change(simulation, line, is_change):
+    for visit in (0, 1):
+        serve(simulation, {f"/p{n}": html(f"{words(n)}<p>{line.format(7 * n + visit)}") for n in range(10)})
+        simulation.crawl(SITE + "/")
+    assert len(changed(simulation)) == 10 * is_change
+
+
+@pytest.mark.parametrize("spell", ["/{}?lang={}", "/show?id={}&locale={}"])
+@pytest.mark.parametrize(("languages", "is_found"), [("en zh", True), ("en zh de fr es it ja ko", False)])
+def test_each_page_is_asked_for_in_each_of_a_few_languages(simulation, spell, languages, is_found):
+    pages, routes = [], {}
+    for name in (words(n, 1) for n in range(40)):
+        translations = [spell.format(name, language) for language in languages.split()]
+        pages.append(spell.rpartition("&" if "&" in spell else "?")[0].format(name))
+        menu = "".join(f'<a href="{url}">{url[-2:]}</a> ' for url in translations)
+        routes |= dict.fromkeys([pages[-1], *translations], f"{html(words(name))}<nav>{menu}</nav>")
+    translated = spell.format(words(37, 1), "zh")
+    serve(simulation, {"/": html(words("front"), *pages), **routes, translated: html(words("zh"))}, listed=False)
+    simulation.crawl(SITE + "/")
+    assert set(select(simulation, "1", "page_kind = 'content'")) == {"/", *pages, *[translated] * is_found}
+    assert len(simulation.asked) < 125
+
+
+def test_a_folder_of_copies_is_no_trap(simulation):
+    names = [f"{words(n, 1)}.html" for n in range(150)]
+    routes = {
+        f"/{language}/{name}": html(words(name), *names[n + 1 : n + 3])
+        for language in ("de", "en")
+        for n, name in enumerate(names)
+    }
+    routes[f"/en/{names[-1]}"] = html(words("translated"))
+    serve(simulation, {"/": html(words("front"), f"/de/{names[0]}", f"/en/{names[0]}"), **routes}, listed=False)
+    for _ in range(2):
+        simulation.crawl(SITE + "/")
+        assert kinds_of(simulation, routes) == {"content"}
+
+
+def test_notices_that_differ_only_in_a_date_are_no_calendar(simulation):
+    def notice(n):
+        return html(f"The water will be off on {date(2024, 1, 1) + timedelta(3 * n)}.", title="Notice")
+
+    notices = {f"/notice?id={n}": notice(n) for n in range(150)}
+    lists = {f"/list?page={n}": html("Notices", *list(notices)[n::15], f"/list?page={(n + 1) % 15}") for n in range(15)}
+    serve(simulation, {"/": html(words("front"), "/list?page=0"), **lists, **notices}, listed=False)
+    for _ in range(2):
+        simulation.crawl(SITE + "/")
+        assert kinds_of(simulation, notices) == {"content"}
+
+
+@pytest.mark.parametrize("author", ["/user/{}", "/member.php?u={}", "/~{}/"])
+@pytest.mark.parametrize("tag", ["p", "h3"])
+def test_a_thread_whose_posts_link_to_their_authors_is_no_list(simulation, author, tag):
+    names = [f"account{n}" for n in range(6)]
+    posts = (f'<{tag}><a href="{author.format(name)}">{name}</a></{tag}><p>{words(name, 20)}' for name in names)
+    serve(simulation, {"/thread?id=1": "<title>Parking</title><h1>Parking</h1>" + "".join(posts)})
+    simulation.crawl(SITE + "/")
+    assert kinds_of(simulation, ["/thread?id=1"]) == {"content"}

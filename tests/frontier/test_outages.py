@@ -79,3 +79,50 @@ def test_a_notice_in_one_part_of_a_site_overwrites_no_record(simulation, first_a
     simulation.routes = site | {f"{SITE}/p{n}": NOTICE for n in range(8) if n not in (first_alive, 7)}
     simulation.crawl(SITE + "/")
     assert texts(simulation, site) == before
+
+
+def framed(n, text, banner="Open day on Friday."):
+    """With a template that the markup does not tell from the text."""
+    return f"<title>Topic {words(n, 1)}</title><p>{banner}<p>{words('menu', 80)}<h1>{words(n, 1)}</h1><p>{text}"
+
+
+@pytest.mark.parametrize("size", [10, 200])
+@pytest.mark.parametrize("error", ["Could not connect to the database (code {}).", "数据库连接失败"])
+def test_an_error_under_each_pages_own_title_overwrites_no_record(simulation, error, size):
+    site = pages(SITE, 7) | {f"{SITE}/p{n}": framed(n, words(n, size)) for n in range(6)}
+    simulation.routes = site
+    simulation.crawl(SITE + "/")
+    before = texts(simulation, site)
+    simulation.routes = site | {f"{SITE}/p{n}": framed(n, error.format(n)) for n in range(6)}
+    simulation.crawl(SITE + "/")
+    assert texts(simulation, site) == before
+
+
+@pytest.mark.parametrize(
+    "edited",
+    [
+        lambda n: framed(n, words(n), banner="The lifts are under maintenance."),
+        lambda n: framed(n, words(n)) + "<p>If you cannot connect, ring the help desk.",
+        lambda n: framed(n, f"Database {words(~n)}"),
+        lambda n: framed(n, "Error: this topic cannot be shown to you."),
+    ],
+)
+def test_an_edit_of_every_page_is_no_outage(simulation, edited):
+    simulation.routes = pages(SITE, 7) | {f"{SITE}/p{n}": framed(n, words(n)) for n in range(6)}
+    simulation.crawl(SITE + "/")
+    before = texts(simulation, [f"{SITE}/p{n}" for n in range(6)])
+    simulation.routes |= {f"{SITE}/p{n}": edited(n) for n in range(6)}
+    simulation.crawl(SITE + "/")
+    assert not before.items() & texts(simulation, before).items()
+    assert len(simulation.pages()) == 7
+
+
+def test_a_front_page_is_no_witness_for_an_application_in_a_folder(simulation):
+    front = {SITE + "/": f'<p>{words("front")} <a href="/wiki/">Wiki</a>'}
+    wiki = {url: '<meta name="generator" content="DokuWiki">' + page for url, page in pages(SITE + "/wiki", 5).items()}
+    simulation.routes = front | wiki
+    simulation.crawl(SITE + "/")
+    simulation.routes = front
+    for left in (6, 6, 1):
+        simulation.crawl(SITE + "/")
+        assert len(simulation.pages()) == left
