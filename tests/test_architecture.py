@@ -33,7 +33,7 @@ ORDER = """
     scope
     documents text
     errors processes states
-    __init__ batches clock credentials system turns
+    __init__ batches clock credentials recent system turns
 """
 LEVELS = {part: level for level, line in enumerate(ORDER.splitlines()) for part in line.split()}
 

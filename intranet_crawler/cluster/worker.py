@@ -23,9 +23,9 @@ from intranet_crawler.config.live import Notice
 from intranet_crawler.errors import ConfigError, FatalError
 from intranet_crawler.frontier.interface import Stats, Switch
 from intranet_crawler.frontier.messages import Abandoned, Broken, Follow, Lease, Outcome, Read, Unchanged
+from intranet_crawler.recent import Recent
 from intranet_crawler.scope.gate import Gate, Scope
 from intranet_crawler.scope.places import Places
-from intranet_crawler.scope.recent import Recent
 from intranet_crawler.scope.robots import RobotsPolicy
 from intranet_crawler.store.catalogue import Stamp
 

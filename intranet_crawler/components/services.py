@@ -11,6 +11,7 @@ from scrapy.settings import default_settings
 from scrapy.utils.misc import build_from_crawler, load_object
 
 from intranet_crawler.components.requests import RequestCodec
+from intranet_crawler.components.subrequests import SubrequestGuard
 from intranet_crawler.config.crawl import Config, parse_config
 from intranet_crawler.config.declaration import Settings
 from intranet_crawler.config.live import LiveSettings
@@ -22,7 +23,6 @@ from intranet_crawler.extract.pool import ReaderPool
 from intranet_crawler.fetch.fetcher import Fetcher
 from intranet_crawler.fetch.logins.secrets import check_secrets
 from intranet_crawler.fetch.render.renderer import check_renderer
-from intranet_crawler.frontier.guard import SubrequestGuard
 from intranet_crawler.frontier.interface import Frontier
 from intranet_crawler.frontier.local import LocalFrontier
 from intranet_crawler.frontier.recrawl_only import RecrawlFrontier

@@ -8,10 +8,10 @@ from intranet_crawler.frontier.interface import Stats
 from intranet_crawler.frontier.server import Server
 from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.frontier.site_models import SiteModels
+from intranet_crawler.recent import Recent
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.actions.kinds import PROVISIONAL, Hazard
 from intranet_crawler.scope.gate import Gate
-from intranet_crawler.scope.recent import Recent
 from intranet_crawler.states import Reason, Refusal, Role, State
 from intranet_crawler.store.catalogue import Catalogue
 from intranet_crawler.store.urls import UrlRow, UrlTable

@@ -1,1 +1,1 @@
-"""What is known or learnt about one site: its applications, its families of URLs, its recurring text."""
+"""What is known or learnt about one site: its applications, its families of URLs, its text."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import pairwise
 
-from intranet_crawler.scope.recent import Recent
+from intranet_crawler.recent import Recent
 from intranet_crawler.sites.evidence import Url
 from intranet_crawler.sites.url_forms import UrlForm, UrlKind
 from intranet_crawler.sites.url_patterns import REST, parts_of

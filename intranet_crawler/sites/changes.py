@@ -12,8 +12,8 @@ from urllib.parse import unquote
 
 from intranet_crawler.sites.evidence import Page, Record, SiteStore
 from intranet_crawler.sites.page_kinds import FEEDS, HTML
-from intranet_crawler.sites.recurring import MONEY, masked, prices_in, without_ages, without_clocks
 from intranet_crawler.sites.url_patterns import parts_of
+from intranet_crawler.text.figures import MONEY, masked, prices_in, without_ages, without_clocks
 
 _MOST_LINES = 200  # more is a rewrite
 _LONGEST_LINE = 2000

@@ -11,20 +11,21 @@ from itertools import groupby
 from operator import attrgetter
 
 from intranet_crawler.documents.document import PageKind
+from intranet_crawler.recent import Recent
 from intranet_crawler.scope import urls
-from intranet_crawler.scope.recent import Recent
 from intranet_crawler.sites import login_forms, page_kinds, views
+from intranet_crawler.sites.blanks import Blanks
 from intranet_crawler.sites.budgets import BARREN_IN_A_TRAP, Budgets, Cost, Miss
 from intranet_crawler.sites.changes import Changes
 from intranet_crawler.sites.evidence import OpenLink, Page, Record, SiteStore, Url
 from intranet_crawler.sites.installed import Installed
 from intranet_crawler.sites.novelty import News, Novelty, tokens_of
-from intranet_crawler.sites.recurring import has_words, without_clocks
 from intranet_crawler.sites.revisions import Revisions
 from intranet_crawler.sites.stand_ins import StandIns
 from intranet_crawler.sites.url_forms import UrlForm, UrlForms, UrlKind
-from intranet_crawler.sites.url_patterns import NUMBER, family_of, is_hash, names_a_date, parts_of
+from intranet_crawler.sites.url_patterns import family_of, is_hash
 from intranet_crawler.states import Reason, Refusal, Role
+from intranet_crawler.text.figures import has_words, without_clocks
 
 _PAGES_LEARNT_AT_ONCE = 1000
 _COPY = Refusal(Reason.GIVEN_UP, "it is another URL of a page that has a record")
@@ -62,10 +63,10 @@ class SiteModel:
         self._novelty = novelty
         self._is_always_followed = is_always_followed
         self._forms = UrlForms(store)
+        self._blanks = Blanks(store)
         self._revisions = Revisions(store)
         self._unlearnt: deque[int] = deque(maxlen=_PAGES_LEARNT_AT_ONCE)  # unchanged, and so not read
         self._recalled: Recent[int, bool] = Recent(100)
-        self._entries: Recent[int | None, bool] = Recent(2000)  # of catalogues; they list no further entries
         self._named: set[int] = set()  # passed over, and queued again for the words of a link
         self._has_open_links = True
         self._copies: dict[int, tuple[str, bool]] = {}  # that got no record: their hash, and whether it took a login
@@ -129,7 +130,7 @@ class SiteModel:
         if kind is PageKind.LOGIN_FORM and not news.has_words:
             self._note_miss(url, form, Miss.LOGIN, _cost_of_refusal(form), old)
             return Verdict(kind, is_novel=False)
-        if form.is_plain and not news.has_words and self._mirrors(url, page, news):
+        if form.is_plain and self._blanks.mirrors(url, page, news):
             if url.barren:
                 self._budgets.note_miss(url, form, Miss.BLANK, Cost.LIKELY_PAGE)
             return Verdict(kind, is_novel=False)
@@ -191,39 +192,17 @@ class SiteModel:
         self, url: Url, form: UrlForm, kind: PageKind, old: Record | None, page: Page, news: News, *, leads_on: bool
     ) -> Verdict:
         """An entry of a catalogue may differ from the others in its figures alone. So does a calendar's next month."""
-        family = family_of(url.url)
-        is_listed = url.referrer is not None and family_of(self._store.url_of(url.referrer)) != family
-        is_novel = news.has_words or (news.has_title and is_listed)
+        is_novel = news.has_words or (news.has_title and self._blanks.is_listed(url))
         if is_novel or (news.has_line and not url.barren):
             return self._content(url, form, kind, old, is_novel=is_novel)
-        has_a_name = NUMBER not in family and "?" not in family
-        is_an_entry = news.has_figures and is_listed and not self._entries.get(url.referrer)
-        self._entries.put(url.id, is_an_entry)
-        is_likely_page = is_an_entry or (has_a_name and not leads_on)
-        if news.has_line and is_listed and not leads_on:
-            is_likely_page |= self._is_dated_by_itself(url)
         referrer = self._store.record(url.referrer) if url.referrer else None
-        if news.has_figures and not is_listed and referrer:
-            is_likely_page |= views.has_readings(url.url, page.main_text, self._store.content(referrer.id).main_text)
+        is_likely_page = self._blanks.is_likely_page(url, page, news, referrer, leads_on=leads_on)
         if url.barren:
             self._budgets.note_miss(url, form, Miss.BLANK, Cost.LIKELY_PAGE if is_likely_page else _cost_of_blank(form))
         is_a_tools_twin = referrer is not None and (referrer.kind, referrer.title) == (PageKind.TOOL, page.title)
         is_machinery = not is_likely_page or (is_a_tools_twin and not form.is_plain)
         is_in_a_trap = url.barren >= BARREN_IN_A_TRAP and is_machinery
         return Verdict(PageKind.TOOL if is_in_a_trap else kind, is_novel=False)
-
-    def _mirrors(self, url: Url, page: Page, news: News) -> bool:
-        """A folder of copies ends where its original does, and some of its files may have been translated or edited."""
-        if not (news.source and page_kinds.is_a_file(url.url, page.content_type)):
-            return False
-        ours = parts_of(url.url).segments
-        theirs = parts_of(self._store.url_of(news.source)).segments
-        return len(ours) == len(theirs) and ours[-1] == theirs[-1]
-
-    def _is_dated_by_itself(self, url: Url) -> bool:
-        """A calendar's day has its date from its URL, or is linked by it. A notice is neither."""
-        label = self._store.label_of(url.referrer, url.id) if url.referrer else ""
-        return has_words(label) and not names_a_date(urls.split(url.url)[1])
 
     def _content(
         self, url: Url, form: UrlForm, kind: PageKind, old: Record | None, *, is_novel: bool = True

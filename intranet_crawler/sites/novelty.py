@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import count, groupby
 from urllib.parse import unquote
 
-from intranet_crawler.scope.recent import Recent
-from intranet_crawler.sites.recurring import DAY_OR_MONTH, without_clocks, without_dates
+from intranet_crawler.recent import Recent
+from intranet_crawler.text.figures import DAY_OR_MONTH, without_clocks, without_dates
 
 _TEMPLATE = 0  # in place of a page's id
 _MOST_LINES = 400  # the rest of a page counts as one

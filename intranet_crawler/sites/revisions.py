@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterator
 
-from intranet_crawler.scope.recent import Recent
+from intranet_crawler.recent import Recent
 from intranet_crawler.sites.evidence import Page, Record, SiteStore
 from intranet_crawler.sites.novelty import tokens_of
 from intranet_crawler.sites.url_patterns import family_of, is_hash, parts_of

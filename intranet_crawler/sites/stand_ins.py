@@ -8,9 +8,9 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from intranet_crawler.documents.document import PageKind
+from intranet_crawler.recent import Recent
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.login_urls import is_login_url
-from intranet_crawler.scope.recent import Recent
 from intranet_crawler.sites import login_forms, page_kinds
 from intranet_crawler.sites.evidence import Page, Record, SiteStore, Url
 from intranet_crawler.sites.installed import Installed

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from intranet_crawler.documents.document import PageKind
+from intranet_crawler.recent import Recent
 from intranet_crawler.scope.actions.tokens import looks_random
 from intranet_crawler.scope.login_urls import is_login_url
-from intranet_crawler.scope.recent import Recent
 from intranet_crawler.sites.evidence import SiteStore
 from intranet_crawler.sites.url_patterns import (
     ANY,

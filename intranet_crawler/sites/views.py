@@ -1,6 +1,5 @@
 """Whether a page is only another way to look at one that has a record. Its text decides, and not its URL."""
 
-import re
 from typing import NamedTuple
 
 from intranet_crawler.documents import similarity
@@ -9,16 +8,14 @@ from intranet_crawler.sites import page_kinds
 from intranet_crawler.sites.budgets import Cost
 from intranet_crawler.sites.evidence import Page, Record, SiteStore, Url
 from intranet_crawler.sites.novelty import News, tokens_of
-from intranet_crawler.sites.recurring import masked, prices_in, without_clocks, without_dates
 from intranet_crawler.sites.url_forms import UrlForm, UrlKind
 from intranet_crawler.sites.url_patterns import family_of, is_hash
+from intranet_crawler.text.figures import READING, masked, prices_in, without_clocks, without_dates
 
 _MOST_CLOCKS = 10  # lines
 _OWN_SHARE = 0.2  # a view with so much text of its own is content
 _HALF = 0.5
 _EXCERPT = 0.3  # a page that has less of another is an entry of that one, and no view of it
-_READING = re.compile(r"\d+[.,]\d+|\d{3,}|[3-9]\d")  # hardly a day of the month
-_FEWEST_READINGS = 3  # more than a site's counters
 
 
 class View(NamedTuple):
@@ -56,12 +53,13 @@ def view_of(store: SiteStore, url: Url, form: UrlForm, page: Page, news: News, b
     kind = PageKind.HISTORY if form.kind >= UrlKind.TOKEN_VARIANT else PageKind.TOOL
     if form.kind is UrlKind.REVISION and base and _is_a_revision_of(store, base, page):
         return View(kind, Cost.COPY)
-    source = _source_of(store, url, news)
-    if source and (form.kind or source == base or source.id == url.referrer or source.title == page.title):
+    source = _source_of(store, url, form, page, news, base)
+    source_text = store.content(source.id).main_text if source else ""
+    if source and news.quoted_chars >= _EXCERPT * len(source_text):
         is_named = news.has_name and has_own_title(page, news)
         if is_named and not _has_the_name_of(page.title, source.title):
             return None
-        if kind is PageKind.TOOL and _adds_figures(page, news, store.content(source.id).main_text):
+        if kind is PageKind.TOOL and _adds_figures(page, news, source_text):
             return View(kind, 0, is_novel=True) if _is_mostly_quoted(news) and not form.is_plain else None
         if form.kind is UrlKind.REVISION or not news.has_words:
             return View(kind, 0 if form.is_plain else Cost.COPY)
@@ -74,19 +72,13 @@ def view_of(store: SiteStore, url: Url, form: UrlForm, page: Page, news: News, b
     return View(kind, 0) if is_refinement else None
 
 
-def has_readings(url: str, text: str, previous: str) -> bool:
-    """A log's next page has other readings, where a calendar's has only other dates."""
-    readings = set(_READING.findall(without_dates(without_clocks(text))))
-    return len(readings - set(_READING.findall(f"{url} {previous}"))) >= _FEWEST_READINGS
-
-
 def _is_mostly_quoted(news: News) -> bool:
     return news.new_chars < _OWN_SHARE * news.quoted_chars
 
 
 def _adds_figures(page: Page, news: News, source_text: str) -> bool:
     """As a product's variant does. A counter stands in both pages, and a revision's number is a link or has a hash."""
-    numbers = set(filter(_READING.fullmatch, news.numbers)) - set(tokens_of(" ".join(link.text for link in page.links)))
+    numbers = set(filter(READING.fullmatch, news.numbers)) - set(tokens_of(" ".join(link.text for link in page.links)))
     if not numbers:
         return False
     wordings = set(map(masked, source_text.split("\n")))
@@ -98,12 +90,13 @@ def _adds_figures(page: Page, news: News, source_text: str) -> bool:
     return False
 
 
-def _source_of(store: SiteStore, url: Url, news: News) -> Record | None:
+def _source_of(store: SiteStore, url: Url, form: UrlForm, page: Page, news: News, base: Record | None) -> Record | None:
     """What a page shares with another of its own family is their template."""
     source = store.record(news.source) if news.source else None
     if source is None or family_of(source.url) == family_of(url.url):
         return None
-    return source if news.quoted_chars >= _EXCERPT * len(store.content(source.id).main_text) else None
+    is_related = source == base or source.id == url.referrer or source.title == page.title
+    return source if form.kind or is_related else None
 
 
 def _is_a_revision_of(store: SiteStore, base: Record, page: Page) -> bool:

@@ -1,17 +1,22 @@
 """Which record is a copy of which. A copy always points at an original, never at another copy."""
 
 import sqlite3
+from collections import Counter
 
 from intranet_crawler.documents import content as contents
 from intranet_crawler.documents import similarity
-from intranet_crawler.sites import recurring
 from intranet_crawler.store.feed import touch
+from intranet_crawler.text.figures import masked
 
 NEAR = 0.85  # the share of three-word runs that near copies have in common
 NEAR_ENOUGH_FOR_CANONICAL = 0.5  # many sites name their front page as every page's canonical URL
 _CANDIDATES_PER_BAND = 8
 _COMPARED_IN_FULL = 2
 _FEW_COPIES = 8
+_MOST_WITNESSES = 8  # pages that are enough to show what a site repeats
+_FEWEST_WITNESSES = 3
+_FEWEST_OWN_CHARS = 25  # less is a caption or a date, and does not make a page another page
+_ALIKE = 0.5
 _IN_ONE_BAND = f"""
 SELECT * FROM (SELECT id, sketch FROM bands CROSS JOIN pages ON id = page WHERE band = ? LIMIT {_CANDIDATES_PER_BAND})
 """
@@ -106,14 +111,14 @@ class Duplicates:
             other = self.main_text(page_id) if estimate >= NEAR - 0.1 else None
             if other is None or similarity.jaccard(text, other) < NEAR:
                 continue
-            if not recurring.differ_in_own_text(text, other, self._witnesses(copy_id, page_id)):
+            if not _differ_in_own_text(text, other, self._witnesses(copy_id, page_id)):
                 return int(page_id)
             self._reconsider_copies(page_id)
         return None
 
     def _witnesses(self, page_id: int, other_id: int) -> list[str]:
         """Further pages of the site, from its first and its last, which show what all its pages repeat."""
-        half = recurring.WITNESSES // 2
+        half = _MOST_WITNESSES // 2
         ids = {
             row[0]
             for order in ("ASC", "DESC")
@@ -151,3 +156,13 @@ class Duplicates:
     def main_text(self, page_id: int) -> str:
         (packed,) = self._db.execute("SELECT packed FROM contents WHERE id = ?", (page_id,)).fetchone()
         return contents.unpack(packed).main_text
+
+
+def _differ_in_own_text(text: str, other: str, witnesses: list[str]) -> bool:
+    """Whether two texts are alike only in what most `witnesses`, which are other pages of the site, say too."""
+    if len(witnesses) < _FEWEST_WITNESSES:
+        return False
+    counts = Counter(line for witness in witnesses for line in set(witness.split("\n")))
+    recurring = {line for line, count in counts.items() if count > len(witnesses) / 2}
+    own = [masked("\n".join(line for line in each.split("\n") if line not in recurring)) for each in (text, other)]
+    return min(map(len, own)) >= _FEWEST_OWN_CHARS and similarity.jaccard(*own) < _ALIKE

@@ -1,15 +1,6 @@
-"""Text that recurs across a site, such as a menu or a clock, whether or not the markup says what it is."""
+"""The figures in a text: dates, clocks, ages, prices and readings."""
 
 import re
-from collections import Counter
-from collections.abc import Collection
-
-from intranet_crawler.documents import similarity
-
-WITNESSES = 8  # pages that are enough to show what a site repeats
-_FEWEST_WITNESSES = 3
-_FEWEST_OWN_CHARS = 25  # less is a caption or a date, and does not make a page another page
-_ALIKE = 0.5
 
 DAY_OR_MONTH = (
     r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?"
@@ -26,6 +17,7 @@ _DATE = re.compile(rf"{_NAME_OF_A_TIME}|\d+[-/.]\d\d?[-/.]\d|\b(?:19|2\d)\d\d\b|
 MONEY = re.compile(r"[$£€¥￥元]|\b(?:USD|EUR|GBP|CNY|RMB|(?i:price|fee|cost))\b|[价價费費]")
 _AMOUNT = r"(?<![\d.,])\d[\d.,]*+"
 _PRICE = re.compile(rf"(?:{MONEY.pattern})\D{{0,3}}{_AMOUNT}(?: ?(?:{MONEY.pattern}))?|{_AMOUNT} ?(?:{MONEY.pattern})")
+READING = re.compile(r"\d+[.,]\d+|\d{3,}|[3-9]\d")  # hardly a day of the month
 _CHINESE_DATE = re.compile(r"\d+ ?[年月日号周]")
 
 
@@ -54,13 +46,3 @@ def without_dates(text: str) -> str:
 
 def prices_in(text: str) -> list[str]:
     return _PRICE.findall(without_clocks(text))
-
-
-def differ_in_own_text(text: str, other: str, witnesses: Collection[str]) -> bool:
-    """Whether two texts are alike only in what most `witnesses`, which are other pages of the site, say too."""
-    if len(witnesses) < _FEWEST_WITNESSES:
-        return False
-    counts = Counter(line for witness in witnesses for line in set(witness.split("\n")))
-    recurring = {line for line, count in counts.items() if count > len(witnesses) / 2}
-    own = [masked("\n".join(line for line in each.split("\n") if line not in recurring)) for each in (text, other)]
-    return min(map(len, own)) >= _FEWEST_OWN_CHARS and similarity.jaccard(*own) < _ALIKE

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from intranet_crawler.frontier.guard import SubrequestGuard
+from intranet_crawler.components.subrequests import SubrequestGuard
 from intranet_crawler.scope.gate import Gate, Scope
 from intranet_crawler.scope.places import KnownServer, Places
 from intranet_crawler.scope.robots import RobotsPolicy

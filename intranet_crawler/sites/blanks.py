@@ -1,0 +1,54 @@
+"""A page with no new words may be a calendar's next month, of which there is no end, or a real page all the same."""
+
+from intranet_crawler.recent import Recent
+from intranet_crawler.scope import urls
+from intranet_crawler.sites import page_kinds
+from intranet_crawler.sites.evidence import Page, Record, SiteStore, Url
+from intranet_crawler.sites.novelty import News
+from intranet_crawler.sites.url_patterns import NUMBER, family_of, names_a_date, parts_of
+from intranet_crawler.text.figures import READING, has_words, without_clocks, without_dates
+
+_FEWEST_READINGS = 3  # more than a site's counters
+
+
+class Blanks:
+    """For one server, in one visit."""
+
+    def __init__(self, store: SiteStore) -> None:
+        self._store = store
+        self._entries: Recent[int | None, bool] = Recent(2000)  # of catalogues; they list no further entries
+
+    def is_listed(self, url: Url) -> bool:
+        """A page of another family has led to it."""
+        return url.referrer is not None and family_of(self._store.url_of(url.referrer)) != family_of(url.url)
+
+    def is_likely_page(self, url: Url, page: Page, news: News, referrer: Record | None, *, leads_on: bool) -> bool:
+        is_listed = self.is_listed(url)
+        is_an_entry = news.has_figures and is_listed and not self._entries.get(url.referrer)
+        self._entries.put(url.id, is_an_entry)
+        family = family_of(url.url)
+        has_a_name = NUMBER not in family and "?" not in family
+        if is_an_entry or (has_a_name and not leads_on):
+            return True
+        if is_listed:
+            return news.has_line and not leads_on and self._has_its_own_date(url)
+        return news.has_figures and referrer is not None and self._has_other_readings(url, page, referrer)
+
+    def mirrors(self, url: Url, page: Page, news: News) -> bool:
+        """A folder of copies ends where its original does, and some of its files may have been translated or edited."""
+        if news.has_words or not (news.source and page_kinds.is_a_file(url.url, page.content_type)):
+            return False
+        ours = parts_of(url.url).segments
+        theirs = parts_of(self._store.url_of(news.source)).segments
+        return len(ours) == len(theirs) and ours[-1] == theirs[-1]
+
+    def _has_its_own_date(self, url: Url) -> bool:
+        """A calendar's day has its date from its URL, or is linked by it. A notice is neither."""
+        label = self._store.label_of(url.referrer, url.id) if url.referrer else ""
+        return has_words(label) and not names_a_date(urls.split(url.url)[1])
+
+    def _has_other_readings(self, url: Url, page: Page, previous: Record) -> bool:
+        """A log's next page has other readings, where a calendar's has only other dates."""
+        readings = set(READING.findall(without_dates(without_clocks(page.main_text))))
+        known = READING.findall(f"{url.url} {self._store.content(previous.id).main_text}")
+        return len(readings.difference(known)) >= _FEWEST_READINGS
