@@ -26,6 +26,7 @@ def hazards(markup):
     [
         ("<table><tr data-href=/staff/7><td>x</table>", "/staff/7"),
         ("<div class=card data-url='?id=7'>x</div>", "/a/list?id=7"),
+        ("<li data-link-url = /staff/8>x", "/staff/8"),
         ("<div PdfSrc='/up/rules 2.pdf'></div>", "/up/rules%202.pdf"),
         ("<object><param name=src value=rules.pdf></object>", "/a/rules.pdf"),
         ("<link rel=alternate href=rules.pdf>", "/a/rules.pdf"),

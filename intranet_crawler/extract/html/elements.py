@@ -38,7 +38,7 @@ _GROUP_OF_TAG = {_document.create_node(tag).tag_id: group for group, tags in _GR
 _GROUP_OF_TAG |= {node.tag_id: "comments" for node in _document.css("body")[0].traverse() if node.is_comment_node}
 
 _SCRIPT_TYPES = frozenset({"", "module", "text/javascript", "application/javascript"})
-_LINK_ATTRIBUTE_IN_MARKUP = re.compile(LINK_ATTRIBUTE.pattern.encode())
+_LINK_ATTRIBUTE_IN_MARKUP = re.compile(rf"(?:{LINK_ATTRIBUTE.pattern})(?=\s*=)".encode())
 # Far quicker than a pattern that ignores case, which is tried in full at every dot of the page.
 _DOCUMENT_IN_MARKUP = re.compile(rb"\.(?:pdf|PDF|doc|DOC|xls|XLS|ppt|PPT|rtf|od[tsp]|ofd|wps)")
 _NAME_AT_END = re.compile(rb"\s([a-z][a-z0-9_-]*+)\s*+\Z", re.I)
