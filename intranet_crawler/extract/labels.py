@@ -1,6 +1,7 @@
 """What a body is said to be, by its name and its declared type."""
 
 import re
+from functools import lru_cache
 from urllib.parse import unquote_to_bytes
 
 from intranet_crawler.extract.reading import Source
@@ -32,6 +33,7 @@ def file_name(source: Source) -> str:
     return name.replace("\\", "/").rpartition("/")[2].strip()
 
 
+@lru_cache(maxsize=1)  # the name of one body is asked for several times
 def _unescape(name: str) -> str:
     """Old servers put raw or percent-encoded bytes in names, in any charset."""
     try:

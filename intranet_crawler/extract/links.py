@@ -17,8 +17,8 @@ from intranet_crawler.text.charsets import codec_of
 _NOT_PLACES = ("javascript:", "vbscript:", "data:", "about:", "blob:")
 _URL_PADDING = "".join(map(chr, range(33)))
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
-# Most references are like this, and the URL Standard has nothing to change in them.
-_PLAIN_PATH = re.compile(r"/?+(?:[\w-][\w.-]*+/?+)++", re.ASCII)
+# Most references lead to a folder and go on with names in which the URL Standard has nothing to change.
+_PLAIN_PATH = re.compile(r"(/|\./|(?:\.\./){0,20})((?:[\w-][\w.-]*+/?+)++)", re.ASCII)
 _CACHED_CHARS = 300
 
 
@@ -72,17 +72,15 @@ class LinkList:
             reference, mark, _ = reference.partition("#")
             if reference.endswith(" ") and not reference.isspace():
                 reference += mark
-        known = len(self._by_url)
         if reference in self._by_reference:
             link = self._by_reference[reference]
         else:
-            link = self._by_reference[reference] = self._link_for(reference)
+            link = self._by_reference[reference] = self._link_for(reference, hazard)
         if link is not None:
             if follow:
                 link.follow = True
-            if hazard or link.hazard:
-                is_new = len(self._by_url) > known
-                link.hazard = hazard if is_new else _pooled(link.hazard, hazard)
+            if hazard is not link.hazard:
+                link.hazard = _pooled(link.hazard, hazard)
             if text and not link.text:
                 link.text = short_line(text)
         return link
@@ -97,8 +95,9 @@ class LinkList:
             self.add(url)
 
     def resolve(self, reference: str) -> str | None:
-        if self._is_plain_base and _PLAIN_PATH.fullmatch(reference):
-            return self._root + reference[1:] if reference[0] == "/" else self._folder + reference
+        if self._is_plain_base and (plain := _PLAIN_PATH.fullmatch(reference)):
+            folder, names = plain.groups()
+            return f"{_resolve_in_folder(folder, self._folder)}{names}"
         if self._query_codec and "?" in reference and not reference.isascii():
             reference = _encode_query(reference, self._query_codec)
         # Without a path of its own ("?a=1", "http:"), a reference needs the whole base and not just its folder.
@@ -108,7 +107,7 @@ class LinkList:
             return _resolve_in_folder(reference, self._root if reference[0] == "/" else self._folder)
         return _resolve(reference, self._base)
 
-    def _link_for(self, reference: str) -> Link | None:
+    def _link_for(self, reference: str, hazard: Hazard | None) -> Link | None:
         if not self.base_is_elsewhere and not reference.strip(_URL_PADDING):
             return None
         url = self.resolve(reference)
@@ -116,7 +115,7 @@ class LinkList:
             return None
         link = self._by_url.get(url)
         if link is None and len(self._by_url) < MAX_LINKS:
-            link = self._by_url[url] = Link(url, "", False)
+            link = self._by_url[url] = Link(url, "", False, hazard)
         return link
 
 
@@ -126,7 +125,7 @@ def _resolve(reference: str, base: str) -> str | None:
 
 
 # A site's pages share their menus, and so most of their references.
-_resolve_in_folder = lru_cache(maxsize=32_768)(_resolve)
+_resolve_in_folder = lru_cache(maxsize=8192)(_resolve)
 
 
 def _pooled(first: Hazard | None, second: Hazard | None) -> Hazard | None:

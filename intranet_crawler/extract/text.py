@@ -1,6 +1,7 @@
 """The one form that text takes, whatever it was read from: trimmed lines, single spaces, no invisible characters."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from unicodedata import normalize
 
@@ -12,7 +13,6 @@ _PIECE_CHARS = 1_000_000
 # This runs on every page's whole text, so it keeps to the searches and tables that Python does at the speed of C.
 _ASCII_SPACES = bytes.maketrans(b"\t\n\v\f\r\x1c\x1d\x1e\x1f", b" " * 9)
 _ASCII_CONTROLS = bytes([*range(0x01, 0x09), *range(0x0E, 0x1C), 0x7F])
-_SPACE_RUN = re.compile(b"  +")
 _ASCII = bytes(range(128))
 # In UTF-8: spaces of other widths; then controls, soft hyphens and zero-width marks. Each starts with a literal byte.
 _REPLACEMENTS = [
@@ -38,10 +38,13 @@ def marked_lines(text: str) -> str:
     for pattern, replacement in _REPLACEMENTS if others else ():
         if pattern.search(others):
             data = pattern.sub(replacement, data)
-    data = b"\n".join(filter(None, map(bytes.strip, data.split(b"\0"))))
-    if b"  " in data:
-        data = _SPACE_RUN.sub(b" ", data)
+    data = b"\n".join(_stripped_parts(data, b"\0"))
+    data = b" ".join(_stripped_parts(data, b"  "))
     return normalize("NFC", data.decode()) if _MAY_COMPOSE.search(others) else data.decode()
+
+
+def _stripped_parts(data: bytes, separator: bytes) -> Iterator[bytes]:
+    return filter(None, map(bytes.strip, data.split(separator)))
 
 
 def one_line(text: str, limit: int) -> str:

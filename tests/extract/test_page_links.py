@@ -113,5 +113,5 @@ def test_a_hundred_thousand_links():
 def test_shortcuts_resolve_as_the_url_standard_does(base):
     chance = random.Random(1)
     for _ in range(2000):
-        reference = "".join(chance.choices([*"//..aB_-?: é", "..", "index.html"], k=4))
+        reference = "".join(chance.choices([*"//..aB_-?: é", "..", "../", "index.html"], k=4))
         assert LinkList(base).resolve(reference) == urls.normalize(reference, base), reference

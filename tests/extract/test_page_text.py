@@ -24,6 +24,8 @@ def read_html(markup):
         ("<title>t</title><style>s</style><script>s</script><!--c--><template>t</template>x", "x"),
         ("x<title>late</title><noscript>n</noscript><iframe>i</iframe>", "x"),
         ("<p>a<p Hidden>b", "a"),
+        ("<pre>a<pre>b\nc</pre><pre>d</pre></pre>e\nf<pre>g\nh</pre>", "a\nb\nc\nd\ne f\ng\nh"),
+        ("<p style='VISIBILITY:hidden'>a<p style='list-style:none'>b   c  d", "b c d"),
         ("<p hidden>a<p style='DISPLAY: none'>b<p style='color:red'>c<div hidden><nav><pre>d</div>", "c"),
         ("<body style='display:none'>shown by script", "shown by script"),
         ("<p>pay&shy;ro\u200bll\x00\x07 &#1; cafe\u0301", "payroll café"),

@@ -106,7 +106,7 @@ class Elements:
 
     def _sort_by_attributes(self, markup: bytes) -> None:
         address_names = _address_names(markup)
-        selectors = ["[hidden],[style],[onclick]"]
+        selectors = ["[hidden],[style*=is i],[onclick]"]  # "is" is in both "display" and "visibility"
         selectors += (":not(a)[href]" if name == "href" else f"[{name}]" for name in address_names)
         found = self.root.css(",".join(selectors))
         self.may_be_hidden = []

@@ -19,7 +19,7 @@ from intranet_crawler.extract.text import marked_lines, short_line
 
 # Marks are put into the tree as text, and the whole text is then taken in one call.
 # The parser lets no NUL through and no page knows the token, so a page cannot forge one.
-_BREAK = b"\0"
+_BREAK = "\0"
 _TOKEN = secrets.token_hex(6)
 _MARK = "\0" + _TOKEN
 _END, _SWITCH_OFF, _SWITCH_ON, _HEADING = "end", "off", "on", "h"
@@ -58,10 +58,7 @@ def lay_out(body: LexborNode, elements: Elements, labels: Iterable[str]) -> Page
         node.decompose(recursive=False)
     anchors = anchors_of(elements.headings[:MAX_SECTIONS])
     kinds = _insert_marks(elements)
-    for node in elements.preformatted:
-        if not any(parent.tag in ("pre", "listing") for parent in ancestors(node)):
-            node.insert_before(node.text().replace("\n", "\0"))
-            node.decompose(recursive=False)
+    _keep_line_breaks(elements.preformatted)
 
     headings = _mark_headings(elements.headings, anchors)
     heading_lines = [heading.lines for heading in islice(headings.values(), MAX_HEADINGS) if heading.lines]
@@ -71,6 +68,17 @@ def lay_out(body: LexborNode, elements: Elements, labels: Iterable[str]) -> Page
     main = main_text(stretches, list(regions.values()), all_heading_lines, labels) or text
     sections = sections_of((headings.get(name), len(lines), not region.is_dropped) for name, lines, region in pieces)
     return PageText(text, main, _headings_in(main, heading_lines), sections, regions)
+
+
+def _keep_line_breaks(preformatted: list[LexborNode]) -> None:
+    last_holds_blocks = False
+    for node in preformatted:
+        if last_holds_blocks and any(parent.tag in ("pre", "listing") for parent in ancestors(node)):
+            continue  # its text went with that of the outer one
+        text = node.text()
+        last_holds_blocks = "\0" in text
+        node.insert_before(text.replace("\n", "\0"))
+        node.decompose(recursive=False)
 
 
 def _mark_headings(nodes: list[LexborNode], anchors: list[str]) -> dict[str, Heading]:
@@ -110,17 +118,17 @@ def _insert_marks(elements: Elements) -> dict[str, Kind]:
         node.insert_before(f"{_MARK}{name}\0")
         node.insert_after(f"{_MARK}{_END}\0")
 
-    for node in elements.blocks + elements.buttons + elements.headings + elements.preformatted:
-        node.insert_before(_BREAK)
-        node.insert_after(_BREAK)
-    for node in elements.breaks + elements.cells:
-        node.insert_before(_BREAK)
+    blocks = elements.blocks + elements.buttons + elements.headings + elements.preformatted
     for node in elements.containers + elements.forms + elements.menus:
         if kind := kind_of(node.tag, node.attributes):
             mark_region(node, kind)
         else:
-            node.insert_before(_BREAK)
-            node.insert_after(_BREAK)
+            blocks.append(node)
+    # Binding one of these overloaded methods to a node costs half as much as the call.
+    for node in blocks + elements.breaks + elements.cells:
+        LexborNode.insert_before(node, _BREAK)
+    for node in blocks:
+        LexborNode.insert_after(node, _BREAK)
     for node in elements.cells:
         attributes = node.attributes
         if attributes and (kind := kind_of("td", attributes)):

@@ -15,7 +15,7 @@ _SHALLOW = (
     "a|p|li|td|tr|dd|dt|th|br|hr|img|input|option|meta|link|area|base|col|embed|frame|param|source|track|wbr"
     "|tbody|thead|tfoot|colgroup|html|head|body|form|script|style|title|textarea|select|iframe|path"
 )
-_TAG = re.compile(rf"<(/?)(?!(?:{_SHALLOW})[\s/>])([a-z][^\s/<>]*+)[^<>]*+>", re.I)
+_TAG = re.compile(rf"<(/?)(?!(?:{_SHALLOW})[\s/>])([a-z][^\s/<>]*+)[^<>]*+>", re.I | re.A)
 _INLINE = frozenset({"b", "i", "u", "s", "em", "strong", "font", "span", "small", "big", "tt", "code", "sub", "sup"})
 
 

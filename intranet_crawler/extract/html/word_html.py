@@ -7,7 +7,9 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _EXPORT_SIGNS = (b"Microsoft Word", b"Word.Document", b"office:word", b"LibreOffice", b"OpenOffice")
 _HEAD_BYTES = 4096  # they come first
-_MARKUP_SIGNS = (b"mso-hide", b"msoDel", b'cite="mailto:')  # Word's markup may be pasted into any page
+# Word's markup may be pasted into any page.
+_HIDING_SIGN = re.compile(b"mso(?:-hide|Del)")
+_DELETION_SIGN = b'cite="mailto:'
 _GENERATORS = ("Microsoft Word", "Word.Document", "LibreOffice", "OpenOffice")
 _WORD_NAMESPACE = "urn:schemas-microsoft-com:office:word"
 _DELETIONS = ".msoDel,del[cite^='mailto:'][datetime]"
@@ -20,7 +22,7 @@ _NOTE_REFERENCE = re.compile(r"#(?:_(?=ftn|edn)|(?=sd(?:foot|end)note))([a-z]+\d
 def erase_unseen(document: LexborHTMLParser, markup: bytes) -> None:
     head = markup[:_HEAD_BYTES]
     is_export = any(sign in head for sign in _EXPORT_SIGNS) and _is_by_word_processor(document)
-    if not is_export and not any(sign in markup for sign in _MARKUP_SIGNS):
+    if not (is_export or _HIDING_SIGN.search(markup) or _DELETION_SIGN in markup):
         return
     unseen = document.css("del,.msoDel" if is_export else _DELETIONS)
     unseen += (node for node in document.css("[style]") if _hides(_style_of(node), node.tag, is_export))
