@@ -1,10 +1,9 @@
 """`intranet-crawler`: the `scrapy` command with this project's settings, from any folder."""
 
+import gc
 import os
 import sys
 from importlib import import_module
-
-from scrapy.cmdline import execute
 
 from intranet_crawler import __version__
 
@@ -28,7 +27,16 @@ def main() -> None:
         print(_HELP.format(version=__version__, commands="\n".join(map(_described, COMMANDS))))
     else:
         os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "intranet_crawler.settings")
-        execute()
+        _run_scrapy()
+
+
+def _run_scrapy() -> None:
+    gc.disable()  # importing makes a great many objects, and no garbage
+    from scrapy.cmdline import execute
+
+    gc.freeze()
+    gc.enable()
+    execute()
 
 
 def _described(name: str) -> str:

@@ -81,7 +81,8 @@ class IntranetDownloadHandler(BaseDownloadHandler):
         fetch_request.proxy_headers = tuple(
             (name, fetch_request.headers.pop(name)) for name in list(fetch_request.headers) if name.startswith("Proxy-")
         )
-        if cookies := _cookies(request):
+        if request.cookies:
+            cookies = _cookies(request)
             fetch_request.headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in cookies)
             fetch_request.cookies = () if meta.get("dont_merge_cookies") else cookies
         fetch_request.takes_401 = handles_status(self.crawler, request, 401)

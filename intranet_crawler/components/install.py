@@ -19,6 +19,10 @@ _HERE = "intranet_crawler.components"
 _DOWNLOADER = "scrapy.downloadermiddlewares"
 _SPIDER = "scrapy.spidermiddlewares"
 
+_QUICKER = {
+    "STATS_CLASS": f"{_HERE}.bookkeeping.QuickStatsCollector",
+    "LOG_FORMATTER": f"{_HERE}.bookkeeping.QuickLogFormatter",
+}
 _REPLACED = {
     "SCHEDULER": f"{_HERE}.scheduler.FrontierScheduler",
     "DUPEFILTER_CLASS": f"{_HERE}.dupefilter.FrontierDupeFilter",
@@ -77,14 +81,12 @@ _CONSOLES = {
 
 
 def install(settings: BaseSettings, spiders_own: Mapping[str, Any] | None = None) -> None:
-    for name, value in vars(defaults).items():
+    for name, value in (vars(defaults) | _QUICKER).items():
         if name.isupper() and _is_unset(settings, name):
             settings.set(name, value, _OURS)
     load_settings_file(settings, spiders_own)
     if _is_unset(settings, "USER_AGENT"):
         settings.set("USER_AGENT", default_user_agent(settings), _OURS)
-    if _is_unset(settings, "STATS_CLASS"):
-        settings.set("STATS_CLASS", f"{_HERE}.stats.QuickStatsCollector", _OURS)
     for name, path in _REPLACED.items():
         # Above the project's level, where scrapy-redis users name a scheduler that REDIS_URL makes needless.
         settings.set(name, path, "spider")

@@ -11,6 +11,7 @@ from scrapy.settings import default_settings
 from scrapy.utils.misc import build_from_crawler, load_object
 
 from intranet_crawler.components.requests import RequestCodec
+from intranet_crawler.components.signals import skip_unheard_signals
 from intranet_crawler.components.subrequests import SubrequestGuard
 from intranet_crawler.config.crawl import Config, parse_config
 from intranet_crawler.config.declaration import Settings
@@ -82,6 +83,7 @@ class Services:
         self.parses_start_pages = self._spider.parses_start_pages
         self.codec = RequestCodec(cast(Spider, crawler.spider), self._spider.rule_request)
         crawler.signals.connect(self._close, signals.spider_closed)
+        skip_unheard_signals(crawler.signals)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:

@@ -138,7 +138,10 @@ class Catalogue:
 
     def confirm(self, page_id: int) -> None:
         """The server says that the page is still there."""
-        self._db.execute("UPDATE pages SET seen_at = ?1 WHERE id = ?2 OR container = ?2", (clock.now(), page_id))
+        values = clock.now(), page_id
+        # With OR, SQLite would gather the rows first, and journal the statement.
+        self._db.execute("UPDATE pages SET seen_at = ? WHERE id = ?", values)
+        self._db.execute("UPDATE pages SET seen_at = ? WHERE container = ?", values)
 
     def mark_noarchive(self, page_id: int) -> None:
         """The server has said so without sending the page. The next reading then differs, whatever it finds."""
@@ -250,12 +253,13 @@ class Catalogue:
         return old is not None
 
     def _take_over(self, row: UrlRow) -> None:
-        sql = (
-            "UPDATE pages SET first_pass = min(pages.first_pass, former.first_pass), changed_pass ="
-            " iif(pages.content_hash = former.content_hash, min(pages.changed_pass, former.changed_pass),"
-            " pages.changed_pass) FROM former_pages AS former WHERE id = ? AND url = ?"
-        )
-        self._db.execute(sql, (row.id, row.url))
+        sql = "SELECT first_pass, changed_pass, content_hash FROM former_pages WHERE url = ?"
+        if former := self._db.execute(sql, (row.url,)).fetchone():
+            sql = (
+                "UPDATE pages SET first_pass = min(first_pass, ?1),"
+                " changed_pass = iif(content_hash = ?3, min(changed_pass, ?2), changed_pass) WHERE id = ?4"
+            )
+            self._db.execute(sql, (*former, row.id))
 
     def _members(self, page_id: int) -> list[UrlRow]:
         ids = self._db.execute("SELECT id FROM pages WHERE container = ?", (page_id,)).fetchall()

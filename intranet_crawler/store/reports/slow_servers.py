@@ -30,14 +30,15 @@ class _Pace(NamedTuple):
 def slow_servers(db: sqlite3.Connection, pass_id: int) -> list[dict[str, Any]]:
     """The longest queue first. A queue grows as pages are read, so `seconds_left` is a lower bound."""
     agent = last_scope(db).agent
-    requests = _latest_requests(db)
     sql = (
         "SELECT id, origin, robots, (SELECT count(*) FROM pages WHERE server = servers.id) AS pages,"
         " (SELECT count(*) FROM urls WHERE server = servers.id AND pass = servers.pass AND state = 'queued') AS queued"
         f" FROM servers WHERE {SERVER_IN_PASS} AND alias_of IS NULL AND robots IS NOT NULL"
     )
+    servers = db.execute(sql, {"pass": pass_id}).fetchall()
+    requests = _latest_requests(db) if any(server["queued"] for server in servers) else defaultdict(list)
     slow = []
-    for server in db.execute(sql, {"pass": pass_id}):
+    for server in servers:
         delay = RobotsPolicy(server["robots"], agent).delay
         pace = _asked_for(delay, server["pages"] + server["queued"]) or _observed(requests[server["id"]], server)
         if pace:
