@@ -14,6 +14,9 @@ SPRMS = {
     "deleted": (0x0800, 65, "B"),
     "style": (0x4A30, 80, "H"),
     "size": (0x4A43, 99, "H"),
+    "list": (0x460B, None, "H"),
+    "in table": (0x2416, None, "B"),
+    "ends row": (0x2417, None, "B"),
 }
 
 
@@ -22,12 +25,14 @@ class Run(NamedTuple):
     properties: dict | None = None
     paragraph_style: int = 0  # it counts in the run that ends the paragraph
     piece_properties: dict | None = None
+    paragraph_properties: dict | None = None
 
 
-def doc(runs, *, styles=None, is_old=False, order=None, footnote=None):
+def doc(runs, *, styles=None, is_old=False, order=None, footnote=None, list_label=None):
     """Each run is a piece, and `order` is theirs in the stream. `styles` has a kind, a base and properties by number.
 
-    With `footnote`, the position of its mark, the last run is the note's text.
+    With `footnote`, the position of its mark, the last run is the note's text. `list_label` is that of list 1, with
+    NUL for the number.
     """
     stream = b""
     offsets = {}
@@ -37,7 +42,7 @@ def doc(runs, *, styles=None, is_old=False, order=None, footnote=None):
         stream += run.text.encode("cp1252" if is_old or run.text.isascii() else "utf-16le")
     bounds = [*offsets.values(), TEXT_START + len(stream)]
     characters = [_counted("B", _sprms(run.properties, is_old)) for _, run in stored]
-    paragraphs = [struct.pack("<BHx", 2, run.paragraph_style) for _, run in stored]
+    paragraphs = [_paragraph(run, is_old) for _, run in stored]
     pages = _page(bounds, characters, 1) + _page(bounds, paragraphs, 7 if is_old else 13)
 
     page_number = "H" if is_old else "I"
@@ -52,6 +57,9 @@ def doc(runs, *, styles=None, is_old=False, order=None, footnote=None):
     if note_length:
         tables |= {2: struct.pack("<IIH", footnote, length, 1), 3: struct.pack("<3I", 0, note_length, note_length)}
 
+    if list_label:
+        tables |= {74: struct.pack("<II12xi", 1, 7, -1), 73: struct.pack("<HI4x9HBx", 1, 7, *[NO_BASE] * 9, 1)}
+
     header = bytearray(TEXT_START)
     struct.pack_into("<HH2xH2xH", header, 0, *((0xA5DC, 101, 0x409, 4) if is_old else (0xA5EC, 0xC1, 0x409, 0x1204)))
     struct.pack_into("<II", header, 0x18, bounds[0], bounds[-1])
@@ -63,6 +71,9 @@ def doc(runs, *, styles=None, is_old=False, order=None, footnote=None):
         start = len(table_stream) + (3072 if is_old else 0)
         struct.pack_into("<II", header, (0x58 if is_old else 0x9A) + 8 * number, start, len(data))
         table_stream += data
+    if list_label:  # its one level follows the table of lists
+        table_stream += struct.pack("<I2xB21xH", 1, list_label.index("\0") + 1, len(list_label))
+        table_stream += list_label.encode("utf-16le")
     main = bytes(header) + stream.ljust(1024, b"\0") + pages
     return ole({"WordDocument": main + table_stream} if is_old else {"WordDocument": main, "1Table": table_stream})
 
@@ -85,6 +96,12 @@ def _sprms(properties, is_old):
         code, old_code, form = SPRMS[name]
         data += struct.pack(f"<B{form}", old_code, value) if is_old else struct.pack(f"<H{form}", code, value)
     return data
+
+
+def _paragraph(run, is_old):
+    data = struct.pack("<H", run.paragraph_style) + _sprms(run.paragraph_properties, is_old)
+    words = len(data) // 2 + 1
+    return (bytes([words]) + data).ljust(2 * words, b"\0")
 
 
 def _page(bounds, lists, entry_size):

@@ -140,6 +140,21 @@ def test_an_rtf_heading_is_known_by_the_name_of_its_style():
     assert [each.name for each in reading.positions] == ["Pay"]
 
 
+@pytest.mark.parametrize("last", ["Pay", "一万"])
+def test_doc_paragraphs_in_a_table_are_numbered_and_counted(last):
+    item, cell = {"list": 1}, {"in table": 1}
+    row_end = "\x07", cell | {"ends row": 1}
+    paragraphs = [
+        ("Scope\r", item),
+        *(("Rule\x07", cell), ("Owner\x07", cell), row_end),
+        *(("Leave\r", cell | item), (f"{last}\x07", cell | item), ("HR\x07", cell), row_end),
+        ("Review\r", item),
+    ]
+    runs = [doc_files.Run(text, paragraph_properties=properties) for text, properties in paragraphs]
+    lines = lines_of(doc_files.doc(runs, list_label="Clause \0"))
+    assert lines == ["Clause 1 Scope", "Rule Owner", "Clause 2 Leave", f"Clause 3 {last}", "HR", "Clause 4 Review"]
+
+
 def test_only_marked_numbers_are_rewritten():
     third = list_labels.marked_start(1, 37) + 2
     labels = [f"第{third}条", f"{third}.1", "20310401 minutes"]

@@ -1,15 +1,17 @@
-"""What anydoc needs help with in a doc file: the formats of its numbers, and the size of its type (MS-DOC)."""
+"""What anydoc needs help with in a doc file: the numbers of its paragraphs, and the size of its type (MS-DOC)."""
 
 import io
 import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
+from operator import attrgetter
 
 import olefile
 
 from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.office.doc_file import DocFile, Piece, Properties, Run, Sprm, Story, Table, run_at
+from intranet_crawler.extract.office.inheritance import lineage
 from intranet_crawler.extract.office.list_labels import marked_start
 from intranet_crawler.extract.titles import SizedLine
 
@@ -17,6 +19,8 @@ _OPENING_CHARS = 10_000
 _DEFAULT_HALF_POINTS = 20
 _PARAGRAPH = re.compile(r"([^\r\x07\x0c]*)(.)", re.S)
 _FIELD_CODE = re.compile(r"\x13[^\x14\x15]*")
+_TABLE_FLAGS = (Sprm.IN_TABLE, Sprm.TABLE_DEPTH, Sprm.ENDS_INNER_CELL)
+_BASE = attrgetter("base")
 
 
 def prepared(data: bytes, draft: Draft) -> bytes:
@@ -25,14 +29,40 @@ def prepared(data: bytes, draft: Draft) -> bytes:
     with suppress(OSError, ValueError, IndexError, struct.error), olefile.OleFileIO(copy) as storage:
         file = DocFile(storage)
         draft.add_opening(_FirstPage(file).lines())
-        tables = bytearray(file.tables)
-        for position in file.list_levels():
-            start, code = struct.unpack_from("<IB", tables, position)
-            struct.pack_into("<I", tables, position, marked_start(start, code))
-        if tables != file.tables:
-            storage.write_stream(file.tables_name, bytes(tables))
+        if levels := list(file.list_levels()):
+            storage.write_stream(file.tables_name, _with_marked_starts(file.tables, levels))
+            storage.write_stream("WordDocument", _with_lists_out_of_tables(file))
             return copy.getvalue()
     return data
+
+
+def _with_marked_starts(tables: bytes, levels: list[int]) -> bytes:
+    changed = bytearray(tables)
+    for position in levels:
+        start, code = struct.unpack_from("<IB", tables, position)
+        struct.pack_into("<I", changed, position, marked_start(start, code))
+    return bytes(changed)
+
+
+def _with_lists_out_of_tables(file: DocFile) -> bytes:
+    """anydoc neither numbers nor counts a paragraph in a table. So each stands between two parts of its table."""
+    stream = bytearray(file.stream)
+    styles = file.styles()[0]
+    for run in file.runs(Table.PARAGRAPH_PAGES)[0]:
+        data = file.stream[run.others]
+        own = file.properties(data)
+        if not own.get(Sprm.IN_TABLE) or own.get(Sprm.ENDS_ROW) or own.get(Sprm.ENDS_INNER_ROW):
+            continue
+        inherited = (style.has_list for style in lineage(styles, run.properties[Sprm.PARAGRAPH_STYLE], _BASE))
+        if not own.get(Sprm.LIST, any(inherited)):
+            continue
+        flags = memoryview(stream)[run.others]
+        for code, operand in file.operands(data):
+            if code in _TABLE_FLAGS:
+                flags[operand] = bytes(len(data[operand]))
+        mark = slice(max(run.start, run.end - 2), run.end)  # it takes one byte or two
+        stream[mark] = stream[mark].replace(b"\x07", b"\r")
+    return bytes(stream)
 
 
 class _FirstPage:
@@ -73,10 +103,5 @@ class _FirstPage:
         return run.properties if run else {}
 
     def _of_style(self, number: int | None) -> int | None:
-        seen = set()
-        while number is not None and number in self._styles and number not in seen:
-            seen.add(number)
-            number, properties = self._styles[number]
-            if Sprm.HALF_POINTS in properties:
-                return properties[Sprm.HALF_POINTS]
-        return None
+        sizes = (style.properties.get(Sprm.HALF_POINTS) for style in lineage(self._styles, number, _BASE))
+        return next(filter(None, sizes), None)

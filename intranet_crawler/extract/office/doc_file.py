@@ -28,6 +28,12 @@ class Sprm(IntEnum):
     CHARACTER_STYLE = 0x4A30
     HALF_POINTS = 0x4A43
     PARAGRAPH_STYLE = 0x4600
+    LIST = 0x460B
+    IN_TABLE = 0x2416
+    ENDS_ROW = 0x2417
+    ENDS_INNER_CELL = 0x244B
+    ENDS_INNER_ROW = 0x244C
+    TABLE_DEPTH = 0x6649
 
 
 Properties = dict[int, int]  # operands by their Sprm
@@ -101,12 +107,14 @@ class Piece(NamedTuple):
 class Run(NamedTuple):
     start: int  # in the stream
     end: int
-    properties: Properties
+    properties: Properties  # of a paragraph, only its style
+    others: slice = slice(0)  # where a paragraph's other properties lie in the stream
 
 
 class Style(NamedTuple):
     base: int
-    properties: Properties
+    properties: Properties  # of its characters
+    has_list: bool = False  # it makes its paragraphs items of one
 
 
 class DocFile:
@@ -140,7 +148,7 @@ class DocFile:
         while data[position : position + 1] == b"\1":
             (size,) = struct.unpack_from("<H", data, position + 1)
             position += 3 + size
-            lists.append(self._properties(data[position - size : position]))
+            lists.append(self.properties(data[position - size : position]))
         kind, size = struct.unpack_from("<BI", data, position)
         if kind != 2:
             raise ValueError("no table of pieces")
@@ -163,7 +171,7 @@ class DocFile:
         is_damaged = False
         for number in dict.fromkeys(numbers):
             try:
-                runs += list(self._runs_on(self.stream[number * _PAGE_BYTES : (number + 1) * _PAGE_BYTES], table))
+                runs += list(self._runs_on(number * _PAGE_BYTES, table))
             except (ValueError, struct.error):
                 is_damaged = True
         return sorted(runs, key=lambda run: run.start), is_damaged
@@ -193,6 +201,27 @@ class DocFile:
                 yield position
                 position = position_of_text + 2 + 2 * struct.unpack_from("<H", self.tables, position_of_text)[0]
 
+    def properties(self, data: bytes) -> Properties:
+        return {code: int.from_bytes(data[operand], "little") for code, operand in self.operands(data)}
+
+    def operands(self, data: bytes) -> Iterator[tuple[int, slice]]:
+        """2.2.5: the code of each property, and where its operand lies."""
+        position = 0
+        while position + 1 < len(data):
+            if self.is_old:
+                code: int = _SHORT_SPRMS.get(data[position], 0)
+                size = _OLD_OPERAND_BYTES.get(data[position])
+                position += 1
+            else:
+                code = int.from_bytes(data[position : position + 2], "little")
+                size = _OPERAND_BYTES[code >> 13]
+                position += 2
+            if size is None:
+                size = 1 + int.from_bytes(data[position : position + 1])
+            else:
+                yield code, slice(position, min(position + size, len(data)))
+            position += size
+
     def _place(self, table: Table) -> tuple[int, int]:
         place = 0x9A + 8 * table
         if self.is_old:
@@ -215,8 +244,9 @@ class DocFile:
             numbers += range(following, following + count - len(numbers))
         return numbers
 
-    def _runs_on(self, page: bytes, table: Table) -> Iterator[Run]:
+    def _runs_on(self, page_start: int, table: Table) -> Iterator[Run]:
         """2.9.33 and 2.9.174: the runs' bounds, then where on the page the properties of each lie."""
+        page = self.stream[page_start : page_start + _PAGE_BYTES]
         (count,) = struct.unpack_from("B", page, _PAGE_BYTES - 1)
         is_paragraphs = table is Table.PARAGRAPH_PAGES
         size = (7 if self.is_old else 13) if is_paragraphs else 1
@@ -231,9 +261,11 @@ class DocFile:
                 yield Run(start, end, {})
             elif is_paragraphs:
                 place += 1 if page[place] or self.is_old else 2  # 2.9.175: the size takes one byte or two
-                yield Run(start, end, {Sprm.PARAGRAPH_STYLE: struct.unpack_from("<H", page, place)[0]})
+                words, style = struct.unpack_from("<BH", page, place - 1)
+                others = slice(page_start + place + 2, page_start + place // 2 * 2 + 2 * words)
+                yield Run(start, end, {Sprm.PARAGRAPH_STYLE: style}, others)
             else:
-                yield Run(start, end, self._properties(page[place + 1 : place + 1 + page[place]]))
+                yield Run(start, end, self.properties(page[place + 1 : place + 1 + page[place]]))
 
     def _style(self, definition: bytes, base_size: int) -> Style:
         """2.9.258: a fixed part, the name, and lists of properties that each start at an even offset."""
@@ -243,31 +275,14 @@ class DocFile:
             return Style(base, {})
         (length,) = struct.unpack_from("B" if self.is_old else "<H", definition, base_size)
         position = base_size + (length + 2) * (1 if self.is_old else 2)
-        data = b""
-        for _ in range(2 if kind == _PARAGRAPH_STYLE else 1):  # the paragraph's own list comes first
+        lists = [b""]
+        for _ in range(2 if kind == _PARAGRAPH_STYLE else 1):
             position += position % 2
             data, position = _counted(definition, position) if position < len(definition) else (b"", position)
-        return Style(base, self._properties(data))
-
-    def _properties(self, data: bytes) -> Properties:
-        """2.2.5: each is a code and an operand."""
-        properties: Properties = {}
-        position = 0
-        while position + 1 < len(data):
-            if self.is_old:
-                code: int = _SHORT_SPRMS.get(data[position], 0)
-                size = _OLD_OPERAND_BYTES.get(data[position])
-                position += 1
-            else:
-                code = int.from_bytes(data[position : position + 2], "little")
-                size = _OPERAND_BYTES[code >> 13]
-                position += 2
-            if size is None:
-                size = 1 + int.from_bytes(data[position : position + 1])
-            else:
-                properties[code] = int.from_bytes(data[position : position + size], "little")
-            position += size
-        return properties
+            lists.append(data)
+        *_, of_paragraphs, of_characters = lists
+        has_list = bool(self.properties(of_paragraphs[2:]).get(Sprm.LIST))  # after the style's own number
+        return Style(base, self.properties(of_characters), has_list)
 
 
 def run_at(offset: int, runs: list[Run], stream_size: int) -> tuple[Run | None, int]:
