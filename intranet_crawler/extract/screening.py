@@ -1,12 +1,14 @@
 """Which of a page's links are left alone, decided before the spider's rules, the record or the store see any."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from string import punctuation
 from urllib.parse import quote, unquote
 
 from intranet_crawler.config.sites import Site
+from intranet_crawler.documents.positions import after_edit
 from intranet_crawler.extract.reading import Link, Reading
 from intranet_crawler.scope import urls
 from intranet_crawler.scope.actions import names, rules, words
@@ -27,6 +29,7 @@ def screen(reading: Reading, url: str, gate: Gate, applications: Applications, *
         _set_directives_aside(reading)
     if site.render:
         reading.links += _routes(reading, url, gate, logged_in=logged_in)
+    secrets: set[str] = set()
     for link in reading.links:
         under_login = (logged_in and link.url.startswith(page.home)) or gate.has_login(link.url)
         if not (link.hazard or logged_in or under_login):
@@ -36,9 +39,13 @@ def screen(reading: Reading, url: str, gate: Gate, applications: Applications, *
             continue
         link.hazard = _hazard(link, page, gate, under_login=under_login)
         if under_login:
-            _hide_tokens(link, reading, read_only=gate.is_read_only(link.url))
+            read_only = gate.is_read_only(link.url)
+            secrets.update(rules.secrets_in(urls.split(link.url)[1], read_only=read_only))
+            link.url = rules.without_secrets(link.url, read_only=read_only)
         if link.hazard:
             link.follow = False
+    if secrets:
+        _blank(secrets, reading)
 
 
 class _Page:
@@ -136,12 +143,20 @@ def _hazard(link: Link, page: _Page, gate: Gate, *, under_login: bool) -> Hazard
     return Hazard.BUTTON if page.labels[link.text] > 1 or not rules.is_plain_page(path) else None
 
 
-def _hide_tokens(link: Link, reading: Reading, *, read_only: bool) -> None:
-    secrets = rules.secrets_in(urls.split(link.url)[1], read_only=read_only)
-    link.url = rules.without_secrets(link.url, read_only=read_only)
-    for secret in secrets:
-        if len(secret) >= _SHORTEST_BLANKED and secret in reading.text:
-            link.text = link.text.replace(secret, HIDDEN)
-            reading.text = reading.text.replace(secret, HIDDEN)
-            reading.main_text = reading.main_text.replace(secret, HIDDEN)
-            reading.packed = None
+def _blank(secrets: set[str], reading: Reading) -> None:
+    """A page may also print a link's address, as one that offers a private feed does."""
+    words = "\n".join([reading.title, reading.text, reading.hints, *(link.text for link in reading.links)])
+    shown = [secret for secret in secrets if len(secret) >= _SHORTEST_BLANKED and secret in words]
+    if not shown:
+        return
+    blanked = partial(re.compile("|".join(map(re.escape, sorted(shown, key=len, reverse=True)))).sub, HIDDEN)
+    text = blanked(reading.text)
+    reading.positions = after_edit(reading.positions, reading.text, text)
+    reading.text = text
+    reading.main_text = blanked(reading.main_text)
+    reading.title = blanked(reading.title)
+    reading.hints = blanked(reading.hints)
+    reading.headings = list(map(blanked, reading.headings))
+    for link in reading.links:
+        link.text = blanked(link.text)
+    reading.packed = None

@@ -91,3 +91,16 @@ def test_a_read_only_account_follows_what_a_guest_would_and_keeps_its_secrets():
     harmless = ["/courses/101/syllabus", "/admin/", "/x?do=frob", "/pin/3", f"/x?id=3&t={HEX}"]
     others = ["/logout", "/items/3/delete", f"/activity.atom?key={HEX}", f"/x?api_key={HEX}"]
     assert followed(*harmless, *others, label="Close", read_only=True) == harmless
+
+
+def test_a_token_that_the_page_prints_is_in_no_field_and_moves_no_section():
+    feed = f"{SITE}/activity.atom?key={HEX}"
+    html = (
+        f'<title>Key {HEX}</title><meta name="description" content="{HEX}"><a href="/help" title="{HEX}"></a>'
+        f'<h2>Key {HEX}</h2><a href="{feed}">Feed</a><p>{feed}<h2 id="pay">Pay</h2><p>Monthly'
+    )
+    reading = read(Source(url=SITE + "/", body=html.encode(), content_type="text/html"))
+    screen(reading, SITE + "/", Gate(Scope(targets=(SITE,), logins=(SITE,))), KNOWN, logged_in=True, site=Site())
+    assert HEX not in repr(reading)
+    assert reading.packed is None
+    assert [reading.text[each.start : each.end] for each in reading.positions] == ["Pay\nMonthly"]
