@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import chain, islice, pairwise
 
 from msgspec.structs import replace
@@ -14,7 +14,7 @@ from intranet_crawler.extract.links import LinkList
 from intranet_crawler.extract.reading import Attachment, Reading, Source
 from intranet_crawler.extract.text import one_line, tidy_lines
 from intranet_crawler.extract.titles import GAP, SizedLine, file_title
-from intranet_crawler.extract.written_dates import is_likely_date
+from intranet_crawler.extract.written_dates import likely_seconds, parse_date
 
 _WORD = re.compile(r"\w+")
 _HINT_CHARS = 1000
@@ -98,18 +98,10 @@ class Draft:
     def note_doubt(self) -> None:
         self.remark = "Some text was left out: it may be hidden text, and the file does not let that be checked."
 
-    def date(self, moment: datetime | str | None) -> None:
-        """The first date that makes sense is kept. A text is in ISO 8601, and a time with no zone counts as UTC."""
-        if moment is None or self._modified_at:
-            return
-        if isinstance(moment, str):
-            try:
-                moment = datetime.fromisoformat(moment.strip())
-            except ValueError:
-                return
-        seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-        if is_likely_date(seconds):
-            self._modified_at = seconds
+    def date(self, moment: datetime | str) -> None:
+        """The first date that makes sense is kept."""
+        if self._modified_at is None:
+            self._modified_at = parse_date(moment) if isinstance(moment, str) else likely_seconds(moment)
 
     def finish(self, ending: str) -> Reading:
         text = "\n".join(self._texts)

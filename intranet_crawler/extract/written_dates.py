@@ -1,4 +1,4 @@
-"""Dates as pages and sitemaps write them for programs."""
+"""Dates as pages, files and sitemaps write them for programs."""
 
 import re
 import time
@@ -15,16 +15,20 @@ def is_likely_date(moment: float) -> bool:
     return _EARLIEST <= moment <= time.time() + _CLOCK_SLACK
 
 
+def likely_seconds(moment: datetime) -> float | None:
+    """A time with no zone counts as UTC."""
+    seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return seconds if is_likely_date(seconds) else None
+
+
 def parse_date(value: str) -> float | None:
     """None for an order that could be read two ways, such as 01/02/2024, and for a date that is yet to come."""
     value = value.strip()[:60]
     for parser in (datetime.fromisoformat, parsedate_to_datetime, _year_first):
         try:
-            moment = parser(value)
-            seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+            return likely_seconds(parser(value))
         except (ValueError, OverflowError):
             continue
-        return seconds if is_likely_date(seconds) else None
     return None
 
 

@@ -2,9 +2,7 @@
 
 import mimetypes
 import re
-from contextlib import suppress
 from email.message import Message
-from email.utils import parsedate_to_datetime
 
 from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.mail.headers import file_name, header_text
@@ -41,8 +39,7 @@ def read_message(message: Message, source: Source, ending: str) -> Reading:
         if value := header_text(message, name, charset):
             draft.add(f"{name}: {value}")
     draft.add_hint(header_text(message, "Keywords", charset))
-    with suppress(ValueError, OverflowError):
-        draft.date(parsedate_to_datetime(str(message.get("Date", ""))))
+    draft.date(str(message.get("Date", "")))
     _add_part(message, draft, charset)
     return draft.finish(ending)
 

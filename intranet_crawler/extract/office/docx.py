@@ -10,7 +10,7 @@ from intranet_crawler.extract.office import blocks
 from intranet_crawler.extract.office.docx_numbers import write_numbers
 from intranet_crawler.extract.office.docx_styles import Styles
 from intranet_crawler.extract.office.hidden.docx import erase_in_package
-from intranet_crawler.extract.office.package import Package, resolve
+from intranet_crawler.extract.office.package import Package
 from intranet_crawler.extract.titles import TITLE_POINTS, SizedLine
 from intranet_crawler.extract.xml_tree import Element, attribute, find_all, name_of
 
@@ -20,11 +20,11 @@ _DEFAULT_HALF_POINTS = "20"  # 17.3.2.38
 def add_body(package: Package, draft: Draft) -> None:
     """Changes the package to what Word shows."""
     main = package.main_part() or "word/document.xml"
-    styles_part = next(iter(package.related(main, "styles")), resolve(main, "styles.xml"))
+    styles_part = package.part_of(main, "styles")
     checked = erase_in_package(package, main, styles_part, draft)
     body = package.xml(main)
     styles = Styles(package.xml(styles_part))
-    numbering_part = next(iter(package.related(main, "numbering")), resolve(main, "numbering.xml"))
+    numbering_part = package.part_of(main, "numbering")
     numbering = package.xml(numbering_part)
     if len(numbering) and len(body):
         write_numbers(body, numbering, styles)

@@ -1,5 +1,6 @@
 """What a paragraph or a run of a docx file has from its styles (ECMA-376, 17.7)."""
 
+from intranet_crawler.extract.office.inheritance import lineage
 from intranet_crawler.extract.xml_tree import Element, attribute, find_all
 
 
@@ -33,14 +34,13 @@ class Styles:
     def inherited(self, style: str, path: str) -> str:
         key = style, path
         if key not in self._values:
-            value = ""
-            seen = set()
-            while not value and style in self._styles and style not in seen:
-                seen.add(style)
-                value = value_at(self._styles[style], path)
-                style = value_at(self._styles[style], "{*}basedOn")
-            self._values[key] = value
+            values = (value_at(each, path) for each in lineage(self._styles, style, base_of))
+            self._values[key] = next(filter(None, values), "")
         return self._values[key]
+
+
+def base_of(style: Element) -> str:
+    return value_at(style, "{*}basedOn")
 
 
 def value_at(element: Element, path: str) -> str:

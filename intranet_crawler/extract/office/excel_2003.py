@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from intranet_crawler.extract.draft import Draft
-from intranet_crawler.extract.office.flat import add_properties
-from intranet_crawler.extract.office.workbooks import add_sheet
+from intranet_crawler.extract.office import properties
+from intranet_crawler.extract.office.workbooks import MAX_COLUMNS, add_sheet
 from intranet_crawler.extract.xml_tree import Element, all_text, attribute, find_all, name_of, streamed
-
-_MAX_COLUMNS = 16_384
 
 
 def add_workbook(data: bytes, draft: Draft) -> None:
@@ -17,8 +15,8 @@ def add_workbook(data: bytes, draft: Draft) -> None:
     elements = streamed(data, "DocumentProperties", "Column", "Row")
     for sheet, pieces in groupby(elements, lambda element: next(element.iterancestors("{*}Worksheet"), None)):
         if sheet is None:
-            for properties in pieces:
-                add_properties(properties, draft)
+            for element in pieces:
+                properties.add(element, properties.OFFICE_2003, draft)
         elif _number(sheet) not in hidden and not draft.is_full:
             add_sheet(_number(sheet), attribute(sheet, "Name"), _rows(pieces, draft), draft)
     draft.end_parts()
@@ -64,4 +62,4 @@ def _cells(row: Element, hidden_columns: set[int], draft: Draft) -> Iterator[str
 
 def _count(element: Element, name: str) -> int:
     text = attribute(element, name)
-    return min(int(text), _MAX_COLUMNS) if text.isdecimal() else 0
+    return min(int(text), MAX_COLUMNS) if text.isdecimal() else 0

@@ -8,6 +8,7 @@ from unicodedata import east_asian_width
 
 from intranet_crawler.documents.positions import Part
 from intranet_crawler.extract.draft import Draft
+from intranet_crawler.extract.office import properties
 from intranet_crawler.extract.office.package import Package, resolve
 from intranet_crawler.extract.reading import Attachment, Reading, Source
 from intranet_crawler.extract.titles import SizedLine
@@ -61,11 +62,7 @@ def read_ofd(source: Source) -> Reading:
     package = Package(source.body)
     draft = Draft(source)
     for body in find_all(package.xml("ofd.xml"), "DocBody"):
-        draft.titles.append(find_text(body, "Title"))
-        for hint in find_all(body, "Subject", "Abstract", "Keyword"):
-            draft.add_hint(all_text(hint))
-        draft.date(find_text(body, "ModDate"))
-        draft.date(find_text(body, "CreationDate"))
+        properties.add(body, properties.OFD, draft)
         _add_ofd_document(package, resolve("", find_text(body, "DocRoot")), draft)
     return draft.finish("ofd")
 

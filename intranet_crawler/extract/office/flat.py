@@ -10,9 +10,10 @@ from lxml import etree
 from intranet_crawler.extract import xml_tree
 from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.limits import MAX_PART_BYTES
+from intranet_crawler.extract.office import properties
 from intranet_crawler.extract.office.list_labels import FORMS_BY_CODE
 from intranet_crawler.extract.office.package import SCHEMAS, relations_xml, zip_of
-from intranet_crawler.extract.xml_tree import Element, attribute, find_all, find_text, name_of, remove
+from intranet_crawler.extract.xml_tree import Element, attribute, find_all, name_of, remove
 
 _WORD = f"{SCHEMAS}/wordprocessingml/2006/main"
 _WORD_2003 = "http://schemas.microsoft.com/office/word/2003/wordml"
@@ -74,8 +75,8 @@ def from_open_document(root: Element) -> bytes:
 
 def from_word(root: Element, draft: Draft) -> bytes:
     """Word 2003's XML, which docx grew out of, or the main part of a docx file alone."""
-    for properties in root.findall("{*}DocumentProperties"):
-        add_properties(properties, draft)
+    for element in root.findall("{*}DocumentProperties"):
+        properties.add(element, properties.OFFICE_2003, draft)
     root = xml_tree.parse(etree.tostring(root).replace(_WORD_2003.encode(), _WORD.encode()))
     _update_annotations(root)
     _update_names(root)
@@ -89,15 +90,6 @@ def from_word(root: Element, draft: Draft) -> bytes:
     for name, part in (parts | {"document": root}).items():
         files[f"{name}.xml"] = etree.tostring(part, encoding="utf-8", with_tail=False)
     return zip_of(files)
-
-
-def add_properties(properties: Element, draft: Draft) -> None:
-    """Those of Office 2003."""
-    draft.titles.append(find_text(properties, "Title"))
-    for name in ("Subject", "Keywords", "Description"):
-        draft.add_hint(find_text(properties, name))
-    draft.date(find_text(properties, "LastSaved"))
-    draft.date(find_text(properties, "Created"))
 
 
 def _update_annotations(root: Element) -> None:

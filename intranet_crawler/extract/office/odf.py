@@ -7,14 +7,14 @@ from lxml import etree
 
 from intranet_crawler.documents.positions import Part
 from intranet_crawler.extract.draft import Draft
-from intranet_crawler.extract.office import blocks
+from intranet_crawler.extract.office import blocks, properties
 from intranet_crawler.extract.office.hidden.odf import as_shown, shared_styles
 from intranet_crawler.extract.office.odf_numbers import write_numbers
 from intranet_crawler.extract.office.odf_sizes import Sizes
 from intranet_crawler.extract.office.package import Package, resolve
 from intranet_crawler.extract.refusals import encrypted
 from intranet_crawler.extract.titles import TITLE_POINTS, SizedLine
-from intranet_crawler.extract.xml_tree import Element, all_text, attribute, find_all, find_text, name_of
+from intranet_crawler.extract.xml_tree import Element, all_text, attribute, find_all, name_of
 
 _UNSEEN = frozenset(
     {"ruby-text", "note-citation", "binary-data", "script"}
@@ -29,12 +29,7 @@ _PROMPTS = ("title", "outline", "subtitle", "notes", "page-number", "date-time")
 def add_properties(package: Package, draft: Draft) -> None:
     if next(find_all(package.xml("meta-inf/manifest.xml"), "encryption-data"), None) is not None:
         raise encrypted()
-    properties = package.xml("meta.xml")
-    draft.titles.append(find_text(properties, "title"))
-    for hint in find_all(properties, "subject", "keyword", "description"):
-        draft.add_hint(all_text(hint))
-    draft.date(find_text(properties, "date"))
-    draft.date(find_text(properties, "creation-date"))
+    properties.add(package.xml("meta.xml"), properties.OPEN_DOCUMENT, draft)
 
 
 def add_text(package: Package, draft: Draft) -> None:

@@ -5,6 +5,7 @@ anydoc knows few of the formats, and miscounts a list that goes on at a lower le
 
 from itertools import takewhile
 
+from intranet_crawler.extract.office.inheritance import lineage
 from intranet_crawler.extract.office.numbering import LABEL_CHARS, LEVELS, Level, next_label, number_or
 from intranet_crawler.extract.office.numerals import form_starting_with
 from intranet_crawler.extract.xml_tree import Element, all_text, attribute, find_all, name_of, remove
@@ -68,13 +69,10 @@ class _Numbers:
     def _list_style_of(self, paragraph: Element) -> str | None:
         """An empty name switches numbering off."""
         name = attribute(paragraph, "style-name")
-        seen = set()
-        while name in self._styles and name not in seen:
-            seen.add(name)
-            for key, value in self._styles[name].items():
+        for style in lineage(self._styles, name, lambda each: attribute(each, "parent-style-name")):
+            for key, value in style.items():
                 if key.endswith("}list-style-name"):
                     return str(value)
-            name = attribute(self._styles[name], "parent-style-name")
         return None
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from intranet_crawler.extract.office.inheritance import lineage
 from intranet_crawler.extract.xml_tree import Element, all_text, attribute, find_all
 
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)(pt|%)")
@@ -26,13 +27,9 @@ class Sizes:
     def _styled(self, family: str, name: str, inherited: float) -> float:
         """A family's default style has no name."""
         scale = 1.0
-        seen = set()
-        while (family, name) in self._styles and name not in seen:
-            seen.add(name)
-            style = self._styles[family, name]
+        for style in lineage(self._styles, (family, name), lambda each: (family, attribute(each, "parent-style-name"))):
             for size in filter(None, (_SIZE.fullmatch(attribute(each, "font-size")) for each in style)):
                 if size[2] == "pt":
                     return scale * float(size[1])
                 scale *= float(size[1]) / 100
-            name = attribute(style, "parent-style-name")
         return scale * inherited

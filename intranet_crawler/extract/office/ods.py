@@ -10,10 +10,9 @@ from intranet_crawler.extract.office.blocks import DamagedError
 from intranet_crawler.extract.office.hidden.odf import Eraser, shared_styles
 from intranet_crawler.extract.office.odf import text_of
 from intranet_crawler.extract.office.package import Package
-from intranet_crawler.extract.office.workbooks import add_sheet
+from intranet_crawler.extract.office.workbooks import MAX_COLUMNS, add_sheet
 from intranet_crawler.extract.xml_tree import Element, attribute, name_of, sibling_tag, streamed
 
-_MAX_COLUMNS = 16_384
 _MAX_REPEATS = 20  # of one cell's text along a row
 _VALUES = ("date-value", "string-value", "boolean-value", "value")
 
@@ -59,7 +58,7 @@ class _Sheet:
                 self._put_aside(element)
             elif name == "table-column":
                 self._hidden_columns += bytes([is_hidden]) * _repeats(element)
-                del self._hidden_columns[_MAX_COLUMNS:]
+                del self._hidden_columns[MAX_COLUMNS:]
             elif not is_hidden:
                 yield list(self._cells(element))
 
@@ -96,4 +95,4 @@ class _Sheet:
 
 def _repeats(element: Element) -> int:
     count = element.get(sibling_tag(element, "number-columns-repeated"), "1")
-    return min(int(count), _MAX_COLUMNS) if count.isdecimal() else 1
+    return min(int(count), MAX_COLUMNS) if count.isdecimal() else 1

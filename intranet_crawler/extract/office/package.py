@@ -15,8 +15,9 @@ from intranet_crawler.extract import xml_tree
 from intranet_crawler.extract.archives import ZIP_ERRORS
 from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.limits import MAX_PART_BYTES, MAX_UNPACKED_BYTES, MB
+from intranet_crawler.extract.office import properties
 from intranet_crawler.extract.refusals import encrypted
-from intranet_crawler.extract.xml_tree import Element, find_all, find_text
+from intranet_crawler.extract.xml_tree import Element, find_all
 from intranet_crawler.states import Reason, RefusedError
 
 SCHEMAS = "http://schemas.openxmlformats.org"
@@ -118,8 +119,8 @@ class Package:
                 files[self._spelling(name)] = content
         return zip_of(files)
 
-    def relations(self, name: str = "") -> list[Relation]:
-        """Those of a part, or of the package itself."""
+    def relations(self, name: str) -> list[Relation]:
+        """Those of a part. The package's own have the empty name."""
         relations = []
         for element in find_all(self.xml(relations_part(name)), "Relationship"):
             is_external = element.get("TargetMode") == "External"
@@ -133,6 +134,10 @@ class Package:
     def related(self, name: str, kind: str) -> list[str]:
         return [each.target for each in self.relations(name) if each.kind == kind and not each.is_external]
 
+    def part_of(self, name: str, kind: str) -> str:
+        """The one part of a kind that belongs to another. If no relation names it, it has its usual name."""
+        return next(iter(self.related(name, kind)), resolve(name, f"{kind}.xml"))
+
     def main_part(self) -> str:
         return next(iter(self.related("", "officeDocument")), "")
 
@@ -144,12 +149,7 @@ class Package:
 
     def add_properties(self, draft: Draft) -> None:
         for name in self.related("", "core-properties") or ["docprops/core.xml"]:
-            properties = self.xml(name)
-            draft.titles.append(unescaped(find_text(properties, "title")))
-            for hint in ("subject", "keywords", "description"):
-                draft.add_hint(unescaped(find_text(properties, hint)))
-            draft.date(find_text(properties, "modified"))
-            draft.date(find_text(properties, "created"))
+            properties.add(self.xml(name), properties.OFFICE_XML, draft, unescaped)
 
     def _spelling(self, name: str) -> str:
         return _PIECE.sub("", self._parts[name][0].filename) if name in self._parts else name

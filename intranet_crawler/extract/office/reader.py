@@ -24,6 +24,7 @@ from intranet_crawler.extract.office import (
     oxide,
     ppt,
     pptx,
+    properties,
     rtf,
     xls,
     xlsx,
@@ -36,7 +37,7 @@ from intranet_crawler.extract.office.package import Package
 from intranet_crawler.extract.reading import Reading, Source
 from intranet_crawler.extract.signatures import OLE_SIGNATURE
 from intranet_crawler.extract.sniff import flat_office_root
-from intranet_crawler.extract.xml_tree import find_all, find_text, name_of
+from intranet_crawler.extract.xml_tree import find_all, name_of
 from intranet_crawler.states import Reason, RefusedError
 from intranet_crawler.text.decode import decode
 
@@ -74,11 +75,7 @@ def read_epub(source: Source) -> Reading:
     package = Package(source.body)
     draft = Draft(source)
     for root in find_all(package.xml("meta-inf/container.xml"), "rootfile"):
-        properties = package.xml(root.get("full-path", "").lower())
-        draft.titles.append(find_text(properties, "title"))
-        for hint in find_all(properties, "subject", "description"):
-            draft.add_hint(xml_tree.all_text(hint))
-        draft.date(find_text(properties, "date"))
+        properties.add(package.xml(root.get("full-path", "").lower()), properties.EPUB, draft)
     with _unless_damaged(draft) as damage:
         blocks.add_sections(blocks.convert(source.body, "epub"), draft)
     return _finish(draft, "epub", damage)

@@ -15,6 +15,7 @@ WESTERN_FORMATS = {
     **dict.fromkeys((34, 35, 55, 56, 77), 22),  # the first four are dates in one country and times in the next
     79: 46,
 }
+MAX_COLUMNS = 16_384
 _FONT_CODE = re.compile(r'&(?:"[^"]*"|K[\dA-Fa-f+-]{6}|\d+|[BIUESXY])')  # ECMA-376, 18.3.1.46
 _FIELD_CODE = re.compile(r"&(.)")
 _TOP_ROWS = 12

@@ -10,7 +10,7 @@ from lxml import etree
 from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.office import blocks
 from intranet_crawler.extract.office.ooxml import Parts
-from intranet_crawler.extract.office.package import RELATIONS, SCHEMAS, Package, resolve, unescaped
+from intranet_crawler.extract.office.package import RELATIONS, SCHEMAS, Package, unescaped
 from intranet_crawler.extract.office.workbooks import WESTERN_FORMATS, add_sheet
 from intranet_crawler.extract.xml_tree import Element, find_all, in_utf8, streamed
 from intranet_crawler.states import RefusedError
@@ -43,13 +43,11 @@ def add_sheets(package: Package, parts: Parts, draft: Draft) -> None:
 
 class _Cells:
     def __init__(self, package: Package, main: str, draft: Draft) -> None:
-        def part(kind: str) -> str:
-            return next(iter(package.related(main, kind)), resolve(main, f"{kind}.xml"))
-
         self._package = package
         self._draft = draft
-        self._strings = [_string(item) for item in streamed(package.read(part("sharedStrings")), "si")]
-        self._styles = _number_formats(package.start_of_xml(part("styles"))[0])
+        strings = package.read(package.part_of(main, "sharedStrings"))
+        self._strings = [_string(item) for item in streamed(strings, "si")]
+        self._styles = _number_formats(package.start_of_xml(package.part_of(main, "styles"))[0])
         is_from_1904 = any(each.get("date1904") in ("1", "true") for each in find_all(package.xml(main), "workbookPr"))
         self._workbook = _ONE_SHEET.format(int(is_from_1904))
 

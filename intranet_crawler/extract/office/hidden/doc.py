@@ -5,12 +5,14 @@ import re
 import struct
 from bisect import bisect_right
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 import olefile
 
 from intranet_crawler.extract.draft import Draft
 from intranet_crawler.extract.office.doc_file import DocFile, Piece, Properties, Sprm, Story, Table, run_at
+from intranet_crawler.extract.office.inheritance import lineage
 
 _FILLER = "\x10"  # a control character that means nothing to Word, and that no text keeps
 _PARAGRAPH = re.compile(r"[^\r\x07]*+.?", re.S)
@@ -123,13 +125,11 @@ class _Text:
         """What a style, with those that it is based on, makes of a look."""
         key = style, look
         if key not in self._styled_looks:
-            chain: dict[int, Properties] = {}
-            while style in self._styles and style not in chain:
-                chain[style] = self._styles[style].properties
-                style = self._styles[style].base
-            for properties in reversed(chain.values()):
-                look = look.changed_by(properties)
-            if self._has_lost_styles and style not in chain and style not in _PLAIN_STYLES:
+            chain = list(lineage(self._styles, style, attrgetter("base")))
+            for each in reversed(chain):
+                look = look.changed_by(each.properties)
+            root = chain[-1].base if chain else style
+            if self._has_lost_styles and root not in self._styles and root not in _PLAIN_STYLES:
                 self._draft.note_doubt()
                 look = _Look(is_hidden=True)
             self._styled_looks[key] = look

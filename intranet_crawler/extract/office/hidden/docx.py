@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from lxml import etree
 
 from intranet_crawler.extract.draft import Draft
-from intranet_crawler.extract.office.docx_styles import value_at
+from intranet_crawler.extract.office.docx_styles import base_of, value_at
+from intranet_crawler.extract.office.inheritance import lineage
 from intranet_crawler.extract.office.package import Package
 from intranet_crawler.extract.xml_tree import Element, attribute, find_all, name_of, remove
 
@@ -20,7 +21,7 @@ _OFF = ("0", "false", "off")
 
 
 class _Styles:
-    def __init__(self, root: Element, draft: Draft, *, is_whole: bool = True) -> None:
+    def __init__(self, root: Element, draft: Draft, *, is_whole: bool) -> None:
         self._draft = draft
         self._is_whole = is_whole
         self._styles = {attribute(style, "styleId"): style for style in find_all(root, "style")}
@@ -33,7 +34,7 @@ class _Styles:
         """A part in which this is not found hides nothing."""
         names = [name for name, style in self._styles.items() if style.find(".//{*}vanish") is not None]
         for name in names:  # it grows as it is read
-            names += (other for other, style in self._styles.items() if _base(style) == name and other not in names)
+            names += (other for other, style in self._styles.items() if base_of(style) == name and other not in names)
         hides_by_default = self._hides_all or not set(names).isdisjoint(self._defaults.values())
         has_one_spelling = all(map(_PLAIN_NAME.fullmatch, names))
         if hides_by_default or not has_one_spelling or not self._is_whole:
@@ -67,17 +68,14 @@ class _Styles:
         return self._verdicts[name]
 
     def _inherited(self, name: str) -> bool:
-        seen = set()
-        while name in self._styles and name not in seen:
-            seen.add(name)
-            style = self._styles[name]
+        for style in lineage(self._styles, name, base_of):
             if any(_switch(region, "{*}rPr/{*}vanish") for region in style.iterfind("{*}tblStylePr")):
                 self._draft.note_doubt()  # it hides some rows or columns of a table
                 return True
             if (verdict := _switch(style, "{*}rPr/{*}vanish")) is not None:
                 return verdict
-            name = _base(style)
-        is_lost = bool(name) and not self._is_whole and name not in seen
+            name = base_of(style)
+        is_lost = bool(name) and not self._is_whole and name not in self._styles
         if is_lost:
             self._draft.note_doubt()
         return is_lost
@@ -163,7 +161,3 @@ def _switch(element: Element, path: str) -> bool | None:
     """17.17.4: a property that is named with no value is on."""
     found = element.find(path)
     return None if found is None else attribute(found, "val").strip().lower() not in _OFF
-
-
-def _base(style: Element) -> str:
-    return value_at(style, "{*}basedOn")
