@@ -3,9 +3,9 @@
 import asyncio
 import contextlib
 import errno
+import resource
 import selectors
 import socket
-import sys
 import time
 from collections import OrderedDict, deque
 from collections.abc import Callable, Coroutine
@@ -26,7 +26,7 @@ _SHORTAGE_PAUSE = 0.2
 _MAX_TASKS = 256  # probes and lookups; a firewall may accept every connection
 _MAX_SOCKETS = 20_000  # fewer than the local ports that a system hands out
 _STEPS_A_TICK = 2000  # so that passing over an excluded range does not hold up the loop
-_UNDER_WAY = (0, errno.EINPROGRESS, getattr(errno, "WSAEWOULDBLOCK", 0))
+_UNDER_WAY = (0, errno.EINPROGRESS)
 _THIS_MACHINE = ("0.0.0.0", "::")
 
 
@@ -208,15 +208,9 @@ class Sweep:
 
 def _raise_file_limit(wanted: int) -> int:
     """Returns how many files may be open."""
-    if sys.platform == "win32":
-        return 800  # its select() takes 512 sockets
-    import resource
-
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if soft == resource.RLIM_INFINITY or soft >= wanted:
+    if soft >= wanted:  # Linux has no infinite limit on files
         return wanted
     with contextlib.suppress(ValueError, OSError):
-        resource.setrlimit(
-            resource.RLIMIT_NOFILE, (wanted if hard == resource.RLIM_INFINITY else min(wanted, hard), hard)
-        )
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(wanted, hard), hard))
     return resource.getrlimit(resource.RLIMIT_NOFILE)[0]

@@ -48,7 +48,7 @@ class Members:
         container.reader = " ".join(self._labels)
         if self._left_out:
             examples = " ".join(self._left_out[:_NAMED_IN_REMARK])
-            container.remark = f"{container.remark} Files left out: {len(self._left_out):,}. {examples}".lstrip()
+            container.add_remark(f"Files left out: {len(self._left_out):,}. {examples}")
 
     def _read_attachments(self, parent: Reading, nesting: int) -> None:
         attachments = parent.attachments

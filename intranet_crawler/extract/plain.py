@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from intranet_crawler.documents.positions import Part
 from intranet_crawler.extract.draft import Draft
-from intranet_crawler.extract.html.page import read_page
+from intranet_crawler.extract.html.page import read_html
 from intranet_crawler.extract.labels import declared_type
 from intranet_crawler.extract.limits import MAX_TITLE_CHARS
 from intranet_crawler.extract.links import LinkList
@@ -70,7 +70,7 @@ def read_web_archive(source: Source) -> Reading:
 
     for part in parse_mail(source.body).walk():
         if part.get_content_type() == "text/html":
-            reading, _ = read_page(replace(source, body=payload_of(part), content_type=str(part["Content-Type"])))
+            reading = read_html(replace(source, body=payload_of(part), content_type=str(part["Content-Type"])))
             reading.content_type = "multipart/related"
             return reading
     raise RefusedError(Reason.UNREADABLE, "It is a web archive with no page in it.")

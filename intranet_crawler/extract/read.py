@@ -52,10 +52,9 @@ def _read(source: Source) -> Reading:
     if source.expect_sitemap:
         return read_sitemap(source)
     reader = sniff(source)
-    if reader is not formats.HTML:
+    # A page that is sent as a document may have its name for a title, which a copy does not share.
+    if reader is not formats.HTML or claims_to_be_document(source):
         return _complete(reader.read(source), reader, source)
-    if claims_to_be_document(source):  # its title may be its name, which a copy does not share
-        return _complete(read_page(source)[0], reader, source)
     if copy := _recent_pages.find(source):
         return copy
     reading, links = read_page(source)

@@ -48,9 +48,8 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # The crawl's own process is the bottleneck, and must not lose its core to each reader that it wakes.
     os.nice(int(sys.argv[3]))
-    if sys.platform == "linux":
-        with contextlib.suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    with contextlib.suppress(OSError):
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     if memory_mb:
         # Unlike RLIMIT_AS, this does not count address space that is only reserved.
         with contextlib.suppress(ValueError):  # a stricter limit is in force already

@@ -13,7 +13,7 @@ from intranet_crawler.fetch.files.transport import TurnedAwayError, WrongPasswor
 from intranet_crawler.fetch.ftp.replies import DeclinedError, PasswordDeclinedError
 from intranet_crawler.fetch.ftp.session import Session, TlsFailedError
 from intranet_crawler.fetch.ftp.visit import Visit
-from intranet_crawler.fetch.http.tls import Trust, lenient_context
+from intranet_crawler.fetch.http.tls import Trust, trust_anyone
 from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchResponse, UnreachableError
 from intranet_crawler.fetch.spool import Spool
 from intranet_crawler.scope import urls
@@ -61,7 +61,6 @@ class FtpClient:
 
     def __init__(self, bind_address: str | None = None) -> None:
         self._bind_address = bind_address
-        self._anyone = Trust(lenient_context())
         self._pool: SessionPool[Session] = SessionPool()
         self._plain: set[_Account] = set()
         self._offering_tls: set[tuple[str, int]] = set()
@@ -189,7 +188,7 @@ class FtpClient:
         return None
 
     async def _greet(self, session: Session, account: _Account, *, use_tls: bool) -> None:
-        trust = account.trust or self._anyone
+        trust = account.trust or trust_anyone()
         if account.origin.scheme == "ftps":
             try:
                 await session.start_tls(trust, account.origin.host)

@@ -16,7 +16,7 @@ from intranet_crawler.fetch.http.cookies import CookieJar
 from intranet_crawler.fetch.http.dial import Route, dial
 from intranet_crawler.fetch.http.head import read_head, write_head
 from intranet_crawler.fetch.http.pool import Pool
-from intranet_crawler.fetch.http.tls import Trust, lenient_context, tls_problem
+from intranet_crawler.fetch.http.tls import Trust, tls_problem, trust_anyone
 from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchResponse, Handshake
 from intranet_crawler.fetch.spool import Spool
 from intranet_crawler.scope import urls
@@ -29,7 +29,6 @@ class Client:
     def __init__(self, bind_address: str | None = None) -> None:
         self.bind_address = bind_address
         self.pool = Pool()
-        self._anyone = Trust(lenient_context())
 
     async def send(self, request: FetchRequest, jar: CookieJar | None) -> FetchResponse:
         with self.line(request, jar) as line:
@@ -37,7 +36,7 @@ class Client:
 
     def line(self, request: FetchRequest, jar: CookieJar | None, trust: Trust | None = None) -> "Line":
         origin = urls.origin_of(request.url)
-        route = Route(origin, request.address, request.proxy, trust or self._anyone, request.proxy_headers)
+        route = Route(origin, request.address, request.proxy, trust or trust_anyone(), request.proxy_headers)
         return Line(self, route, jar)
 
     def close(self) -> None:

@@ -14,8 +14,8 @@ from intranet_crawler.fetch.http.tls import (
     Trust,
     UntrustedError,
     handshake_of,
-    lenient_context,
     tls_problem,
+    trust_anyone,
 )
 from intranet_crawler.fetch.messages import ExchangeError, UnreachableError
 from intranet_crawler.fetch.sockets import CONNECT_TIMEOUT, in_words, shortage
@@ -46,7 +46,7 @@ async def dial(route: Route, timeout: float, bind_address: str | None) -> Connec
         if route.trust.context.verify_mode == ssl.CERT_NONE:
             raise
     # If a guest gets in, the server is not down: it is too old for a login.
-    (await _dial(route._replace(trust=Trust(lenient_context())), timeout, bind_address)).close()
+    (await _dial(route._replace(trust=trust_anyone()), timeout, bind_address)).close()
     raise OutdatedError
 
 

@@ -61,6 +61,11 @@ def lenient_context() -> ssl.SSLContext:
     return unverified_context()
 
 
+@cache
+def trust_anyone() -> Trust:
+    return Trust(lenient_context())
+
+
 def unverified_context() -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname = False

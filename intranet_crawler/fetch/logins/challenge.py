@@ -45,7 +45,7 @@ class HeaderLogin(Login):
 
     async def fetch(self, request: FetchRequest, trail: Trail) -> FetchResponse:
         response = await self._fetch_with(token_header(self.site, self.secrets.password), request, trail)
-        if Walls(self.site).stands(request.url, response):
+        if Walls(self.site).is_login_response(request.url, response):
             raise RefusedError(Reason.LOGIN_REQUIRED, f"the site shows its login form instead; {self.what_to_check}")
         return response
 

@@ -35,7 +35,7 @@ class _SessionLogin(Login):
         self._latest: FetchRequest | None = None  # the last page that was served in a session
 
     def _is_walled(self, request: FetchRequest, response: FetchResponse) -> bool:
-        return self._walls.stands(request.url, response) or self._walls.may_stand(request.url, response)
+        return self._walls.may_be_login_response(request.url, response)
 
     def _served(self, request: FetchRequest, response: FetchResponse) -> FetchResponse:
         if (
@@ -129,7 +129,7 @@ class FormLogin(_SessionLogin):
             if outcome is Outcome.NO_FORM and not self._has_session:
                 if wall is None:
                     raise self.attempts.refuse(no_form(start), this_site_only=True)
-                if not self._walls.stands(request.url, wall):
+                if not self._walls.is_login_response(request.url, wall):
                     return wall  # an ordinary redirect after all
                 if offers := parse_offers(wall):
                     raise unanswered(offers, "form")
@@ -148,13 +148,13 @@ class FormLogin(_SessionLogin):
     def _judge_lasting_wall(self, request: FetchRequest, wall: FetchResponse) -> None:
         """The form did not say no, yet nothing shows that it said yes."""
         problem = self._problem("the site still shows its login after the form was sent for")
-        if self._walls.stands(request.url, wall) and not _is_odd_page(request.url, self._walls):
+        if self._walls.is_login_response(request.url, wall) and not _is_odd_page(request.url, self._walls):
             raise self.attempts.refuse(problem)
         self.attempts.suspend()
         self.attempts.doubt(problem)
 
     async def _wall_of_one_page(self, request: FetchRequest, trail: Trail, wall: FetchResponse) -> FetchResponse:
-        if not self._walls.stands(request.url, wall):
+        if not self._walls.is_login_response(request.url, wall):
             return wall
         target = redirect_target(request.url, wall)
         if target and not same_site(request.url, target):
@@ -162,7 +162,7 @@ class FormLogin(_SessionLogin):
             with suppress(ObstacleError):
                 await SignOn(self._setup, self._walls, self.jar, request.url, request, trail).walk(use_password=False)
             response = await self.send(request, trail)
-            if not self._walls.stands(request.url, response):
+            if not self._walls.is_login_response(request.url, response):
                 return response
         raise RefusedError(
             Reason.LOGIN_REQUIRED,

@@ -37,7 +37,7 @@ class Walls:
     def is_login_page(self, url: str) -> bool:
         return self._leads_to_login(url, url)
 
-    def stands(self, url: str, response: FetchResponse) -> bool:
+    def is_login_response(self, url: str, response: FetchResponse) -> bool:
         """Whether the answer to a URL is certainly a demand to log in."""
         if response.status == 401:
             return True
@@ -52,8 +52,10 @@ class Walls:
         target = relay.action if relay else page.refresh()
         return bool(target and self._leads_to_login(target, url))
 
-    def may_stand(self, url: str, response: FetchResponse) -> bool:
-        """Whether the answer is a redirect to an address that sounds like a login's."""
+    def may_be_login_response(self, url: str, response: FetchResponse) -> bool:
+        """This counts a redirect to any address that sounds like a login's, too."""
+        if self.is_login_response(url, response):
+            return True
         target = redirect_target(url, response)
         return bool(target and is_login_url(target) and not is_login_url(url))
 

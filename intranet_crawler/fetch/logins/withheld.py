@@ -50,7 +50,7 @@ class WithheldLogin:
             return None
         if response.status == 403:
             return "the server refuses this to a guest"
-        if not is_web or not (self._walls.stands(url, response) or self._walls.may_stand(url, response)):
+        if not is_web or not self._walls.may_be_login_response(url, response):
             return None
         target = redirect_target(url, response)
         if target is None:

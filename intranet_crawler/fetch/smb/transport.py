@@ -12,6 +12,7 @@ from intranet_crawler.fetch.http.cookies import CookieJar
 from intranet_crawler.fetch.logins.login import Login
 from intranet_crawler.fetch.messages import ExchangeError, FetchRequest, FetchResponse, UnreachableError
 from intranet_crawler.fetch.smb import names
+from intranet_crawler.fetch.smb.client import SmbClient
 from intranet_crawler.fetch.smb.rules import ShareRules
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason, RefusedError
@@ -20,8 +21,6 @@ from intranet_crawler.states import Reason, RefusedError
 class SmbTransport(FileTransport):
     def __init__(self, client: Client, jar: CookieJar | None) -> None:
         super().__init__(client, jar)
-        from intranet_crawler.fetch.smb.client import SmbClient  # slow to import
-
         self._smb = SmbClient(client.bind_address)
         self._rules = ShareRules()
 
