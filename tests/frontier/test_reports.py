@@ -157,6 +157,23 @@ def test_pages_keep_their_age_when_their_site_gains_a_name(simulation):
     assert simulation.sql("SELECT * FROM former_pages") == []
 
 
+@pytest.mark.parametrize("links", [("/a", "/b"), ("/a",)], ids=["linked", "unlinked"])
+@pytest.mark.parametrize("status", [404, 503])
+def test_a_page_that_is_deleted_as_its_site_gains_a_name_is_gone(simulation, links, status):
+    serve(simulation, {path: html("/a", "/b", text=words(path)) for path in ("/", "/a", "/b")}, SITE, NAMED)
+    visit_range(simulation)
+    simulation.dns.table["wiki.corp.example"] = [ADDRESS]
+    serve(simulation, {path: html(*links, text=words(path)) for path in ("/", "/a")} | {"/b": status}, SITE, NAMED)
+
+    def gone(*site):
+        return [(row["url"], row["reason"]) for row in read(simulation, changes, *site) if row["change"] == "gone"]
+
+    visit_range(simulation)
+    assert gone() == gone(NAMED) == ([(f"{NAMED}/b", "http-404")] if status == 404 else [])
+    visit_range(simulation)
+    assert gone() == []
+
+
 def test_a_server_that_begins_to_fail_changes_neither_its_broken_links_nor_its_skipped_urls(simulation):
     paths = [f"/{number}" for number in range(20)]
     serve(simulation, {"/": html("/dead", *paths)} | {path: html(text=words(path)) for path in paths})

@@ -10,7 +10,8 @@ from intranet_crawler import clock
 from intranet_crawler.scope import urls
 from intranet_crawler.states import Reason
 from intranet_crawler.store.passes import DAY
-from intranet_crawler.store.queries import IS_PUBLISHED, SiteFilter, iso_time, last_pass_id, snapshot
+from intranet_crawler.store.queries import IS_PUBLISHED, SERVER_FAULTS, SiteFilter, iso_time, last_pass_id, snapshot
+from intranet_crawler.store.urls import key_of
 
 Row = dict[str, Any]
 
@@ -20,6 +21,11 @@ _PAGES = f"""
 SELECT url, pages.title, pages.first_pass, changed_pass, modified_at, fetched_at, {IS_PUBLISHED} AS is_published,
        origin, owner, servers.pass AS visit
 FROM pages JOIN urls USING (id) JOIN servers ON servers.id = pages.server WHERE {_IS_NEWS}
+"""
+_ENDED_WITHOUT_RECORD = f"""
+SELECT reason FROM urls WHERE key = ?1 AND url = ?2
+    AND reason NOT IN ('given-up', 'alias', 'outage', 'max-pages') AND reason NOT IN {SERVER_FAULTS}
+    AND NOT EXISTS (SELECT 1 FROM pages WHERE id = urls.id) AND NOT EXISTS (SELECT 1 FROM tombstones WHERE url = ?3)
 """
 
 
@@ -56,9 +62,7 @@ def _gone(db: sqlite3.Connection, chosen: SiteFilter) -> Iterator[Row]:
     current = last_pass_id(db)
     sql = f"SELECT origin, owner, pass FROM servers WHERE {chosen.on_servers('id')}"
     servers = {server["origin"]: server for server in db.execute(sql)}
-    # A sample of a family that was given up, or a page's other name, is news only to the change feed.
-    sql = f"SELECT * FROM tombstones WHERE reason NOT IN ('given-up', 'alias') AND {_IS_NEWS} ORDER BY url"
-    for page in db.execute(sql):
+    for page in sorted(_tombstones(db), key=itemgetter("url")):
         server = servers.get(urls.split(page["url"])[0])
         if server is None or not chosen.takes_path(page["url"]):
             continue
@@ -67,6 +71,25 @@ def _gone(db: sqlite3.Connection, chosen: SiteFilter) -> Iterator[Row]:
         if page["pass"] >= (server["pass"] if is_visited else current):
             facts = _facts({"title": None, "is_published": page["was_published"], **server})
             yield {"url": page["url"], "change": "gone", "reason": page["reason"], **facts}
+
+
+def _tombstones(db: sqlite3.Connection) -> Iterator[Row]:
+    """A sample of a family that was given up, or a page's other name, is news only to the change feed."""
+    sql = "SELECT alias.origin, site.origin FROM servers AS alias JOIN servers AS site ON site.id = alias.alias_of"
+    sites = dict(db.execute(sql).fetchall())
+    for page in map(dict, db.execute(f"SELECT * FROM tombstones WHERE reason != 'given-up' AND {_IS_NEWS}")):
+        origin, path = urls.split(page["url"])
+        if page["reason"] != Reason.ALIAS:
+            yield page
+        elif origin in sites and (reason := _why_it_never_arrived(db, sites[origin] + path)):
+            yield page | {"url": sites[origin] + path, "reason": reason}
+
+
+def _why_it_never_arrived(db: sqlite3.Connection, url: str) -> str | None:
+    """For a record that left an alias, to be read again under this URL of its site."""
+    asked = url.partition("#")[0]  # a member comes with its archive or mail
+    row = db.execute(_ENDED_WITHOUT_RECORD, (key_of(asked), asked, url)).fetchone()
+    return row[0] if row else None
 
 
 def _with_age(page: sqlite3.Row, passes: list[sqlite3.Row]) -> Row:
