@@ -13,9 +13,21 @@ _MOST_DIGITS = 9
 def whole_number(parameters: Mapping[str, str], name: str, default: int) -> int:
     """An address that someone has edited by hand still gives a page."""
     text = parameters.get(name, "")
-    if not (text.isascii() and text.isdigit()):
+    if not _is_whole_number(text):
         return default
     return int(text) if len(text) <= _MOST_DIGITS else 10**_MOST_DIGITS
+
+
+def mistake_in_numbers(parameters: Mapping[str, str], *names: str) -> str | None:
+    """For programs, which would take the default's answer for the part that they asked for."""
+    for name in names:
+        if parameters.get(name) and not _is_whole_number(parameters[name]):
+            return f"{name} takes a whole number, 0 or more"
+    return None
+
+
+def _is_whole_number(text: str) -> bool:
+    return text.isascii() and text.isdigit()
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from intranet_crawler.search.filters import start_of
 from intranet_crawler.search.query import shortened
 from intranet_crawler.search.request import Results, SearchRequest
 from intranet_crawler.search.results import search
-from intranet_crawler.web.paging import Paging, whole_number
+from intranet_crawler.web.paging import Paging, mistake_in_numbers, whole_number
 from intranet_crawler.web.query_log import QueryLog
 from intranet_crawler.web.rendering import Answer
 from intranet_crawler.web.visitors import Visitor
@@ -65,6 +65,8 @@ class SearchViews:
         for name in ("after", "before"):
             if (date := parameters.get(name, "").strip()) and start_of(date) is None:
                 return Answer(None, {"error": f"{name} takes a date such as 2024-06-30"}, HTTPStatus.BAD_REQUEST)
+        if mistake := mistake_in_numbers(parameters, "limit", "offset"):
+            return Answer(None, {"error": mistake}, HTTPStatus.BAD_REQUEST)
         limit = min(whole_number(parameters, "limit", _API_DEFAULT), _API_LIMIT)
         offset = whole_number(parameters, "offset", 0)
         if offset > _MAX_OFFSET:

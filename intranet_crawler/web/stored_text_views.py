@@ -14,7 +14,7 @@ from intranet_crawler.search.query import shortened
 from intranet_crawler.search.request import SearchRequest
 from intranet_crawler.search.stored_text import NotArchivedError, StoredText, stored_text
 from intranet_crawler.store.queries import iso_time
-from intranet_crawler.web.paging import whole_number
+from intranet_crawler.web.paging import mistake_in_numbers, whole_number
 from intranet_crawler.web.rendering import Answer
 from intranet_crawler.web.visitors import Visitor
 
@@ -67,6 +67,8 @@ class StoredTextViews:
     def api(self, parameters: Parameters, visitor: Visitor) -> Answer:
         if not parameters.get("url", "").strip():
             return Answer(None, {"error": _NO_ADDRESS}, HTTPStatus.BAD_REQUEST)
+        if mistake := mistake_in_numbers(parameters, "offset", "length"):
+            return Answer(None, {"error": mistake}, HTTPStatus.BAD_REQUEST)
         try:
             stored = self.read(parameters, visitor, max(whole_number(parameters, "length", _API_LENGTH), 1))
         except NotArchivedError:

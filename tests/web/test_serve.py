@@ -57,7 +57,7 @@ def test_no_parameter_is_a_server_error_or_markup(campus, value):
             response = campus.pages.request(path, **{"q": "notice", name: value})
             assert response.status in (200, 400, 404), campus.pages.run.log
             assert "<script>alert" not in response.text
-    assert campus.pages.request("/api/search", q=value[:500], limit=value[:50], offset=value[:4]).status == 200
+    assert campus.pages.request("/api/search", q=value[:500], limit=value[:50], offset=value[:4]).status in (200, 400)
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,17 @@ def test_odd_parameters_still_give_an_answer(room):
     assert room.request("/api/page").status == 400
     assert room.request("/page").status == 404
     assert json.loads(room.get("/api/page", url=BOOK, offset="9" * 30))["text"] == ""
-    assert json.loads(room.get("/api/page", url=BOOK, offset="-1", length="0", q='"('))["text"] == "S"
+    assert json.loads(room.get("/api/page", url=BOOK, offset="0", length="0", q='"('))["text"] == "S"
+
+
+@pytest.mark.parametrize("value", ["-1", "abc", "1.5", "²"])
+@pytest.mark.parametrize(
+    ("path", "name"),
+    [("/api/page", "offset"), ("/api/page", "length"), ("/api/search", "offset"), ("/api/search", "limit")],
+)
+def test_a_program_is_told_of_a_bad_number(room, path, name, value):
+    response = room.request(path, url=BOOK, q="centrifuge", **{name: value})
+    assert (response.status, json.loads(response.text)) == (400, {"error": f"{name} takes a whole number, 0 or more"})
 
 
 def test_a_suggestion_is_offered_and_not_searched(room):
