@@ -1,37 +1,31 @@
 """The admins' buttons: fetch something again, or remove it."""
 
-import logging
+import sqlite3
 import subprocess
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
-from http import HTTPStatus
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from aiohttp import hdrs, web
+from aiohttp import web
 
-from intranet_crawler.errors import ConfigError, FatalError
+from intranet_crawler.errors import ConfigError
 from intranet_crawler.processes import child_environment, command_for
+from intranet_crawler.scope.urls import FETCHABLE
 from intranet_crawler.sinks.files import PlainFiles
+from intranet_crawler.states import Reason
 from intranet_crawler.store import removal
 from intranet_crawler.store.database import editing, is_being_crawled, open_to_read, reporting_errors
 from intranet_crawler.store.recrawl_plans import plan_recrawl
 from intranet_crawler.store.recrawls import Recrawl, RecrawlTable
-from intranet_crawler.text.wording import harmless
+from intranet_crawler.store.reports.scopes import rules_for
 
 if TYPE_CHECKING:
-    from intranet_crawler.web.sign_in.authentication import Caller
-    from intranet_crawler.web.sign_in.pages import Page, Pages
-
-logger = logging.getLogger(__name__)
+    from intranet_crawler.web.sign_in.pages import Pages
 
 Fields = Mapping[str, str]
-Action = Callable[[Fields], dict[str, Any]]  # gives the values for its template
-
-_NO_ADMIN = "Only an administrator who has signed in can do that."
-_FORGED = "That page had expired. Please try again."
 
 
 @dataclass
@@ -42,9 +36,9 @@ class Actions:
     pass_on_removals: Callable[[], None] = lambda: None
 
     def add_routes(self, router: web.UrlDispatcher, pages: "Pages") -> None:
-        router.add_post("/recrawl", pages.handler(_for_admins(pages, self._recrawl, "recrawl.html")))
-        router.add_get("/remove", pages.handler(_for_admins(pages, self._preview_removal, "remove.html")))
-        router.add_post("/remove", pages.handler(_for_admins(pages, self._remove, "remove.html")))
+        router.add_post("/recrawl", pages.for_admins(self._recrawl, "recrawl.html"))
+        router.add_get("/remove", pages.for_admins(self._preview_removal, "remove.html"))
+        router.add_post("/remove", pages.for_admins(self._remove, "remove.html"))
 
     def _recrawl(self, fields: Fields) -> dict[str, Any]:
         with editing(self.store) as db:
@@ -76,28 +70,23 @@ class Actions:
         return {"removal": removed, "is_done": True}
 
 
+def buttons_for(db: sqlite3.Connection, url: str, address: str | None) -> set[str]:
+    """Those that would do something: of `page`, `folder` and `remove`."""
+    if not url.startswith(FETCHABLE):
+        return set()
+    refusal = rules_for(db, url, address).gate.refuse_place(url, address)
+    if refusal and refusal.reason == Reason.REMOVED:
+        return set()
+    buttons = {"remove"}
+    for button in ("page", "folder"):
+        with suppress(ConfigError):
+            plan_recrawl(db, url, is_folder=button == "folder")
+            buttons.add(button)
+    return buttons
+
+
 def _pattern(fields: Fields) -> str:
     url = fields.get("url", "").strip()
     if "://" not in url:
         raise ConfigError("give the URL of a site, a folder or a page")
     return url
-
-
-def _for_admins(pages: "Pages", action: Action, template: str) -> "Page":
-    async def page(request: web.Request, caller: "Caller") -> web.Response:
-        if not (caller.person and caller.visitor.is_admin):
-            return pages.problem(request, caller, HTTPStatus.FORBIDDEN, _NO_ADMIN)
-        is_post = request.method == hdrs.METH_POST
-        fields = await caller.browser.form() if is_post else dict(request.query)
-        if fields is None:
-            return pages.problem(request, caller, HTTPStatus.FORBIDDEN, _FORGED)
-        try:
-            values = await pages.in_thread(lambda: action(fields))
-        except FatalError as error:
-            status = HTTPStatus.BAD_REQUEST if isinstance(error, ConfigError) else HTTPStatus.SERVICE_UNAVAILABLE
-            return pages.render(request, caller, "not_done.html", status, error=str(error))
-        if is_post:
-            logger.info("%s", harmless(f"{caller.person.name} asked to {request.path[1:]} {fields['url']}"))
-        return pages.render(request, caller, template, **values)
-
-    return page

@@ -157,8 +157,9 @@ def make_app(current: Callable[[], Options], *, is_loopback: bool) -> web.Applic
         if sign_in and audience != _Audience.ANYONE:
             caller = await sign_in.authentication.caller(request, visitor)
             for_guests = renderer(current().name, inventory=False)
-            refusal = sign_in.authentication.refusal(request, caller, for_guests) if view else None
-            if refusal is not None:
+            is_for_admins = inventory and audience == _Audience.ADMINS
+            refusal = sign_in.authentication.refusal(request, caller, for_guests, is_for_admins=is_for_admins)
+            if view and refusal is not None:
                 return refusal
             visitor = caller.visitor
         render = partial(renderer_for(request, visitor).respond, path=request.path, account=visitor.account)

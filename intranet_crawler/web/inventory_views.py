@@ -19,6 +19,7 @@ from intranet_crawler.store.reports.status import status
 from intranet_crawler.store.visibility import GivenRules
 from intranet_crawler.text.wording import duration
 from intranet_crawler.web import pictures, server_filter, site_lists
+from intranet_crawler.web.actions import buttons_for
 from intranet_crawler.web.paging import Paging, whole_number
 from intranet_crawler.web.rendering import Answer, csv_file, problem
 
@@ -95,7 +96,8 @@ def why_page(db: sqlite3.Connection, parameters: Mapping[str, str], rules: Given
     except ConfigError as error:
         return Answer("why.html", {"asked": asked, "answer": None, "error": str(error)}, HTTPStatus.BAD_REQUEST)
     host = _host_at(db, answer["url"]) if answer else None
-    return Answer("why.html", {"asked": asked, "answer": answer, "host": host, "error": None})
+    buttons = buttons_for(db, answer["url"], host["address"] if host else None) if answer else set()
+    return Answer("why.html", {"asked": asked, "answer": answer, "host": host, "buttons": buttons, "error": None})
 
 
 def status_page(db: sqlite3.Connection, parameters: Mapping[str, str], notices: Sequence[Notice] = ()) -> Answer:

@@ -57,8 +57,10 @@ class Authentication:
             visitor = replace(visitor, viewer=person.viewer, is_admin=is_admin and not has_token)
         return Caller(visitor, browser, person, has_token, is_unchecked)
 
-    def refusal(self, request: web.Request, caller: Caller, renderer: Renderer) -> web.Response | None:
-        """The answer for someone who may not search as they are."""
+    def refusal(
+        self, request: web.Request, caller: Caller, renderer: Renderer, *, is_for_admins: bool
+    ) -> web.Response | None:
+        """The answer for someone who has to sign in first."""
         if caller.person:
             return None
 
@@ -70,7 +72,7 @@ class Authentication:
             return response
 
         is_program = caller.has_token or is_for_programs(request.path)
-        must_sign_in = self._options.required and caller.visitor.viewer == GUEST
+        must_sign_in = is_for_admins or (self._options.required and caller.visitor.viewer == GUEST)
         if caller.is_unchecked:
             # A page says that it shows only what is public. A program would take that for all there is.
             return refuse(HTTPStatus.SERVICE_UNAVAILABLE, UNAVAILABLE) if is_program or must_sign_in else None

@@ -1,7 +1,7 @@
 """What the pages of sign-in share, and /sign-out."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
 from typing import Any, TypeVar
@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 
-from intranet_crawler.errors import StoreError
+from intranet_crawler.errors import ConfigError, FatalError, StoreError
 from intranet_crawler.text.wording import harmless
 from intranet_crawler.web.rendering import Answer, Renderers
 from intranet_crawler.web.sign_in import logger
-from intranet_crawler.web.sign_in.authentication import UNAVAILABLE, Authentication, Caller
+from intranet_crawler.web.sign_in.authentication import UNAVAILABLE, Authentication, Caller, to_sign_in
 from intranet_crawler.web.sign_in.browsers import BROWSER, SESSION, own_page
 from intranet_crawler.web.sign_in.people import Person, UnavailableError
 from intranet_crawler.web.sign_in.sessions import Sessions
@@ -21,8 +21,10 @@ from intranet_crawler.web.visitors import Proxy, client_address, is_encrypted, v
 
 T = TypeVar("T")
 Page = Callable[[web.Request, Caller], Awaitable[web.Response]]
+Action = Callable[[Mapping[str, str]], dict[str, Any]]  # from a form's fields to the values for a template
 
 EXPIRED = "That page had expired. Please try again."
+_NO_ADMIN = "Only an administrator who has signed in can do that."
 
 
 class Pages:
@@ -52,6 +54,29 @@ class Pages:
             return response
 
         return handle
+
+    def for_admins(self, action: Action, template: str) -> Handler:
+        async def page(request: web.Request, caller: Caller) -> web.Response:
+            is_post = request.method == hdrs.METH_POST
+            if caller.is_unchecked:
+                return self.problem(request, caller, HTTPStatus.SERVICE_UNAVAILABLE, UNAVAILABLE)
+            if caller.person is None and not is_post:
+                return to_sign_in(caller.browser)
+            if not (caller.person and caller.visitor.is_admin):
+                return self.problem(request, caller, HTTPStatus.FORBIDDEN, _NO_ADMIN)
+            fields = await caller.browser.form() if is_post else dict(request.query)
+            if fields is None:
+                return self.problem(request, caller, HTTPStatus.FORBIDDEN, EXPIRED)
+            try:
+                values = await self.in_thread(lambda: action(fields))
+            except FatalError as error:
+                status = HTTPStatus.BAD_REQUEST if isinstance(error, ConfigError) else HTTPStatus.SERVICE_UNAVAILABLE
+                return self.render(request, caller, "not_done.html", status, error=str(error))
+            if is_post:
+                logger.info("%s", harmless(f"{caller.person.name} asked to {request.path[1:]} {fields['url']}"))
+            return self.render(request, caller, template, **values)
+
+        return self.handler(page)
 
     async def in_thread(self, work: Callable[[], T]) -> T:
         """For what asks the directory or the provider. Once begun, it is finished even if the client leaves."""

@@ -6,7 +6,8 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from intranet_crawler.store.removal import removals
+from intranet_crawler.store.database import editing
+from intranet_crawler.store.removal import removals, remove, undo
 from intranet_crawler.store.reports.status import status
 from tests.support.directories import PASSWORD
 from tests.support.product import wait_for
@@ -93,6 +94,25 @@ def test_nobody_else_can_press_them(product, wiki, browser, office):
         assert admin.post(path, data=genuine | {"url": "<b>"}).status_code == 400
     assert "out of scope" in admin.post("recrawl", data=genuine | {"url": "http://127.0.0.99/"}).text
     assert (product.read(status)["recrawls"], product.read(removals), wiki.site.hits) == ([], [], [])
+
+
+def test_why_offers_only_the_buttons_that_would_work(product, wiki, office):
+    admin = Client(office, wiki.url)
+    admin.sign_in(ADMIN)
+
+    def buttons(url):
+        page = admin.get("why", params={"url": url}).text
+        return [label for label in ("Recrawl this page", "Recrawl what is below", "Remove…") if label in page]
+
+    url = wiki.site.url
+    with editing(product.store) as db:
+        remove(db, url + "/hr/")
+        remove(db, "lift$", is_regex=True)
+    assert [buttons(url + path) for path in ("/hr/pay", "/hr/unseen", "/lift")] == [[], [], []]
+    assert buttons("http://127.0.0.99/") == ["Remove…"]
+    with editing(product.store) as db:
+        undo(db, url + "/hr/")
+    assert len(buttons(url + "/hr/pay")) == 3
 
 
 def test_without_sign_in_there_are_no_buttons(campus):

@@ -123,14 +123,25 @@ def test_admins_alone_see_the_inventory(start, openldap, inventory):
     client = start(openldap.sign_in | {"admins": ["Search-Admins"]}, inventory=inventory)
     admin = signed_in(client, "dave")
     assert "127.0.0.2" in admin.get("servers").text and 'href="./servers"' in admin.get("").text
-    for other in client(), signed_in(client, "bob"), client(token=admin.make_token()):
+    for other in signed_in(client, "bob"), client(token=admin.make_token()):
         assert [other.get(page).status_code for page in INVENTORY] == [404] * 4
         assert 'href="./servers"' not in other.get("").text
     assert admin.finds() == FINANCE
 
 
+@pytest.mark.parametrize("page", [*INVENTORY, "servers.csv", "site?url=http://127.0.0.99", "remove?url=http://a/"])
+def test_a_guest_is_sent_to_sign_in_from_an_admins_page_and_then_back(start, openldap, page):
+    visitor = start(openldap.sign_in)()
+    refused = visitor.get(page, allow_redirects=False)
+    assert (refused.status_code, refused.text) == (303, "")
+    assert 'href="./servers"' not in visitor.get("").text
+    welcome = visitor.submit(refused.headers["Location"], user="dave", password=PASSWORD)
+    assert welcome.headers["Location"] == f"./{page}"
+
+
 def test_no_inventory_holds_for_admins_too(start, openldap):
-    assert signed_in(start(openldap.sign_in, inventory=False), "dave").get("servers").status_code == 404
+    client = start(openldap.sign_in, inventory=False)
+    assert [each.get("servers").status_code for each in (client(), signed_in(client, "dave"))] == [404, 404]
 
 
 def test_required_leaves_a_guest_nothing(start, openldap):
@@ -171,7 +182,7 @@ def test_a_directory_that_is_down_closes(client, start, openldap, wait):
     wait(minutes=5)
     page = visitor.get("search?q=notice").text
     assert "Canteen" in page and "Budget" not in page and "only public pages" in page
-    assert (visitor.finds(), program.finds(), visitor.get("servers").status_code) == (503, 503, 404)
+    assert (visitor.finds(), program.finds(), visitor.get("servers").status_code) == (503, 503, 503)
     assert (cut_off().sign_in("bob").status_code, cut_off().finds()) == (503, PUBLIC)
     assert admin.finds() == FINANCE  # the session has outlasted it
 
@@ -256,7 +267,7 @@ def test_behind_a_proxy_the_cookies_are_secure_and_plain_http_gets_no_form(start
 def test_a_groups_header_still_counts_for_those_without_a_session(start, openldap):
     visitor = start(openldap.sign_in | {"required": True}, proxy=Proxy("X-Groups"))()
     visitor.headers["X-Groups"] = "CN=hr,DC=corp; CN=search-admins,DC=corp"
-    assert (visitor.finds(), visitor.get("servers").status_code) == (HR, 404)
+    assert (visitor.finds(), visitor.get("servers", allow_redirects=False).status_code) == (HR, 303)
 
 
 def test_in_a_browser_in_chinese(client, tab):
