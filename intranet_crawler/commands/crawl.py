@@ -8,7 +8,7 @@ import textwrap
 from asyncio import CancelledError
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from scrapy.commands import ScrapyHelpFormatter, crawl
@@ -183,10 +183,10 @@ class _Summary:
 def _summary_lines(crawler: Crawler) -> list[str]:
     from intranet_crawler.components.services import services_of
     from intranet_crawler.output.summary import summarize
-    from intranet_crawler.store.database import open_to_read
+    from intranet_crawler.store.database import reading
 
     services = services_of(crawler)
     if services.config.worker:
         return [f"This worker read {services.frontier.stats().pages:,} pages."]
-    with closing(open_to_read(services.config.store)) as db:
+    with reading(services.config.store) as db:
         return summarize(db)

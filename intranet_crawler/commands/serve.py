@@ -12,10 +12,7 @@ from intranet_crawler.components.reading_command import ReadingCommand
 from intranet_crawler.errors import ConfigError
 
 if TYPE_CHECKING:
-    from intranet_crawler.config.sign_in import LdapOptions, OidcOptions
     from intranet_crawler.search.engine import Backend
-    from intranet_crawler.search.opensearch.backend import SharedIndex
-    from intranet_crawler.web.sign_in.service import SignIn
     from intranet_crawler.web.visitors import Proxy
 
 _DEFAULT_PORT = 8000
@@ -81,8 +78,11 @@ class Command(ReadingCommand):
         tls = server_context(opts.cert, opts.key)
         with self._on_opensearch() if opts.opensearch else self._on_the_store() as backend:
             searched = backend.index if isinstance(backend, OpenSearchBackend) else self.store_path
-            sign_in = _sign_in(sign_in_options, searched, proxy) if sign_in_options else None
-            if sign_in:
+            sign_in = None
+            if sign_in_options:
+                from intranet_crawler.web.sign_in.service import SignIn  # needs the extra
+
+                sign_in = SignIn(sign_in_options, searched, proxy)
                 sign_in.check(settings.current.rules)
             actions = Actions(self.store_path, opts.set, self.copies_folder, self.pass_on_removals)
             inventory = False if opts.opensearch else opts.inventory
@@ -113,12 +113,6 @@ class Command(ReadingCommand):
         with closing(SharedIndex(self.search_server())) as index:
             index.warn_of_trouble()
             yield OpenSearchBackend(index, self.look_up)
-
-
-def _sign_in(options: "LdapOptions | OidcOptions", searched: "Path | SharedIndex", proxy: "Proxy | None") -> "SignIn":
-    from intranet_crawler.web.sign_in.service import SignIn
-
-    return SignIn(options, searched, proxy)
 
 
 def _proxy(opts: argparse.Namespace, *, has_sign_in: bool) -> "Proxy | None":

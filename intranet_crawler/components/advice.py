@@ -2,17 +2,15 @@
 
 import asyncio
 import logging
-import sqlite3
-from contextlib import closing
 from typing import Self
 
-from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
+from intranet_crawler.components.background import WhileOpen
 from intranet_crawler.components.services import services_of
 from intranet_crawler.errors import FatalError
-from intranet_crawler.store.database import open_to_read
+from intranet_crawler.store.database import reading
 from intranet_crawler.store.queries import last_pass_id, snapshot
 from intranet_crawler.store.reports.dead_ends import dead_ends
 from intranet_crawler.store.reports.slow_servers import WORTH_SAYING, slow_servers
@@ -28,25 +26,16 @@ _GROWTH_WORTH_REPEATING = 4  # of a server's estimate
 class Advice:
     def __init__(self, crawler: Crawler) -> None:
         self._services = services_of(crawler)
-        self._task: asyncio.Task[None] | None = None
         self._has_timed_the_sweep = False
         self._estimates: dict[str, int] = {}  # the seconds that were last given for each slow server
         self._dead_ends: set[str] = set()
-        crawler.signals.connect(self._start, signals.spider_opened)
-        crawler.signals.connect(self._stop, signals.spider_closed)
+        self._watching = WhileOpen(crawler, self._watch)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         if services_of(crawler).config.worker:
             raise NotConfigured
         return cls(crawler)
-
-    def _start(self) -> None:
-        self._task = asyncio.create_task(self._watch())
-
-    def _stop(self) -> None:
-        if self._task:
-            self._task.cancel()
 
     async def _watch(self) -> None:
         pause = _FIRST_PAUSE
@@ -58,7 +47,7 @@ class Advice:
                 continue
             try:
                 lines = await asyncio.to_thread(self._news_from_the_store)
-            except (FatalError, sqlite3.Error):
+            except FatalError:
                 return  # the crawl meets the same fault, and reports it
             for line in lines:
                 logger.info("%s", harmless(line))
@@ -72,7 +61,7 @@ class Advice:
             logger.info("The sweep will take about %s, at an INTRANET_SWEEP_RATE of %g", duration(seconds), rate)
 
     def _news_from_the_store(self) -> list[str]:
-        with closing(open_to_read(self._services.config.store)) as db, snapshot(db):
+        with reading(self._services.config.store) as db, snapshot(db):
             pass_id = last_pass_id(db)
             slow = slow_servers(db, pass_id)
             stopped = list(dead_ends(db, pass_id))

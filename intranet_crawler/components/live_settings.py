@@ -3,10 +3,10 @@
 import asyncio
 from typing import Self
 
-from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
+from intranet_crawler.components.background import WhileOpen
 from intranet_crawler.components.downloader import LeaseDownloader
 from intranet_crawler.components.services import services_of
 from intranet_crawler.config.crawl import Config
@@ -17,23 +17,14 @@ class SettingsFollower:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._services = services_of(crawler)
-        self._task: asyncio.Task[None] | None = None
         self._services.settings.reload_on_sighup()
-        crawler.signals.connect(self._start, signals.spider_opened)
-        crawler.signals.connect(self._stop, signals.spider_closed)
+        self._following = WhileOpen(crawler, self._follow)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         if not services_of(crawler).config.watch:
             raise NotConfigured
         return cls(crawler)
-
-    def _start(self) -> None:
-        self._task = asyncio.create_task(self._follow())
-
-    def _stop(self) -> None:
-        if self._task:
-            self._task.cancel()
 
     async def _follow(self) -> None:
         settings, frontier = self._services.settings, self._services.frontier

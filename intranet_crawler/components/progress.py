@@ -12,6 +12,7 @@ from typing import Self
 from scrapy import signals
 from scrapy.crawler import Crawler
 
+from intranet_crawler.components.background import WhileOpen
 from intranet_crawler.components.services import services_of
 from intranet_crawler.frontier.interface import Stats
 
@@ -27,27 +28,21 @@ class Progress:
         self._is_live = sys.stderr.isatty() and crawler.settings.getbool("LOG_ENABLED")
         self._log_every = crawler.settings.getfloat("LOGSTATS_INTERVAL")
         self._recent: deque[tuple[float, int]] = deque(maxlen=20)
-        self._task: asyncio.Task[None] | None = None
-        crawler.signals.connect(self._start, signals.spider_opened)
+        self._showing = WhileOpen(crawler, self._show)
         crawler.signals.connect(self._stop, signals.spider_closed)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
-    def _start(self) -> None:
-        for handler in logging.root.handlers if self._is_live else ():
-            handler.addFilter(lambda _: self._erase())
-        self._task = asyncio.create_task(self._show())
-
     def _stop(self) -> None:
-        if self._task:
-            self._task.cancel()
         self._update_stats()
         self._erase()
         self._is_live = False
 
     async def _show(self) -> None:
+        for handler in logging.root.handlers if self._is_live else ():
+            handler.addFilter(lambda _: self._erase())
         logged_at = time.monotonic()
         while True:
             line = self._line(self._update_stats())

@@ -5,7 +5,7 @@ A copy has no field that could say that it is private, so only the store's owner
 
 import asyncio
 import logging
-from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -14,11 +14,12 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
+from intranet_crawler.components.background import WhileOpen
 from intranet_crawler.components.services import page_published, services_of
 from intranet_crawler.errors import ConfigError, FatalError
 from intranet_crawler.fetch.messages import FetchResponse
 from intranet_crawler.frontier.messages import RawCopy
-from intranet_crawler.store.database import open_to_read, reporting_errors
+from intranet_crawler.store.database import reading
 
 if TYPE_CHECKING:
     from intranet_crawler.sinks.files import PlainFiles
@@ -49,11 +50,10 @@ class RawCopies:
         self._store = services_of(crawler).config.store
         self._warc = warc
         self._files = files
-        self._pruning: asyncio.Task[None] | None = None
+        self._pruning = WhileOpen(crawler, partial(self._keep_pruning, files)) if files else None
         self._sinks = [sink for sink in (warc, files) if sink]
         self._errors_logged: set[tuple[Path, int | None]] = set()
         crawler.signals.connect(self.page_published, page_published)
-        crawler.signals.connect(self.spider_opened, signals.spider_opened)
         crawler.signals.connect(self.spider_closed, signals.spider_closed)
 
     @classmethod
@@ -83,13 +83,8 @@ class RawCopies:
             else:
                 self._stats.inc_value("intranet/raw_copies/written")
 
-    def spider_opened(self) -> None:
-        if self._files:
-            self._pruning = asyncio.create_task(self._keep_pruning(self._files))
-
     def spider_closed(self) -> None:
-        if self._files and self._pruning:
-            self._pruning.cancel()
+        if self._files:
             self._prune(self._files)
         if self._warc:
             self._warc.close()
@@ -103,7 +98,7 @@ class RawCopies:
 
     def _prune(self, files: "PlainFiles") -> None:
         try:
-            with closing(open_to_read(self._store)) as db, reporting_errors(self._store):
+            with reading(self._store) as db:
                 files.prune(db)
         except FatalError as error:
             if (files.folder, None) not in self._errors_logged:

@@ -6,8 +6,8 @@ import re
 import sqlite3
 import sys
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -105,12 +105,10 @@ class ReadingCommand(ScrapyCommand):
         folder = self.settings.get("INTRANET_FILES_DIR")
         return values.path(str(folder)) if folder else None
 
-    @contextmanager
-    def reading(self) -> Iterator[sqlite3.Connection]:
-        from intranet_crawler.store.database import open_to_read, reporting_errors
+    def reading(self) -> AbstractContextManager[sqlite3.Connection]:
+        from intranet_crawler.store.database import reading
 
-        with closing(open_to_read(self.store_path)) as db, reporting_errors(self.store_path):
-            yield db
+        return reading(self.store_path)
 
     def given_rules(self, db: sqlite3.Connection) -> "GivenRules":
         """What the settings say of who may find what."""

@@ -101,13 +101,7 @@ def ocr_languages(value: Any) -> str:
 
 @setting_type("integer")
 def process_count(value: Any) -> int:
-    return values.whole_number()(value) or min(max(_cores(), 2), _MOST_READERS)
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return values.whole_number()(value) or min(max(len(os.sched_getaffinity(0)), 2), _MOST_READERS)
 
 
 @setting_type("port")

@@ -165,9 +165,7 @@ class Extracting(Section):
         "Processes that read pages, with as many again for documents. 0 follows the number of cores, from 2 to 4.",
     )
     read_timeout = Setting("INTRANET_READ_TIMEOUT", number(1), 60, "Seconds to read one file, with its members.")
-    read_memory_mb = Setting(
-        "INTRANET_READ_MEMORY_MB", whole_number(256), 2048, "Memory for each of those processes. Enforced on Linux."
-    )
+    read_memory_mb = Setting("INTRANET_READ_MEMORY_MB", whole_number(256), 2048, "Memory for each of those processes.")
     chromium = Setting(
         "INTRANET_CHROMIUM", parsers.program, None, "The browser for sites with `render`, if it is not on `PATH`."
     )

@@ -19,7 +19,7 @@ _LONGEST_STEM = 50  # characters, of up to four bytes each
 
 
 def write_split(
-    rows: Iterable[Row], layout: Layout, *, by: str, report: str, folder: Path, kind: str, mode: int | None = None
+    rows: Iterable[Row], layout: Layout, *, by: str, report: str, folder: Path, kind: str, mode: int | None
 ) -> list[Row]:
     """Returns a row for each file: its site or owner, its path, and how many rows it holds."""
     try:

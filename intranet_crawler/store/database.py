@@ -49,6 +49,13 @@ def open_to_read(path: Path) -> sqlite3.Connection:
     return db
 
 
+@contextmanager
+def reading(path: Path) -> Iterator[sqlite3.Connection]:
+    """Open for one block, in which any fault of the store is a StoreError."""
+    with closing(open_to_read(path)) as db, reporting_errors(path):
+        yield db
+
+
 def open_as_it_is(path: Path) -> sqlite3.Connection:
     """In whichever format it has."""
     return _open_existing(path, _mode_to_read(path))

@@ -71,6 +71,15 @@ def store_file(db: sqlite3.Connection) -> Path:
     return Path(db.execute("SELECT file FROM pragma_database_list WHERE name = 'main'").fetchone()[0])
 
 
+def has_tables(db: sqlite3.Connection, application_id: int) -> bool:
+    """For the small files beside a store. False for a new one, and an error for one that is not of this kind."""
+    sql = "SELECT application_id, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id"
+    found, tables = db.execute(sql).fetchone()
+    if tables and found != application_id:
+        raise sqlite3.DatabaseError("it holds something else")
+    return bool(tables)
+
+
 def without_removed(db: sqlite3.Connection, servers: Iterable[sqlite3.Row]) -> list[sqlite3.Row]:
     """Of rows with an `origin` and an `address`, those that `remove` has not taken out whole."""
     removed = TargetSet(row[0] for row in db.execute("SELECT pattern FROM removals"))

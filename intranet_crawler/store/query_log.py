@@ -11,7 +11,7 @@ from intranet_crawler import clock
 from intranet_crawler.errors import StoreError
 from intranet_crawler.store.database import create_if_missing
 from intranet_crawler.store.passes import DAY
-from intranet_crawler.store.queries import iso_time
+from intranet_crawler.store.queries import has_tables, iso_time
 
 _APPLICATION_ID = 0x4943514C  # tells this file from a crawl's store
 _WAIT_FOR_LOCK = 5  # seconds
@@ -54,7 +54,7 @@ def record(path: Path, asked: Iterable[Search], log_days: float) -> None:
     with _reporting_errors(path):
         create_if_missing(path)
         with closing(_connect(path)) as db, db:
-            if not _has_schema(db):
+            if not has_tables(db, _APPLICATION_ID):
                 db.executescript(_SCHEMA)
             db.execute("PRAGMA secure_delete = ON")
             db.executemany(_ADD, rows)
@@ -68,7 +68,7 @@ def searches(path: Path, *, no_results: bool = False) -> list[dict[str, Any]]:
         if not path.exists():
             raise StoreError(f"there is no query log at {path}; `serve` makes it")
         with closing(_connect(path)) as db:
-            rows = db.execute(_COMMONEST_FIRST, (no_results,)).fetchall() if _has_schema(db) else []
+            rows = db.execute(_COMMONEST_FIRST, (no_results,)).fetchall() if has_tables(db, _APPLICATION_ID) else []
     return [
         {"query": query, "count": count, "results": results, "last_asked": iso_time(at)}
         for query, count, results, at in rows
@@ -81,14 +81,6 @@ def _key(query: str) -> str:
 
 def _connect(path: Path) -> sqlite3.Connection:
     return sqlite3.connect(f"{path.resolve().as_uri()}?mode=rw", uri=True, timeout=_WAIT_FOR_LOCK)
-
-
-def _has_schema(db: sqlite3.Connection) -> bool:
-    sql = "SELECT application_id, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id"
-    application_id, tables = db.execute(sql).fetchone()
-    if tables and application_id != _APPLICATION_ID:
-        raise sqlite3.DatabaseError("it holds something else")
-    return bool(tables)
 
 
 @contextmanager

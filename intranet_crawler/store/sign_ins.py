@@ -12,6 +12,7 @@ from pathlib import Path
 
 from intranet_crawler import clock
 from intranet_crawler.errors import StoreError
+from intranet_crawler.store.queries import has_tables
 
 _APPLICATION_ID = 0x49435349  # tells this file from a crawl's store
 _WAIT_FOR_WRITER = 10  # seconds
@@ -188,12 +189,8 @@ class SignInStore:
             raise StoreError(f"cannot keep sessions in {self._path}: {cause}; {hint}") from None
 
     def _prepare(self, db: sqlite3.Connection) -> None:
-        query = "SELECT application_id, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id"
-        application_id, tables = db.execute(query).fetchone()
-        if not tables:
+        if not has_tables(db, _APPLICATION_ID):
             db.executescript(_SCHEMA)
-        elif application_id != _APPLICATION_ID:
-            raise sqlite3.DatabaseError("it holds something else")
         db.execute("PRAGMA foreign_keys = ON")
         db.execute("PRAGMA secure_delete = ON")  # a provider's tokens are among a person's facts
 

@@ -4,7 +4,7 @@ import sqlite3
 import subprocess
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +17,7 @@ from intranet_crawler.scope.urls import FETCHABLE
 from intranet_crawler.sinks.files import PlainFiles
 from intranet_crawler.states import Reason
 from intranet_crawler.store import removal
-from intranet_crawler.store.database import editing, is_being_crawled, open_to_read, reporting_errors
+from intranet_crawler.store.database import editing, is_being_crawled, reading
 from intranet_crawler.store.recrawl_plans import plan_recrawl
 from intranet_crawler.store.recrawls import Recrawl, RecrawlTable
 from intranet_crawler.store.reports.scopes import rules_for
@@ -57,14 +57,14 @@ class Actions:
         threading.Thread(target=child.wait, daemon=True).start()
 
     def _preview_removal(self, fields: Fields) -> dict[str, Any]:
-        with closing(open_to_read(self.store)) as db, reporting_errors(self.store):
+        with reading(self.store) as db:
             return {"removal": removal.plan(db, _pattern(fields)), "is_done": False}
 
     def _remove(self, fields: Fields) -> dict[str, Any]:
         with editing(self.store) as db:
             removed = removal.remove(db, _pattern(fields))
         if self.copies_folder:
-            with closing(open_to_read(self.store)) as db, reporting_errors(self.store):
+            with reading(self.store) as db:
                 PlainFiles(self.copies_folder).prune(db)
         self.pass_on_removals()
         return {"removal": removed, "is_done": True}

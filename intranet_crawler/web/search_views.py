@@ -30,6 +30,17 @@ _CHOICES = {"match": ("all", "best"), "sort": ("relevance", "date"), "correct": 
 _PERIODS = {"Past week": 7, "Past month": 31, "Past year": 365}  # days
 
 
+def mistake_in(parameters: Parameters) -> str | None:
+    """Of a search that a program asks for."""
+    for name, choices in _CHOICES.items():
+        if parameters.get(name, "") not in ("", *choices):
+            return f"{name} takes {' or '.join(choices)}"
+    for name in ("after", "before"):
+        if (date := parameters.get(name, "").strip()) and start_of(date) is None:
+            return f"{name} takes a date such as 2024-06-30"
+    return mistake_in_numbers(parameters, "limit", "offset")
+
+
 class SearchViews:
     def __init__(self, backend: Backend, curation: Curation, log: QueryLog | None) -> None:
         self._log = log
@@ -59,13 +70,7 @@ class SearchViews:
         return Answer("search.html", values, language=visitor.language)
 
     def api(self, parameters: Parameters, visitor: Visitor) -> Answer:
-        for name, choices in _CHOICES.items():
-            if parameters.get(name, "") not in ("", *choices):
-                return Answer(None, {"error": f"{name} takes {' or '.join(choices)}"}, HTTPStatus.BAD_REQUEST)
-        for name in ("after", "before"):
-            if (date := parameters.get(name, "").strip()) and start_of(date) is None:
-                return Answer(None, {"error": f"{name} takes a date such as 2024-06-30"}, HTTPStatus.BAD_REQUEST)
-        if mistake := mistake_in_numbers(parameters, "limit", "offset"):
+        if mistake := mistake_in(parameters):
             return Answer(None, {"error": mistake}, HTTPStatus.BAD_REQUEST)
         limit = min(whole_number(parameters, "limit", _API_DEFAULT), _API_LIMIT)
         offset = whole_number(parameters, "offset", 0)

@@ -22,7 +22,7 @@ def searches_page(_: sqlite3.Connection, parameters: Mapping[str, str], log: Que
     values = {
         "log": log,
         "show": show,
-        "rows": rows[paging.offset : paging.offset + paging.size],
+        "rows": paging.part_of(rows),
         "paging": paging,
         "total": len(every),
         "fruitless": len(fruitless),

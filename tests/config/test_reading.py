@@ -26,5 +26,5 @@ def test_ocr_takes_languages(settings):
 
 @pytest.mark.parametrize(("cores", "setting", "readers"), [(1, 0, 2), (3, 0, 3), (64, 0, 4), (64, 12, 12)])
 def test_readers_follow_the_cores(cores, setting, readers, monkeypatch):
-    monkeypatch.setattr("intranet_crawler.config.parsers._cores", lambda: cores)
+    monkeypatch.setattr("os.sched_getaffinity", lambda pid: set(range(cores)))
     assert configure(INTRANET_READ_PROCESSES=setting).read_processes == readers

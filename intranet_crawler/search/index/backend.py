@@ -3,7 +3,7 @@
 import logging
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar, Self, TypeVar
@@ -16,7 +16,7 @@ from intranet_crawler.search.index.reader import IndexReader
 from intranet_crawler.search.interpretation import page_at
 from intranet_crawler.search.stored_pages import StoredPages
 from intranet_crawler.store import searchable
-from intranet_crawler.store.database import open_to_read, reporting_errors
+from intranet_crawler.store.database import reading
 from intranet_crawler.store.visibility import Addresses, GivenRules
 
 logger = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ class StoreBackend:
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         """A connection for each request costs a millisecond, and follows a store that is replaced."""
-        with closing(open_to_read(self.store)) as db, reporting_errors(self.store):
+        with reading(self.store) as db:
             yield db
 
 

@@ -18,7 +18,7 @@ from intranet_crawler.errors import FatalError, StoreError
 from intranet_crawler.search.index.damage import TantivyError, is_damaged
 from intranet_crawler.search.index.folder import discard, folder_of, sharing, writer_lock
 from intranet_crawler.search.index.writer import IndexWriter
-from intranet_crawler.store.database import open_to_read, reporting_errors
+from intranet_crawler.store.database import reading
 
 Work = Callable[[IndexWriter], None]
 
@@ -130,7 +130,7 @@ def main() -> None:
     os.nice(10)  # as the readers: the crawl's own process is the bottleneck
     gc.freeze()
     try:
-        with closing(open_to_read(store)) as db, reporting_errors(store):
+        with reading(store) as db:
             _write(db, store, folder, _follow_until_input_ends, wait=True)
     except FatalError as error:
         logging.warning("Searches will lack the latest pages: %s", error)

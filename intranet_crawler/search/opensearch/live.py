@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from intranet_crawler.config.search_server import SearchSettings
@@ -11,7 +11,7 @@ from intranet_crawler.errors import FatalError
 from intranet_crawler.search.opensearch.bulk import Tally
 from intranet_crawler.search.opensearch.follower import OpenSearchFollower
 from intranet_crawler.search.opensearch.server import SearchServer
-from intranet_crawler.store.database import open_to_read, reporting_errors
+from intranet_crawler.store.database import reading
 from intranet_crawler.text.wording import harmless
 
 logger = logging.getLogger(__name__)
@@ -72,7 +72,7 @@ class LiveFeed:
     async def _catch_up(self, *, renews_ties: bool) -> str | None:
         """Returns what kept it from catching up."""
         try:
-            with closing(open_to_read(self._store)) as db, reporting_errors(self._store):
+            with reading(self._store) as db:
                 async with SearchServer(self._settings) as server:
                     await OpenSearchFollower(db, server, self._settings, self.tally).follow(renews_ties=renews_ties)
         except FatalError as error:

@@ -18,7 +18,7 @@ from intranet_crawler.search.index.folder import lock_identity, writer_lock
 from intranet_crawler.search.index.indexer import Indexer
 from intranet_crawler.search.vectors.models.loading import load
 from intranet_crawler.search.vectors.writer import VectorWriter
-from intranet_crawler.store.database import file_mode, open_to_read, reporting_errors
+from intranet_crawler.store.database import file_mode, reading
 from intranet_crawler.store.vectors import VectorStore, discard_if_damaged, path_of
 
 logger = logging.getLogger(__name__)
@@ -84,7 +84,7 @@ def main() -> None:
     logging.basicConfig(stream=sys.stdout, level=logging.INFO, format="%(levelname)s %(message)s")
     os.nice(10)
     try:
-        with closing(open_to_read(store)) as db, reporting_errors(store):
+        with reading(store) as db:
             _write(db, store, settings, lambda: os.getppid() == parent)
     except FatalError as error:
         logger.warning("Search by meaning will lack the latest pages: %s", error)

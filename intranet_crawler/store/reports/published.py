@@ -2,16 +2,16 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
+from intranet_crawler.store import searchable
 from intranet_crawler.store.queries import IS_PUBLISHED
 from intranet_crawler.store.reports import broken as broken_links
 from intranet_crawler.store.reports import changes as page_changes
 from intranet_crawler.store.reports import inventory
 from intranet_crawler.store.reports import lists as reports
 from intranet_crawler.store.reports import why as explanations
-from intranet_crawler.store.urls import key_of
 from intranet_crawler.store.visibility import Preview
 
 Row = dict[str, Any]
@@ -70,10 +70,5 @@ def _links(db: sqlite3.Connection, links: Iterable[Row], origin: str) -> list[Ro
 
 def _of_site(db: sqlite3.Connection, rows: Iterable[Row], origin: str) -> Iterator[Row]:
     """A pattern also takes in the other names of an address. And a private page's links are part of its content."""
-
-    @cache
-    def is_private(url: str | None) -> bool:
-        sql = f"SELECT 1 FROM urls CROSS JOIN pages USING (id) WHERE key = ? AND url = ? AND NOT {IS_PUBLISHED}"
-        return url is not None and db.execute(sql, (key_of(url), url)).fetchone() is not None
-
-    return (row for row in rows if row["site"] == origin and not is_private(row["referrer"]))
+    is_private = cache(partial(searchable.is_private, db))
+    return (row for row in rows if row["site"] == origin and not (row["referrer"] and is_private(row["referrer"])))

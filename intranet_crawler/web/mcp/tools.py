@@ -8,11 +8,10 @@ from msgspec import Meta, Struct
 
 from intranet_crawler.documents.positions import Part
 from intranet_crawler.scope.urls import WEB
-from intranet_crawler.search.filters import start_of
 from intranet_crawler.search.request import Hit
 from intranet_crawler.search.stored_text import NotArchivedError, StoredText
 from intranet_crawler.web.rendering import href
-from intranet_crawler.web.search_views import SearchViews
+from intranet_crawler.web.search_views import SearchViews, mistake_in
 from intranet_crawler.web.stored_text_views import NOT_ARCHIVED, NOT_FOUND, StoredTextViews, facts_of, lines_of
 from intranet_crawler.web.visitors import Visitor
 
@@ -86,11 +85,10 @@ class Tools:
         return {"content": [{"type": "text", "text": text}], "structuredContent": found, "isError": False}
 
     def _search(self, asked: Search, visitor: Visitor) -> dict[str, Any]:
-        for name, date in (("after", asked.after), ("before", asked.before)):
-            if date and start_of(date) is None:
-                raise _ToolError(f"{name} takes a date such as 2024-06-30")
         parameters = {name: getattr(asked, name) for name in ("site", "type", "after", "before", "sort")}
         parameters["q"] = asked.query
+        if mistake := mistake_in(parameters):
+            raise _ToolError(mistake)
         request = self._search_views.request(parameters, visitor, asked.match, asked.limit, asked.offset)
         request.long_snippets = True
         results = self._search_views.search(request)

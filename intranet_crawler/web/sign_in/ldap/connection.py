@@ -5,11 +5,12 @@ import socket
 import ssl
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
 from urllib.parse import urlsplit
 
 import sansldap
 from sansldap import FilterAnd, FilterEquality, FilterOr, LDAPFilter, LDAPResult, LDAPResultCode, SearchScope
+
+from intranet_crawler.batches import batches
 
 TIMEOUT = 5  # seconds, for each step
 _PORTS = {"ldap": 389, "ldaps": 636}
@@ -119,8 +120,7 @@ class Connection:
         self, base: str, kind: LDAPFilter, terms: Iterable[LDAPFilter], attributes: list[str]
     ) -> Iterator[Entry]:
         """In several searches if need be, since servers limit the size of a filter and of an answer."""
-        remaining = iter(terms)
-        while some := list(islice(remaining, _TERMS_IN_A_SEARCH)):
+        for some in batches(terms, _TERMS_IN_A_SEARCH):
             yield from self.search(base, all_of(kind, any_of(*some)), attributes)
 
     def _start_tls(self) -> None:
