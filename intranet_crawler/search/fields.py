@@ -3,15 +3,15 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from intranet_crawler.documents.document import PageKind
-from intranet_crawler.search.terms import distinct_words, hidden_words, index_terms, short_title_key, title_key
-from intranet_crawler.search.variants import Variants
+from intranet_crawler.search.terms import distinct_and_hidden_words, index_terms, short_title_key, title_key
+from intranet_crawler.search.variants import Variants, from_pairs
 from intranet_crawler.store.searchable import Page
 
 # `text` has all that a page says of itself, its title too. The two `spelt` fields have words that are not stemmed.
@@ -41,40 +41,50 @@ def as_typed(title: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", title).casefold().split())
 
 
-def texts_of(page: Page, anchor_texts: Sequence[str], variants: Variants) -> dict[TextField, list[str]]:
+class _Field(NamedTuple):
+    values: list[str]  # and after them, the words that are hidden in them
+    distinct: str  # each word of those once
+
+
+def texts_of(page: Page, anchor_texts: Sequence[str], variant_pairs: str) -> dict[TextField, list[str]]:
     """Ready for `terms.analyzer`. Each word comes from `text`, so what a pipeline struck from that cannot be found."""
+    variants = from_pairs(variant_pairs)
     content = page.content
-    main, rest = part_text(content.text, content.main_text)
-    headings = "\n".join(_still_in(content.text, content.headings))
-    texts: dict[TextField, list[str]] = {
-        # Headings are in the main text too, and so count twice. BM25 then weighs a word once, wherever it stands.
-        "text": [page.title, headings, main, content.hints],
-        "title": [page.title],
-        "anchor_text": list(anchor_texts),
-        "menus": [],
-    }
     name, folders = file_name(page.url), folder_names(page.url)
     # People know a file by its name and its folder, and a web page hardly ever.
     if page.content_type == "text/html":
-        texts["menus"] += [name, folders]
+        titles, hints, address = [page.title], [content.hints], [name, folders]
     else:
-        texts["text"] += [name, folders]
-        texts["title"].append(name)
-    distinct = {}
-    for field, values in texts.items():
-        texts[field] = [index_terms(value, variants) for value in values if value]
-        words, hidden = _words_in(tuple(texts[field]))
-        texts[field] += hidden
-        distinct[field] = [words, *hidden]
-    if rest:
-        texts["menus"].append(index_terms(rest, variants))
-    return texts | {"spelt": distinct["text"], "title_spelt": distinct["title"]}
+        titles, hints, address = [page.title, name], [content.hints, name, folders], []
+    headings = tuple(content.headings)
+    text, menus = _body(page.title, content.text, content.main_text, headings, tuple(hints), variant_pairs)
+    title = _field(titles, variants)
+    return {
+        "text": text.values,
+        "spelt": [text.distinct],
+        "title": title.values,
+        "title_spelt": [title.distinct],
+        "anchor_text": _field(anchor_texts, variants).values,
+        "menus": _field(address, variants).values + menus,
+    }
 
 
-@lru_cache(maxsize=4)  # a page's fields, for its copies that come next
-def _words_in(texts: tuple[str, ...]) -> tuple[str, list[str]]:
-    words = distinct_words(texts)
-    return words, hidden_words(words)
+@lru_cache(maxsize=4)  # for a page's copies, which come next
+def _body(
+    title: str, text: str, main_text: str, headings: tuple[str, ...], hints: tuple[str, ...], variant_pairs: str
+) -> tuple[_Field, list[str]]:
+    """All that a page says of itself, and its menus."""
+    variants = from_pairs(variant_pairs)
+    main, rest = part_text(text, main_text)
+    # Headings are in the main text too, and so count twice. BM25 then weighs a word once, wherever it stands.
+    own = _field([title, "\n".join(_still_in(text, headings)), main, *hints], variants)
+    return own, [index_terms(rest, variants)] if rest else []
+
+
+def _field(texts: Iterable[str], variants: Variants) -> _Field:
+    values = [index_terms(text, variants) for text in texts if text]
+    distinct, hidden = distinct_and_hidden_words(values)
+    return _Field(values + hidden, " ".join([distinct, *hidden]))
 
 
 def keys_of(page: Page, variants: Variants) -> dict[KeyField, Sequence[int | str]]:

@@ -10,7 +10,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
-from itertools import groupby
+from itertools import filterfalse, groupby
 from operator import add
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
@@ -136,20 +136,25 @@ def index_terms(text: str, variants: Variants) -> str:
     return _respell(text)
 
 
-def distinct_words(texts: Iterable[str]) -> str:
-    """Of texts from `index_terms`, less their CJK. Joiners and signs beyond ASCII still cling to them."""
-    # Bytes are quicker to split and to hash.
-    text = " ".join(texts).encode(errors="replace").replace(b"-\n", b"-").translate(_SIGNS_AS_SPACES)
-    words = b" ".join(dict.fromkeys(text.split())).decode()
-    return CJK_RUN.sub("", words) if has_wide_characters(words) else words
+def distinct_and_hidden_words(texts: Iterable[str]) -> tuple[str, list[str]]:
+    """Of texts from `index_terms`, less their CJK. Joiners and signs beyond ASCII still cling to the distinct words.
 
-
-def hidden_words(text: str) -> list[str]:
-    """Those that the analyzer does not see: "WiFi" in "Wi-Fi", and "A 305" in "A305"."""
-    joined = " ".join(head + tail for head, tail in joined_words(text))
-    suspects = " ".join(word for word in text.split() if not (word.isalpha() and word[1:].islower()))
-    parted = (" ".join(name_parts(name)) for name in dict.fromkeys(_NAME.findall(suspects)))
-    return list(filter(None, [joined, *parted]))
+    The hidden ones are those that the analyzer does not see: "WiFi" in "Wi-Fi", and "A 305" in "A305".
+    """
+    # Bytes are quicker to split and to hash, and their methods sort the words without a line of Python for each.
+    text = b" ".join([each.encode(errors="replace") for each in texts])
+    words = list(dict.fromkeys(text.replace(b"-\n", b"-").translate(_SIGNS_AS_SPACES).split()))
+    alphabetic = list(filter(bytes.isalpha, words))
+    with_inner_capitals = list(filterfalse(bytes.istitle, filterfalse(bytes.islower, alphabetic)))
+    not_alphabetic = list(filterfalse(bytes.isalpha, words))
+    mixed = b" ".join(not_alphabetic).decode()
+    if has_wide_characters(mixed):
+        mixed = CJK_RUN.sub("", mixed)
+    joined = " ".join(map("".join, joined_words(mixed)))
+    names = dict.fromkeys([*map(bytes.decode, with_inner_capitals), *_NAME.findall(mixed)])
+    parted = map(" ".join, filter(None, map(name_parts, names)))
+    distinct = b" ".join(alphabetic).decode() + " " + mixed
+    return distinct, list(filter(None, [joined, *parted]))
 
 
 @lru_cache(maxsize=50_000)

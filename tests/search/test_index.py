@@ -86,7 +86,7 @@ def test_an_index_of_an_earlier_version_is_built_again(shelf, monkeypatch):
     with monkeypatch.context() as earlier:
         earlier.setattr(folders, "VERSION", 0)
         earlier.setattr("intranet_crawler.search.index.writer.VERSION", 0)
-        earlier.setattr("intranet_crawler.search.fields.index_terms", lambda text, table: "other")
+        earlier.setattr("intranet_crawler.search.index.schema.texts_of", lambda *_: {"text": ["other"]})
         assert shelf.found("other") == ["/"]
     assert shelf.found("word") == ["/"]
 
@@ -246,5 +246,5 @@ def test_an_unpublished_original_does_not_hide_its_public_copy(shelf):
 def test_what_a_pipeline_struck_from_the_text_is_not_indexed(shelf):
     shelf.add("/", "Staff")
     content = Content("Menu\nStaff\n[redacted]\nFooter", "Staff\nSecret\nMore", ["Secret", "Staff"])
-    texts = texts_of(searchable.page(shelf.db, shelf.row("/").id)._replace(content=content), [], {})
+    texts = texts_of(searchable.page(shelf.db, shelf.row("/").id)._replace(content=content), [], "")
     assert (texts["text"], texts["menus"]) == (["Staff", "Staff"], ["Menu\n[redacted]\nFooter"])

@@ -6,7 +6,7 @@ from functools import cache
 import tantivy
 
 from intranet_crawler.search.fields import UNSTEMMED, columns_of, key_of, keys_of, texts_of
-from intranet_crawler.search.variants import Variants
+from intranet_crawler.search.variants import from_pairs
 from intranet_crawler.store.searchable import LinkText, Page
 
 VERSION = 10  # raise it with any change to what is indexed, or how; every index is then built again
@@ -36,24 +36,17 @@ def schema() -> tantivy.Schema:
     return builder.build()
 
 
-def entry_of(page: Page, anchors: Sequence[LinkText], variants: Variants) -> tantivy.Document:
+def entry_of(page: Page, anchors: Sequence[LinkText], variant_pairs: str) -> tantivy.Document:
     values: dict[str, Sequence[int | str]] = {
         "anchor_sources": [key_of(anchor.source) for anchor in anchors],
         "anchors_key": [anchors_key(anchors)],
         "type_key": [key_of(page.content_type)],
         **columns_of(page),
     }
-    values.update(texts_of(page, [anchor.text for anchor in anchors], variants).items())
-    values.update(keys_of(page, variants).items())
-    entry = tantivy.Document()
-    entry.add_text("marks", EVERY_PAGE)
-    for field, listed in values.items():
-        for value in listed:
-            if isinstance(value, str):
-                entry.add_text(field, value)
-            else:
-                entry.add_integer(field, value)
-    return entry
+    values.update(texts_of(page, [anchor.text for anchor in anchors], variant_pairs).items())
+    values.update(keys_of(page, from_pairs(variant_pairs)).items())
+    values["marks"] = [*values["marks"], EVERY_PAGE]
+    return tantivy.Document(**values)
 
 
 def anchors_key(anchors: Sequence[LinkText]) -> int:

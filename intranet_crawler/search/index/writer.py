@@ -165,7 +165,7 @@ class IndexWriter:
         texts += (anchor.text for anchor in anchors)
         if not self._state.variants and any(map(has_cjk, texts)):
             self._state.variants = variants.ask_opencc()
-        return entry_of(page, anchors, variants.from_pairs(self._state.variants))
+        return entry_of(page, anchors, self._state.variants)
 
     def _replace(self, batch: Batch) -> None:
         for key, entry in batch:

@@ -21,7 +21,7 @@ from intranet_crawler.scope import paths, urls
 from intranet_crawler.search.fields import UNSTEMMED, columns_of, key_of, keys_of, texts_of
 from intranet_crawler.search.opensearch.server import Json
 from intranet_crawler.search.terms import analyzer, title_key
-from intranet_crawler.search.variants import Variants, ask_opencc
+from intranet_crawler.search.variants import ask_opencc, from_pairs
 from intranet_crawler.store.records import Record
 from intranet_crawler.store.searchable import LinkText, Page
 
@@ -146,7 +146,7 @@ def deletion(url: str) -> Operation:
     return Operation(url, _line({"delete": {"_id": document_id(url)}}))
 
 
-def indexing(update: Update, store: str, variants: Variants) -> Operation:
+def indexing(update: Update, store: str, variant_pairs: str) -> Operation:
     record, page, ties = update
     whole = page.content  # a folder on a share has none: it names files that its own readers may not open
     text, main_text = whole.text[:_LONGEST_TEXT], whole.main_text[:_LONGEST_TEXT]
@@ -156,15 +156,16 @@ def indexing(update: Update, store: str, variants: Variants) -> Operation:
     document |= {"site": urls.split(page.url)[0], "host": urls.origin_of(page.url).host}
     document[_OURS] = {"version": VERSION}
     if not page.is_mere_login_form:
-        document[_OURS] |= _for_our_search(page._replace(content=content), ties, store, variants)
+        document[_OURS] |= _for_our_search(page._replace(content=content), ties, store, variant_pairs)
     return Operation(page.url, _line({"index": {"_id": document_id(page.url)}}) + _line(document))
 
 
-def _for_our_search(page: Page, ties: Ties, store: str, variants: Variants) -> Json:
+def _for_our_search(page: Page, ties: Ties, store: str, variant_pairs: str) -> Json:
+    variants = from_pairs(variant_pairs)
     # By their content, copies fold across stores too. Pages with no text are all alike, and are no copies.
     original = ties.original_hash if page.content.main_text else page.url
     fields: Json = {**columns_of(page), **{str(name): keys for name, keys in keys_of(page, variants).items()}}
-    for name, texts in texts_of(page, [anchor.text for anchor in ties.anchors], variants).items():
+    for name, texts in texts_of(page, [anchor.text for anchor in ties.anchors], variant_pairs).items():
         fields[name] = [" ".join(analyzer(stems=name not in UNSTEMMED).analyze(text)) for text in texts]
     return fields | {
         "store": key_of(store),

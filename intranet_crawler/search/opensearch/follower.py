@@ -99,7 +99,7 @@ class OpenSearchFollower:
         self._store = ""
         self._place = ""  # the path of the document that holds the progress
         self._progress = Progress()
-        self._variants: variants.Variants | None = None
+        self._variants: str | None = None
 
     async def follow(self, *, rebuild: bool = False, renews_ties: bool = True) -> None:
         """`rebuild` sends every record again, while the index stays searchable."""
@@ -185,7 +185,7 @@ class OpenSearchFollower:
 
     async def _send(self, changes: list[Update | str], *, refresh: bool) -> None:
         if self._variants is None:
-            self._variants = variants.from_pairs(await self._shared_variants())
+            self._variants = await self._shared_variants()
         store, table = self._store, self._variants
         operations = (deletion(each) if isinstance(each, str) else indexing(each, store, table) for each in changes)
         # Making the terms takes too long for the loop, which may be a crawl's.
