@@ -44,7 +44,7 @@ def missing_words(engine: Engine, terms: list[QueryTerm], pages: list[int]) -> d
         for page in pages:
             if not any(page in pages_with[form] for form in term.other_forms):
                 missing[page] += _missing_parts(term, [page in pages_with[piece] for piece in term.pieces])
-    return missing
+    return {page: _once_each(words) for page, words in missing.items()}
 
 
 def pieces_on_page(engine: Engine, terms: list[QueryTerm], page: int) -> list[bool]:
@@ -92,6 +92,13 @@ def _starting(words: Words, weights: Weights) -> list[Clause]:
             before = [Text(field, words[:-1])] if words[:-1] else []
             clauses.append(Boost(all_of([*before, Prefix(spelt, start)]), weights[field] * _PREFIX))
     return clauses
+
+
+def _once_each(words: list[str]) -> list[str]:
+    first: dict[str, str] = {}
+    for word in words:
+        first.setdefault(word.casefold(), word)
+    return list(first.values())
 
 
 def _missing_parts(term: QueryTerm, has_piece: list[bool]) -> list[str]:

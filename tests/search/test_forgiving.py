@@ -44,6 +44,12 @@ def test_a_chinese_word_with_a_wrong_character_is_found_by_the_others(office):
     assert (marked(hit), hit.missing) == (["续"], ["续界"])
 
 
+@pytest.mark.parametrize(("query", "missing"), [("library Zebra zebra*", ["Zebra"]), ("半载图书 续借半载", ["半载"])])
+def test_a_missing_word_is_named_once(shelf, query, missing):
+    shelf.add("/", "library 图书可以续借")
+    assert shelf.search(query, match="best").hits[0].missing == missing
+
+
 @pytest.mark.parametrize(
     ("query", "found"),
     [
