@@ -14,6 +14,7 @@ HAN_NUMERAL = re.compile(f"[{''.join(_DIGIT_VALUES)}十][{''.join([*_DIGIT_VALUE
 _MOST_HAN_DIGITS = 8
 # A shorter number is an amount, and 1250 must not find 12.50. A longer one has too many groupings to try.
 _TELEPHONE_DIGITS = range(7, 14)
+_COUNTRY_CODE_DIGITS = (2, 3)  # the countries with 1 and 7 have no such prefix
 
 
 def groupings(digits: str) -> list[Words]:
@@ -27,6 +28,18 @@ def groupings(digits: str) -> list[Words]:
     elif len(digits) > _TELEPHONE_DIGITS[-1]:
         forms.append(tuple(digits[start : start + 4] for start in range(0, len(digits), 4)))
     return list(dict.fromkeys(forms))
+
+
+def international_groupings(groups: Words) -> Iterator[Words]:
+    """For a telephone's number after a plus: with and without the trunk prefix, as in +44 (0)20 7946 0321."""
+    digits = "".join(groups[:1] + groups[2:] if groups[1:2] == ("0",) else groups)
+    if len(digits) not in _TELEPHONE_DIGITS:
+        return
+    yield from groupings(digits)
+    for length in _COUNTRY_CODE_DIGITS:
+        yield from ((digits[:length], "0", *rest) for rest in _in_groups(digits[length:]))
+        # In France and the Netherlands, one digit comes next.
+        yield from ((digits[:length], "0", digits[length], *rest) for rest in _in_groups(digits[length + 1 :]))
 
 
 def in_myriads(digits: str) -> Words | None:

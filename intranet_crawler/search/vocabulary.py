@@ -76,9 +76,10 @@ def _guesses(phrases: Sequence[Phrase]) -> Iterator[Guess]:
         if len(typed) <= 2 and unit < len(phrases) and not phrases[unit].quoted:
             forms = _without_myriads(typed + phrases[unit].words)
             yield from ((range(numbers[0], unit + 1), form) for form in forms)
-        if len(numbers) > 1:
-            forms = (form for form in numerals.groupings("".join(typed)) if form != typed)
-            yield from ((range(numbers[0], numbers[-1] + 1), form) for form in forms)
+        regrouped = numerals.groupings("".join(typed)) if len(numbers) > 1 else []
+        if phrases[numbers[0]].typed.lstrip("(").startswith("+"):
+            regrouped += numerals.international_groupings(typed)
+        yield from ((range(numbers[0], numbers[-1] + 1), form) for form in dict.fromkeys(regrouped) if form != typed)
 
 
 def _other_ways(phrase: Phrase) -> Iterator[Words]:
