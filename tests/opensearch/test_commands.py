@@ -73,6 +73,14 @@ def test_the_pages_the_api_and_the_tools_answer_as_from_the_store(both):
     assert from_index.request("/servers").status == 404
 
 
+def test_a_deleted_index_is_a_fault_that_the_log_names(both, index):
+    _, pages = both
+    index.call("DELETE")
+    response = pages.request("/search", q="telescope")
+    assert response.status == 503 and "cannot be read" in response.text
+    assert f"there is no index {index.name}" in pages.run.log
+
+
 @pytest.mark.parametrize("command", [("search", "--opensearch", "notice"), ("export", "opensearch")])
 def test_a_mistaken_address_names_the_setting(scrapy, index, store, command):
     store.page(f"{WIKI}/notice")

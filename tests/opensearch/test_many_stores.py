@@ -7,12 +7,11 @@ import pytest
 
 from intranet_crawler.access.permission import GUEST, OPERATOR, Viewer
 from intranet_crawler.access.rules import Rule, RuleKind
-from intranet_crawler.search.engine import IndexNotReadyError
 from intranet_crawler.search.opensearch import follower
 from intranet_crawler.search.opensearch.backend import OpenSearchBackend
 from intranet_crawler.search.opensearch.bulk import BulkSender
 from intranet_crawler.search.opensearch.documents import document_id, index_definition
-from intranet_crawler.search.opensearch.server import SearchServerError
+from intranet_crawler.search.opensearch.server import MissingIndexError, SearchServerError
 from intranet_crawler.search.request import SearchRequest
 from intranet_crawler.search.results import search
 from intranet_crawler.store.feed import last_cursor, store_identity
@@ -205,7 +204,7 @@ def test_an_index_of_the_last_release_is_brought_up_to_date(shelf, index):
         index.call("PUT", f"/_doc/{document_id(url)}", {"url": url, "text": "A notice", "store": store})
     uuid = index.call("GET", "/_settings")[index.name]["settings"]["index"]["uuid"]
     index.call("PUT", f"-positions/_doc/{uuid}-{store}", last_cursor(shelf.db)._asdict() | {"readers": True})
-    with pytest.raises(IndexNotReadyError):
+    with pytest.raises(MissingIndexError):
         found_without_feeding(shelf, "notice")
     assert shelf.found("notice") == ["/open"]
     assert index.urls("notice") == {WIKI + "/open"}

@@ -13,12 +13,12 @@ from intranet_crawler.access.rules import Rule, merged
 from intranet_crawler.config.search_server import SearchSettings
 from intranet_crawler.scope.targets import TargetSet
 from intranet_crawler.search.clauses import EVERYTHING
-from intranet_crawler.search.engine import Corpus, IndexNotReadyError
+from intranet_crawler.search.engine import Corpus
 from intranet_crawler.search.opensearch.catalogue import VARIANTS_ID, Catalogue, from_document, positions_of
 from intranet_crawler.search.opensearch.documents import VERSION, any_value
 from intranet_crawler.search.opensearch.engine import OpenSearchEngine
 from intranet_crawler.search.opensearch.pages import IndexedPages
-from intranet_crawler.search.opensearch.server import MOST_HITS, SearchServer, SearchServerError
+from intranet_crawler.search.opensearch.server import MOST_HITS, MissingIndexError, SearchServer, SearchServerError
 from intranet_crawler.search.opensearch.session import Session
 from intranet_crawler.search.opensearch.stores import Stores
 from intranet_crawler.store.visibility import Addresses
@@ -81,7 +81,7 @@ class SharedIndex:
         with self.brief_session(positions_of(self.name)) as session:
             self._contents = contents = _current(session, self._contents)
         if not contents.catalogues:
-            raise IndexNotReadyError(
+            raise MissingIndexError(
                 f"the index {self.name} is not ready: check INTRANET_OPENSEARCH_INDEX,"
                 " or feed it with a crawl or `export opensearch` of this release"
             )
@@ -93,7 +93,7 @@ class SharedIndex:
         try:
             self.contents()
             found = self.session().search({"query": outdated, "size": 0, "track_total_hits": True})
-        except (SearchServerError, IndexNotReadyError) as error:
+        except (SearchServerError, MissingIndexError) as error:
             logger.warning("Nobody can search for now: %s", error)
             return
         if pages := found["hits"]["total"]["value"]:

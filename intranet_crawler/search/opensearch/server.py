@@ -9,8 +9,8 @@ from urllib.parse import urlencode
 import aiohttp
 
 from intranet_crawler.config.search_server import SearchSettings
-from intranet_crawler.errors import FatalError
-from intranet_crawler.search.engine import IndexNotReadyError, TooManyClausesError
+from intranet_crawler.errors import FatalError, StoreError
+from intranet_crawler.search.engine import TooManyClausesError
 from intranet_crawler.search.fields import key_of
 
 Json = dict[str, Any]
@@ -28,6 +28,10 @@ _CHECK_SCHEME = "check whether INTRANET_OPENSEARCH_URL should start with http://
 
 class SearchServerError(FatalError):
     """The search server cannot be used now. Nothing is lost: the feed goes on later from where it was."""
+
+
+class MissingIndexError(StoreError):
+    """The server answers, but has no index to search. Waiting does not mend that."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +97,7 @@ class SearchServer:
         if "maxClauseCount" in str(reply.body):
             raise TooManyClausesError("the search server refuses a query with so many clauses")
         if "index_not_found" in reason_of(reply.body):
-            raise IndexNotReadyError(f"there is no index {index}; a crawl or `export opensearch` makes it")
+            raise MissingIndexError(f"there is no index {index}; a crawl or `export opensearch` makes it")
         raise self.error(f"answered {reply.status} to a search: {reason_of(reply.body) or 'it is no search server'}")
 
     async def rows(self, index: str, query: Json, columns: list[Any], limit: int) -> list[list[Any]]:
