@@ -149,6 +149,9 @@ class ReadingCommand(ScrapyCommand):
     def pass_on_removals(self) -> None:
         """To the search server, if there is one. Whoever searches there cannot ask the store."""
         if not self.settings.get("INTRANET_OPENSEARCH_URL"):
+            from intranet_crawler.search.opensearch.fed_note import warn_if_fed
+
+            warn_if_fed(self.store_path)
             return
         import asyncio
 

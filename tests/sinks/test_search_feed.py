@@ -48,6 +48,18 @@ def test_an_outage_loses_nothing_and_finished_batches_are_not_sent_again(export,
     assert search_server.urls() == PAGES
 
 
+def test_remove_without_the_servers_settings_says_that_the_index_keeps_the_page(export, scrapy, search_server, caplog):
+    scrapy("remove", f"{WIKI}/0")
+    assert search_server.url not in caplog.text
+    export()
+    assert scrapy("remove", f"{WIKI}/1").status == 0
+    assert f"can still be found in {search_server.url}/" in caplog.text
+    caplog.clear()
+    scrapy("remove", f"{WIKI}/2", f"-sINTRANET_OPENSEARCH_URL={search_server.url}")
+    assert search_server.urls() == {f"{WIKI}/3", f"{WIKI}/4"}
+    assert search_server.url not in caplog.text
+
+
 def test_a_busy_server_gets_only_the_turned_back_documents_again(export, search_server):
     search_server.bulk_troubles = [429, "first is busy"]
     assert "5 pages indexed" in export().out

@@ -42,6 +42,7 @@ from intranet_crawler.search.opensearch.documents import (
     index_definition,
     indexing,
 )
+from intranet_crawler.search.opensearch.fed_note import leave_note
 from intranet_crawler.search.opensearch.server import Json, SearchServer, reason_of
 from intranet_crawler.store import searchable
 from intranet_crawler.store.feed import (
@@ -92,10 +93,10 @@ class OpenSearchFollower:
         self.batch_size = _BATCH_RECORDS
         self._db = db
         self._server = server
+        self._settings = settings
         self._bulk = BulkSender(server, settings.index, tally)
         self._index = settings.index
         self._positions = positions_of(settings.index)
-        self._sends_readers = settings.sends_readers
         self._store = ""
         self._place = ""  # the path of the document that holds the progress
         self._progress = Progress()
@@ -107,6 +108,7 @@ class OpenSearchFollower:
         if store is None:
             return
         await self.position(store)
+        leave_note(self._db, self._settings)
         if rebuild:
             self._progress = replace(self._rewound(self._progress), catalogue=0)
         await catch_up(self._db, self)
@@ -163,7 +165,7 @@ class OpenSearchFollower:
         characters = 0
         for change in changes:
             page = searchable.page(self._db, change.page) if change.page else None
-            if page is None or not is_sent(page.permission, sends_readers=self._sends_readers):
+            if page is None or not is_sent(page.permission, sends_readers=self._settings.sends_readers):
                 taken[change.seq] = change.url
                 continue
             taken[change.seq] = Update(self._without_private_urls(reader.of_change(change)), page, self._ties(page.id))
@@ -223,7 +225,7 @@ class OpenSearchFollower:
                 await self._send(list(taken.values()), refresh=not stale)
 
     def _catalogue(self) -> Json:
-        return as_document(catalogue_of(self._db, self._store, sends_readers=self._sends_readers))
+        return as_document(catalogue_of(self._db, self._store, sends_readers=self._settings.sends_readers))
 
     async def _send_catalogue(self, document: Json | None) -> None:
         if document and document["stamp"] != self._progress.catalogue:
@@ -254,11 +256,11 @@ class OpenSearchFollower:
             await self._server.call("PUT", f"/{self._positions}/_mapping", POSITIONS_MAPPING)
             await self._server.call("PUT", f"/{self._index}/_mapping", ADDED_MAPPING)
             saved = replace(saved, hidden=saved.position if saved.seq else last_cursor(self._db))
-        elif saved.readers == self._sends_readers:
+        elif saved.readers == self._settings.sends_readers:
             return
-        if self._sends_readers and not saved.readers:
+        if self._settings.sends_readers and not saved.readers:
             await self._server.call("PUT", f"/{self._index}/_mapping", READERS_MAPPING)
-        await self._keep(replace(self._rewound(saved), version=VERSION, readers=self._sends_readers))
+        await self._keep(replace(self._rewound(saved), version=VERSION, readers=self._settings.sends_readers))
 
     def _rewound(self, progress: Progress) -> Progress:
         """For every record to be sent again. A restore, or removals that were missed, must still be noticed."""
