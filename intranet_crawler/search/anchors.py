@@ -3,7 +3,9 @@
 import re
 import sqlite3
 
+from intranet_crawler.search.fields import key_of
 from intranet_crawler.store import searchable
+from intranet_crawler.store.feed import changes_after
 from intranet_crawler.store.searchable import LinkText
 
 _WORD = re.compile(r"\w+")
@@ -19,3 +21,9 @@ def anchors_of(db: sqlite3.Connection, page_id: int) -> list[LinkText]:
             known.update(words)
             kept.append(anchor)
     return kept
+
+
+def sources_and_targets_since(db: sqlite3.Connection, seq: int) -> tuple[list[int], set[int]]:
+    """Where link text may have changed after `seq`: the keys of the URLs that gave it, and the pages that get it."""
+    sources = [key_of(change.url) for change in changes_after(db, seq)]
+    return sources, searchable.linked_since(db, seq) | searchable.redirect_targets(db)

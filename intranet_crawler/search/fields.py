@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from intranet_crawler.documents.document import PageKind
+from intranet_crawler.search.main_text import part_text
 from intranet_crawler.search.terms import distinct_and_hidden_words, index_terms, short_title_key, title_key
 from intranet_crawler.search.variants import Variants, from_pairs
 from intranet_crawler.store.searchable import Page
@@ -134,18 +135,6 @@ def folder_names(url: str) -> str:
     parts = urlsplit(url)
     path = f"{parts.path}/{parts.fragment}" if parts.fragment else parts.path
     return unquote(path.rpartition("/")[0]).strip("/")
-
-
-def part_text(text: str, main_text: str) -> tuple[str, str]:
-    """The main content, and the rest."""
-    if not main_text or main_text == text:
-        return text, ""
-    before, found, after = text.partition(main_text)
-    if found and before[-1:] in "\n" and after[:1] in "\n":
-        return main_text, before + after
-    main_lines = set(main_text.split("\n"))
-    lines = text.split("\n")
-    return "\n".join(filter(main_lines.__contains__, lines)), "\n".join(x for x in lines if x not in main_lines)
 
 
 def _still_in(text: str, headings: Sequence[str]) -> list[str]:

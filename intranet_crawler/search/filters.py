@@ -2,9 +2,11 @@
 
 import mimetypes
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from typing import Any
 
 from intranet_crawler.errors import ConfigError
 from intranet_crawler.extract.formats import BY_TYPE, FORMATS
@@ -38,6 +40,15 @@ def kind_of(content_type: str) -> str:
     """A value for `type:` that finds this content type."""
     known = BY_TYPE.get(content_type)
     return known.kind if known and known.kind else content_type
+
+
+def by_server_and_kind(found: Mapping[str, Any]) -> tuple[Counter[int], Counter[str]]:
+    """From `terms` aggregations on `server` and `content_type`, which both engines answer in this form."""
+    servers = Counter({bucket["key"]: bucket["doc_count"] for bucket in found["server"]["buckets"]})
+    kinds: Counter[str] = Counter()
+    for bucket in found["content_type"]["buckets"]:
+        kinds[kind_of(bucket["key"])] += bucket["doc_count"]
+    return servers, kinds
 
 
 def _conditions(filters: list[Filter], pages: Pages) -> list[Clause]:

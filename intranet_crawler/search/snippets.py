@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
 from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from intranet_crawler.documents.content import Content
 from intranet_crawler.documents.positions import Part, Position
 from intranet_crawler.search.highlights import Highlighter, Span, merged
+from intranet_crawler.search.main_text import main_stretches
 from intranet_crawler.search.passages import Division, best_passage, is_sentence, passage_end
 
 _LONG = 4  # times the usual length
@@ -107,7 +107,7 @@ class _MainText:
         # The section that the title heads has lost its heading here.
         self._positions = [each for each in content.positions if each.kind is not Part.SECTION or each.name != title]
         whole = content.text
-        stretches = list(_main_stretches(whole, content.main_text))
+        stretches = list(main_stretches(whole, content.main_text))
         if stretches and whole.startswith(f"{title}\n", *stretches[0]):  # it is shown anyway
             stretches[0] = stretches[0][0] + len(title) + 1, stretches[0][1]
         self.text = "\n".join(whole[start:end] for start, end in stretches)
@@ -157,24 +157,3 @@ class _MainText:
     def _in_whole(self, offset: int) -> int:
         here, there = self._starts[bisect_right(self._starts, offset, key=itemgetter(0)) - 1]
         return there + offset - here
-
-
-def _main_stretches(text: str, main_text: str) -> Iterator[Span]:
-    """Whole lines of `text`, so what a user's pipeline struck from that is never shown."""
-    main_text = main_text or text
-    start = text.find(main_text[:200])
-    end = start + len(main_text)
-    is_stretch = start >= 0 and text.startswith(main_text, start)
-    if is_stretch and text[start - 1 : start] in "\n" and text[end : end + 1] in "\n":
-        yield start, end
-        return
-    main_lines = set(main_text.split("\n"))
-    start = end = 0
-    for line in text.split("\n"):
-        if line not in main_lines:
-            if start < end:
-                yield start, end - 1
-            start = end + len(line) + 1
-        end += len(line) + 1
-    if start < end:
-        yield start, end - 1

@@ -247,4 +247,4 @@ def test_what_a_pipeline_struck_from_the_text_is_not_indexed(shelf):
     shelf.add("/", "Staff")
     content = Content("Menu\nStaff\n[redacted]\nFooter", "Staff\nSecret\nMore", ["Secret", "Staff"])
     texts = texts_of(searchable.page(shelf.db, shelf.row("/").id)._replace(content=content), [], "")
-    assert (texts["text"], texts["menus"]) == (["Staff", "Staff"], ["Menu\n[redacted]\nFooter"])
+    assert (texts["text"], texts["menus"]) == (["Staff", "Staff"], ["Menu\n\n[redacted]\nFooter"])

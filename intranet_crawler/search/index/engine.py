@@ -1,6 +1,5 @@
 """The built-in index as an `Engine`: clauses as tantivy's queries, and what those find."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from string import ascii_lowercase
@@ -13,7 +12,7 @@ from intranet_crawler.search import clauses
 from intranet_crawler.search.clauses import Clause, having, marked, narrowed, without
 from intranet_crawler.search.engine import Counts, Entry, Member, Order, PermissionFilter, Scores
 from intranet_crawler.search.fields import UNDATED, UNSTEMMED, Mark, key_of
-from intranet_crawler.search.filters import kind_of
+from intranet_crawler.search.filters import by_server_and_kind, kind_of
 from intranet_crawler.search.index.schema import EVERY_PAGE, schema
 from intranet_crawler.search.terms import phrase_terms, prefix_term
 
@@ -73,7 +72,8 @@ class TantivyEngine:
     def tally(self, clause: Clause, *, fold: bool) -> Counts:
         """tantivy cannot count distinct groups exactly. So originals are counted, and then the few copies looked at."""
         originals = without(clause, marked(Mark.COPY)) if fold else clause
-        servers, kinds = self._buckets(originals)
+        facets = {name: {"terms": {"field": name, "size": _MOST_BUCKETS}} for name in ("server", "content_type")}
+        servers, kinds = by_server_and_kind(self._searcher.aggregate(self._visible(originals), facets))
         total = servers.total()
         if not fold or not self._searcher.doc_freq("marks", Mark.COPY.value):
             return Counts(total, servers, kinds, is_partial=False)
@@ -107,15 +107,6 @@ class TantivyEngine:
     def _facets(self, clause: Clause, limit: int) -> list[_Facets]:
         addresses = _first_crawled(self._searcher, self._visible(clause), limit)
         return list(map(_Facets, *(column(self._searcher, field, addresses) for field in _Facets._fields)))
-
-    def _buckets(self, clause: Clause) -> tuple[Counter[int], Counter[str]]:
-        wanted = {name: {"terms": {"field": name, "size": _MOST_BUCKETS}} for name in ("server", "content_type")}
-        found = self._searcher.aggregate(self._visible(clause), wanted)
-        servers = Counter({bucket["key"]: bucket["doc_count"] for bucket in found["server"]["buckets"]})
-        kinds: Counter[str] = Counter()
-        for bucket in found["content_type"]["buckets"]:
-            kinds[kind_of(bucket["key"])] += bucket["doc_count"]
-        return servers, kinds
 
     def _visible(self, clause: Clause) -> Query:
         """Each permission in a filter costs time, so a query with few matches is given only theirs."""

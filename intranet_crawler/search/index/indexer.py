@@ -1,8 +1,10 @@
 """The process that writes the index or the vectors, as a crawl or `serve` sees it. Its own code is an upkeep.py."""
 
 import logging
+import os
 import signal
 import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import Future
@@ -56,6 +58,13 @@ class Indexer:
         if status < 0 and not self._is_stopped:
             logger.warning("The search indexer was ended by signal %d (%s)", -status, signal.strsignal(-status))
         self.succeeded.set_result(status == 0)
+
+
+def begin_as_indexer() -> None:
+    """In the process itself. Its parent decides when it stops, and logs what it prints."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    logging.basicConfig(stream=sys.stdout, level=logging.INFO, format="%(levelname)s %(message)s")
+    os.nice(10)  # as the extractors: the crawl's own process is the bottleneck
 
 
 def _log(line: str) -> None:

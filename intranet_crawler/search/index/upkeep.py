@@ -17,6 +17,7 @@ from pathlib import Path
 from intranet_crawler.errors import FatalError, StoreError
 from intranet_crawler.search.index.damage import TantivyError, is_damaged
 from intranet_crawler.search.index.folder import discard, folder_of, sharing, writer_lock
+from intranet_crawler.search.index.indexer import begin_as_indexer
 from intranet_crawler.search.index.writer import IndexWriter
 from intranet_crawler.store.database import reading
 
@@ -121,13 +122,11 @@ def _follow_until_input_ends(writer: IndexWriter) -> None:
 
 
 def main() -> None:
-    """The process of an `Indexer`. Its parent closes its input when it ends, or by dying, and logs its output."""
+    """The process of an `Indexer`. Its parent closes its input when it ends, or by dying."""
     store = Path(sys.argv[1])
     folder = Path(sys.argv[2]) if sys.argv[2:] else folder_of(store)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    begin_as_indexer()
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    logging.basicConfig(stream=sys.stdout, level=logging.INFO, format="%(levelname)s %(message)s")
-    os.nice(10)  # as the readers: the crawl's own process is the bottleneck
     gc.freeze()
     try:
         with reading(store) as db:

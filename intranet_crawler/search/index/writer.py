@@ -14,7 +14,7 @@ import tantivy
 
 from intranet_crawler.batches import batches
 from intranet_crawler.search import variants
-from intranet_crawler.search.anchors import anchors_of
+from intranet_crawler.search.anchors import anchors_of, sources_and_targets_since
 from intranet_crawler.search.fields import key_of
 from intranet_crawler.search.following import catch_up
 from intranet_crawler.search.index import folder as folders
@@ -24,7 +24,7 @@ from intranet_crawler.search.index.folder import State
 from intranet_crawler.search.index.schema import VERSION, anchors_key, entry_of
 from intranet_crawler.search.terms import has_cjk
 from intranet_crawler.store import searchable
-from intranet_crawler.store.feed import Change, Cursor, changes_after, last_cursor, last_seq, store_identity
+from intranet_crawler.store.feed import Change, Cursor, last_cursor, last_seq, store_identity
 from intranet_crawler.store.queries import snapshot
 from intranet_crawler.store.searchable import LinkText
 
@@ -179,8 +179,7 @@ class IndexWriter:
         since = self._state.anchors_position.seq
         with snapshot(self._db):
             until = last_cursor(self._db)
-            sources = [key_of(change.url) for change in changes_after(self._db, since)]
-            targets = searchable.linked_since(self._db, since) | searchable.redirect_targets(self._db)
+            sources, targets = sources_and_targets_since(self._db, since)
         searcher = self._index.searcher()
         linked = any_value("anchor_sources", sources).or_should_match(any_value("page", targets))
         suspects = every_match(searcher, linked)

@@ -1,6 +1,5 @@
 """OpenSearch as an `Engine`: clauses as its queries, and what those find."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
 
@@ -8,7 +7,7 @@ from intranet_crawler.search import clauses
 from intranet_crawler.search.clauses import NOTHING, Clause, having, marked, narrowed
 from intranet_crawler.search.engine import Counts, Entry, Member, Order, Scores
 from intranet_crawler.search.fields import UNDATED, UNSTEMMED, Mark
-from intranet_crawler.search.filters import kind_of
+from intranet_crawler.search.filters import by_server_and_kind
 from intranet_crawler.search.opensearch.documents import any_value, ascending, descending, field
 from intranet_crawler.search.opensearch.server import MOST_HITS, Json
 from intranet_crawler.search.opensearch.session import Session
@@ -70,12 +69,12 @@ class OpenSearchEngine:
         facets = {name: {"terms": {"field": field(name), "size": _MOST_BUCKETS}} for name in ("server", "content_type")}
         copies = {"filter": self._query(marked(Mark.COPY)), "aggs": facets}
         found = self._aggregated(clause, facets | ({"copies": copies} if fold else {}))
-        servers, kinds = _buckets(found)
+        servers, kinds = by_server_and_kind(found)
         total = servers.total()
         if not fold or total < 2:
             return Counts(total, servers, kinds, is_partial=False)
         if total > _COUNTED_EXACTLY:
-            on_servers, of_kinds = _buckets(found["copies"])
+            on_servers, of_kinds = by_server_and_kind(found["copies"])
             return Counts(total - on_servers.total(), servers - on_servers, kinds - of_kinds, bool(on_servers))
         # With every group from every shard, none of two or more is missed.
         several = {"terms": {"field": field("group"), "min_doc_count": 2, "size": total}}
@@ -85,7 +84,7 @@ class OpenSearchEngine:
             groups = self._aggregated(in_groups, {"groups": several | {"aggs": facets}})["groups"]["buckets"]
         for group in groups:
             total -= group["doc_count"] - 1
-            on_servers, of_kinds = _buckets(group)
+            on_servers, of_kinds = by_server_and_kind(group)
             servers.subtract({server: pages - 1 for server, pages in on_servers.items()})
             kinds.subtract({kind: pages - 1 for kind, pages in of_kinds.items()})
         return Counts(total, servers, kinds, is_partial=False)
@@ -137,14 +136,6 @@ class OpenSearchEngine:
             case clauses.Everything():
                 return {"match_all": {"boost": boost}}
         raise TypeError(clause)
-
-
-def _buckets(found: Json) -> tuple[Counter[int], Counter[str]]:
-    servers = Counter({bucket["key"]: bucket["doc_count"] for bucket in found["server"]["buckets"]})
-    kinds: Counter[str] = Counter()
-    for bucket in found["content_type"]["buckets"]:
-        kinds[kind_of(bucket["key"])] += bucket["doc_count"]
-    return servers, kinds
 
 
 def _phrase(name: str, words: Iterable[str], slop: int, boost: float) -> Json:

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from intranet_crawler.batches import batches
 from intranet_crawler.config.search_server import SearchSettings
 from intranet_crawler.search import variants
-from intranet_crawler.search.anchors import anchors_of
+from intranet_crawler.search.anchors import anchors_of, sources_and_targets_since
 from intranet_crawler.search.fields import key_of
 from intranet_crawler.search.following import catch_up
 from intranet_crawler.search.opensearch.bulk import BulkSender, Tally
@@ -48,7 +48,6 @@ from intranet_crawler.store import searchable
 from intranet_crawler.store.feed import (
     Change,
     Cursor,
-    changes_after,
     has_passed,
     is_too_far_behind,
     last_cursor,
@@ -198,9 +197,8 @@ class OpenSearchFollower:
         since = self._progress.ties
         with snapshot(self._db):
             until = last_cursor(self._db).seq
-            sources = [key_of(change.url) for change in changes_after(self._db, since)]
-            targets = searchable.linked_since(self._db, since) | searchable.copies_of_changed(self._db, since)
-            targets |= searchable.redirect_targets(self._db)
+            sources, targets = sources_and_targets_since(self._db, since)
+            targets |= searchable.copies_of_changed(self._db, since)
         for field, values in (("anchor_sources", sources), ("record", sorted(targets))):
             for some in batches(values, _KEYS_AT_ONCE):
                 await self._renew(field, some)

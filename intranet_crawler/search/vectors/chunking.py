@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from intranet_crawler.documents.content import Content
 from intranet_crawler.documents.positions import Part
-from intranet_crawler.search.fields import part_text
+from intranet_crawler.search.main_text import main_stretches
 from intranet_crawler.text.wording import shorten
 
 # In bytes of UTF-8, which are nearer to tokens than characters are: about 150 tokens of English, or 160 of Chinese.
@@ -73,8 +73,6 @@ def _groups(content: Content) -> Iterator[list[re.Match[str]]]:
 
 def _sentences(content: Content) -> Iterator[re.Match[str]]:
     """Those of the main content."""
-    main, _ = part_text(content.text, content.main_text)
-    main_lines = set(main.split("\n"))
-    for line in _LINE.finditer(content.text):
-        if line[0] in main_lines:
+    for start, end in main_stretches(content.text, content.main_text):
+        for line in _LINE.finditer(content.text, start, end):
             yield from _SENTENCE.finditer(content.text, line.start(), line.end())

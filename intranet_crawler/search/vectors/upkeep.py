@@ -4,7 +4,6 @@ import json
 import logging
 import os
 import select
-import signal
 import sqlite3
 import sys
 import time
@@ -15,7 +14,7 @@ from pathlib import Path
 from intranet_crawler.config.settings import Meaning
 from intranet_crawler.errors import FatalError, StoreError
 from intranet_crawler.search.index.folder import lock_identity, writer_lock
-from intranet_crawler.search.index.indexer import Indexer
+from intranet_crawler.search.index.indexer import Indexer, begin_as_indexer
 from intranet_crawler.search.vectors.models.loading import load
 from intranet_crawler.search.vectors.writer import VectorWriter
 from intranet_crawler.store.database import file_mode, reading
@@ -80,9 +79,7 @@ def _write(db: sqlite3.Connection, store: Path, settings: Meaning, is_wanted: Ca
 def main() -> None:
     """The work may take hours, so unlike the word index's process, it ends with its parent."""
     store, settings, parent = Path(sys.argv[1]), Meaning(json.loads(sys.argv[2])), int(sys.argv[3])
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    logging.basicConfig(stream=sys.stdout, level=logging.INFO, format="%(levelname)s %(message)s")
-    os.nice(10)
+    begin_as_indexer()
     try:
         with reading(store) as db:
             _write(db, store, settings, lambda: os.getppid() == parent)

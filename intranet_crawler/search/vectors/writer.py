@@ -19,7 +19,7 @@ from intranet_crawler.store.vectors import Spans, StoredPassage, VectorStore
 
 logger = logging.getLogger(__name__)
 
-_VERSION = 1  # raise it with any change to how passages are cut; those that stay the same keep their vectors
+_VERSION = 2  # raise it with any change to how passages are cut; those that stay the same keep their vectors
 _PASSAGES_AT_ONCE = 32  # a kill loses no more work than this
 
 # Each change, with its page's permission and passages unless the page has left.
