@@ -170,6 +170,19 @@ def test_a_fast_crawl_has_each_page_indexed_once_when_its_site_is_finished(shelf
     assert shelf.found("alpha") == ["/target"]
 
 
+def test_link_text_that_was_read_after_the_last_change_is_not_read_again(shelf, fast_crawl, monkeypatch):
+    following, _ = fast_crawl
+    shelf.add("/target", "Body")
+    shelf.add("/a", "A", links={"/target": "alpha"})
+    end_visits(shelf)
+    read, anchors_of = [], writer.anchors_of
+    monkeypatch.setattr(writer, "anchors_of", lambda db, page: read.append(page) or anchors_of(db, page))
+    following.look()
+    following.catch_up()
+    assert len(read) == 2
+    assert shelf.found("alpha") == ["/target"]
+
+
 def test_what_changes_after_a_site_is_finished_reaches_the_index(shelf, fast_crawl):
     following, _ = fast_crawl
     shelf.add("/target", "Body")

@@ -101,8 +101,9 @@ class Following:
         return _FAST_LOOK_SECONDS if self._is_fast else _LOOK_SECONDS
 
     def catch_up(self) -> None:
-        self._writer.renew_anchors()
+        # In this order, tantivy's threads have work while the anchor text is checked.
         self._writer.add_finished_sites()
+        self._writer.renew_anchors()
         self._writer.update(anchors=False)
         self._anchors_due = self._now() + _ANCHORS_SECONDS
 

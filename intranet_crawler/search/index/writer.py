@@ -43,6 +43,7 @@ class _Ahead(NamedTuple):
 
     seq: int
     anchors_key: int
+    as_of: int  # the store's last seq when its anchor text was read
 
 
 class IndexWriter:
@@ -99,10 +100,11 @@ class IndexWriter:
         waiting = [(page_id, seq) for page_id, seq in finished if not self._is_ahead(page_id, seq)]
         for batch in batches(waiting, _PAGES_AT_ONCE):
             with snapshot(self._db), tantivy_errors():
+                as_of = last_seq(self._db)
                 for page_id, seq in batch:
                     anchors = anchors_of(self._db, page_id)
                     self._add(page_id, anchors)
-                    self._ahead[page_id] = _Ahead(seq, anchors_key(anchors))
+                    self._ahead[page_id] = _Ahead(seq, anchors_key(anchors), as_of)
 
     def use_two_threads(self) -> None:
         """Between updates. Each thread makes a segment at every commit, so this pays only with many pages."""
@@ -184,7 +186,11 @@ class IndexWriter:
         linked = any_value("anchor_sources", sources).or_should_match(any_value("page", targets))
         suspects = every_match(searcher, linked)
         indexed = dict(zip(column(searcher, "page", suspects), column(searcher, "anchors_key", suspects), strict=True))
-        indexed |= {page_id: entry.anchors_key for page_id, entry in self._ahead.items()}
+        for page_id, entry in self._ahead.items():
+            if entry.as_of < until.seq:
+                indexed[page_id] = entry.anchors_key
+            else:
+                indexed.pop(page_id, None)
         for page_id, key in indexed.items():
             with snapshot(self._db):
                 anchors = anchors_of(self._db, page_id)
