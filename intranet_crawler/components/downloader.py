@@ -91,7 +91,9 @@ class LeaseDownloader(Downloader):
         elif visit and isinstance(result, Response):
             self._report(visit, request, result)
         elif isinstance(result, Response):
-            return self._redirected(request, result) or result
+            result = self._redirected(request, result) or result
+        if isinstance(result, Response):
+            self._count("response_received_count")
         return result
 
     def _redirected(self, request: Request, response: Response) -> Request | None:

@@ -69,6 +69,8 @@ _BASES: dict[str, dict[str, object]] = {
         f"{_HERE}.raw_copies.RawCopies": 0,
         f"{_HERE}.indexing.Indexing": 0,
         f"{_HERE}.indexing.Embedding": 0,
+        f"{_HERE}.bookkeeping.QuickCoreStats": 0,
+        "scrapy.extensions.corestats.CoreStats": None,
         "scrapy.extensions.logstats.LogStats": None,
         "scrapy.extensions.spiderstate.SpiderState": None,
         "scrapy.extensions.throttle.AutoThrottle": None,

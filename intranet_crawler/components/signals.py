@@ -18,7 +18,7 @@ def has_receivers(signal: object, sender: object) -> bool:
 
 
 def skip_unheard_signals(manager: SignalManager) -> None:
-    """Four are sent for every download, and in most crawls nobody listens to them."""
+    """Five are sent for every download, and in most crawls nobody listens to them."""
     send = manager.send_catch_log
 
     def send_catch_log(signal: Any, **kwargs: Any) -> list[tuple[Any, Any]]:

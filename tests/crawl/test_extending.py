@@ -135,6 +135,14 @@ def test_a_pipeline_and_a_downloader_middleware(product, serve):
     assert site.paths.count("/n5") == 2 and "/private" not in site.paths
 
 
+def test_scrapy_still_logs_and_counts_every_response(product, serve):
+    site = serve(binary_tree(3))
+    log = product.crawl(site, LOG_LEVEL="DEBUG")
+    assert log.count("Crawled (") == len(site.hits)
+    assert log.count("Scraped from") == len(product.pages()) == 3
+    assert f"'response_received_count': {len(site.hits)}," in log
+
+
 def test_an_extension_hears_signals(product, serve):
     site = serve(binary_tree(3))
     (product.folder / "own.py").write_text(LISTENER)
