@@ -183,6 +183,19 @@ def test_link_text_that_was_read_after_the_last_change_is_not_read_again(shelf, 
     assert shelf.found("alpha") == ["/target"]
 
 
+def test_a_redirect_that_is_the_last_thing_found_passes_its_link_text_on(shelf, fast_crawl):
+    following, _ = fast_crawl
+    shelf.add("/target", "Body")
+    shelf.add("/a", "A", links={"/old": "alpha"})
+    end_visits(shelf)
+    following.look()
+    redirect = shelf.row("/old")
+    redirect.reason, redirect.target = "redirect", shelf.row("/target").id
+    shelf.urls.save(redirect)
+    following.catch_up()
+    assert shelf.found("alpha") == ["/target"]
+
+
 def test_what_changes_after_a_site_is_finished_reaches_the_index(shelf, fast_crawl):
     following, _ = fast_crawl
     shelf.add("/target", "Body")

@@ -182,12 +182,13 @@ class IndexWriter:
         with snapshot(self._db):
             until = last_cursor(self._db)
             sources, targets = sources_and_targets_since(self._db, since)
+            redirected = searchable.redirect_targets(self._db)  # a new redirect raises no seq
         searcher = self._index.searcher()
         linked = any_value("anchor_sources", sources).or_should_match(any_value("page", targets))
         suspects = every_match(searcher, linked)
         indexed = dict(zip(column(searcher, "page", suspects), column(searcher, "anchors_key", suspects), strict=True))
         for page_id, entry in self._ahead.items():
-            if entry.as_of < until.seq:
+            if entry.as_of < until.seq or page_id in redirected:
                 indexed[page_id] = entry.anchors_key
             else:
                 indexed.pop(page_id, None)
