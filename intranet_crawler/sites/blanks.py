@@ -4,11 +4,12 @@ from intranet_crawler.recent import Recent
 from intranet_crawler.scope import urls
 from intranet_crawler.sites import page_kinds
 from intranet_crawler.sites.evidence import Page, Record, SiteStore, Url
-from intranet_crawler.sites.novelty import News
+from intranet_crawler.sites.novelty import News, runs_of, tokens_of
 from intranet_crawler.sites.url_patterns import NUMBER, family_of, names_a_date, parts_of
-from intranet_crawler.text.figures import READING, has_words, without_clocks, without_dates
+from intranet_crawler.text.figures import READING, has_words, masked, without_clocks, without_dates
 
 _FEWEST_READINGS = 3  # more than a site's counters
+_FEWEST_OTHER_RUNS = 5  # of three words; more than another month's name makes
 
 
 class Blanks:
@@ -17,6 +18,7 @@ class Blanks:
     def __init__(self, store: SiteStore) -> None:
         self._store = store
         self._entries: Recent[int | None, bool] = Recent(2000)  # of catalogues; they list no further entries
+        self._wordings: Recent[int, bool] = Recent(2000)
 
     def is_listed(self, url: Url) -> bool:
         """A page of another family has led to it."""
@@ -32,7 +34,12 @@ class Blanks:
             return True
         if is_listed:
             return news.has_line and not leads_on and self._has_its_own_date(url)
-        return news.has_figures and referrer is not None and self._has_other_readings(url, page, referrer)
+        previous = self._store.content(referrer.id).main_text if referrer else ""
+        if not (referrer and previous):
+            return False
+        is_next_in_line = masked(referrer.url) == masked(url.url)
+        has_readings = news.has_figures and _has_other_readings(url.url, page.main_text, previous)
+        return has_readings or (is_next_in_line and self._is_rearranged(page, previous))
 
     def mirrors(self, url: Url, page: Page, news: News) -> bool:
         """A folder of copies ends where its original does, and some of its files may have been translated or edited."""
@@ -47,8 +54,17 @@ class Blanks:
         label = self._store.label_of(url.referrer, url.id) if url.referrer else ""
         return has_words(label) and not names_a_date(urls.split(url.url)[1])
 
-    def _has_other_readings(self, url: Url, page: Page, previous: Record) -> bool:
-        """A log's next page has other readings, where a calendar's has only other dates."""
-        readings = set(READING.findall(without_dates(without_clocks(page.main_text))))
-        known = READING.findall(f"{url.url} {self._store.content(previous.id).main_text}")
-        return len(readings.difference(known)) >= _FEWEST_READINGS
+    def _is_rearranged(self, page: Page, previous: str) -> bool:
+        """Each week's menu is another choice of the same dishes. Links aside, since a page may pick those at random."""
+        linked = set(tokens_of(" ".join(link.text for link in page.links)))
+        ours, theirs = ([word for word in tokens_of(text) if word not in linked] for text in (page.main_text, previous))
+        runs = runs_of(ours)
+        is_first = not self._wordings.get(hash(tuple(runs)))
+        self._wordings.put(hash(tuple(runs)), True)
+        return is_first and len(set(runs).difference(runs_of(theirs))) >= _FEWEST_OTHER_RUNS
+
+
+def _has_other_readings(url: str, text: str, previous: str) -> bool:
+    """A log's next page has other readings, where a calendar's has only other dates."""
+    readings = set(READING.findall(without_dates(without_clocks(text))))
+    return len(readings.difference(READING.findall(f"{url} {previous}"))) >= _FEWEST_READINGS

@@ -60,6 +60,7 @@ class _Budget:
     misses: int = 0  # since the last yield
     spent: float = 0  # what they have cost
     yields: int = 0
+    likely_pages: int = 0  # among the misses
     given_up: Miss | None = None
     passed_over: int = 0
     samples: int = 0
@@ -77,6 +78,7 @@ class Budgets:
         self._visit = visit
         self._budgets: Recent[str, _Budget] = Recent(5000)
         self._missed: Recent[int | None, tuple[str, ...]] = Recent(2000)  # pages that may yet lead to content
+        self._likely_pages: Recent[int | None, bool] = Recent(2000)
         self._has_given_up = bool(self._remembered)  # on any family, at any time
 
     def may_refuse(self, url: Url) -> bool:
@@ -89,7 +91,7 @@ class Budgets:
         for family in self._with_its_site(url, form):
             budget = self._of(family)
             if budget.given_up and _speaks_for(budget.given_up, url, form):
-                if self._takes_sample(budget, url, form):
+                if self._goes_on(budget, url) or self._takes_sample(budget, url, form):
                     return None
                 reason, answers = _VERDICTS[budget.given_up]
                 return Refusal(reason, f"URLs like {family} {answers}, so they are only sampled; {_OVERRIDE}", family)
@@ -117,10 +119,12 @@ class Budgets:
         is_history = miss is Miss.VIEW and form.kind >= UrlKind.TOKEN_VARIANT
         if not (is_history or miss is Miss.LOGIN):
             self._missed.put(url.id, form.families)
+        self._likely_pages.put(url.id, cost == Cost.LIKELY_PAGE)
         families = self._with_its_site(url, form) if miss is Miss.BLANK else form.families
         for family in families if self._patience else ():
             budget = self._of(family)
             budget.misses += 1
+            budget.likely_pages += cost == Cost.LIKELY_PAGE
             # A family's first page brings the wording of its template, which is no sign of more.
             is_a_gap = budget.misses <= _MISSES_PER_YIELD * (budget.yields - 1)
             if is_a_gap and not (is_history or miss is Miss.BLANK):
@@ -133,6 +137,11 @@ class Budgets:
         """Families that have never yielded are counted together too, since ever deeper paths each start a new one."""
         is_proven = any(self._of(family).yields for family in form.families)
         return form.families if is_proven else (*form.families, *_trees_around(url))
+
+    def _goes_on(self, budget: _Budget, url: Url) -> bool:
+        """A log's empty future says nothing of its past."""
+        is_within_budget = budget.likely_pages * Cost.LIKELY_PAGE < self._patience
+        return budget.given_up is Miss.BLANK and is_within_budget and bool(self._likely_pages.get(url.referrer))
 
     def _takes_sample(self, budget: _Budget, url: Url, form: UrlForm) -> bool:
         """Each visit takes other samples. Those that get a record would pile up, so only new URLs are taken then."""

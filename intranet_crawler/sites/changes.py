@@ -13,17 +13,13 @@ from urllib.parse import unquote
 from intranet_crawler.sites.evidence import Page, Record, SiteStore
 from intranet_crawler.sites.page_kinds import FEEDS, HTML
 from intranet_crawler.sites.url_patterns import parts_of
-from intranet_crawler.text.figures import MONEY, masked, prices_in, without_ages, without_clocks
+from intranet_crawler.text.figures import MONEY, masked, prices_in, without_ages, without_clocks, without_counters
 
 _MOST_LINES = 200  # more is a rewrite
 _LONGEST_LINE = 2000
 _FEWEST_PAGES = 4
 _MOST_PAGES = 2 / 3
 _SITE = ""  # counted beside each section
-# One that counts each visitor once does not move at a second request.
-_COUNTER = re.compile(
-    r"\b(?:view(?:s|ed)|hits|visit(?:or)?s|reads)\b|[浏瀏][览覽]|[点點][击擊]|[阅閱][读讀]|[访訪][问問客]", re.I
-)
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -97,7 +93,7 @@ class Changes:
         differing = set(before) ^ set(after)
         if not 0 < len(differing) <= _MOST_LINES:
             return None
-        if _ageless(before, differing) == _ageless(after, differing):
+        if _steady(before, differing) == _steady(after, differing):
             return frozenset()
         links = [*((link.url, link.text) for link in page.links), *self._store.links_of(old.id)]
         linked = set(_WORD.findall(unquote(" ".join([old.url, page.title, *map(" ".join, links)])).lower()))
@@ -115,8 +111,8 @@ class Changes:
         )
 
 
-def _ageless(lines: list[str], differing: set[str]) -> list[str]:
-    return [without_ages(line) if line in differing else line for line in lines]
+def _steady(lines: list[str], differing: set[str]) -> list[str]:
+    return [without_counters(without_ages(line)) if line in differing else line for line in lines]
 
 
 def _signs(lines: list[str], others: list[str], main_text: str, linked: set[str]) -> Iterator[frozenset[_Sign]]:
@@ -138,8 +134,7 @@ def _signs(lines: list[str], others: list[str], main_text: str, linked: set[str]
             yield frozenset()  # a counter beside it explains nothing
             continue
         signs = {(_Part.FIGURE, pattern)}
-        is_only_a_counter = pattern.count("#") == 1 and _COUNTER.search(pattern)
-        if is_only_a_counter or without_clocks(start) in timeless:
+        if without_clocks(start) in timeless:
             signs.add((_Part.CLOCK, pattern))
         elif not MONEY.search(start):
             signs.add((_Part.CLOCK, without_clocks(start)))

@@ -118,6 +118,8 @@ class SiteModel:
         if is_settled or is_a_scan:
             return self._content(url, form, kind, old)
 
+        if form.is_plain:
+            self._note_if_permalink(url, page.content_hash)
         base = self._recall(url, form)
         if form.may_be_a_copy and views.is_copy(self._store, url, page, base, needs_login=needs_login):
             self._note_miss(url, form, Miss.REPEAT, Cost.COPY, old)
@@ -129,7 +131,8 @@ class SiteModel:
         news = self._learn(url.id, url.url, page.title, page.main_text, kind, about=base.title if base else "")
         if kind is PageKind.LOGIN_FORM and not news.has_words:
             self._note_miss(url, form, Miss.LOGIN, _cost_of_refusal(form), old)
-            return Verdict(kind, is_novel=False)
+            is_spare = "?" in url.url and self._store.has_copy(url.id, page.content_hash, needs_login=needs_login)
+            return Verdict(kind, is_novel=False, refusal=_COPY if is_spare and not old else None)
         if form.is_plain and self._blanks.mirrors(url, page, news):
             if url.barren:
                 self._budgets.note_miss(url, form, Miss.BLANK, Cost.LIKELY_PAGE)
@@ -192,10 +195,12 @@ class SiteModel:
         self, url: Url, form: UrlForm, kind: PageKind, old: Record | None, page: Page, news: News, *, leads_on: bool
     ) -> Verdict:
         """An entry of a catalogue may differ from the others in its figures alone. So does a calendar's next month."""
+        referrer = self._store.record(url.referrer) if url.referrer and not news.has_words else None
+        if referrer and kind is PageKind.CONTENT and views.is_a_form_about(referrer, url, page, news):
+            kind = PageKind.TOOL
         is_novel = news.has_words or (news.has_title and self._blanks.is_listed(url))
         if is_novel or (news.has_line and not url.barren):
             return self._content(url, form, kind, old, is_novel=is_novel)
-        referrer = self._store.record(url.referrer) if url.referrer else None
         is_likely_page = self._blanks.is_likely_page(url, page, news, referrer, leads_on=leads_on)
         if url.barren:
             self._budgets.note_miss(url, form, Miss.BLANK, Cost.LIKELY_PAGE if is_likely_page else _cost_of_blank(form))
@@ -216,10 +221,17 @@ class SiteModel:
             self._unlearnt.append(url.id)
         if old.is_novel:
             return self._content(url, self._form(url), kind, old)
+        if kind is PageKind.TOOL:
+            self._note_if_permalink(url, old.content_hash)
         if url.barren:
             cost = _cost_of_blank(self._form(url)) if kind is PageKind.TOOL else Cost.LIKELY_PAGE
             self._budgets.note_miss(url, self._form(url), Miss.BLANK, cost)
         return Verdict(kind, is_novel=False)
+
+    def _note_if_permalink(self, url: Url, content_hash: str) -> None:
+        referrer = self._store.record(url.referrer) if url.referrer else None
+        if referrer and referrer.is_novel and referrer.content_hash == content_hash:
+            self._forms.note_permalink(url.url, referrer.url)
 
     def _note_miss(self, url: Url, form: UrlForm, miss: Miss, cost: float, old: Record | None) -> None:
         """A page that has a record is asked for whatever its family does. In a trap, every miss counts."""

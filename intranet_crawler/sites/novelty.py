@@ -79,8 +79,8 @@ class Novelty:
         name = _NUMBER.sub("", own_title).strip()
         news.has_name = bool(name and new_among("name", [name]))
         if not news.has_words:
-            runs = set(_runs(tokens))
-            news.has_words = len(new_among("run", runs)) >= max(_FEWEST_NEW_RUNS, len(runs) / 2)
+            runs = set(runs_of(tokens))
+            news.has_words = len(new_among("run", runs)) >= max(_FEWEST_NEW_RUNS, len(runs) / 3)
             lines = without_clocks(f"{title}\n{fresh}").split("\n")
             news.has_line = any(new_among("gist", (_gist(line, set(tokens_of(about))) for line in lines)))
             with_figures = filter(_DIGIT.search, map(without_dates, lines))
@@ -93,10 +93,10 @@ class Novelty:
 
     def weigh_passages(self, page_id: int, news: News, source_text: str) -> None:
         """For a page that seems to quote another. Known words may make a new text, as nearly all do in Chinese."""
-        runs = _runs(news.tokens)
+        runs = runs_of(news.tokens)
         own = set(self._claim(page_id, "run", runs, news, None))
         if own:  # a copy has none, and the source may be long
-            own.difference_update(_runs(tokens_of(source_text)))
+            own.difference_update(runs_of(tokens_of(source_text)))
         stretches = (list(stretch) for is_own, stretch in groupby(runs, own.__contains__) if is_own)
         chars = sum(run.index(" ") for stretch in stretches if len(stretch) >= _SHORTEST_PASSAGE for run in stretch)
         news.new_chars = max(news.new_chars, chars)
@@ -132,7 +132,8 @@ def _gist(line: str, echoes: set[str]) -> str:
     return " ".join(token for token in tokens_of(line) if token not in echoes)
 
 
-def _runs(tokens: list[str]) -> list[str]:
+def runs_of(tokens: list[str]) -> list[str]:
+    """Of three words each, less figures and dates."""
     figures = {token for token in set(tokens) if _NUMBER.fullmatch(token) or _DATE_OR_ID.fullmatch(token)}
     words = [token for token in tokens if token not in figures]
     return list(map(" ".join, zip(words, words[1:], words[2:], strict=False)))

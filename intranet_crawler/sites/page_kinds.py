@@ -32,6 +32,14 @@ _APOLOGY = re.compile(
     r"|^(?:(?:很?抱歉|对不起)\W*)?[您你]所?要?(?:访问|请求|查找)的(?:页面|网页|文章|内容|资源)(?:不存在|未找到|已被?删除)",
     re.I | re.M,
 )
+# A whole line, about whatever the site calls its pages.
+_ABSENCE = re.compile(
+    r"^\W*(?:(?:oops|sorry|error)\W*)*(?:(?:the|this|that) )?(?:[a-z]+ ){1,5}"
+    r"(?:does(?: not|n.t) exist|no longer exists|(?:was |is )?not found|(?:can ?not|could ?not|can.t) be found)"
+    r"(?: or (?:has been|was) \w+)?\W*$"
+    r"|^\W*(?:(?:很?抱歉|对不起)\W*)?\w{0,10}(?:不存在|未找到)(?:\W?或\w{1,8})?\W*$",
+    re.I | re.M,
+)
 _DENIAL = re.compile(
     r"(?:(?:oops|sorry|http|error|40[13])\W*)*"
     r"(?:(?:access|permission)s? (?:is )?(?:denied|forbidden|restricted|refused|error|required)|forbidden|no access"
@@ -94,10 +102,15 @@ def is_out_of_service(title: str, text: str) -> bool:
     return len(text) <= _SHORT and bool(_OUT_OF_SERVICE.search(f"{title}\n{text}"))
 
 
-def tells_of_a_failure(text: str) -> bool:
-    """For a text that has replaced another. It may come with a stack trace."""
-    opening = text[:_SHORT]
-    return bool(_FAILURE.search(opening) or _OUT_OF_SERVICE.search(opening))
+def failure_in(page: Page, new_lines: list[str]) -> str:
+    """How its message begins, if it has one; what follows may differ each time. A menu's "Databases" is none."""
+    if sum(map(len, new_lines)) > 3 * _SHORT:
+        return ""
+    labels = "\n".join(link.text for link in page.links)
+    for line in new_lines:
+        if any(sign not in labels for sign in (*_FAILURE.findall(line), *_OUT_OF_SERVICE.findall(line))):
+            return line[:_SENTENCE]
+    return ""
 
 
 def is_error_page(page: Page, url: str, redirected_from: str) -> bool:
@@ -108,20 +121,23 @@ def is_error_page(page: Page, url: str, redirected_from: str) -> bool:
 
 
 def says_not_found(page: Page) -> bool:
-    text = page.main_text
     if not is_short(page):
         return False
-    if _APOLOGY.search(text):
-        return True
+    return bool(_APOLOGY.search(page.main_text) or _ABSENCE.search(page.main_text)) or _leads_with_an_error(page)
+
+
+def may_be_an_article(page: Page) -> bool:
+    """For a page that says "not found". A help article quotes such a message, and goes on to say what to do."""
+    if _APOLOGY.search(page.main_text):
+        return False
+    return max(map(width, page.main_text.split("\n"))) > _SENTENCE or not _leads_with_an_error(page)
+
+
+def _leads_with_an_error(page: Page) -> bool:
     verdicts = list(filter(_ERROR.fullmatch, _leads(page)))
     if all(verdict.isdigit() for verdict in verdicts):  # as likely a room or a ticket
-        return bool(verdicts) and (text.isdigit() or bool(_TROUBLE.search(text)))
+        return bool(verdicts) and (page.main_text.isdigit() or bool(_TROUBLE.search(page.main_text)))
     return True
-
-
-def says_more_than_not_found(page: Page) -> bool:
-    """A help article has an error message for its heading, and goes on to say what to do."""
-    return not _APOLOGY.search(page.main_text) and max(map(width, page.main_text.split("\n"))) > _SENTENCE
 
 
 def _leads(page: Page) -> list[str]:

@@ -18,7 +18,7 @@ from intranet_crawler.sites.novelty import tokens_of
 from intranet_crawler.states import Reason, Role
 
 _FILE_NAME = re.compile(r"([^/=:]+)\.(?:pdf|rtf|(?:doc|xls|ppt)[xm]?|od[tsp]|ofd|wps|zip|rar)(?:\s*[(（].*)?$", re.I)
-_FIGURES = re.compile(r"[\d/]+")
+_FIGURES = re.compile(r"(?<![a-z])[a-z]*+\d[a-z\d-]*|/", re.I)  # numbers, and the ids of requests
 _NOTICE_CHARS = 2000
 _SEVERAL = -1  # in place of an id or a hash
 _DIFFERENT_PAGES = 3  # so many different new texts are no notice
@@ -44,12 +44,11 @@ class Sign(Enum):
 
 
 class _Edit(NamedTuple):
-    """The lines in which an answer differs from its record, figures aside."""
+    """The lines of main text in which an answer differs from its record, figures aside."""
 
-    gained: str = ""
-    lost: str = ""
-    is_most: bool = False  # of the record's main text
-    is_in_frame: bool = True  # it has kept its title and its links; if not, all its lines count as gained
+    gained: list[str]
+    lost: list[str]
+    is_most: bool  # of the record
 
 
 class StandIns:
@@ -60,6 +59,7 @@ class StandIns:
         self._installed = installed
         self._facts: Recent[int, int] = Recent(200)
         self._new_texts: set[int] = set()  # since the last sign of life
+        self._errors: Recent[str, bool] = Recent(20)
         self._doubtful_errors: dict[str, list[int]] = defaultdict(list)  # by their text
 
     def replaces_a_page(self, url: Url, page: Page) -> bool:
@@ -88,46 +88,47 @@ class StandIns:
         return same[:1] if same[1:] == [url.id] else []
 
     def sign_of(self, url: Url, page: Page) -> Sign:
-        """A notice may keep each page's title and template, so it is known by the lines that it brings."""
         old = self._store.record(url.id)
         is_out_of_service = page_kinds.is_out_of_service(page.title, page.main_text)
-        edit = self._edit(url, old, page)
-        if edit.is_in_frame and not edit.lost:
+        if old and old.content_hash == page.content_hash:
             return Sign.NOTHING if is_out_of_service else self._life()
-        is_shared = not self._is_always(edit.gained, "URL", url.id)
-        is_same_edit = self._is_always(edit.gained, "lost", hash(edit.lost))
+        edit = self._edit(url, old, page) if old else _Edit([], [], is_most=False)
+        is_in_frame = old is not None and self._has_the_frame_of(old, page)
+        if is_in_frame and not edit.lost:
+            return Sign.NOTHING if is_out_of_service else self._life()
+
         is_missing = page_kinds.says_not_found(page)
         is_refusal = is_missing or page_kinds.is_denial(page)
-        is_failure = old is not None and not is_refusal and page_kinds.tells_of_a_failure(edit.gained)
-        is_site_wide = is_shared and is_same_edit  # as when a banner is replaced
-        if edit.is_in_frame and not edit.is_most and (is_site_wide or not is_failure):
+        failure = "" if is_refusal else page_kinds.failure_in(page, edit.gained)
+        # A notice may keep each page's title and template. Then it is known by the lines that it brings.
+        text = "\n".join(edit.gained) if is_in_frame else _wording(page.title, page.text[:_NOTICE_CHARS], url.url)
+        is_shared = not self._is_always(failure or text, "URL", url.id)
+        is_same_edit = self._is_always(failure or text, "lost", hash(tuple(edit.lost)))
+        if is_shared and is_same_edit and not edit.is_most:  # a banner has been replaced across the site
+            failure = ""
+        if is_in_frame and not (edit.is_most or failure):
             return self._life()
         if is_shared:
-            return Sign.MAINTENANCE if is_out_of_service or is_failure else Sign.NOTICE
-        if is_out_of_service or is_failure or is_missing:
+            return Sign.MAINTENANCE if is_out_of_service or failure else Sign.NOTICE
+        if is_out_of_service or failure or is_missing:
             return Sign.NOTICE
-        self._new_texts.add(hash(edit.gained))
-        if edit.is_in_frame or len(self._new_texts) >= _DIFFERENT_PAGES:
+        self._new_texts.add(hash(text))
+        if is_in_frame or len(self._new_texts) >= _DIFFERENT_PAGES:
             return self._life()
         return Sign.STRANGER if old else Sign.NOTHING
 
-    def _is_always(self, gained: str, fact: str, value: int) -> bool:
-        """Whether a fact has had this value each time that these lines came."""
-        key = hash((gained, fact))
+    def _is_always(self, message: str, fact: str, value: int) -> bool:
+        """Whether a fact has had this value each time that this message came."""
+        key = hash((message, fact))
         is_same = self._facts.get(key) in (None, value)
         self._facts.put(key, value if is_same else _SEVERAL)
         return is_same
 
-    def _edit(self, url: Url, old: Record | None, page: Page) -> _Edit:
-        if old and old.content_hash == page.content_hash:
-            return _Edit()
-        if old is None or not self._has_the_frame_of(old, page):
-            return _Edit(_wording(page.title, page.text[:_NOTICE_CHARS], url.url), is_in_frame=False)
-        stored = self._store.content(old.id)
-        before = _wording("", stored.text, url.url).split("\n")
-        after = _wording("", page.text, url.url).split("\n")
+    def _edit(self, url: Url, old: Record, page: Page) -> _Edit:
+        before = _wording("", self._store.content(old.id).main_text, url.url).split("\n")
+        after = _wording("", page.main_text, url.url).split("\n")
         lost = _lines_only_in(before, after)
-        return _Edit(_lines_only_in(after, before), lost, is_most=2 * len(lost) > len(stored.main_text))
+        return _Edit(_lines_only_in(after, before), lost, is_most=2 * sum(map(len, lost)) > sum(map(len, before)))
 
     def _life(self) -> Sign:
         self._new_texts.clear()
@@ -144,10 +145,12 @@ class StandIns:
         if not page_kinds.says_not_found(page):
             return False
         is_new_here = old.title != page.title if old else url.earlier_reason == Reason.SOFT_ERROR
-        if is_new_here or not page_kinds.says_more_than_not_found(page):
+        wording = _wording(page.title, page.text, url.url)
+        if is_new_here or self._errors.get(wording) or not page_kinds.may_be_an_article(page):
+            self._errors.put(wording, True)
             return True
         # It may be an article on that message, until another URL gives the same.
-        same = self._doubtful_errors[_wording(page.title, page.text, url.url)]
+        same = self._doubtful_errors[wording]
         if url.id not in same:
             same.append(url.id)
         return len(same) > 1
@@ -178,5 +181,5 @@ def _wording(title: str, text: str, url: str) -> str:
     return _FIGURES.sub("", text.replace(path, "") if path != "/" else text)
 
 
-def _lines_only_in(lines: list[str], others: list[str]) -> str:
-    return "\n".join(filterfalse(set(others).__contains__, lines))
+def _lines_only_in(lines: list[str], others: list[str]) -> list[str]:
+    return list(filterfalse(set(others).__contains__, lines))

@@ -72,6 +72,7 @@ class UrlForms:
         self._bases: Recent[str, set[str]] = Recent(2000)  # by family
         self._first_tokens: Recent[tuple[str, str], Parts] = Recent(2000)  # by the rest of the URL, and their name
         self._token_places: Recent[str, bool] = Recent(2000)  # a path and a parameter's name
+        self._permalinks: Recent[str, bool] = Recent(100)  # by family
         self._languages: set[str] = set()
 
     def of(self, url: str, referrer: int) -> UrlForm:
@@ -80,7 +81,7 @@ class UrlForms:
         parts = parts_of(url)
         signs = [*_in_path(parts), *self._in_query(parts)]
         signs = signs or list(self._about(parts, parts_of(self._store.url_of(referrer))))
-        if parts.parameters and is_login_url(url):
+        if (parts.parameters and is_login_url(url)) or self._permalinks.get(family_of(url)):
             signs.append(UrlForm(UrlKind.VIEW, ()))
         tier = min(max((sign.kind for sign in signs), default=0), UrlKind.TOKEN_VARIANT)
         # What is added to a page's URL tells its family. The rest of the URL is that page's, however it looks.
@@ -95,6 +96,11 @@ class UrlForms:
         kind = max((sign.kind for sign in signs), default=UrlKind.PAGE)
         base = next((sign.base for sign in signs if sign.base), None)
         return UrlForm(kind, tuple(dict.fromkeys(families)), base, tier, may_be_translated=self._translates(parts))
+
+    def note_permalink(self, url: str, page: str) -> None:
+        """A plain URL has given the very page that links to it, as a forum's link to one post does."""
+        if family_of(url) != family_of(page) and self._once_common(family_of(url), page).kind:
+            self._permalinks.put(family_of(url), True)
 
     def _translates(self, parts: Parts) -> bool:
         """It asks for a page of content in one of a few languages."""

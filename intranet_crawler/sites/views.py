@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from intranet_crawler.documents import similarity
 from intranet_crawler.documents.document import PageKind
+from intranet_crawler.scope import urls
 from intranet_crawler.sites import page_kinds
 from intranet_crawler.sites.budgets import Cost
 from intranet_crawler.sites.evidence import Page, Record, SiteStore, Url
@@ -72,6 +73,13 @@ def view_of(store: SiteStore, url: Url, form: UrlForm, page: Page, news: News, b
     return View(kind, 0) if is_refinement else None
 
 
+def is_a_form_about(record: Record, url: Url, page: Page, news: News) -> bool:
+    """For a page with no new words, such as "Attachments: Leave" at /wiki/leave/attachments/."""
+    is_below = url.url.startswith(record.url.rstrip("/") + "/") and urls.split(record.url)[1] != "/"
+    is_named_after_it = page.title != record.title and page.title.endswith(record.title)
+    return is_below and is_named_after_it and not any(map(READING.fullmatch, news.numbers))
+
+
 def _is_mostly_quoted(news: News) -> bool:
     return news.new_chars < _OWN_SHARE * news.quoted_chars
 
@@ -94,6 +102,8 @@ def _source_of(store: SiteStore, url: Url, form: UrlForm, page: Page, news: News
     """What a page shares with another of its own family is their template."""
     source = store.record(news.source) if news.source else None
     if source is None or family_of(source.url) == family_of(url.url):
+        return None
+    if source.url.startswith((url.url + "?", url.url + "&")):  # it is that which is the view, though it came first
         return None
     is_related = source == base or source.id == url.referrer or source.title == page.title
     return source if form.kind or is_related else None

@@ -1,4 +1,4 @@
-"""The figures in a text: dates, clocks, ages, prices and readings."""
+"""The figures in a text: dates, clocks, ages, counters, prices and readings."""
 
 import re
 
@@ -17,6 +17,12 @@ _DATE = re.compile(rf"{_NAME_OF_A_TIME}|\d+[-/.]\d\d?[-/.]\d|\b(?:19|2\d)\d\d\b|
 MONEY = re.compile(r"[$£€¥￥元]|\b(?:USD|EUR|GBP|CNY|RMB|(?i:price|fee|cost))\b|[价價费費]")
 _AMOUNT = r"(?<![\d.,])\d[\d.,]*+"
 _PRICE = re.compile(rf"(?:{MONEY.pattern})\D{{0,3}}{_AMOUNT}(?: ?(?:{MONEY.pattern}))?|{_AMOUNT} ?(?:{MONEY.pattern})")
+_COUNTED = r"\b(?:views|hits|reads)\b|[浏瀏][览覽]|[点點][击擊]|[阅閱][读讀]"
+_COUNTER = re.compile(
+    rf"(?:{_COUNTED}|[访訪][问問](?=[次量]))(?:次?[数數]|量)? ?[:：(（] ?\d[\d,]*+"
+    rf"|(?<![\d,])\d[\d,]*+(?: |次)(?:{_COUNTED})|\bviewed [\d,]+ times",
+    re.I,
+)
 READING = re.compile(r"\d+[.,]\d+|\d{3,}|[3-9]\d")  # hardly a day of the month
 _CHINESE_DATE = re.compile(r"\d+ ?[年月日号周]")
 
@@ -33,6 +39,11 @@ def has_words(text: str) -> bool:
 def without_ages(text: str) -> str:
     """`3 days ago` says the same as `2 days ago` did yesterday."""
     return _AGO.sub("#", text)
+
+
+def without_counters(text: str) -> str:
+    """Less the figures that are labelled as a count of visits."""
+    return _COUNTER.sub("#", text)
 
 
 def without_clocks(text: str) -> str:

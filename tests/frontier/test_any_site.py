@@ -554,3 +554,83 @@ def test_a_thread_whose_posts_link_to_their_authors_is_no_list(simulation, autho
     serve(simulation, {"/thread?id=1": "<title>Parking</title><h1>Parking</h1>" + "".join(posts)})
     simulation.crawl(SITE + "/")
     assert kinds_of(simulation, ["/thread?id=1"]) == {"content"}
+
+
+def test_menus_of_the_same_dishes_are_content_however_long_their_empty_future(simulation):
+    def menu(week):
+        dishes = random.Random(week).choices(words("dishes", 12).split(), k=10)
+        days = "".join(f"<p>Day {day}: {dishes[day]} or {dishes[day + 5]}" for day in range(5))
+        links = (f"/menu?week={other}" for other in (max(week - 1, 1), week + 1))
+        return html(days if week <= 130 else "No menu yet.", *links, title=f"Week {week}")
+
+    menus = {f"/menu?week={week}": menu(week) for week in range(1, 400)}
+    serve(simulation, {"/": html(words("front"), "/menu?week=130"), **menus}, listed=False)
+    for _ in range(2):
+        simulation.crawl(SITE + "/")
+        assert kinds_of(simulation, list(menus)[:130]) == {"content"}
+        assert len(simulation.asked) < 300
+
+
+def test_links_to_single_posts_are_given_up_and_their_threads_are_not(simulation):
+    threads = {f"/topic?t={n}": html(words(n), *(f"/topic?p={n}{post}" for post in range(5))) for n in range(10, 40)}
+    posts = {f"/topic?p={path[-2:]}{post}": page for path, page in threads.items() for post in range(5)}
+    serve(simulation, {"/": html(words("front"), *threads), **threads, **posts}, listed=False)
+    for _ in range(3):
+        simulation.crawl(SITE + "/")
+        assert kinds_of(simulation, threads) == {"content"}
+        assert len(simulation.asked) < 65
+
+
+def test_a_page_is_no_view_of_itself_under_a_query_that_was_met_first(simulation):
+    thread = html(words("thread"), "/topic/parking")
+    serve(
+        simulation, {"/": html(words("front"), "/topic/parking?post=7"), "/topic/parking?post=7": thread}, listed=False
+    )
+    simulation.routes[SITE + "/topic/parking"] = thread
+    simulation.crawl(SITE + "/")
+    assert kinds_of(simulation, ["/topic/parking"]) == {"content"}
+
+
+def test_a_form_below_a_page_that_takes_its_title_is_a_tool(simulation):
+    titles = {f"/wiki/{words(n, 1)}/": words(n, 3) for n in range(6)}
+    pages = {path: html(words(path), path + "files/", title=title) for path, title in titles.items()}
+    forms = {path + "files/": html("Nothing is attached.", title=f"Files: {title}") for path, title in titles.items()}
+    serve(simulation, {"/": html(words("front"), *pages), **pages, **forms}, listed=False)
+    simulation.crawl(SITE + "/")
+    assert kinds_of(simulation, list(forms)[1:]) == {"tool"}
+
+
+@pytest.mark.parametrize("message", ["The requested topic does not exist.", "该文章不存在或已被删除！"])
+def test_a_page_leaves_whatever_its_site_calls_it_and_an_article_on_the_message_stays(simulation, message):
+    serve(simulation, {"/a": html(words("a")), "/help/17": html(message, title="Message seventeen")})
+    simulation.crawl(SITE + "/")
+    simulation.routes[SITE + "/a"] = html(message, title="Information")
+    for _ in range(2):
+        simulation.crawl(SITE + "/")
+    assert set(select(simulation, "1")) == {"/", "/help/17"}
+
+
+@pytest.mark.parametrize(
+    ("line", "is_change"),
+    [
+        ("Views: {}", False),
+        ("{} views", False),
+        ("点击数：{}", False),
+        ("The meter reads {}", True),
+        ("请访问{}号楼", True),
+    ],
+)
+def test_a_labelled_counter_is_no_change_even_on_one_page(simulation, line, is_change):
+    for figure in (17, 18):
+        serve(simulation, {"/a": html(f"{words('a')}<p>{line.format(figure)}")})
+        simulation.crawl(SITE + "/")
+    assert bool(changed(simulation)) is is_change
+
+
+def test_the_samples_of_a_login_form_do_not_pile_up(simulation):
+    forms = dict.fromkeys((f"/reply?post={n}" for n in range(100)), html("<input type=password>", title="Log in"))
+    serve(simulation, {"/": in_a_menu(forms), **forms}, listed=False)
+    for most_requests in (40, 15, 15):
+        simulation.crawl(SITE + "/")
+        assert len(simulation.asked) <= most_requests
+        assert len(simulation.pages()) == 2

@@ -87,13 +87,17 @@ def framed(n, text, banner="Open day on Friday."):
 
 
 @pytest.mark.parametrize("size", [10, 200])
-@pytest.mark.parametrize("error", ["Could not connect to the database (code {}).", "数据库连接失败"])
+@pytest.mark.parametrize(
+    "error", ["Database error {1}.", "数据库连接失败", "The database could not answer this query: SELECT {0}"]
+)
 def test_an_error_under_each_pages_own_title_overwrites_no_record(simulation, error, size):
     site = pages(SITE, 7) | {f"{SITE}/p{n}": framed(n, words(n, size)) for n in range(6)}
     simulation.routes = site
     simulation.crawl(SITE + "/")
     before = texts(simulation, site)
-    simulation.routes = site | {f"{SITE}/p{n}": framed(n, error.format(n)) for n in range(6)}
+    simulation.routes = site | {
+        f"{SITE}/p{n}": framed(n, error.format(words(~n, 2), f"{n * 9973**3:x}1")) for n in range(6)
+    }
     simulation.crawl(SITE + "/")
     assert texts(simulation, site) == before
 
@@ -103,6 +107,7 @@ def test_an_error_under_each_pages_own_title_overwrites_no_record(simulation, er
     [
         lambda n: framed(n, words(n), banner="The lifts are under maintenance."),
         lambda n: framed(n, words(n)) + "<p>If you cannot connect, ring the help desk.",
+        lambda n: f'<title>New {n}</title><p><a href="/">Databases</a><p>{words(~n, 5)}',
         lambda n: framed(n, f"Database {words(~n)}"),
         lambda n: framed(n, "Error: this topic cannot be shown to you."),
     ],

@@ -15,6 +15,7 @@ from intranet_crawler.store.queries import SiteFilter, snapshot
 
 Row = dict[str, Any]
 
+_FEWEST_JUNK_PAGES = 4  # a dead link, or a page or two, says too little of all that a pattern would keep out
 _AFTER_ANY_URL = "\U0010ffff"
 # A near copy has a line of its own.
 _IS_CONTENT = """page_kind = 'content' AND content_hash IS NOT (
@@ -35,7 +36,8 @@ SELECT url FROM needed JOIN urls USING (id) ORDER BY url
 _ASKED = f"""
 SELECT urls.url, origin AS site, owner, count(*) AS requests,
     (SELECT url FROM urls AS referrer WHERE id = urls.referrer) AS referrer,
-    EXISTS (SELECT 1 FROM pages WHERE id = urls.id AND {_IS_CONTENT}) AS is_content
+    EXISTS (SELECT 1 FROM pages WHERE id = urls.id AND {_IS_CONTENT}) AS is_content,
+    coalesce(reason, '') NOT IN ('http-404', 'http-410', 'soft-error') AS is_alive
 FROM (SELECT at, url FROM requests ORDER BY rowid DESC LIMIT :latest) AS asked
 CROSS JOIN urls ON urls.id = asked.url JOIN servers ON servers.id = urls.server JOIN passes ON passes.id = servers.pass
 WHERE role = 'page' AND urls.pass = servers.pass AND alias_of IS NULL AND {{chosen}}
@@ -49,6 +51,7 @@ def families(db: sqlite3.Connection, site: str | None = None, *, latest: int = -
     rows: dict[str, Row] = {}
     totals: Counter[str] = Counter()
     led_to: Counter[str] = Counter()
+    alive: Counter[str] = Counter()
     with snapshot(db):
         chosen = SiteFilter(db, site)
         sql = _ASKED.format(chosen=chosen.on_servers("servers.id"))
@@ -60,10 +63,12 @@ def families(db: sqlite3.Connection, site: str | None = None, *, latest: int = -
                 rows[family] = _empty_row(family, asked)
             rows[family]["requests"] += asked["requests"]
             rows[family]["content"] += asked["is_content"]
+            alive[family] += asked["is_alive"]
             totals[asked["site"]] += asked["requests"]
             if asked["is_content"] and asked["referrer"] and (way_in := family_of(asked["referrer"])) != family:
                 led_to[way_in] += 1
-        _suggest_patterns(db, [row for row in rows.values() if not (row["content"] or led_to[row["family"]])])
+        barren = [row for family, row in rows.items() if not (row["content"] or led_to[family])]
+        _suggest_patterns(db, [row for row in barren if alive[row["family"]] >= _FEWEST_JUNK_PAGES])
     for family, row in rows.items():
         row["led_to"] = led_to[family]
         row["share"] = round(row["requests"] / totals[row["site"]], 3)
