@@ -127,23 +127,48 @@ class Aliases:
             row = self.urls.get(url_id)
             if row.role == Role.ROBOTS or row.reason == Reason.ALIAS:
                 continue
-            old_url, new_url = row.url, site.origin + urls.split(row.url)[1]
+            new_url = site.origin + urls.split(row.url)[1]
             counterpart = self.urls.find(new_url)
             if counterpart and counterpart.target == row.id and counterpart.status in range(300, 400):
                 continue  # the site serves this page under the alias alone
-            if counterpart:
+            if counterpart is None:
+                self._rename(row, new_url, site)
+            elif self.catalogue.get(row.id) and self._has_no_answer(counterpart, site):
+                self._swap(row, counterpart, site)
+            else:
                 if self.servers.is_reached(row) and row.state != State.SKIPPED and row.role != Role.MEMBER:
-                    referrer = self.urls.get(row.referrer) if row.referrer else None
-                    self.admission.offer(new_url, Provenance(row.depth, referrer, row.role, row.request))
+                    self._offer_like(row, new_url)
                 self.catalogue.ledger.repoint_links(row.id, counterpart.id)
                 self.give_way(row, site)
-            else:
-                if self.servers.is_reached(row):
-                    row.pass_id = site.visit
-                    self.urls.save(row)
-                self.urls.move(row, new_url, site.row.id)
-                self.catalogue.move(row, old_url, site.visit, Reason.ALIAS)
         site.add_work()
+
+    def _has_no_answer(self, row: UrlRow, site: Server) -> bool:
+        is_failing = row.state == State.FAILED and row.status not in range(400, 500)
+        return (row.state == State.QUEUED or is_failing) and row.id != site.entry and not self.catalogue.get(row.id)
+
+    def _swap(self, row: UrlRow, counterpart: UrlRow, site: Server) -> None:
+        """The record is all that is known of the page, so its row takes the other's URL, and is asked for."""
+        assert row.server
+        url = counterpart.url
+        is_wanted = self.servers.is_reached(counterpart)
+        self.admission.finish(counterpart, State.SKIPPED, alias_refusal(site))
+        self.urls.move(counterpart, row.url, row.server)
+        self._rename(row, url, site)
+        self.catalogue.ledger.repoint_links(counterpart.id, row.id)
+        if is_wanted:
+            self._offer_like(counterpart, url)
+
+    def _rename(self, row: UrlRow, url: str, site: Server) -> None:
+        if self.servers.is_reached(row):
+            row.pass_id = site.visit
+            self.urls.save(row)
+        old_url = row.url
+        self.urls.move(row, url, site.row.id)
+        self.catalogue.move(row, old_url, site.visit, Reason.ALIAS)
+
+    def _offer_like(self, row: UrlRow, url: str) -> None:
+        referrer = self.urls.get(row.referrer) if row.referrer else None
+        self.admission.offer(url, Provenance(row.depth, referrer, row.role, row.request))
 
     def give_way(self, row: UrlRow, site: Server) -> None:
         """A URL of an alias leaves its place to the same one on its site."""

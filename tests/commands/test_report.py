@@ -225,7 +225,7 @@ def test_no_pattern_is_given_for_urls_whose_text_is_unknown_or_stands_nowhere_el
     for name in ("part403", "part404", "part500", "variant", "print"):
         store.request(f"{WIKI}/{name}/1")
     advised = {row["example"] for row in rows("report", "families") if row["deny"]}
-    assert advised == {WIKI + "/part404/1", WIKI + "/print/1"}
+    assert advised == {WIKI + "/print/1"}
 
 
 def test_a_family_is_credited_with_the_content_that_it_led_to_outside_itself(rows, store):

@@ -8,6 +8,7 @@ from intranet_crawler.frontier.messages import Exchange, Redirected, Unreachable
 from intranet_crawler.store.database import open_to_read
 from intranet_crawler.store.reports import health, inventory, lists
 from intranet_crawler.store.reports.changes import changes, stale
+from intranet_crawler.store.reports.families import families
 from intranet_crawler.store.reports.history import page_counts
 from intranet_crawler.store.reports.status import status
 from tests.support.site import binary_tree, html, words
@@ -170,6 +171,7 @@ def test_a_page_that_is_deleted_as_its_site_gains_a_name_is_gone(simulation, lin
 
     visit_range(simulation)
     assert gone() == gone(NAMED) == ([(f"{NAMED}/b", "http-404")] if status == 404 else [])
+    assert set(simulation.pages()) == {f"{NAMED}/", f"{NAMED}/a", *[f"{NAMED}/b"] * (status == 503)}
     visit_range(simulation)
     assert gone() == []
 
@@ -217,3 +219,11 @@ def test_a_mended_link_is_no_longer_listed(simulation, mending):
     serve(simulation, mending)
     visit(simulation)
     assert read(simulation, lists.broken) == []
+
+
+def test_no_pattern_is_advised_for_a_dead_link_or_on_one_page_for_any_name(simulation):
+    hidden = '<meta name="robots" content="noindex">'
+    serve(simulation, {"/": html("/old/", "/show?id=1", "/draft.html", "/edit?id=1")})
+    serve(simulation, {"/draft.html": hidden, "/edit?id=1": hidden})
+    visit_range(simulation)
+    assert [row["example"] for row in read(simulation, families) if row["deny"]] == [f"{SITE}/edit?id=1"]

@@ -10,12 +10,12 @@ from operator import itemgetter
 from typing import Any
 
 from intranet_crawler import clock
-from intranet_crawler.sites.url_patterns import family_of, fixed_start, regex_of
+from intranet_crawler.sites.url_patterns import ANY, family_of, fixed_start, regex_of
 from intranet_crawler.store.queries import SiteFilter, snapshot
 
 Row = dict[str, Any]
 
-_FEWEST_JUNK_PAGES = 4  # a dead link, or a page or two, says too little of all that a pattern would keep out
+_FEWEST_NAMES = 4
 _AFTER_ANY_URL = "\U0010ffff"
 # A near copy has a line of its own.
 _IS_CONTENT = """page_kind = 'content' AND content_hash IS NOT (
@@ -68,11 +68,17 @@ def families(db: sqlite3.Connection, site: str | None = None, *, latest: int = -
             if asked["is_content"] and asked["referrer"] and (way_in := family_of(asked["referrer"])) != family:
                 led_to[way_in] += 1
         barren = [row for family, row in rows.items() if not (row["content"] or led_to[family])]
-        _suggest_patterns(db, [row for row in barren if alive[row["family"]] >= _FEWEST_JUNK_PAGES])
+        _suggest_patterns(db, [row for row in barren if _is_proven(row["family"], alive[row["family"]])])
     for family, row in rows.items():
         row["led_to"] = led_to[family]
         row["share"] = round(row["requests"] / totals[row["site"]], 3)
     return iter(sorted(rows.values(), key=lambda row: (-totals[row["site"]], row["site"], -row["requests"])))
+
+
+def _is_proven(family: str, junk_pages: int) -> bool:
+    """Dead links say nothing of the pages to come, and a page or two says little of a pattern that takes any name."""
+    takes_any_name = ANY in family.partition("?")[0]
+    return junk_pages >= (_FEWEST_NAMES if takes_any_name else 1)
 
 
 def _suggest_patterns(db: sqlite3.Connection, barren: list[Row]) -> None:
