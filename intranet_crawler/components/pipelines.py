@@ -8,7 +8,7 @@ from itemadapter import ItemAdapter
 
 from intranet_crawler.components.visit import Visit
 from intranet_crawler.documents.content import Content
-from intranet_crawler.documents.document import Document, PageKind
+from intranet_crawler.documents.document import CopyBan, Document, PageKind
 from intranet_crawler.documents.positions import after_edit, as_records
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.extract.titles import joined, title_lines
@@ -83,7 +83,7 @@ def _document(fields: ItemAdapter, visit: Visit, reading: Reading) -> Document:
         modified_at=reading.modified_at or visit.last_modified,
         is_dated_by_server=reading.modified_at is None,
         remark=reading.remark,
-        noarchive=reading.noarchive or bool(fields.get("noarchive")),
+        noarchive=reading.noarchive | (CopyBan.STORED_TEXT if fields.get("noarchive") else CopyBan.NONE),
         kind=PageKind.LOGIN_FORM if reading.login_form else PageKind.CONTENT,
         packed=packed,
     )

@@ -1,6 +1,6 @@
 """What a URL gives: its own document, and those of its members if it is an archive or a mail."""
 
-from enum import StrEnum
+from enum import IntFlag, StrEnum
 
 from msgspec import Struct
 
@@ -15,6 +15,14 @@ class PageKind(StrEnum):
     HISTORY = "history"  # an earlier version
     TOOL = "tool"  # another view of a page, a form about it, or an empty page of a calendar
     LOGIN_FORM = "login-form"
+
+
+class CopyBan(IntFlag):
+    """What of a page's text its site asks not to be shown. These are stored."""
+
+    NONE = 0
+    STORED_TEXT = 1
+    SNIPPET = 2  # it comes with the other
 
 
 class Document(Struct, kw_only=True):
@@ -36,7 +44,7 @@ class Document(Struct, kw_only=True):
     modified_at: float | None = None
     is_dated_by_server: bool = False  # by Last-Modified, which also moves when a file is only copied
     remark: str = ""  # why it has no text, or what its reader left out
-    noarchive: bool = False  # its site asks that no copy of it be shown
+    noarchive: CopyBan = CopyBan.NONE
     kind: PageKind = PageKind.CONTENT
     packed: bytes | None = None  # `content`, where a reader process has packed it already
 

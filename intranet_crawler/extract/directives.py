@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from intranet_crawler.documents.document import CopyBan
+
 _SEPARATORS = re.compile(r"[\s,;]+")
 # A colon follows these too, but they are not the names of agents.
 _DIRECTIVES_WITH_VALUES = frozenset({"unavailable_after", "max-snippet", "max-image-preview", "max-video-preview"})
@@ -15,8 +17,10 @@ def directives_in(content: str) -> set[str]:
     return words | {"noindex", "nofollow"} if "none" in words and ":" not in content else words
 
 
-def forbids_copies(directives: set[str]) -> bool:
-    return not directives.isdisjoint({"noarchive", "nocache", "nosnippet"})
+def forbids_copies(directives: set[str]) -> CopyBan:
+    if not directives.isdisjoint({"nosnippet", "max-snippet:0"}):
+        return CopyBan.STORED_TEXT | CopyBan.SNIPPET
+    return CopyBan.NONE if directives.isdisjoint({"noarchive", "nocache"}) else CopyBan.STORED_TEXT
 
 
 def header_directives(headers: Iterable[str], agent: str) -> set[str]:

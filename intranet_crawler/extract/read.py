@@ -103,7 +103,7 @@ def _apply_headers(reading: Reading, source: Source) -> None:
             reading.links.append(link)
     directives = header_directives(source.robots_tags, source.agent)
     reading.noindex = reading.noindex or "noindex" in directives
-    reading.noarchive = reading.noarchive or forbids_copies(directives)
+    reading.noarchive |= forbids_copies(directives)
     reading.nofollow = reading.nofollow or "nofollow" in directives
     if reading.nofollow:
         for link in reading.links:

@@ -5,6 +5,7 @@ import struct
 from msgspec import Struct
 
 from intranet_crawler.documents.content import Content
+from intranet_crawler.documents.document import CopyBan
 from intranet_crawler.documents.positions import Position
 from intranet_crawler.scope.actions.kinds import Hazard
 from intranet_crawler.states import Refusal
@@ -59,7 +60,7 @@ class Reading(Struct, kw_only=True):
     content_hash: str = ""  # of title and text, so the same in any encoding
     sketch: bytes = b""  # see similarity.py
     noindex: bool = False
-    noarchive: bool = False
+    noarchive: CopyBan = CopyBan.NONE
     nofollow: bool = False  # for the whole page, so no link has `follow`
     login_form: bool = False  # the page is little more than a password prompt
     asks_password: bool = False  # it has a password box, whatever else it has

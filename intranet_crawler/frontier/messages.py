@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from intranet_crawler.access.acl import AclChain
-from intranet_crawler.documents.document import Document, Validators
+from intranet_crawler.documents.document import CopyBan, Document, Validators
 from intranet_crawler.extract.reading import Reading
 from intranet_crawler.states import Refusal, Role
 
@@ -117,7 +117,7 @@ class RobotsFile(_Outcome):
 class Unchanged(_Outcome):
     """It is as the lease's validators describe it."""
 
-    noarchive: bool = False  # the X-Robots-Tag of a 304 says so
+    noarchive: CopyBan = CopyBan.NONE  # the X-Robots-Tag of a 304 says so
 
 
 class Postponed(_Outcome):

@@ -77,7 +77,7 @@ class Results:
                 stamp = self.readings.take(row, server, site, old, outcome)
             case Unchanged() if old:
                 if outcome.noarchive:
-                    self.catalogue.mark_noarchive(row.id)
+                    self.catalogue.mark_noarchive(row.id, outcome.noarchive)
                 self.readings.confirm(row, server, site, old)
             case Postponed():
                 row.attempts += 1  # so that no further link moves it forward again

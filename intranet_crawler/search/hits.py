@@ -8,7 +8,7 @@ from intranet_crawler.search.folding import Folded
 from intranet_crawler.search.highlights import Highlighter
 from intranet_crawler.search.interpretation import Interpretation
 from intranet_crawler.search.request import Hit
-from intranet_crawler.search.snippets import NearestPassage, Snippet
+from intranet_crawler.search.snippets import NearestPassage, Snippet, snippet_of
 from intranet_crawler.store.queries import iso_time
 from intranet_crawler.store.searchable import Page
 
@@ -22,7 +22,15 @@ def highlighter_for(meant: Interpretation) -> Highlighter:
     return Highlighter(forms, meant.variants)
 
 
-def nearest_passage(meant: Interpretation, page: Page) -> NearestPassage | None:
+def snippet_for(page: Page, meant: Interpretation, highlighter: Highlighter, *, is_long: bool = False) -> Snippet:
+    """As much of the text as the page's site lets be shown."""
+    if not page.is_quotable:
+        return Snippet("", [])
+    nearest = _nearest_passage(meant, page)
+    return snippet_of(page.title, page.content, highlighter, nearest, is_long=is_long and page.is_archivable)
+
+
+def _nearest_passage(meant: Interpretation, page: Page) -> NearestPassage | None:
     similarity = meant.similarities([page.id]).get(page.id) if meant.similarities else None
     if not (similarity and similarity.passage):
         return None

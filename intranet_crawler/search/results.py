@@ -11,12 +11,11 @@ from intranet_crawler.search.clauses import Clause, having, marked, narrowed, wi
 from intranet_crawler.search.engine import Corpus, Engine, Scores
 from intranet_crawler.search.fields import Mark
 from intranet_crawler.search.folding import Folded, Tier
-from intranet_crawler.search.hits import highlighter_for, hit_of, nearest_passage
+from intranet_crawler.search.hits import highlighter_for, hit_of, snippet_for
 from intranet_crawler.search.interpretation import Interpretation, as_far_as_it_fits
 from intranet_crawler.search.matching import missing_words
 from intranet_crawler.search.ranking import TITLE, Ranking
 from intranet_crawler.search.request import Hit, Results, SearchRequest
-from intranet_crawler.search.snippets import snippet_of
 
 _ABOVE_ALL = 4 * TITLE
 _WORDS_THAT_NAME_A_LIST = 3
@@ -101,10 +100,8 @@ def _hits(corpus: Corpus, meant: Interpretation, request: SearchRequest, results
     missing = missing_words(corpus.engine, meant.terms, pages)
     related = _found_by_meaning_alone(corpus.engine, meant, pages)
     highlighter = highlighter_for(meant)
-    is_long = request.long_snippets
     for result, page in shown:
-        nearest = nearest_passage(meant, page)
-        snippet = snippet_of(page.title, page.content, highlighter, nearest, is_long=is_long and page.is_archivable)
+        snippet = snippet_for(page, meant, highlighter, is_long=request.long_snippets)
         is_related, is_pinned = page.id in related, page.id in meant.pinned
         yield hit_of(page, result, snippet, highlighter, missing[page.id], is_related=is_related, is_pinned=is_pinned)
 

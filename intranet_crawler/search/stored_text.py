@@ -7,10 +7,9 @@ from urllib.parse import unquote
 from intranet_crawler.documents.positions import Part, Position
 from intranet_crawler.search.engine import Corpus
 from intranet_crawler.search.highlights import Span
-from intranet_crawler.search.hits import highlighter_for, link_to, nearest_passage
+from intranet_crawler.search.hits import highlighter_for, link_to, snippet_for
 from intranet_crawler.search.interpretation import Interpretation, as_far_as_it_fits, page_at
 from intranet_crawler.search.request import SearchRequest
-from intranet_crawler.search.snippets import snippet_of
 from intranet_crawler.store.searchable import Page
 
 _LEAD_IN = 10  # a stretch that opens at a passage has a tenth of its length before it
@@ -62,7 +61,7 @@ def stored_text(
     text = page.content.text
     meant, _ = as_far_as_it_fits(partial(Interpretation, corpus), request)
     highlighter = highlighter_for(meant)
-    snippet = snippet_of(page.title, page.content, highlighter, nearest_passage(meant, page))
+    snippet = snippet_for(page, meant, highlighter)
     if offset is None:
         wanted = snippet.span[0] if snippet.span else _place_named_by(address, page.content.positions)
         offset = _offset_to_show(text, wanted, length)

@@ -70,7 +70,7 @@ def page_item(visit: Visit, reading: Reading, topic: Topic | None) -> PageItem:
         container=lease.url if reading.member else None,
         content_hash=reading.content_hash,
         access="login" if exchange.logged_in else "public",
-        noarchive=reading.noarchive,
+        noarchive=bool(reading.noarchive),
         score=topic.page_score(reading.title, reading.main_text) if topic else None,
         tls=certificates.problems(exchange.certificate, urls.parse_origin(origin).host, now)
         if exchange.certificate

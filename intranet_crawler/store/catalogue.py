@@ -11,7 +11,7 @@ from intranet_crawler import clock
 from intranet_crawler.access.acl import AclChain
 from intranet_crawler.access.decision import Verdict
 from intranet_crawler.documents.content import Content, pack, unpack
-from intranet_crawler.documents.document import Document, Validators
+from intranet_crawler.documents.document import CopyBan, Document, Validators
 from intranet_crawler.states import Reason, Role, State
 from intranet_crawler.store.duplicates import Duplicates
 from intranet_crawler.store.evidence import verdict_on
@@ -143,11 +143,11 @@ class Catalogue:
         self._db.execute("UPDATE pages SET seen_at = ? WHERE id = ?", values)
         self._db.execute("UPDATE pages SET seen_at = ? WHERE container = ?", values)
 
-    def mark_noarchive(self, page_id: int) -> None:
+    def mark_noarchive(self, page_id: int, ban: CopyBan) -> None:
         """The server has said so without sending the page. The next reading then differs, whatever it finds."""
-        sql = "SELECT id FROM pages WHERE (id = ?1 OR container = ?1) AND noarchive IS NOT 1"
-        for (each,) in self._db.execute(sql, (page_id,)).fetchall():
-            self._db.execute("UPDATE pages SET noarchive = 1, record_hash = x'' WHERE id = ?", (each,))
+        sql = "SELECT id FROM pages WHERE (id = ?1 OR container = ?1) AND coalesce(noarchive, 0) < ?2"
+        for (each,) in self._db.execute(sql, (page_id, ban)).fetchall():
+            self._db.execute("UPDATE pages SET noarchive = ?, record_hash = x'' WHERE id = ?", (ban, each))
             touch(self._db, each)
 
     def delete(self, row: UrlRow, pass_id: int, reason: str) -> bool:

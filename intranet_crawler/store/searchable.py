@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from intranet_crawler.access.permission import Permission, Viewer
 from intranet_crawler.documents.content import Content, unpack
-from intranet_crawler.documents.document import PageKind
+from intranet_crawler.documents.document import CopyBan, PageKind
 from intranet_crawler.scope.shares import is_listing
 from intranet_crawler.scope.urls import identity, split
 from intranet_crawler.sites.login_forms import is_mere_form
@@ -71,6 +71,7 @@ class Page(NamedTuple):
     kind: PageKind
     container: str | None  # the URL of its archive or mail
     is_archivable: bool  # its site lets a copy of it be shown
+    is_quotable: bool  # and a snippet
     is_reachable: bool  # its server answered at the last try
 
     @property
@@ -123,6 +124,7 @@ def page(db: sqlite3.Connection, page_id: int) -> Page | None:
         kind=PageKind(row["page_kind"]),
         container=row["url"].partition("#")[0] if row["container"] else None,
         is_archivable=row["noarchive"] == 0,
+        is_quotable=CopyBan.SNIPPET not in CopyBan(row["noarchive"] or 0),
         is_reachable=row["server_state"] != "asleep",
     )
 

@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from intranet_crawler.documents.content import Content
+from intranet_crawler.documents.document import CopyBan
 from intranet_crawler.documents.positions import Part
 from intranet_crawler.search.highlights import Highlighter
 from intranet_crawler.search.snippets import NearestPassage, snippet_of
@@ -164,3 +165,10 @@ BODY = "We relocate in September. Crates arrive a week before."
 def test_a_mail_shows_its_headers_only_if_they_match(shelf, query, opening):
     shelf.add("/mail.eml", f"Office move\n{HEADERS}\n{BODY}", title="Office move", content_type="message/rfc822")
     assert shelf.search(query).hits[0].snippet.startswith(opening)
+
+
+def test_a_page_that_forbids_snippets_is_found_and_not_quoted(shelf):
+    ban = CopyBan.STORED_TEXT | CopyBan.SNIPPET
+    shelf.add("/", "The merger is in May.", "Plans", headings=["Merger"], hints="About the merger", noarchive=ban)
+    (hit,) = shelf.search("merger", long_snippets=True).hits
+    assert (hit.title, hit.snippet, hit.highlights, hit.section, hit.link) == ("Plans", "", [], None, hit.url)

@@ -61,7 +61,7 @@ _OUR_FIELDS = {
 ADDED_MAPPING = {"properties": {_OURS: {"dynamic": False, "properties": _OUR_FIELDS}}}
 READERS_MAPPING = {"properties": {"readers": _KEYWORD}}
 PAGE_SOURCE = ["url", "store", "title", "text", "main_text", "content_type", "language", "fetched_at", "modified_at"]
-PAGE_SOURCE += ["page_kind", "noarchive", "container", f"{_OURS}.hints", f"{_OURS}.positions"]
+PAGE_SOURCE += ["page_kind", "noarchive", "container", f"{_OURS}.hints", f"{_OURS}.positions", f"{_OURS}.nosnippet"]
 
 
 class Ties(NamedTuple):
@@ -179,6 +179,7 @@ def _for_our_search(page: Page, ties: Ties, store: str, variant_pairs: str) -> J
         "anchor_sources": [key_of(anchor.source) for anchor in ties.anchors],
         "anchor_places": _places_around(anchor.source for anchor in ties.anchors),
         "ties_key": ties.key,
+        "nosnippet": not page.is_quotable,
         "hints": page.content.hints,
         "positions": msgspec.json.encode(page.content.positions).decode(),
     }
@@ -214,6 +215,7 @@ def page_of(source: Json, asleep: Container[tuple[str, str]]) -> Page:
         kind=PageKind(source["page_kind"]),
         container=source["container"],
         is_archivable=source["noarchive"] is False,
+        is_quotable=not ours.get("nosnippet"),
         is_reachable=(source["store"], origin) not in asleep,
     )
 
