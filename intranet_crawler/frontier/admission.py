@@ -91,6 +91,16 @@ class Admission:
         pairs = zip(url_ids, self._known_by_id.get_all(url_ids), strict=True)
         return [url_id for url_id, known in pairs if not (known and known.offered and known.depth <= depth)]
 
+    def keep_out(self, url_ids: list[int], referrer: UrlRow) -> list[int]:
+        """Of an unchanged page's links, settles in one go those that still lead out of scope. Returns the others."""
+        pass_id = self.servers.latest_pass.id
+        outside = {url_id for url_id, url in self.urls.out_of_scope(url_ids, pass_id) if self._is_outside(url)}
+        if outside:
+            self.urls.carry_over(list(outside), pass_id, referrer)
+        for url_id in outside:
+            self._known_by_id.put(url_id, _Known(url_id, referrer.depth + 1, 0, offered=True))
+        return [url_id for url_id in url_ids if url_id not in outside]
+
     def forget(self) -> None:
         """Drops the cache, for when URLs have been renamed or their server is visited anew."""
         self._known.clear()
@@ -179,6 +189,12 @@ class Admission:
             self.catalogue.delete(row, self.servers.visit_of(row.server), refusal.reason)
             return refusal
         return None
+
+    def _is_outside(self, url: str) -> bool:
+        if not url.startswith(urls.FETCHABLE):
+            return True
+        refusal = self.gate.refuse_server(urls.split(url)[0], None)
+        return refusal is not None and refusal.reason == Reason.OUT_OF_SCOPE
 
     def _is_shielded(self, url: str, server: Server) -> bool:
         if server.row.kind != "device":

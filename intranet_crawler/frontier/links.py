@@ -48,6 +48,8 @@ class LinkIntake:
         targets = self.urls.link_targets(row.id)
         if not self.topic:
             targets = self.admission.not_reached_within(targets, row.depth + 1)
+        if targets:
+            targets = self.admission.keep_out(targets, row)
         links = self.urls.links_with_urls(row.id, targets) if targets else []
         offering = self._offer_again(row, page, links)
         if len(links) > _LINKS_AT_ONCE:

@@ -188,6 +188,19 @@ class UrlTable:
         )
         return self._cursor.execute(sql, (source, None if among is None else str(among))).fetchall()
 
+    def out_of_scope(self, url_ids: list[int], pass_id: int) -> list[tuple[int, str]]:
+        """Those that an earlier pass found to be on no server of ours, each with its URL."""
+        sql = (
+            "SELECT urls.id, url FROM json_each(?) CROSS JOIN urls ON urls.id = value"
+            " WHERE server IS NULL AND reason = 'out-of-scope' AND pass != ?"
+        )
+        return self._cursor.execute(sql, (str(url_ids), pass_id)).fetchall()
+
+    def carry_over(self, url_ids: list[int], pass_id: int, referrer: UrlRow) -> None:
+        """They end in this pass as they did before."""
+        sql = "UPDATE urls SET pass = ?, depth = ?, referrer = ? WHERE id IN (SELECT value FROM json_each(?))"
+        self._db.execute(sql, (pass_id, referrer.depth + 1, referrer.id, str(url_ids)))
+
     def add_links(self, source: int, links: Sequence[StoredLink]) -> None:
         for start in range(0, len(links), _LINKS_AT_ONCE):
             batch = links[start : start + _LINKS_AT_ONCE]

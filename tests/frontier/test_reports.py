@@ -227,3 +227,17 @@ def test_no_pattern_is_advised_for_a_dead_link_or_on_one_page_for_any_name(simul
     serve(simulation, {"/draft.html": hidden, "/edit?id=1": hidden})
     visit_range(simulation)
     assert [row["example"] for row in read(simulation, families) if row["deny"]] == [f"{SITE}/edit?id=1"]
+
+
+def test_an_unchanged_pages_link_stays_out_of_scope_until_a_target_covers_it(simulation):
+    other = "http://192.0.2.99"
+    serve(simulation, {"/": html(f"{other}/a")})
+    serve(simulation, {"/a": html(text=words("a"))}, other)
+    for _ in range(2):
+        simulation.crawl(SITE + "/")
+        assert [(row["url"], row["reason"]) for row in read(simulation, lists.skipped)] == [
+            (f"{other}/a", "out-of-scope")
+        ]
+        assert simulation.sql(f"SELECT pass = (SELECT max(id) FROM passes) FROM urls WHERE url = '{other}/a'") == [(1,)]
+    simulation.crawl(f"{SITE}/,{other}/")
+    assert f"{other}/a" in simulation.pages()
