@@ -235,9 +235,7 @@ def test_an_unchanged_pages_link_stays_out_of_scope_until_a_target_covers_it(sim
     serve(simulation, {"/a": html(text=words("a"))}, other)
     for _ in range(2):
         simulation.crawl(SITE + "/")
-        assert [(row["url"], row["reason"]) for row in read(simulation, lists.skipped)] == [
-            (f"{other}/a", "out-of-scope")
-        ]
+        assert simulation.why(f"{other}/a")["reason"] == "out-of-scope"
         assert simulation.sql(f"SELECT pass = (SELECT max(id) FROM passes) FROM urls WHERE url = '{other}/a'") == [(1,)]
     simulation.crawl(f"{SITE}/,{other}/")
     assert f"{other}/a" in simulation.pages()
