@@ -37,9 +37,10 @@ class Blanks:
         previous = self._store.content(referrer.id).main_text if referrer else ""
         if not (referrer and previous):
             return False
-        is_next_in_line = masked(referrer.url) == masked(url.url)
-        has_readings = news.has_figures and _has_other_readings(url.url, page.main_text, previous)
-        return has_readings or (is_next_in_line and self._is_rearranged(page, previous))
+        if news.has_figures and _has_other_readings(url.url, page.main_text, previous):
+            return True
+        is_next_in_line = masked(referrer.url) == masked(url.url) and self._has_the_labels_of(referrer, page)
+        return is_next_in_line and self._is_rearranged(page.main_text, previous)
 
     def mirrors(self, url: Url, page: Page, news: News) -> bool:
         """A folder of copies ends where its original does, and some of its files may have been translated or edited."""
@@ -54,14 +55,17 @@ class Blanks:
         label = self._store.label_of(url.referrer, url.id) if url.referrer else ""
         return has_words(label) and not names_a_date(urls.split(url.url)[1])
 
-    def _is_rearranged(self, page: Page, previous: str) -> bool:
-        """Each week's menu is another choice of the same dishes. Links aside, since a page may pick those at random."""
-        linked = set(tokens_of(" ".join(link.text for link in page.links)))
-        ours, theirs = ([word for word in tokens_of(text) if word not in linked] for text in (page.main_text, previous))
-        runs = runs_of(ours)
+    def _has_the_labels_of(self, previous: Record, page: Page) -> bool:
+        """Teasers that are picked at random come with other links each time."""
+        theirs = {masked(label) for _, label in self._store.links_of(previous.id)}
+        return all(masked(link.text) in theirs for link in page.links if link.url != previous.url)
+
+    def _is_rearranged(self, text: str, previous: str) -> bool:
+        """Each week's menu is another choice of the same dishes."""
+        runs = runs_of(tokens_of(text))
         is_first = not self._wordings.get(hash(tuple(runs)))
         self._wordings.put(hash(tuple(runs)), True)
-        return is_first and len(set(runs).difference(runs_of(theirs))) >= _FEWEST_OTHER_RUNS
+        return is_first and len(set(runs).difference(runs_of(tokens_of(previous)))) >= _FEWEST_OTHER_RUNS
 
 
 def _has_other_readings(url: str, text: str, previous: str) -> bool:

@@ -634,3 +634,15 @@ def test_the_samples_of_a_login_form_do_not_pile_up(simulation):
         simulation.crawl(SITE + "/")
         assert len(simulation.asked) <= most_requests
         assert len(simulation.pages()) == 2
+
+
+def test_teasers_that_are_picked_at_random_make_no_calendar_a_series_of_menus(simulation):
+    def month(number):
+        picked = random.Random(number).sample(range(30), 3)
+        teasers = "".join(f'<p><a href="/story{n}">{words(n, 3)}</a> {words(~n, 9)}' for n in picked)
+        return html(f"No events.{teasers}", f"/cal?m={number + 1}")
+
+    routes = {f"/cal?m={n}": month(n) for n in range(400)} | {f"/story{n}": html(words(n)) for n in range(30)}
+    serve(simulation, {"/": html(words("front"), "/cal?m=0"), **routes}, listed=False)
+    simulation.crawl(SITE + "/")
+    assert len(simulation.asked) < 200
