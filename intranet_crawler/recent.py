@@ -1,5 +1,7 @@
 """A cache that keeps memory flat however long the crawl."""
 
+from collections.abc import Iterable
+from itertools import repeat
 from typing import Generic, TypeVar
 
 K = TypeVar("K")
@@ -7,7 +9,7 @@ V = TypeVar("V")
 
 
 class Recent(Generic[K, V]):
-    """Holds at least the last `size` keys used, and at most twice as many."""
+    """Holds at least the last `size` keys used, and about twice as many at most."""
 
     def __init__(self, size: int) -> None:
         self._size = size
@@ -21,13 +23,23 @@ class Recent(Generic[K, V]):
         return value
 
     def get_all(self, keys: list[K]) -> list[V | None]:
-        """Far quicker than a `get` for each, where most were used a moment ago."""
-        return [value or self.get(key) for key, value in zip(keys, map(self._young.get, keys), strict=True)]
+        """Far quicker than a `get` for each."""
+        self._make_room()
+        for key in self._old.keys() & keys:
+            self._young.setdefault(key, self._old.pop(key))
+        return list(map(self._young.get, keys))
 
     def put(self, key: K, value: V) -> None:
-        if len(self._young) >= self._size:
-            self._old, self._young = self._young, {}
+        self._make_room()
         self._young[key] = value
+
+    def put_all(self, keys: Iterable[K], value: V) -> None:
+        self._make_room()
+        self._young.update(zip(keys, repeat(value)))
 
     def clear(self) -> None:
         self._old, self._young = {}, {}
+
+    def _make_room(self) -> None:
+        if len(self._young) >= self._size:
+            self._old, self._young = self._young, {}

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import count, groupby
+from itertools import count, filterfalse, groupby
 from urllib.parse import unquote
 
 from intranet_crawler.recent import Recent
@@ -17,11 +17,11 @@ _TABLE_OF_NUMBERS = 8  # more than a clock and a visitor counter show, fewer tha
 _FEWEST_NEW_RUNS = 3
 _SHORTEST_PASSAGE = 8  # new runs in a row; a name or a stamp amid old text makes fewer
 _SHORTEST_QUOTE = 40  # characters
-_TOKEN = re.compile(r"[\u3040-\u9fff]|\d++(?:[.,]\d++)*+(?![a-z])|[^\W_\u3040-\u9fff]+")
+_TOKEN = re.compile(r"[a-z]++(?!\w)|[\u3040-\u9fff]|\d++(?:[.,]\d++)*+(?![a-z])|[^\W_\u3040-\u9fff]+")
 _NUMBER = re.compile(r"[\d.,]+")
 _DIGIT = re.compile(r"\d")
 _DATE_OR_ID = re.compile(
-    rf"{DAY_OR_MONTH}|[年月日一二三四五六七八九十]|\d+(?:st|nd|rd|th|am|pm|ms|s|z|t\d+)|(?=.*\d)(?:[0-9a-f]{{6,}}|\w{{12,}})"
+    rf"{DAY_OR_MONTH}|[年月日一二三四五六七八九十]|\d+(?:st|nd|rd|th|am|pm|ms|s|z|t\d+)|(?=\D*+\d)(?:[0-9a-f]{{6,}}|\w{{12,}})"
 )
 _salts = count()
 
@@ -69,10 +69,10 @@ class Novelty:
         lines = new_among("line", text.split("\n", _MOST_LINES), quoted)
         fresh = _both_ends("\n".join(lines))
         echoes = set(tokens_of(f"{unquote(url)} {about}"))
-        tokens = news.tokens = [token for token in tokens_of(fresh) if token not in echoes]
-        new_tokens = [token for token in new_among("token", tokens, quoted) if not _DATE_OR_ID.fullmatch(token)]
+        tokens = news.tokens = list(filterfalse(echoes.__contains__, tokens_of(fresh)))
+        new_tokens = list(filterfalse(_DATE_OR_ID.fullmatch, new_among("token", tokens, quoted)))
         numbers = news.numbers = set(filter(_NUMBER.fullmatch, new_tokens))
-        news.new_chars = sum(len(token) for token in new_tokens if token not in numbers)
+        news.new_chars = sum(map(len, new_tokens)) - sum(map(len, numbers))
         news.has_words = news.new_chars > 0 or len(numbers) >= _TABLE_OF_NUMBERS
         own_title = _gist(without_dates(title), echoes)
         news.has_title = bool(own_title and new_among("title", [own_title]))
@@ -106,22 +106,22 @@ class Novelty:
 
     def note_template(self, news: News) -> None:
         """For a page of content. What two of those share is their site's template."""
-        for key in news.shared:
-            self._memory.put(key, _TEMPLATE)
+        self._memory.put_all(news.shared, _TEMPLATE)
 
     def _claim(self, owner: int, kind: str, pieces: Iterable[str], news: News, votes: Counter[int] | None) -> list[str]:
         """Returns the pieces that no other page has shown. The others count for the page that has."""
         distinct = list(dict.fromkeys(pieces))
-        keys = [hash((self._salt, kind, piece)) for piece in distinct]
-        new = []
+        salt = hash((self._salt, kind))
+        keys = [hash(piece) ^ salt for piece in distinct]
+        new = {}
         for piece, key, first in zip(distinct, keys, self._memory.get_all(keys), strict=True):
             if first is None or first == owner or first < 0 < owner:
-                self._memory.put(key, owner)
-                new.append(piece)
+                new[key] = piece
             elif first > 0 and votes is not None:
                 votes[first] += len(piece)
                 news.shared.append(key)
-        return new
+        self._memory.put_all(new, owner)
+        return list(new.values())
 
 
 def _both_ends(text: str) -> str:
