@@ -40,7 +40,8 @@ def test_it_leads_from_one_settings_file_to_each_persons_own_files(domain, produ
 
     assert "alice finds it" in shell.log
     assert [each.finds() for each in (guest, alice, dave)] == [set(), {"menu.txt", "leave.txt"}, {"menu.txt"}]
-    assert [each.get("servers").status_code for each in (guest, alice, dave)] == [404, 404, 200]
+    assert "/sign-in?" in guest.get("servers").url
+    assert [each.get("servers").status_code for each in (alice, dave)] == [404, 200]
     for page in ("search?q=hr", "search?q=type:txt", "search?q=leav", "api/complete?q=lea"):
         assert "leave.txt" not in dave.get(page).text
     os.killpg(shell.pid, signal.SIGINT)
