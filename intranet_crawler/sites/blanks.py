@@ -63,8 +63,9 @@ class Blanks:
     def _is_rearranged(self, text: str, previous: str) -> bool:
         """Each week's menu is another choice of the same dishes."""
         runs = runs_of(tokens_of(text))
-        is_first = not self._wordings.get(hash(tuple(runs)))
-        self._wordings.put(hash(tuple(runs)), True)
+        wording = hash(tuple(runs))
+        is_first = not self._wordings.get(wording)
+        self._wordings.put(wording, True)
         return is_first and len(set(runs).difference(runs_of(tokens_of(previous)))) >= _FEWEST_OTHER_RUNS
 
 

@@ -131,8 +131,9 @@ class SiteModel:
         news = self._learn(url.id, url.url, page.title, page.main_text, kind, about=base.title if base else "")
         if kind is PageKind.LOGIN_FORM and not news.has_words:
             self._note_miss(url, form, Miss.LOGIN, _cost_of_refusal(form), old)
-            is_spare = "?" in url.url and self._store.has_copy(url.id, page.content_hash, needs_login=needs_login)
-            return Verdict(kind, is_novel=False, refusal=_COPY if is_spare and not old else None)
+            may_be_spare = old is None and "?" in url.url
+            is_spare = may_be_spare and self._store.has_copy(url.id, page.content_hash, needs_login=needs_login)
+            return Verdict(kind, is_novel=False, refusal=_COPY if is_spare else None)
         if form.is_plain and self._blanks.mirrors(url, page, news):
             if url.barren:
                 self._budgets.note_miss(url, form, Miss.BLANK, Cost.LIKELY_PAGE)

@@ -9,13 +9,14 @@ from pathlib import Path
 
 from intranet_crawler.config.search_server import SearchSettings
 from intranet_crawler.store.database import file_mode
+from intranet_crawler.store.queries import store_file
 
 logger = logging.getLogger(__name__)
 
 
 def leave_note(db: sqlite3.Connection, settings: SearchSettings) -> None:
     """A user who may only read the store can feed an index all the same."""
-    store = Path(db.execute("PRAGMA database_list").fetchone()["file"])
+    store = store_file(db)
     index = f"{settings.url}/{settings.index}"
     if _fed_index(store) != index:
         with suppress(OSError), open(_path(store), "w", opener=partial(os.open, mode=file_mode(store))) as note:
