@@ -25,11 +25,12 @@ from intranet_crawler.store.urls import UrlRow, UrlTable
 
 _VISITS_DOUBTED = 2  # the next one is believed; under `watch`, only once a day has passed too
 _FEWEST_PAGES = 3  # a smaller site may rewrite all its pages at once
+_HELD = (Reason.OUTAGE, Reason.REDIRECT)
 
 
 @dataclass
 class _Volume:
-    """What may be away by itself: a site, a known application's folder, or a share. For one visit."""
+    """What may be away by itself: a site, an application's folder, or a share. For one visit."""
 
     held: dict[int, int] = field(default_factory=dict)  # by URL: the last lease that was out when it answered
     believed: set[int] = field(default_factory=set)
@@ -41,18 +42,18 @@ class _Volume:
 class _Watch:
     """One server, in one visit."""
 
-    is_confirmed: bool  # earlier visits have said the same, or there is nothing to lose
-    is_small: bool
+    records: int
+    has_lasted: bool  # an outage, for so long that the URLs which it took are believed
     installed: Installed
     volumes: dict[str, _Volume] = field(default_factory=dict)
 
     def volume_of(self, url: str) -> _Volume:
+        path = urls.split(url)[1]
         if urls.scheme_of(url).has_shares:
-            folder = urls.split(url)[1].split("/")[1].lower()
-        else:
-            installation = self.installed.at(url)
-            folder = installation.folder if installation else "/"
-        return self.volumes.setdefault(folder, _Volume())
+            return self.volumes.setdefault(path.split("/")[1].lower(), _Volume())
+        installation = self.installed.at(url)
+        folders = [installation.folder if installation else "/", *filter(f"{path}/".startswith, self.volumes)]
+        return self.volumes.setdefault(max(folders, key=len), _Volume())
 
 
 @dataclass
@@ -68,19 +69,24 @@ class Outages:
     def is_in_doubt(self, row: UrlRow, server: Server) -> bool:
         watch = self._watch(server)
         volume = watch.volume_of(row.url)
-        return not watch.is_confirmed and (volume.witness is None or bool(volume.held))
+        return bool(watch.records) and (volume.witness is None or bool(volume.held))
 
     def is_believed(self, row: UrlRow, server: Server) -> bool:
         watch = self._watch(server)
-        return watch.is_confirmed or row.id in watch.volume_of(row.url).believed
+        return not watch.records or row.id in watch.volume_of(row.url).believed
 
     def screen(self, row: UrlRow, server: Server, outcome: Outcome, lease: int, last_lease: int) -> Outcome:
         """The outcome, or in its place one that keeps the record."""
         watch = self._watch(server)
-        if watch.is_confirmed or row.role != Role.PAGE:
+        if not watch.records or row.role != Role.PAGE:
             return outcome
+        if outcome.exchange.status == 404:
+            self._note_if_an_application(row, watch)
         volume = watch.volume_of(row.url)
         volume.held.pop(row.id, None)
+        if watch.has_lasted and row.earlier_reason in _HELD:
+            volume.believed.add(row.id)
+            return outcome
         sign = self._sign_of(row, server, outcome)
         if sign is Sign.LIFE:
             self._see_life(row, server, volume, lease)
@@ -89,7 +95,7 @@ class Outages:
             self.said_to_have_changed.remove(row.id)
             if sign is Sign.STRANGER:
                 return outcome
-        loss = self._loss(row, outcome, sign, has_lived=watch.is_small or volume.witness is not None)
+        loss = self._loss(row, outcome, sign, has_lived=watch.records < _FEWEST_PAGES or volume.witness is not None)
         if loss is None or (row.id in volume.believed and sign is not Sign.MAINTENANCE):
             return outcome
         if sign is not Sign.MAINTENANCE:  # other pages' life says nothing against that
@@ -126,23 +132,31 @@ class Outages:
             row.outage = server.doubted or row.outage or "its pages all answer alike"
             row.outage_since = row.outage_since or clock.now()
             row.outage_visits += 1
-        elif has_lived or (watch.is_confirmed and server.load.has_read_pages):
+        elif has_lived or ((watch.has_lasted or not watch.records) and server.load.has_read_pages):
             row.outage = row.outage_since = None
             row.outage_visits = 0
 
     def _watch(self, server: Server) -> _Watch:
         if server not in self._watches:
             row = server.row
-            has_lasted = not self.is_watching or clock.now() - (row.outage_since or 0) >= DAY
-            records = self.catalogue.count(row.id)
-            is_confirmed = (row.outage_visits >= _VISITS_DOUBTED and has_lasted) or not records
+            is_old = not self.is_watching or clock.now() - (row.outage_since or 0) >= DAY
+            has_lasted = is_old and row.outage_visits >= _VISITS_DOUBTED
             installed = self.sites.of(server).installed
-            watch = self._watches[server] = _Watch(is_confirmed, records < _FEWEST_PAGES, installed)
+            watch = self._watches[server] = _Watch(self.catalogue.count(row.id), has_lasted, installed)
             # A run that takes up a visit finds what the one before has held.
             moved = self.urls.redirected_records(row.id, server.visit)
             for held in [*self._with_outage(server), *moved]:
+                self._note_if_an_application(held, watch)
                 watch.volume_of(held.url).held[held.id] = 0
         return self._watches[server]
+
+    def _note_if_an_application(self, row: UrlRow, watch: _Watch) -> None:
+        """A folder with a way in of its own may be served by another program, for which its proxy now answers."""
+        origin, path = urls.split(row.url.partition("?")[0])
+        parent, _, name = path.rpartition("/")
+        folder = f"{path}/" if name and "." not in name else f"{parent}/"
+        if folder not in ("/", *watch.volumes) and self.urls.is_way_into_silent_folder(row, origin + folder):
+            watch.volumes[folder] = _Volume()
 
     def _sign_of(self, row: UrlRow, server: Server, outcome: Outcome) -> Sign:
         match outcome:
@@ -182,7 +196,7 @@ class Outages:
 
     def _still_held(self, volume: _Volume) -> list[UrlRow]:
         """A redirect may meanwhile have turned out to be a move, or a demand to log in."""
-        rows = [row for row in map(self.urls.get, volume.held) if row.reason in (Reason.OUTAGE, Reason.REDIRECT)]
+        rows = [row for row in map(self.urls.get, volume.held) if row.reason in _HELD]
         rows = [row for row in rows if row.reason == Reason.OUTAGE or self.catalogue.get(row.id)]
         volume.held = {row.id: volume.held[row.id] for row in rows}
         return rows

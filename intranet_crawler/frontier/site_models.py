@@ -34,7 +34,7 @@ class SiteModels:
 
     def end_visit(self, server: Server) -> None:
         if model := self._models.pop(server, None):
-            for page_id, changed_pass in model.changes.only_recurring():
+            for page_id, changed_pass in model.changes.unreal():
                 self.catalogue.take_back_change(page_id, changed_pass)
 
     def _new_model(self, server: Server) -> SiteModel:

@@ -18,7 +18,7 @@ class Miss(StrEnum):
 
     BLANK = "blank"  # nothing new but a date or a number, on a page reached from another such
     VIEW = "view"  # another page's text, with a title or a line that earns it a record
-    REPEAT = "repeat"  # another page, word for word
+    REPEAT = "repeat"  # another page word for word, or an empty tab of it
     NOINDEX = "noindex"
     MISSING = "missing"
     LOGIN = "login"
@@ -40,7 +40,6 @@ _REPEATS = 4  # barren pages in a row, and repeats of one part of a URL, that sh
 _MISSES_PER_YIELD = 4  # are forgiven, so an archive that has given a thousand pages outlasts any gap in it
 _FEWEST_MISSES = 2
 _EVEN_STEP = 10
-_EVEN_STEP_OF_VIEWS = 25
 _WIDENING_STEP = 4
 _MOST_REMEMBERED = 500
 _OVERRIDE = "INTRANET_ALWAYS_FOLLOW or INTRANET_TRAP_PATIENCE overrides this"
@@ -61,7 +60,9 @@ class _Budget:
     spent: float = 0  # what they have cost
     yields: int = 0
     likely_pages: int = 0  # among the misses
+    has_repeated: bool = False  # likewise
     given_up: Miss | None = None
+    is_passed_over: bool = False
     passed_over: int = 0
     samples: int = 0
 
@@ -79,10 +80,17 @@ class Budgets:
         self._budgets: Recent[str, _Budget] = Recent(5000)
         self._missed: Recent[int | None, tuple[str, ...]] = Recent(2000)  # pages that may yet lead to content
         self._likely_pages: Recent[int | None, bool] = Recent(2000)
+        self._views_of_views = 0  # that have repeated a page
         self._has_given_up = bool(self._remembered)  # on any family, at any time
 
     def may_refuse(self, url: Url) -> bool:
         return self._has_given_up or (self._patience > 0 and url.barren >= _REPEATS)
+
+    def keeps_repeating(self, form: UrlForm) -> bool:
+        return any(self._of(family).given_up is Miss.REPEAT for family in form.families)
+
+    def repeating_families(self) -> list[str]:
+        return [family for family, miss in self._remembered.items() if miss == Miss.REPEAT]
 
     def refuse(self, url: Url, form: UrlForm) -> Refusal | None:
         """Asked once for each URL without a record. Some of a family that is given up are let through as samples."""
@@ -90,10 +98,12 @@ class Budgets:
             return _GROWING
         for family in self._with_its_site(url, form):
             budget = self._of(family)
-            if budget.given_up and _speaks_for(budget.given_up, url, form):
-                if self._goes_on(budget, url) or self._takes_sample(budget, url, form):
+            miss = budget.given_up or (Miss.VIEW if self._is_a_dead_end(budget, url, form) else None)
+            if miss and _speaks_for(miss, url, form):
+                if self._goes_on(budget, url) or self._takes_sample(budget, miss, url, form):
                     return None
-                reason, answers = _VERDICTS[budget.given_up]
+                budget.is_passed_over = True
+                reason, answers = _VERDICTS[miss]
                 return Refusal(reason, f"URLs like {family} {answers}, so they are only sampled; {_OVERRIDE}", family)
         return None
 
@@ -108,7 +118,7 @@ class Budgets:
             budget = self._of(family)
             if had_record and family in self._remembered:  # it was given up in spite of this page
                 continue
-            if budget.given_up:
+            if budget.given_up or budget.is_passed_over:
                 reopened.append(family)
             if self._remembered.pop(family, None):
                 self._remember(self._remembered)
@@ -120,10 +130,13 @@ class Budgets:
         if not (is_history or miss is Miss.LOGIN):
             self._missed.put(url.id, form.families)
         self._likely_pages.put(url.id, cost == Cost.LIKELY_PAGE)
+        is_a_repeat = miss in (Miss.VIEW, Miss.REPEAT)
+        self._views_of_views += is_a_repeat and _is_a_view_of_a_view(url, form)
         families = self._with_its_site(url, form) if miss is Miss.BLANK else form.families
         for family in families if self._patience else ():
             budget = self._of(family)
             budget.misses += 1
+            budget.has_repeated |= is_a_repeat
             budget.likely_pages += cost == Cost.LIKELY_PAGE
             # A family's first page brings the wording of its template, which is no sign of more.
             is_a_gap = budget.misses <= _MISSES_PER_YIELD * (budget.yields - 1)
@@ -138,21 +151,24 @@ class Budgets:
         is_proven = any(self._of(family).yields for family in form.families)
         return form.families if is_proven else (*form.families, *_trees_around(url))
 
+    def _is_a_dead_end(self, budget: _Budget, url: Url, form: UrlForm) -> bool:
+        """Views of views come in many small families. Once they keep repeating, each gets one miss and no budget."""
+        is_common = self._views_of_views * Cost.VIEW >= self._patience
+        has_missed = url.earlier_reason == Reason.GIVEN_UP or (is_common and budget.has_repeated)
+        return has_missed and budget.yields <= 1 and _is_a_view_of_a_view(url, form)
+
     def _goes_on(self, budget: _Budget, url: Url) -> bool:
         """A log's empty future says nothing of its past."""
         is_within_budget = budget.likely_pages * Cost.LIKELY_PAGE < self._patience
         return budget.given_up is Miss.BLANK and is_within_budget and bool(self._likely_pages.get(url.referrer))
 
-    def _takes_sample(self, budget: _Budget, url: Url, form: UrlForm) -> bool:
+    def _takes_sample(self, budget: _Budget, miss: Miss, url: Url, form: UrlForm) -> bool:
         """Each visit takes other samples. Those that get a record would pile up, so only new URLs are taken then."""
-        if budget.given_up in (Miss.BLANK, Miss.VIEW) and url.earlier_reason in (Reason.TRAP, Reason.GIVEN_UP):
+        if miss in (Miss.BLANK, Miss.VIEW, Miss.REPEAT) and url.earlier_reason in (Reason.TRAP, Reason.GIVEN_UP):
             return False
         budget.passed_over += 1
         if form.kind is UrlKind.PAGE and url.barren < BARREN_IN_A_TRAP:
             return (budget.passed_over + self._visit) % _EVEN_STEP == 0
-        if form.kind is UrlKind.VIEW and budget.given_up is Miss.REPEAT and not url.barren:
-            # One page in many may have a translation, or something on its tab.
-            return (budget.passed_over + self._visit) % _EVEN_STEP_OF_VIEWS == 0
         # Traps, and views of views, have no end.
         is_due: bool = budget.passed_over == _WIDENING_STEP ** (budget.samples + 1) - self._visit % _WIDENING_STEP
         budget.samples += is_due
@@ -182,6 +198,10 @@ def _speaks_for(miss: Miss, url: Url, form: UrlForm) -> bool:
     if miss in (Miss.VIEW, Miss.REPEAT) and (form.is_plain or form.may_be_translated):
         return False
     return not form.is_vouched_for
+
+
+def _is_a_view_of_a_view(url: Url, form: UrlForm) -> bool:
+    return url.barren > 0 and form.kind is not UrlKind.PAGE and "?" in url.url
 
 
 def _trees_around(url: Url) -> list[str]:

@@ -10,9 +10,10 @@ from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from urllib.parse import unquote
 
-from intranet_crawler.sites.evidence import Page, Record, SiteStore
+from intranet_crawler.sites.evidence import Page, Record, SiteStore, Url
 from intranet_crawler.sites.page_kinds import FEEDS, HTML
 from intranet_crawler.sites.url_patterns import parts_of
+from intranet_crawler.states import Reason
 from intranet_crawler.text.figures import MONEY, masked, prices_in, without_ages, without_clocks, without_counters
 
 _MOST_LINES = 200  # more is a rewrite
@@ -47,6 +48,13 @@ class Changes:
         self._witnesses: set[int] = set()  # the pages that are asked for twice
         self._tested: set[_Sign] = set()
         self._counters: set[_Sign] = set()
+        self._late: dict[int, int] = {}  # by URL, the pass before this one
+
+    def note_turn(self, url: Url) -> None:
+        """A page that earlier visits passed over was there all along, and so were those that it leads to."""
+        was_passed_over = url.earlier_reason in (Reason.GIVEN_UP, Reason.TRAP)
+        if url.status is None and (was_passed_over or url.referrer in self._late):
+            self._late[url.id] = url.pass_id - 1
 
     def note_revisit(self, old: Record, page: Page | None = None) -> None:
         """`page` is the new reading, if there is one. It has not been stored yet."""
@@ -75,8 +83,9 @@ class Changes:
                 self._witnesses.add(pages[0][0])
                 yield pages[0][0]
 
-    def only_recurring(self) -> Iterator[_Change]:
-        """The pages on which every changed line has changed across the site, and is no figure of their own."""
+    def unreal(self) -> Iterator[_Change]:
+        """The pages that were only found late, and those whose every changed line has changed across the site."""
+        yield from self._late.items()
         for (section, signs), pages in self._changed.items():
             if all(self._recurs(section, line) for line in signs):
                 yield from pages

@@ -11,12 +11,14 @@ class Url(Protocol):
 
     id: int
     url: str
+    pass_id: int
     role: str
     depth: int
     referrer: int | None
     hops: int  # redirects in a row that led here
     barren: int  # pages in a row with nothing new that led here
     attempts: int
+    status: int | None  # of its last answer in any visit
     reason: str | None
     earlier_reason: str | None  # how it ended in the visit before
 
@@ -100,3 +102,9 @@ class SiteStore(Protocol):
 
     def open_links(self, server: int, visit: int) -> Iterable[OpenLink]:
         """In the order of their sources."""
+
+    def passed_over(self, server: int, visit: int, families: list[str]) -> Iterable[Url]:
+        """Those to which a page with something new has led."""
+
+    def totals(self, server: int, visit: int) -> tuple[int, int]:
+        """Pages of content, and URLs asked for."""

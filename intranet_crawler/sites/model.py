@@ -1,14 +1,11 @@
 """The one model of a site: in which order to ask for its URLs, which to pass over, and what each answer is to it.
 
-A URL's form only orders and groups. A family is given up for what its answers have shown, and is still sampled. Before
-a visit ends, each link that a real page gives words of its own is tried all the same.
+A URL's form only orders and groups. A family is given up for what its answers have shown, and is still sampled.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import groupby
-from operator import attrgetter
 
 from intranet_crawler.documents.document import PageKind
 from intranet_crawler.recent import Recent
@@ -17,15 +14,15 @@ from intranet_crawler.sites import login_forms, page_kinds, views
 from intranet_crawler.sites.blanks import Blanks
 from intranet_crawler.sites.budgets import BARREN_IN_A_TRAP, Budgets, Cost, Miss
 from intranet_crawler.sites.changes import Changes
-from intranet_crawler.sites.evidence import OpenLink, Page, Record, SiteStore, Url
+from intranet_crawler.sites.evidence import Page, Record, SiteStore, Url
 from intranet_crawler.sites.installed import Installed
-from intranet_crawler.sites.novelty import News, Novelty, tokens_of
+from intranet_crawler.sites.last_requests import LastRequests
+from intranet_crawler.sites.novelty import News, Novelty
 from intranet_crawler.sites.revisions import Revisions
 from intranet_crawler.sites.stand_ins import StandIns
 from intranet_crawler.sites.url_forms import UrlForm, UrlForms, UrlKind
-from intranet_crawler.sites.url_patterns import family_of, is_hash
+from intranet_crawler.sites.url_patterns import family_of
 from intranet_crawler.states import Reason, Refusal, Role
-from intranet_crawler.text.figures import has_words, without_clocks
 
 _PAGES_LEARNT_AT_ONCE = 1000
 _COPY = Refusal(Reason.GIVEN_UP, "it is another URL of a page that has a record")
@@ -67,9 +64,8 @@ class SiteModel:
         self._revisions = Revisions(store)
         self._unlearnt: deque[int] = deque(maxlen=_PAGES_LEARNT_AT_ONCE)  # unchanged, and so not read
         self._recalled: Recent[int, bool] = Recent(100)
-        self._named: set[int] = set()  # passed over, and queued again for the words of a link
-        self._has_open_links = True
-        self._copies: dict[int, tuple[str, bool]] = {}  # that got no record: their hash, and whether it took a login
+        self._frames: Recent[int, bool] = Recent(2000)
+        self._last_requests = LastRequests(store, budgets, self._forms)
 
     # Before a request
 
@@ -86,20 +82,17 @@ class SiteModel:
 
     def admit(self, url: Url) -> Refusal | None:
         """For a URL whose turn has come. One with a record is always asked for, as is a redirect's target."""
-        if not self._budgets.may_refuse(url) or url.hops or url.attempts or url.id in self._named:
+        self.changes.note_turn(url)
+        if not self._budgets.may_refuse(url) or url.hops or url.attempts or url in self._last_requests:
             return None
         if self._is_always_followed(url.url) or self._store.record(url.id):
             return None
-        self._has_open_links = True
+        self._last_requests.may_have_more = True
         return self._budgets.refuse(url, self._form(url))
 
     def last_requests(self, server: int, visit: int) -> list[int]:
-        """What to ask for once the queue is empty: links with words of their own, and pages that may have a counter."""
-        named = set(self._named_links(server, visit)) - self._named if self._has_open_links else set()
-        self._has_open_links = bool(named)
-        named |= self._orphaned_copies()
-        self._named |= named
-        return [*sorted(named), *self.changes.witnesses()]
+        """What to ask for once the queue is empty."""
+        return [*self._last_requests.take(server, visit), *self.changes.witnesses()]
 
     # After an answer
 
@@ -120,12 +113,18 @@ class SiteModel:
 
         if form.is_plain:
             self._note_if_permalink(url, page.content_hash)
-        base = self._recall(url, form)
-        if form.may_be_a_copy and views.is_copy(self._store, url, page, base, needs_login=needs_login):
+        base = self._base_of(url, form)
+        self._recall(base)
+        is_empty = False
+        if base and base.needs_login == needs_login:
+            is_empty = self._has_a_known_frame(form, page.title, page.main_text, base)
+        is_empty_sample = is_empty and self._budgets.keeps_repeating(form)
+        is_copy = form.may_be_a_copy and views.is_copy(self._store, url, page, base, needs_login=needs_login)
+        if is_copy or is_empty_sample:
             self._note_miss(url, form, Miss.REPEAT, Cost.COPY, old)
             stays = old is not None and form.kind is not UrlKind.TOKEN_VARIANT  # or each visit would add a token
             if not (stays or base):
-                self._copies[url.id] = page.content_hash, needs_login
+                self._last_requests.note_copy(url, page.content_hash, needs_login=needs_login)
             lesser = kind if kind is PageKind.LOGIN_FORM else PageKind.TOOL
             return Verdict(lesser, is_novel=False, refusal=None if stays else _COPY)
         news = self._learn(url.id, url.url, page.title, page.main_text, kind, about=base.title if base else "")
@@ -142,7 +141,7 @@ class SiteModel:
         if may_be_a_view and (view := self._as_a_view(url, form, page, news, base)):
             if view.is_novel:
                 return self._content(url, form, view.kind, old)
-            self._note_miss(url, form, Miss.VIEW, view.cost, old)
+            self._note_miss(url, form, Miss.REPEAT if is_empty else Miss.VIEW, view.cost, old)
             return Verdict(view.kind, is_novel=False)
         return self._by_its_news(url, form, kind, old, page, news, leads_on=leads_on)
 
@@ -220,13 +219,16 @@ class SiteModel:
         kind = PageKind(old.kind)
         if not (old.is_novel and page_kinds.is_a_file(url.url, old.content_type)):
             self._unlearnt.append(url.id)
+        form = self._form(url)
+        if base := self._base_of(url, form):
+            self._has_a_known_frame(form, old.title, self._store.content(old.id).main_text, base)
         if old.is_novel:
-            return self._content(url, self._form(url), kind, old)
+            return self._content(url, form, kind, old)
         if kind is PageKind.TOOL:
             self._note_if_permalink(url, old.content_hash)
         if url.barren:
-            cost = _cost_of_blank(self._form(url)) if kind is PageKind.TOOL else Cost.LIKELY_PAGE
-            self._budgets.note_miss(url, self._form(url), Miss.BLANK, cost)
+            cost = _cost_of_blank(form) if kind is PageKind.TOOL else Cost.LIKELY_PAGE
+            self._budgets.note_miss(url, form, Miss.BLANK, cost)
         return Verdict(kind, is_novel=False)
 
     def _note_if_permalink(self, url: Url, content_hash: str) -> None:
@@ -246,18 +248,26 @@ class SiteModel:
             return False
         return old.content_hash == page.content_hash or views.repeats(self._store, old, page)
 
-    def _recall(self, url: Url, form: UrlForm) -> Record | None:
-        """Learns the pages that were not read in this visit, and returns the one of which a URL may be a view."""
+    def _base_of(self, url: Url, form: UrlForm) -> Record | None:
+        """The page of which it may be a view. One that has not answered in this visit may have moved to this URL."""
         base_id = self._store.id_of(form.base) if form.base else None
-        if base_id and not self._store.is_confirmed_for(url.id, base_id):  # it may have moved to this URL
-            base_id = None
-        if base_id and not self._recalled.get(base_id):
-            self._recalled.put(base_id, True)
-            self._unlearnt.appendleft(base_id)
+        return self._store.record(base_id) if base_id and self._store.is_confirmed_for(url.id, base_id) else None
+
+    def _has_a_known_frame(self, form: UrlForm, title: str, text: str, base: Record) -> bool:
+        """Another view has added just the same to its own page."""
+        key = hash(views.frame_of(title, text, base.title, self._store.content(base.id).main_text))
+        is_known = bool(self._frames.get(key))
+        self._frames.put(key, True)
+        return is_known and form.kind is UrlKind.VIEW
+
+    def _recall(self, base: Record | None) -> None:
+        """Learns the pages that were not read in this visit."""
+        if base and not self._recalled.get(base.id):
+            self._recalled.put(base.id, True)
+            self._unlearnt.appendleft(base.id)
         while self._unlearnt:
             if record := self._store.record(self._unlearnt.popleft()):
                 self._learn(record.id, record.url, record.title, self._store.content(record.id).main_text, record.kind)
-        return self._store.record(base_id) if base_id else None
 
     def _learn(self, page_id: int, url: str, title: str, text: str, kind: str, about: str = "") -> News:
         news = self._novelty.learn(page_id, url, title, text, about=about, is_list=kind == PageKind.LIST)
@@ -269,22 +279,6 @@ class SiteModel:
             self._novelty.note_template(news)
         return news
 
-    def _orphaned_copies(self) -> set[int]:
-        """A page that has moved passes for a copy, until its old URL is found to be dead."""
-        orphans = {
-            url_id
-            for url_id, (content_hash, needs_login) in self._copies.items()
-            if not self._store.has_copy(url_id, content_hash, needs_login=needs_login)
-        }
-        for url_id in orphans:
-            del self._copies[url_id]
-        return orphans
-
-    def _named_links(self, server: int, visit: int) -> Iterator[int]:
-        for source, links in groupby(self._store.open_links(server, visit), attrgetter("source")):
-            main_text = self._store.content(source).main_text if self._store.record(source) else None
-            yield from (link.target for link in links if _is_worth_a_try(link, main_text))
-
 
 def _cost_of_blank(form: UrlForm) -> float:
     """Patience is for the gaps in a calendar, and no calendar goes by hashes."""
@@ -293,15 +287,3 @@ def _cost_of_blank(form: UrlForm) -> float:
 
 def _cost_of_refusal(form: UrlForm) -> float:
     return Cost.REFUSED_PAGE if form.kind is UrlKind.PAGE else Cost.REFUSED_VIEW
-
-
-def _is_worth_a_try(link: OpenLink, main_text: str | None) -> bool:
-    """`main_text` is that of the linking page, or None for one without a record, such as a sitemap."""
-    if link.reason == Reason.TRAP or (main_text is None and not link.label):
-        return link.is_on_news
-    if main_text is not None and link.label not in main_text:
-        return False
-    if link.reason == Reason.UNCHECKED:  # a dead link leads nowhere, so only a calendar's days are too many to try
-        return link.is_on_news or has_words(link.label)
-    is_a_hash_or_time = all(map(is_hash, tokens_of(without_clocks(link.label))))
-    return link.is_on_news and not (is_a_hash_or_time or link.is_stock_label)

@@ -12,6 +12,7 @@ from intranet_crawler.sites.novelty import News, tokens_of
 from intranet_crawler.sites.url_forms import UrlForm, UrlKind
 from intranet_crawler.sites.url_patterns import family_of, is_hash
 from intranet_crawler.text.figures import READING, masked, prices_in, without_clocks, without_dates
+from intranet_crawler.text.wording import TITLE_SEPARATOR
 
 _MOST_CLOCKS = 10  # lines
 _OWN_SHARE = 0.2  # a view with so much text of its own is content
@@ -44,6 +45,18 @@ def say_the_same(text: str, other: str) -> bool:
         return ours == theirs
     shared = set(ours) & set(theirs)
     return _wording(ours, shared) == _wording(theirs, shared)
+
+
+def frame_of(title: str, text: str, base_title: str, base_text: str) -> str:
+    """What a view adds to its page's name and text. A tab that is empty adds the same to every page."""
+    lines = text.split("\n")
+    quoted = set(base_text.split("\n")).intersection(lines)
+    if sum(map(len, quoted)) > (1 - _OWN_SHARE) * len(base_text):
+        lines = [line for line in lines if line not in quoted]
+    frame = "\n".join([title, *lines])
+    for name in TITLE_SEPARATOR.split(base_title):
+        frame = frame.replace(name.strip(), "")
+    return without_clocks(frame)
 
 
 def has_own_title(page: Page, news: News) -> bool:

@@ -133,7 +133,7 @@ class Catalogue:
         return unpack(self._db.execute("SELECT packed FROM contents WHERE id = ?", (page_id,)).fetchone()[0])
 
     def take_back_change(self, page_id: int, changed_pass: int) -> None:
-        """What differed has turned out to be its site's clock or counter."""
+        """It was only found late, or what differed was its site's clock or counter."""
         self._db.execute("UPDATE pages SET changed_pass = ? WHERE id = ?", (changed_pass, page_id))
 
     def confirm(self, page_id: int) -> None:

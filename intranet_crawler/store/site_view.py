@@ -1,12 +1,13 @@
 """The store as the model of a site sees it. Nothing here writes."""
 
+import json
 import sqlite3
 from collections.abc import Iterator
 
 from intranet_crawler.documents.content import Content
 from intranet_crawler.sites.evidence import OpenLink, Record
 from intranet_crawler.store.catalogue import Catalogue
-from intranet_crawler.store.urls import UrlTable
+from intranet_crawler.store.urls import UrlRow, UrlTable
 
 _RECORD = (
     "SELECT id, url, title, page_kind, content_type, content_hash, reader, access = 'login', novel, changed_pass"
@@ -36,6 +37,14 @@ SELECT source, open.target, text, text IN stock, coalesce(novel, urls.barren = 0
 FROM open JOIN urls ON urls.id = source LEFT JOIN pages ON pages.id = source
 WHERE page_kind IN ('content', 'list', 'tool') OR novel OR urls.reason IN ('sitemap', 'noindex') ORDER BY source
 """
+_PASSED_OVER = (
+    "SELECT id FROM urls WHERE server = ? AND pass = ? AND state = 'skipped' AND NOT barren"
+    " AND rule IN (SELECT value FROM json_each(?))"
+)
+_TOTALS = (
+    "SELECT count(*) FILTER (WHERE page_kind = 'content' AND novel), count(*) FROM urls LEFT JOIN pages USING (id)"
+    " WHERE urls.server = ? AND pass = ? AND state != 'skipped' AND role = 'page'"
+)
 
 
 class SiteView:
@@ -73,3 +82,11 @@ class SiteView:
 
     def open_links(self, server: int, visit: int) -> Iterator[OpenLink]:
         return map(OpenLink._make, self._db.execute(_OPEN_LINKS, (server, visit)))
+
+    def passed_over(self, server: int, visit: int, families: list[str]) -> Iterator[UrlRow]:
+        for (url_id,) in self._db.execute(_PASSED_OVER, (server, visit, json.dumps(families))):
+            yield self._urls.get(url_id)
+
+    def totals(self, server: int, visit: int) -> tuple[int, int]:
+        pages, requests = self._db.execute(_TOTALS, (server, visit)).fetchone()
+        return pages, requests

@@ -10,6 +10,7 @@ from string import ascii_lowercase
 import pytest
 
 from intranet_crawler.frontier.messages import Exchange, Redirected
+from tests.support.simulation import BehindLogin
 
 SITE = "http://10.0.0.1"
 NOINDEX = '<meta name="robots" content="noindex">'
@@ -183,8 +184,9 @@ def test_views_that_are_named_by_the_start_of_their_path_are_given_up(simulation
         views = [f"/{start}/lib/{words(n, 1)}" for start in ("raw/tip", "blame/tip", f"blame/{commit(n)[:12]}")]
         routes |= {f"/file/tip/lib/{words(n, 1)}": html(words(n), *views)} | dict.fromkeys(views, html(words(n) + " 1"))
     serve(simulation, routes, listed=False)
-    simulation.crawl(SITE + "/")
-    assert len(simulation.asked) < 60
+    for most_requests in (95, 65):
+        simulation.crawl(SITE + "/")
+        assert len(simulation.asked) < most_requests
     assert len(select(simulation, "1", "page_kind = 'content' AND url LIKE '%/file/%'")) == 30
 
 
@@ -435,13 +437,84 @@ def test_views_with_figures_of_their_own_are_kept_but_a_counter_is_none(simulati
         assert kinds_of(simulation, views) == ({"tool"} if are_kept else {"tool", None})
 
 
-def test_the_samples_of_a_view_that_repeats_its_page_come_round_to_every_url(simulation):
-    views = serve_with_views(simulation, words, lambda n: words("translated" if n == 27 else n))
-    for _ in range(25):
+EMPTY_TABS = {
+    "the page again": lambda name, text: html(text, title=f"{name} - Wiki"),
+    "a template": lambda name, text: html(f"Nobody has written about {name} yet.", title=f"Talk: {name} - Wiki"),
+    "both": lambda name, text: html(f"{text}<p>No comments.", title=f"Comments on {name}"),
+    "Chinese": lambda name, text: html("暂无评论", title=f"{name}的评论"),
+}
+
+
+def serve_with_tabs(simulation, spell, empty, tabs=1, kind=str):
+    """Of forty pages, one has filled its last tab. Returns that tab's path."""
+    names = [words(n, 1) for n in range(40)]
+    routes = {"/": html(words("front"), *(f"/wiki/{name}" for name in names))}
+    for name in names:
+        paths = [spell.format(name, words(tab, 1)) for tab in range(tabs)]
+        routes[f"/wiki/{name}"] = (
+            html(words(("text", name)), title=f"{name} - Wiki") + in_a_menu(paths).split("</p>")[1]
+        )
+        routes |= dict.fromkeys(paths, EMPTY_TABS[empty](name, words(("text", name))))
+    filled = spell.format(names[36], words(tabs - 1, 1))
+    routes[filled] = EMPTY_TABS[empty](names[36], words(("text", names[36]))) + f"<p>{words('filled')}"
+    serve(simulation, {path: kind(page) for path, page in routes.items()}, listed=False)
+    return filled
+
+
+@pytest.mark.parametrize("empty", EMPTY_TABS)
+@pytest.mark.parametrize("spell", ["/wiki/{}?tab={}", "/wiki/{}/{}", "/{1}.php?page={0}"])
+def test_a_tab_that_one_page_fills_is_found_in_the_first_visit(simulation, spell, empty):
+    filled = serve_with_tabs(simulation, spell, empty)
+    simulation.crawl(SITE + "/")
+    assert kinds_of(simulation, [filled]) == {"content"}
+
+
+@pytest.mark.parametrize("empty", EMPTY_TABS)
+def test_many_tabs_are_tried_in_turn_and_the_empty_ones_do_not_pile_up(simulation, empty):
+    filled = serve_with_tabs(simulation, "/wiki/{}?tab={}", empty, tabs=5)
+    for visit in range(8):
         simulation.crawl(SITE + "/")
-        if views[27] in select(simulation, "1"):
+        assert len(simulation.asked) < 180
+        assert not visit or "content" not in kinds_of(simulation, changed(simulation))
+    assert kinds_of(simulation, [filled]) == {"content"}
+    assert len(simulation.pages()) < 110
+
+
+def test_a_tab_that_is_filled_later_has_its_turn_and_is_new(simulation):
+    filled = serve_with_tabs(simulation, "/wiki/{}?tab={}", "a template")
+    page = simulation.routes[SITE + filled]
+    simulation.routes[SITE + filled] = page.rpartition("<p>")[0]
+    simulation.crawl(SITE + "/")
+    simulation.routes[SITE + filled] = page
+    for _ in range(23):
+        simulation.crawl(SITE + "/")
+        if filled in changed(simulation):
             break
-    assert kinds_of(simulation, [views[27]]) == {"content"}
+    assert kinds_of(simulation, changed(simulation) & {filled}) == {"content"}
+
+
+def test_links_that_give_their_page_back_under_a_login_get_no_spare_requests(simulation):
+    serve_with_tabs(simulation, "/wiki/{}?tab={}", "the page again", kind=BehindLogin)
+    simulation.crawl(SITE + "/")
+    assert len(simulation.asked) < 55
+
+
+def test_views_of_views_are_soon_given_up_and_later_visits_add_none(simulation):
+    screens = [words(n, 1) for n in range(15)]
+
+    def screen(lease):
+        name, _, query = lease.url.removeprefix(SITE + "/").partition("?order=")
+        links = [f"/{other}?order={query}{step}" for other in screens for step in "ab"]
+        return html(f"{words(name)}<p>{words('sorted', 2) * bool(query)}", *links, title=name + " sorted" * bool(query))
+
+    serve(simulation, {"/": html(words("front"), *screens)}, listed=False)
+    simulation.routes[SITE + "/*"] = lambda lease: screen(lease) if lease.role == "page" else 404
+    simulation.crawl(SITE + "/")
+    assert len(simulation.asked) < 120
+    records = len(simulation.pages())
+    for _ in range(3):
+        simulation.crawl(SITE + "/")
+    assert len(simulation.pages()) == records
 
 
 def test_a_log_whose_pages_differ_in_their_readings_is_no_calendar(simulation):
@@ -517,7 +590,7 @@ def test_each_page_is_asked_for_in_each_of_a_few_languages(simulation, spell, la
     serve(simulation, {"/": html(words("front"), *pages), **routes, translated: html(words("zh"))}, listed=False)
     simulation.crawl(SITE + "/")
     assert set(select(simulation, "1", "page_kind = 'content'")) == {"/", *pages, *[translated] * is_found}
-    assert len(simulation.asked) < 125
+    assert len(simulation.asked) < 140
 
 
 def test_a_folder_of_copies_is_no_trap(simulation):

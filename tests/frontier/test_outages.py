@@ -122,12 +122,38 @@ def test_an_edit_of_every_page_is_no_outage(simulation, edited):
     assert len(simulation.pages()) == 7
 
 
-def test_a_front_page_is_no_witness_for_an_application_in_a_folder(simulation):
-    front = {SITE + "/": f'<p>{words("front")} <a href="/wiki/">Wiki</a>'}
-    wiki = {url: '<meta name="generator" content="DokuWiki">' + page for url, page in pages(SITE + "/wiki", 5).items()}
-    simulation.routes = front | wiki
+def front_page(*links):
+    return {SITE + "/": f"<p>{words('front')}" + "".join(f'<a href="{link}">Go</a>' for link in links)}
+
+
+@pytest.mark.parametrize("head", ["", '<meta name="generator" content="DokuWiki">'])
+@pytest.mark.parametrize(
+    ("folder", "way_in"), [("/wiki", "/wiki/"), ("/wiki", "/wiki"), ("/apps/wiki", "/apps/wiki/start.jsp?tab=1")]
+)
+def test_a_front_page_is_no_witness_for_an_application_in_a_folder(simulation, folder, way_in, head):
+    front = front_page(way_in, "/apps/other") | {SITE + "/apps/other": f"<p>{words('other')}"}
+    wiki = {url: head + page for url, page in pages(SITE + folder, 5).items()}
+    redirect = {SITE + way_in: Redirected(f"{SITE}{folder}/", exchange=Exchange(status=302))}
+    simulation.routes = front | redirect | wiki
     simulation.crawl(SITE + "/")
     simulation.routes = front
-    for left in (6, 6, 1):
+    for left in (7, 7, 2):
         simulation.crawl(SITE + "/")
         assert len(simulation.pages()) == left
+
+
+@pytest.mark.parametrize(("links", "left"), [([], []), (["/old/"], ["/old/p3"])])
+def test_a_folder_is_believed_at_once_when_its_link_has_gone_or_one_of_its_pages_lives(simulation, links, left):
+    old, news = pages(SITE + "/old", 5), pages(SITE + "/news", 2)
+    simulation.routes = front_page("/news/", "/old/") | news | old
+    simulation.crawl(SITE + "/")
+    simulation.routes = front_page("/news/", *links) | news | {SITE + path: old[SITE + path] for path in left}
+    simulation.crawl(SITE + "/")
+    assert set(simulation.pages()) == set(simulation.routes)
+
+
+def test_a_folder_that_has_stayed_away_is_no_reason_to_believe_an_outage_of_the_rest(simulation):
+    rest = front_page("/old/", "/news/") | pages(SITE + "/news", 5)
+    for simulation.routes in (rest | pages(SITE + "/old", 5), rest, rest, {}):
+        simulation.crawl(SITE + "/")
+    assert set(simulation.pages()) == set(rest)

@@ -14,6 +14,7 @@ SITE = "http://10.0.0.1"
 SEEDS = range(*map(int, os.environ.get("SITE_SEEDS", "0 16").split()))
 REQUESTS_FOR_EACH_MACHINE = 45
 REQUESTS_FOR_A_CALENDAR = 260
+REQUESTS_FOR_A_PAGE_AND_ITS_TABS = 3.2
 
 
 def digest(seed, length):
@@ -150,7 +151,8 @@ class RandomSite:
     def most_requests(self):
         lists = [url for url in self.routes if "/list?page=" in url and url.count("=") == 1]
         junk = REQUESTS_FOR_EACH_MACHINE * len(self.machines) + REQUESTS_FOR_A_CALENDAR * self.has_calendar
-        return len(self.real) + len(lists) + 2 * 30 + junk
+        pages = len(self.real) + len(lists)
+        return max(pages + 2 * 30 + junk, REQUESTS_FOR_A_PAGE_AND_ITS_TABS * pages)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
