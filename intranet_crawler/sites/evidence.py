@@ -67,6 +67,7 @@ class Record(NamedTuple):
     needs_login: bool
     is_novel: bool
     changed_pass: int
+    may_sign_in: bool
 
 
 class OpenLink(NamedTuple):

@@ -2,9 +2,10 @@
 
 import re
 
+from intranet_crawler.documents.document import PageKind
 from intranet_crawler.scope.login_urls import is_login_url
 from intranet_crawler.sites import page_kinds
-from intranet_crawler.sites.evidence import Page, Url
+from intranet_crawler.sites.evidence import Page, Record, Url
 from intranet_crawler.text.wording import TITLE_SEPARATOR, width
 
 _LOGGING_IN = r"(?<![a-z])(?:log|sign)[ _-]?[io]n(?![a-z])|登[录錄入陆]"
@@ -28,6 +29,13 @@ def is_account_form(url: Url, page: Page) -> bool:
     if not page.asks_password:  # it may ask for the name first, or be an article on logging in
         return is_login_url(url.url) and max(map(width, page.main_text.split("\n"))) <= _LONGEST_PROMPT
     return not url.depth or url.hops > 0 or is_mere_form(url.url, page.title, page.main_text)
+
+
+def has_its_sites_box(url: Url, page: Page, referrer: Record | None) -> bool:
+    """Where other pages have a box too, one that says something is content, even if that is about logging in."""
+    if referrer is None or not referrer.may_sign_in or referrer.kind == PageKind.LOGIN_FORM:
+        return False
+    return not is_login_url(url.url) and any(map(_is_sentence, page.main_text.split("\n")))
 
 
 def has_kept_its_box(url: Url, page: Page, earlier_text: str) -> bool:

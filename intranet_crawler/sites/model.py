@@ -104,7 +104,8 @@ class SiteModel:
             if self._reads_the_same(old, page):
                 return self._confirm(url, old)
         form = self._form(url)
-        kind = self._kind_by_itself(url, page)
+        referrer = self._referrer_of(url)
+        kind = self._kind_by_itself(url, page, referrer)
         # Files are most of what is crawled, and no verdict hangs on one that leads nowhere.
         is_settled = form.is_plain and page_kinds.is_a_file(url.url, page.content_type) and not (leads_on or url.barren)
         is_a_scan = not page.main_text and page.content_type != page_kinds.HTML
@@ -112,7 +113,7 @@ class SiteModel:
             return self._content(url, form, kind, old)
 
         if form.is_plain:
-            self._note_if_permalink(url, page.content_hash)
+            self._note_if_permalink(url, page.content_hash, referrer)
         base = self._base_of(url, form)
         self._recall(base)
         is_empty = False
@@ -138,7 +139,7 @@ class SiteModel:
                 self._budgets.note_miss(url, form, Miss.BLANK, Cost.LIKELY_PAGE)
             return Verdict(kind, is_novel=False)
         may_be_a_view = kind is not PageKind.LOGIN_FORM and not form.is_vouched_for
-        if may_be_a_view and (view := self._as_a_view(url, form, page, news, base)):
+        if may_be_a_view and (view := self._as_a_view(url, form, page, news, base, referrer)):
             if view.is_novel:
                 return self._content(url, form, view.kind, old)
             self._note_miss(url, form, Miss.REPEAT if is_empty else Miss.VIEW, view.cost, old)
@@ -177,25 +178,29 @@ class SiteModel:
             return UrlForm(UrlKind.PAGE, (family_of(url.url),))
         return self._forms.of(url.url, url.referrer)
 
-    def _kind_by_itself(self, url: Url, page: Page) -> PageKind:
+    def _kind_by_itself(self, url: Url, page: Page, referrer: Record | None) -> PageKind:
         if rule := self.installed.rule_for(url.url):
             return PageKind.LIST if rule.kind == "list" else PageKind.CONTENT
-        if login_forms.is_account_form(url, page):
+        if login_forms.is_account_form(url, page) and not login_forms.has_its_sites_box(url, page, referrer):
             return PageKind.LOGIN_FORM
         return PageKind.LIST if page_kinds.is_list(page, url.url) else PageKind.CONTENT
 
-    def _as_a_view(self, url: Url, form: UrlForm, page: Page, news: News, base: Record | None) -> views.View | None:
-        if self._revisions.shows_one(
-            url.url, page, has_title=views.has_own_title(page, news), has_words=news.has_words
-        ):
+    def _as_a_view(
+        self, url: Url, form: UrlForm, page: Page, news: News, base: Record | None, referrer: Record | None
+    ) -> views.View | None:
+        has_title = views.has_own_title(page, news)
+        if self._revisions.shows_one(url.url, page, has_title=has_title, has_words=news.has_words):
             return views.View(PageKind.HISTORY, Cost.COPY if form.kind else 0)
-        return views.view_of(self._store, url, form, page, news, base)
+        view = views.view_of(self._store, url, form, page, news, base)
+        if not view and self._revisions.rewrites_a_page(url.url, page, referrer):
+            return views.View(PageKind.HISTORY, Cost.COPY if form.kind >= UrlKind.TOKEN_VARIANT else 0)
+        return view
 
     def _by_its_news(
         self, url: Url, form: UrlForm, kind: PageKind, old: Record | None, page: Page, news: News, *, leads_on: bool
     ) -> Verdict:
         """An entry of a catalogue may differ from the others in its figures alone. So does a calendar's next month."""
-        referrer = self._store.record(url.referrer) if url.referrer and not news.has_words else None
+        referrer = None if news.has_words else self._referrer_of(url)
         if referrer and kind is PageKind.CONTENT and views.is_a_form_about(referrer, url, page, news):
             kind = PageKind.TOOL
         is_novel = news.has_words or (news.has_title and self._blanks.is_listed(url))
@@ -225,14 +230,16 @@ class SiteModel:
         if old.is_novel:
             return self._content(url, form, kind, old)
         if kind is PageKind.TOOL:
-            self._note_if_permalink(url, old.content_hash)
+            self._note_if_permalink(url, old.content_hash, self._referrer_of(url))
         if url.barren:
             cost = _cost_of_blank(form) if kind is PageKind.TOOL else Cost.LIKELY_PAGE
             self._budgets.note_miss(url, form, Miss.BLANK, cost)
         return Verdict(kind, is_novel=False)
 
-    def _note_if_permalink(self, url: Url, content_hash: str) -> None:
-        referrer = self._store.record(url.referrer) if url.referrer else None
+    def _referrer_of(self, url: Url) -> Record | None:
+        return self._store.record(url.referrer) if url.referrer else None
+
+    def _note_if_permalink(self, url: Url, content_hash: str, referrer: Record | None) -> None:
         if referrer and referrer.is_novel and referrer.content_hash == content_hash:
             self._forms.note_permalink(url.url, referrer.url)
 
@@ -271,7 +278,7 @@ class SiteModel:
 
     def _learn(self, page_id: int, url: str, title: str, text: str, kind: str, about: str = "") -> News:
         news = self._novelty.learn(page_id, url, title, text, about=about, is_list=kind == PageKind.LIST)
-        self._revisions.note_page(url)
+        self._revisions.note_page(page_id, url)
         is_its_own = news.source is None or family_of(self._store.url_of(news.source)) == family_of(url)
         if news.source and not is_its_own and kind != PageKind.LIST and self._store.record(news.source):
             self._novelty.weigh_passages(page_id, news, self._store.content(news.source).main_text)

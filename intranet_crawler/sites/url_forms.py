@@ -35,6 +35,7 @@ _PLAIN_ENDINGS = ("/", ".html", ".htm")
 _PAGES_TO_BE_A_VIEW = 3  # what is added to so many different pages is a way to look at them
 _MOST_LANGUAGES = 4  # a site that offers more has translated its menus, and not its pages
 _MOST_PARAMETERS = 12
+_FILTERS_COMBINED = 3  # a calendar may have a room and a month
 
 
 class UrlKind(IntEnum):
@@ -53,6 +54,7 @@ class UrlForm(NamedTuple):
     tier: int = 0  # plain URLs come first, then views, then those with a hash: each waits for what it may repeat
     is_vouched_for: bool = False  # by the user or an application's file, or as a file on a file server
     may_be_translated: bool = False  # then the pages that repeat themselves say nothing of this one
+    is_combination: bool = False  # of several filters, of which a list has no end
 
     @property
     def is_plain(self) -> bool:
@@ -95,7 +97,14 @@ class UrlForms:
             families.append(family_of(url))
         kind = max((sign.kind for sign in signs), default=UrlKind.PAGE)
         base = next((sign.base for sign in signs if sign.base), None)
-        return UrlForm(kind, tuple(dict.fromkeys(families)), base, tier, may_be_translated=self._translates(parts))
+        return UrlForm(
+            kind,
+            tuple(dict.fromkeys(families)),
+            base,
+            tier,
+            may_be_translated=self._translates(parts),
+            is_combination=len(additions) >= _FILTERS_COMBINED,
+        )
 
     def note_permalink(self, url: str, page: str) -> None:
         """A plain URL has given the very page that links to it, as a forum's link to one post does."""

@@ -12,7 +12,7 @@ HASH = "<hash>"
 REST = "**"  # any number of a path's parts
 
 _SCRIPT = re.compile(r"\.(?:cgi|php|aspx?|ashx|jspa?|do|action|pl|py|cfm|exe|dll)$", re.I)
-_HASH = re.compile(r"(?=.*\d)(?=.*[a-f])(?:[0-9a-f]{10,}|[0-9a-f]{8}-[0-9a-f-]{27})", re.I)
+_HASH = re.compile(r"[+@~]?(?=.*\d)(?=.*[a-f])(?:[0-9a-f]{10,}|[0-9a-f]{8}-[0-9a-f-]{27})", re.I)
 _NUMBER = re.compile(r"\d[\d.-]*")
 _DATE = re.compile(
     r"(?<!\d)(?:(?:19|20)\d\d(?:\d\d){0,2}|\d{10,})(?!\d)|\b(?:year|month|week|day|date|[ymd])[=/]", re.I
@@ -22,7 +22,7 @@ _NAMESPACE = re.compile(r"[A-Z][A-Za-z_]*(?::|%3A)")
 # These say which of a script's screens is meant, so their value belongs to the family.
 _SELECTOR = re.compile(r"\w*action|a|act|do|op|cmd|task|view|mode|tab|module|controller|page|format", re.I)
 _WORD = re.compile(r"[A-Za-z][A-Za-z_]{0,24}")
-_WILDCARDS = {REST: "[^?]*", ANY: "[^/?]*", NUMBER: r"\d[\d.-]*", HASH: "[0-9a-fA-F-]{10,}"}
+_WILDCARDS = {REST: "[^?]*", ANY: "[^/?]*", NUMBER: r"\d[\d.-]*", HASH: "[+@~]?[0-9a-fA-F-]{10,}"}
 _WILDCARD = re.compile(f"({'|'.join(map(re.escape, _WILDCARDS))})")
 
 

@@ -71,16 +71,17 @@ def view_of(store: SiteStore, url: Url, form: UrlForm, page: Page, news: News, b
     source_text = store.content(source.id).main_text if source else ""
     if source and news.quoted_chars >= _EXCERPT * len(source_text):
         is_named = news.has_name and has_own_title(page, news)
-        if is_named and not _has_the_name_of(page.title, source.title):
+        if is_named and not has_the_name_of(page.title, source.title):
             return None
         if kind is PageKind.TOOL and _adds_figures(page, news, source_text):
             return View(kind, 0, is_novel=True) if _is_mostly_quoted(news) and not form.is_plain else None
         if form.kind is UrlKind.REVISION or not news.has_words:
             return View(kind, 0 if form.is_plain else Cost.COPY)
         return View(kind, Cost.VIEW) if _is_mostly_quoted(news) and not form.is_plain else None
-    if form.is_plain or news.has_words:
+    is_an_entry = source is not None and form.kind is UrlKind.PAGE
+    if form.is_plain or news.has_words or is_an_entry:
         return None
-    if not news.has_line:
+    if form.is_combination or not news.has_line:
         return View(kind, Cost.VIEW)
     is_refinement = form.kind is UrlKind.VIEW and base is not None and base.title == page.title
     return View(kind, 0) if is_refinement else None
@@ -118,19 +119,20 @@ def _source_of(store: SiteStore, url: Url, form: UrlForm, page: Page, news: News
         return None
     if source.url.startswith((url.url + "?", url.url + "&")):  # it is that which is the view, though it came first
         return None
-    is_related = source == base or source.id == url.referrer or source.title == page.title
+    is_below = url.url.startswith(source.url + "/")
+    is_related = is_below or source == base or source.id == url.referrer or source.title == page.title
     return source if form.kind or is_related else None
 
 
 def _is_a_revision_of(store: SiteStore, base: Record, page: Page) -> bool:
     """It has the page's name, and half its text or, where it was rewritten, its heading."""
-    if not _has_the_name_of(page.title, base.title):
+    if not has_the_name_of(page.title, base.title):
         return False
     has_its_heading = any(heading in base.title for heading in page.headings[:1])
     return has_its_heading or similarity.jaccard(store.content(base.id).main_text, page.main_text) > _HALF
 
 
-def _has_the_name_of(title: str, other: str) -> bool:
+def has_the_name_of(title: str, other: str) -> bool:
     return {token for token in tokens_of(other) if not is_hash(token)} <= set(tokens_of(title))
 
 

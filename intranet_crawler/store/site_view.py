@@ -10,8 +10,8 @@ from intranet_crawler.store.catalogue import Catalogue
 from intranet_crawler.store.urls import UrlRow, UrlTable
 
 _RECORD = (
-    "SELECT id, url, title, page_kind, content_type, content_hash, reader, access = 'login', novel, changed_pass"
-    " FROM pages CROSS JOIN urls USING (id) WHERE id = ?"
+    "SELECT id, url, title, page_kind, content_type, content_hash, reader, access = 'login', novel, changed_pass,"
+    " signs_in FROM pages CROSS JOIN urls USING (id) WHERE id = ?"
 )
 _HAS_COPY = (
     "SELECT 1 FROM pages INDEXED BY pages_by_content CROSS JOIN urls USING (id), urls AS asked"

@@ -13,6 +13,7 @@ _SECONDS = r" ?(?:m?s|secs?|seconds?|毫?秒)\b"
 _FIGURE = rf"{_AGE}|\b[0-9a-f]{{6,}}+(?<![a-f]{{6}})\b|\d+(?:st|nd|rd|th|{_SECONDS})?|{_NAME_OF_A_TIME}"
 _FIGURES = re.compile(rf"(?:{_FIGURE})(?:[ ,.:/-]*+(?:{_FIGURE}))*", re.I)
 _CLOCK = re.compile(rf"\d:\d\d|\d{_SECONDS}", re.I)
+_STAMP = re.compile(r"\d:\d\d:\d\d")
 _DATE = re.compile(rf"{_NAME_OF_A_TIME}|\d+[-/.]\d\d?[-/.]\d|\b(?:19|2\d)\d\d\b|\d\d?:\d\d", re.I)
 MONEY = re.compile(r"[$£€¥￥元]|\b(?:USD|EUR|GBP|CNY|RMB|(?i:price|fee|cost))\b|[价價费費]")
 _AMOUNT = r"(?<![\d.,])\d[\d.,]*+"
@@ -44,6 +45,11 @@ def without_ages(text: str) -> str:
 def without_counters(text: str) -> str:
     """Less the figures that are labelled as a count of visits."""
     return _COUNTER.sub("#", text)
+
+
+def without_stamps(text: str) -> str:
+    """Less its times to the second, with their dates. People give none."""
+    return _FIGURES.sub(lambda run: "#" if _STAMP.search(run[0]) else run[0], text)
 
 
 def without_clocks(text: str) -> str:

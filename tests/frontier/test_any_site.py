@@ -719,3 +719,71 @@ def test_teasers_that_are_picked_at_random_make_no_calendar_a_series_of_menus(si
     serve(simulation, {"/": html(words("front"), "/cal?m=0"), **routes}, listed=False)
     simulation.crawl(SITE + "/")
     assert len(simulation.asked) < 200
+
+
+@pytest.mark.parametrize("text", [words, lambda seed, count: chinese(seed, 2 * count)])
+@pytest.mark.parametrize(
+    ("spell", "title"),
+    [
+        (lambda name, n: f"/wiki/{name}/{n}/lines", "Version {1} - {0}"),
+        (lambda name, n: f"/+show/+{commit((name, n))[:32]}/{name}", "{0}"),
+        (lambda name, n: f"/journal/{int(commit((name, n))[:5], 16)}/compare?field=4", "{0}"),
+    ],
+)
+def test_a_short_page_with_other_wording_under_a_number_is_an_earlier_version(simulation, text, spell, title):
+    routes, old = {}, {}
+    for name in (words(n, 1) for n in range(12)):
+        versions = {
+            spell(name, n): html(text(name, 20) + text((name, n), 7), title=title.format(name, n)) for n in (1, 2)
+        }
+        routes[f"/wiki/{name}"] = html(text(name, 20) + text((name, 3), 7), *versions, title=name)
+        old |= versions
+    serve(simulation, {"/": html(words("front"), *routes), **routes, **old}, listed=False)
+    simulation.crawl(SITE + "/")
+    assert set(select(simulation, "1", "page_kind = 'content'")) == {"/", *routes}
+
+
+@pytest.mark.parametrize("spell", [lambda n: f"/notices/{n}", lambda n: f"/notices/{commit(n)}"])
+def test_notices_of_one_wording_are_no_versions_of_the_page_that_quotes_them(simulation, spell):
+    notices = {spell(n): html(f"{words(n, 2)} {words('form', 40)}", title="Notices") for n in range(12)}
+    excerpts = "".join(f"<p>{words(n, 2)} {words('form', 30)} ..." for n in range(12))
+    routes = {"/": html(words("front"), "/notices"), "/notices": html(excerpts, *notices, title="Notices")}
+    serve(simulation, routes | notices, listed=False)
+    simulation.crawl(SITE + "/")
+    assert kinds_of(simulation, notices) == {"content"}
+
+
+@pytest.mark.parametrize(
+    ("title", "text"),
+    [
+        ("Cannot log in", "Since Monday the mail page rejects me, though my account works on the desktop."),
+        ("无法登录财务系统", "输入密码后页面一直转圈，换了浏览器也不行，请尽快处理。"),
+    ],
+)
+def test_a_ticket_about_logging_in_is_content_where_every_page_has_a_login_box(simulation, title, text):
+    box = "<aside><form>User <input name=u> Password <input type=password></form></aside>"
+    routes = {"/issue7": html(text, title=title), "/login": html(text, title=title), "/enter": html("", title=title)}
+    routes["/"] = html(words("front", 200), *routes)
+    serve(simulation, {path: page + box for path, page in routes.items()}, listed=False)
+    simulation.crawl(SITE + "/")
+    assert set(select(simulation, "1", "page_kind = 'login-form'")) == {"/login", "/enter"}
+
+
+def test_filters_that_count_their_matches_are_given_up_once_they_are_combined(simulation):
+    def shop(lease):
+        chosen = sorted(filter(None, lease.url.partition("?")[2].split("&")))
+        links = ["/shop?" + "&".join(sorted({*chosen, f"{facet}=1"})) for facet in "abcdefghi"]
+        return html(f"{int(commit(chosen)[:4], 16)} matches", *links, title=f"Shop {len(chosen)}")
+
+    serve(simulation, {"/": html(words("front"), "/shop")}, listed=False)
+    simulation.routes[SITE + "/*"] = lambda lease: shop(lease) if lease.role == "page" else 404
+    simulation.crawl(SITE + "/")
+    assert len(simulation.asked) < 150
+
+
+@pytest.mark.parametrize(("line", "is_change"), [("It is now 09:04:{}Z.", False), ("We open at 9:{}.", True)])
+def test_a_time_to_the_second_is_no_change_even_on_one_page(simulation, line, is_change):
+    for figure in (15, 45):
+        serve(simulation, {"/a": html(f"{words('a')}<p>{line.format(figure)}")})
+        simulation.crawl(SITE + "/")
+    assert bool(changed(simulation)) is is_change

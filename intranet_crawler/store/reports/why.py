@@ -36,7 +36,6 @@ _KINDS = {
     PageKind.LIST: "a list of other pages",
     PageKind.HISTORY: "an earlier version of a page",
     PageKind.TOOL: "a tool page, or another view of a page",
-    PageKind.LOGIN_FORM: "a login form",
 }
 _UNREAD = {State.QUEUED: "still in the queue", Reason.MAX_PAGES: "beyond max_pages", Reason.DEPTH: "beyond DEPTH_LIMIT"}
 
@@ -241,6 +240,8 @@ def _plain_detail(shown: sqlite3.Row, role: str, target: str | None) -> str:
 def _record_in_words(page: sqlite3.Row) -> str:
     if page["original"]:
         return f"it has a record, as a copy of {page['original']}"
+    if page["page_kind"] == PageKind.LOGIN_FORM:
+        return "it has a record, but is a login form; search leaves it out unless it says something else too"
     if page["page_kind"] != PageKind.CONTENT:
         return f"it has a record, which ranks below content as {_KINDS[page['page_kind']]}"
     return "it has a record"
