@@ -3,6 +3,7 @@
 from intranet_crawler.recent import Recent
 from intranet_crawler.scope import urls
 from intranet_crawler.sites import page_kinds
+from intranet_crawler.sites.answers import Answer
 from intranet_crawler.sites.evidence import Page, Record, SiteStore, Url
 from intranet_crawler.sites.novelty import News, runs_of, tokens_of
 from intranet_crawler.sites.url_patterns import NUMBER, family_of, names_a_date, parts_of
@@ -24,16 +25,17 @@ class Blanks:
         """A page of another family has led to it."""
         return url.referrer is not None and family_of(self._store.url_of(url.referrer)) != family_of(url.url)
 
-    def is_likely_page(self, url: Url, page: Page, news: News, referrer: Record | None, *, leads_on: bool) -> bool:
+    def is_likely_page(self, answer: Answer, news: News) -> bool:
+        url, page, referrer = answer.url, answer.page, answer.referrer
         is_listed = self.is_listed(url)
         is_an_entry = news.has_figures and is_listed and not self._entries.get(url.referrer)
         self._entries.put(url.id, is_an_entry)
         family = family_of(url.url)
         has_a_name = NUMBER not in family and "?" not in family
-        if is_an_entry or (has_a_name and not leads_on):
+        if is_an_entry or (has_a_name and not answer.leads_on):
             return True
         if is_listed:
-            return news.has_line and not leads_on and self._has_its_own_date(url)
+            return news.has_line and not answer.leads_on and self._has_its_own_date(url)
         previous = self._store.content(referrer.id).main_text if referrer else ""
         if not (referrer and previous):
             return False
@@ -42,11 +44,12 @@ class Blanks:
         is_next_in_line = masked(referrer.url) == masked(url.url) and self._has_the_labels_of(referrer, page)
         return is_next_in_line and self._is_rearranged(page.main_text, previous)
 
-    def mirrors(self, url: Url, page: Page, news: News) -> bool:
+    def mirrors(self, answer: Answer, news: News) -> bool:
         """A folder of copies ends where its original does, and some of its files may have been translated or edited."""
-        if news.has_words or not (news.source and page_kinds.is_a_file(url.url, page.content_type)):
+        is_a_file = answer.form.is_plain and page_kinds.is_a_file(answer.url.url, answer.page.content_type)
+        if news.has_words or not (news.source and is_a_file):
             return False
-        ours = parts_of(url.url).segments
+        ours = parts_of(answer.url.url).segments
         theirs = parts_of(self._store.url_of(news.source)).segments
         return len(ours) == len(theirs) and ours[-1] == theirs[-1]
 

@@ -60,10 +60,10 @@ class _Budget:
     spent: float = 0  # what they have cost
     yields: int = 0
     likely_pages: int = 0  # among the misses
-    has_repeated: bool = False  # likewise
+    has_repeated: bool = False  # since the last yield
     given_up: Miss | None = None
-    is_passed_over: bool = False
-    passed_over: int = 0
+    passed_over: int = 0  # with the samples among them
+    has_refused: bool = False
     samples: int = 0
 
 
@@ -84,7 +84,7 @@ class Budgets:
         self._has_given_up = bool(self._remembered)  # on any family, at any time
 
     def may_refuse(self, url: Url) -> bool:
-        return self._has_given_up or (self._patience > 0 and url.barren >= _REPEATS)
+        return self._has_given_up or (self._patience > 0 and url.barren > 0)
 
     def keeps_repeating(self, form: UrlForm) -> bool:
         return any(self._of(family).given_up is Miss.REPEAT for family in form.families)
@@ -102,7 +102,7 @@ class Budgets:
             if miss and _speaks_for(miss, url, form):
                 if self._goes_on(budget, url) or self._takes_sample(budget, miss, url, form):
                     return None
-                budget.is_passed_over = True
+                budget.has_refused = True
                 reason, answers = _VERDICTS[miss]
                 return Refusal(reason, f"URLs like {family} {answers}, so they are only sampled; {_OVERRIDE}", family)
         return None
@@ -118,18 +118,27 @@ class Budgets:
             budget = self._of(family)
             if had_record and family in self._remembered:  # it was given up in spite of this page
                 continue
-            if budget.given_up or budget.is_passed_over:
+            if budget.given_up or budget.has_refused:
                 reopened.append(family)
             if self._remembered.pop(family, None):
                 self._remember(self._remembered)
             self._budgets.put(family, _Budget(yields=budget.yields + 1))
         return reopened
 
+    def note_blank(self, url: Url, form: UrlForm, *, is_likely_page: bool = False) -> None:
+        """It counts if the page before had nothing new either. Patience is for calendars, and none goes by hashes."""
+        if not url.barren:
+            return
+        cost = Cost.VIEW if form.kind >= UrlKind.TOKEN_VARIANT else Cost.BLANK
+        self.note_miss(url, form, Miss.BLANK, Cost.LIKELY_PAGE if is_likely_page else cost)
+        self._likely_pages.put(url.id, is_likely_page)
+        for family in self._with_its_site(url, form):
+            self._of(family).likely_pages += is_likely_page
+
     def note_miss(self, url: Url, form: UrlForm, miss: Miss, cost: float) -> None:
         is_history = miss is Miss.VIEW and form.kind >= UrlKind.TOKEN_VARIANT
         if not (is_history or miss is Miss.LOGIN):
             self._missed.put(url.id, form.families)
-        self._likely_pages.put(url.id, cost == Cost.LIKELY_PAGE)
         is_a_repeat = miss in (Miss.VIEW, Miss.REPEAT)
         self._views_of_views += is_a_repeat and _is_a_view_of_a_view(url, form)
         families = self._with_its_site(url, form) if miss is Miss.BLANK else form.families
@@ -137,7 +146,6 @@ class Budgets:
             budget = self._of(family)
             budget.misses += 1
             budget.has_repeated |= is_a_repeat
-            budget.likely_pages += cost == Cost.LIKELY_PAGE
             # A family's first page brings the wording of its template, which is no sign of more.
             is_a_gap = budget.misses <= _MISSES_PER_YIELD * (budget.yields - 1)
             if is_a_gap and not (is_history or miss is Miss.BLANK):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from operator import attrgetter
 
+from intranet_crawler.sites.answers import Answer
 from intranet_crawler.sites.budgets import Budgets
 from intranet_crawler.sites.evidence import OpenLink, SiteStore, Url
 from intranet_crawler.sites.novelty import tokens_of
@@ -32,9 +33,9 @@ class LastRequests:
     def __contains__(self, url: Url) -> bool:
         return url.id in self._wanted
 
-    def note_copy(self, url: Url, content_hash: str, *, needs_login: bool) -> None:
+    def note_copy(self, answer: Answer) -> None:
         """For one that got no record. A page that has moved passes for a copy until its old URL is found dead."""
-        self._copies[url.id] = content_hash, needs_login
+        self._copies[answer.url.id] = answer.page.content_hash, answer.needs_login
 
     def take(self, server: int, visit: int) -> list[int]:
         wanted: set[int] = set()

@@ -11,6 +11,7 @@ from intranet_crawler.documents.document import PageKind
 from intranet_crawler.recent import Recent
 from intranet_crawler.scope import urls
 from intranet_crawler.sites import login_forms, page_kinds, views
+from intranet_crawler.sites.answers import Answer
 from intranet_crawler.sites.blanks import Blanks
 from intranet_crawler.sites.budgets import BARREN_IN_A_TRAP, Budgets, Cost, Miss
 from intranet_crawler.sites.changes import Changes
@@ -62,9 +63,9 @@ class SiteModel:
         self._forms = UrlForms(store)
         self._blanks = Blanks(store)
         self._revisions = Revisions(store)
+        self._views = views.Views(store, self._revisions)
         self._unlearnt: deque[int] = deque(maxlen=_PAGES_LEARNT_AT_ONCE)  # unchanged, and so not read
         self._recalled: Recent[int, bool] = Recent(100)
-        self._frames: Recent[int, bool] = Recent(2000)
         self._last_requests = LastRequests(store, budgets, self._forms)
 
     # Before a request
@@ -97,54 +98,42 @@ class SiteModel:
     # After an answer
 
     def observe(self, url: Url, page: Page, *, needs_login: bool, leads_on: bool) -> Verdict:
-        """For a page that may have a record. `leads_on` is whether it links to a URL that this visit has not seen."""
+        """For a page that may have a record."""
         old = self._store.record(url.id)
         if old:
             self.changes.note_revisit(old, page)
             if self._reads_the_same(old, page):
                 return self._confirm(url, old)
         form = self._form(url)
-        referrer = self._referrer_of(url)
-        kind = self._kind_by_itself(url, page, referrer)
+        answer = Answer(url, form, page, old, self._referrer_of(url), self._base_of(url, form), needs_login, leads_on)
+        kind = self._kind_by_itself(answer)
         # Files are most of what is crawled, and no verdict hangs on one that leads nowhere.
         is_settled = form.is_plain and page_kinds.is_a_file(url.url, page.content_type) and not (leads_on or url.barren)
         is_a_scan = not page.main_text and page.content_type != page_kinds.HTML
         if is_settled or is_a_scan:
-            return self._content(url, form, kind, old)
+            return self._content(answer, kind)
 
         if form.is_plain:
-            self._note_if_permalink(url, page.content_hash, referrer)
-        base = self._base_of(url, form)
-        self._recall(base)
-        is_empty = False
-        if base and base.needs_login == needs_login:
-            is_empty = self._has_a_known_frame(form, page.title, page.main_text, base)
-        is_empty_sample = is_empty and self._budgets.keeps_repeating(form)
-        is_copy = form.may_be_a_copy and views.is_copy(self._store, url, page, base, needs_login=needs_login)
-        if is_copy or is_empty_sample:
-            self._note_miss(url, form, Miss.REPEAT, Cost.COPY, old)
-            stays = old is not None and form.kind is not UrlKind.TOKEN_VARIANT  # or each visit would add a token
-            if not (stays or base):
-                self._last_requests.note_copy(url, page.content_hash, needs_login=needs_login)
-            lesser = kind if kind is PageKind.LOGIN_FORM else PageKind.TOOL
-            return Verdict(lesser, is_novel=False, refusal=None if stays else _COPY)
-        news = self._learn(url.id, url.url, page.title, page.main_text, kind, about=base.title if base else "")
+            self._forms.note_if_permalink(url.url, page.content_hash, answer.referrer)
+        self._recall(answer.base)
+        is_empty = self._views.is_empty(answer)
+        if self._views.is_copy(answer) or (is_empty and self._budgets.keeps_repeating(form)):
+            return self._copy(answer, kind)
+        about = answer.base.title if answer.base else ""
+        news = self._learn(url.id, url.url, page.title, page.main_text, kind, about)
         if kind is PageKind.LOGIN_FORM and not news.has_words:
-            self._note_miss(url, form, Miss.LOGIN, _cost_of_refusal(form), old)
-            may_be_spare = old is None and "?" in url.url
-            is_spare = may_be_spare and self._store.has_copy(url.id, page.content_hash, needs_login=needs_login)
-            return Verdict(kind, is_novel=False, refusal=_COPY if is_spare else None)
-        if form.is_plain and self._blanks.mirrors(url, page, news):
-            if url.barren:
-                self._budgets.note_miss(url, form, Miss.BLANK, Cost.LIKELY_PAGE)
+            return self._login_form(answer)
+        if self._blanks.mirrors(answer, news):
+            self._budgets.note_blank(url, form, is_likely_page=True)
             return Verdict(kind, is_novel=False)
         may_be_a_view = kind is not PageKind.LOGIN_FORM and not form.is_vouched_for
-        if may_be_a_view and (view := self._as_a_view(url, form, page, news, base, referrer)):
-            if view.is_novel:
-                return self._content(url, form, view.kind, old)
-            self._note_miss(url, form, Miss.REPEAT if is_empty else Miss.VIEW, view.cost, old)
-            return Verdict(view.kind, is_novel=False)
-        return self._by_its_news(url, form, kind, old, page, news, leads_on=leads_on)
+        view = self._views.of(answer, news) if may_be_a_view else None
+        if view is None:
+            return self._by_its_news(answer, kind, news)
+        if view.is_novel:
+            return self._content(answer, view.kind)
+        self._note_miss(answer, Miss.REPEAT if is_empty else Miss.VIEW, view.cost)
+        return Verdict(view.kind, is_novel=False)
 
     def observe_unchanged(self, url: Url) -> Verdict:
         old = self._store.record(url.id)
@@ -157,8 +146,8 @@ class SiteModel:
         if url.role == Role.SITEMAP or not (leads_on or url.barren):
             return Verdict()
         news = self._learn(url.id, url.url, page.title, page.main_text, PageKind.LIST)
-        if url.barren and not news.has_words:
-            self._budgets.note_miss(url, self._form(url), Miss.BLANK, Cost.BLANK)
+        if not news.has_words:
+            self._budgets.note_blank(url, self._form(url))
         return Verdict(is_novel=news.has_words)
 
     def observe_refusal(self, url: Url) -> None:
@@ -178,94 +167,80 @@ class SiteModel:
             return UrlForm(UrlKind.PAGE, (family_of(url.url),))
         return self._forms.of(url.url, url.referrer)
 
-    def _kind_by_itself(self, url: Url, page: Page, referrer: Record | None) -> PageKind:
+    def _kind_by_itself(self, answer: Answer) -> PageKind:
+        url, page = answer.url, answer.page
         if rule := self.installed.rule_for(url.url):
             return PageKind.LIST if rule.kind == "list" else PageKind.CONTENT
-        if login_forms.is_account_form(url, page) and not login_forms.has_its_sites_box(url, page, referrer):
+        if login_forms.is_account_form(url, page) and not login_forms.has_its_sites_box(url, page, answer.referrer):
             return PageKind.LOGIN_FORM
         return PageKind.LIST if page_kinds.is_list(page, url.url) else PageKind.CONTENT
 
-    def _as_a_view(
-        self, url: Url, form: UrlForm, page: Page, news: News, base: Record | None, referrer: Record | None
-    ) -> views.View | None:
-        has_title = views.has_own_title(page, news)
-        if self._revisions.shows_one(url.url, page, has_title=has_title, has_words=news.has_words):
-            return views.View(PageKind.HISTORY, Cost.COPY if form.kind else 0)
-        view = views.view_of(self._store, url, form, page, news, base)
-        if not view and self._revisions.rewrites_a_page(url.url, page, referrer):
-            return views.View(PageKind.HISTORY, Cost.COPY if form.kind >= UrlKind.TOKEN_VARIANT else 0)
-        return view
+    def _copy(self, answer: Answer, kind: PageKind) -> Verdict:
+        self._note_miss(answer, Miss.REPEAT, Cost.COPY)
+        stays = answer.old is not None and answer.form.kind is not UrlKind.TOKEN_VARIANT  # or each visit would add one
+        if not (stays or answer.base):
+            self._last_requests.note_copy(answer)
+        lesser = kind if kind is PageKind.LOGIN_FORM else PageKind.TOOL
+        return Verdict(lesser, is_novel=False, refusal=None if stays else _COPY)
 
-    def _by_its_news(
-        self, url: Url, form: UrlForm, kind: PageKind, old: Record | None, page: Page, news: News, *, leads_on: bool
-    ) -> Verdict:
+    def _login_form(self, answer: Answer) -> Verdict:
+        self._note_miss(answer, Miss.LOGIN, _cost_of_refusal(answer.form))
+        is_spare = answer.old is None and "?" in answer.url.url and self._views.has_exact_copy(answer)
+        return Verdict(PageKind.LOGIN_FORM, is_novel=False, refusal=_COPY if is_spare else None)
+
+    def _by_its_news(self, answer: Answer, kind: PageKind, news: News) -> Verdict:
         """An entry of a catalogue may differ from the others in its figures alone. So does a calendar's next month."""
-        referrer = None if news.has_words else self._referrer_of(url)
-        if referrer and kind is PageKind.CONTENT and views.is_a_form_about(referrer, url, page, news):
+        url, referrer = answer.url, answer.referrer
+        if kind is PageKind.CONTENT and views.is_a_form_about_its_referrer(answer, news):
             kind = PageKind.TOOL
         is_novel = news.has_words or (news.has_title and self._blanks.is_listed(url))
         if is_novel or (news.has_line and not url.barren):
-            return self._content(url, form, kind, old, is_novel=is_novel)
-        is_likely_page = self._blanks.is_likely_page(url, page, news, referrer, leads_on=leads_on)
-        if url.barren:
-            self._budgets.note_miss(url, form, Miss.BLANK, Cost.LIKELY_PAGE if is_likely_page else _cost_of_blank(form))
-        is_a_tools_twin = referrer is not None and (referrer.kind, referrer.title) == (PageKind.TOOL, page.title)
-        is_machinery = not is_likely_page or (is_a_tools_twin and not form.is_plain)
+            return self._content(answer, kind, is_novel=is_novel)
+        is_likely_page = self._blanks.is_likely_page(answer, news)
+        self._budgets.note_blank(url, answer.form, is_likely_page=is_likely_page)
+        is_a_tools_twin = referrer is not None and (referrer.kind, referrer.title) == (PageKind.TOOL, answer.page.title)
+        is_machinery = not is_likely_page or (is_a_tools_twin and not answer.form.is_plain)
         is_in_a_trap = url.barren >= BARREN_IN_A_TRAP and is_machinery
         return Verdict(PageKind.TOOL if is_in_a_trap else kind, is_novel=False)
 
-    def _content(
-        self, url: Url, form: UrlForm, kind: PageKind, old: Record | None, *, is_novel: bool = True
-    ) -> Verdict:
-        return Verdict(kind, is_novel, reopened=self._budgets.note_yield(url, form, had_record=old is not None))
+    def _content(self, answer: Answer, kind: PageKind, *, is_novel: bool = True) -> Verdict:
+        reopened = self._budgets.note_yield(answer.url, answer.form, had_record=answer.old is not None)
+        return Verdict(kind, is_novel, reopened=reopened)
 
     def _confirm(self, url: Url, old: Record) -> Verdict:
         """An unchanged page counts as it did, or each visit would go further into a trap."""
         kind = PageKind(old.kind)
+        form = self._form(url)
         if not (old.is_novel and page_kinds.is_a_file(url.url, old.content_type)):
             self._unlearnt.append(url.id)
-        form = self._form(url)
         if base := self._base_of(url, form):
-            self._has_a_known_frame(form, old.title, self._store.content(old.id).main_text, base)
+            self._views.note_unchanged(old, base)
         if old.is_novel:
-            return self._content(url, form, kind, old)
+            return Verdict(kind, reopened=self._budgets.note_yield(url, form, had_record=True))
         if kind is PageKind.TOOL:
-            self._note_if_permalink(url, old.content_hash, self._referrer_of(url))
-        if url.barren:
-            cost = _cost_of_blank(form) if kind is PageKind.TOOL else Cost.LIKELY_PAGE
-            self._budgets.note_miss(url, form, Miss.BLANK, cost)
+            self._forms.note_if_permalink(url.url, old.content_hash, self._referrer_of(url))
+        self._budgets.note_blank(url, form, is_likely_page=kind is not PageKind.TOOL)
         return Verdict(kind, is_novel=False)
+
+    def _note_miss(self, answer: Answer, miss: Miss, cost: float) -> None:
+        """A page that has a record is asked for whatever its family does. In a trap, every miss counts."""
+        if cost and not answer.old:
+            self._budgets.note_miss(answer.url, answer.form, miss, cost)
+        if answer.form.is_plain or not cost:
+            self._budgets.note_blank(answer.url, answer.form)
 
     def _referrer_of(self, url: Url) -> Record | None:
         return self._store.record(url.referrer) if url.referrer else None
 
-    def _note_if_permalink(self, url: Url, content_hash: str, referrer: Record | None) -> None:
-        if referrer and referrer.is_novel and referrer.content_hash == content_hash:
-            self._forms.note_permalink(url.url, referrer.url)
-
-    def _note_miss(self, url: Url, form: UrlForm, miss: Miss, cost: float, old: Record | None) -> None:
-        """A page that has a record is asked for whatever its family does. In a trap, every miss counts."""
-        if cost and not old:
-            self._budgets.note_miss(url, form, miss, cost)
-        if url.barren and (form.is_plain or not cost):
-            self._budgets.note_miss(url, form, Miss.BLANK, Cost.BLANK)
-
     def _reads_the_same(self, old: Record, page: Page) -> bool:
         if (old.title, old.reader) != (page.title, page.reader):
             return False
-        return old.content_hash == page.content_hash or views.repeats(self._store, old, page)
+        return old.content_hash == page.content_hash or self._views.repeats(old, page)
 
     def _base_of(self, url: Url, form: UrlForm) -> Record | None:
         """The page of which it may be a view. One that has not answered in this visit may have moved to this URL."""
         base_id = self._store.id_of(form.base) if form.base else None
         return self._store.record(base_id) if base_id and self._store.is_confirmed_for(url.id, base_id) else None
-
-    def _has_a_known_frame(self, form: UrlForm, title: str, text: str, base: Record) -> bool:
-        """Another view has added just the same to its own page."""
-        key = hash(views.frame_of(title, text, base.title, self._store.content(base.id).main_text))
-        is_known = bool(self._frames.get(key))
-        self._frames.put(key, True)
-        return is_known and form.kind is UrlKind.VIEW
 
     def _recall(self, base: Record | None) -> None:
         """Learns the pages that were not read in this visit."""
@@ -285,11 +260,6 @@ class SiteModel:
         if kind == PageKind.CONTENT and is_its_own:
             self._novelty.note_template(news)
         return news
-
-
-def _cost_of_blank(form: UrlForm) -> float:
-    """Patience is for the gaps in a calendar, and no calendar goes by hashes."""
-    return Cost.VIEW if form.kind >= UrlKind.TOKEN_VARIANT else Cost.BLANK
 
 
 def _cost_of_refusal(form: UrlForm) -> float:

@@ -8,6 +8,7 @@ from itertools import count, filterfalse, groupby
 from urllib.parse import unquote
 
 from intranet_crawler.recent import Recent
+from intranet_crawler.sites.url_patterns import is_hash
 from intranet_crawler.text.figures import DAY_OR_MONTH, without_clocks, without_dates
 
 _TEMPLATE = 0  # in place of a page's id
@@ -48,6 +49,10 @@ class News:
 
 def tokens_of(text: str) -> list[str]:
     return _TOKEN.findall(text.lower())
+
+
+def has_the_name_of(title: str, other: str) -> bool:
+    return {token for token in tokens_of(other) if not is_hash(token)} <= set(tokens_of(title))
 
 
 class Novelty:

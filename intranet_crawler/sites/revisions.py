@@ -7,9 +7,8 @@ from intranet_crawler.documents import similarity
 from intranet_crawler.documents.document import PageKind
 from intranet_crawler.recent import Recent
 from intranet_crawler.sites.evidence import Page, Record, SiteStore
-from intranet_crawler.sites.novelty import tokens_of
+from intranet_crawler.sites.novelty import has_the_name_of
 from intranet_crawler.sites.url_patterns import family_of, is_hash, parts_of
-from intranet_crawler.sites.views import has_the_name_of
 from intranet_crawler.text.figures import masked
 from intranet_crawler.text.wording import width
 
@@ -87,8 +86,7 @@ class Revisions:
         return False
 
     def _has_a_twin(self, url: str, title: str) -> bool:
-        own_words = {token for token in tokens_of(title) if not _HEX_WORD.fullmatch(token)}
-        return any(own_words <= set(tokens_of(twin.title)) for twin in self._twins(url))
+        return any(has_the_name_of(twin.title, _HEX_WORD.sub("", title)) for twin in self._twins(url))
 
     def _twins(self, url: str) -> Iterator[Record]:
         """The pages whose URLs have a name in the place of this one's hash."""

@@ -10,7 +10,7 @@ from intranet_crawler.documents.document import PageKind
 from intranet_crawler.recent import Recent
 from intranet_crawler.scope.actions.tokens import looks_random
 from intranet_crawler.scope.login_urls import is_login_url
-from intranet_crawler.sites.evidence import SiteStore
+from intranet_crawler.sites.evidence import Record, SiteStore
 from intranet_crawler.sites.url_patterns import (
     ANY,
     NUMBER,
@@ -106,10 +106,13 @@ class UrlForms:
             is_combination=len(additions) >= _FILTERS_COMBINED,
         )
 
-    def note_permalink(self, url: str, page: str) -> None:
-        """A plain URL has given the very page that links to it, as a forum's link to one post does."""
-        if family_of(url) != family_of(page) and self._once_common(family_of(url), page).kind:
-            self._permalinks.put(family_of(url), True)
+    def note_if_permalink(self, url: str, content_hash: str, referrer: Record | None) -> None:
+        """A plain URL may give the very page that links to it, as a forum's link to one post does."""
+        if referrer is None or not referrer.is_novel or referrer.content_hash != content_hash:
+            return
+        family = family_of(url)
+        if family != family_of(referrer.url) and self._once_common(family, referrer.url).kind:
+            self._permalinks.put(family, True)
 
     def _translates(self, parts: Parts) -> bool:
         """It asks for a page of content in one of a few languages."""

@@ -4,12 +4,15 @@ from typing import NamedTuple
 
 from intranet_crawler.documents import similarity
 from intranet_crawler.documents.document import PageKind
+from intranet_crawler.recent import Recent
 from intranet_crawler.scope import urls
 from intranet_crawler.sites import page_kinds
+from intranet_crawler.sites.answers import Answer
 from intranet_crawler.sites.budgets import Cost
-from intranet_crawler.sites.evidence import Page, Record, SiteStore, Url
-from intranet_crawler.sites.novelty import News, tokens_of
-from intranet_crawler.sites.url_forms import UrlForm, UrlKind
+from intranet_crawler.sites.evidence import Page, Record, SiteStore
+from intranet_crawler.sites.novelty import News, has_the_name_of, tokens_of
+from intranet_crawler.sites.revisions import Revisions
+from intranet_crawler.sites.url_forms import UrlKind
 from intranet_crawler.sites.url_patterns import family_of, is_hash
 from intranet_crawler.text.figures import READING, masked, prices_in, without_clocks, without_dates
 from intranet_crawler.text.wording import TITLE_SEPARATOR
@@ -26,15 +29,105 @@ class View(NamedTuple):
     is_novel: bool = False  # it has figures that no other page gives
 
 
-def is_copy(store: SiteStore, url: Url, page: Page, base: Record | None, *, needs_login: bool) -> bool:
-    """It has no title and no line of its own, and whoever may find it may find the page that it repeats."""
-    if store.has_copy(url.id, page.content_hash, needs_login=needs_login):
-        return True
-    return base is not None and base.needs_login == needs_login and repeats(store, base, page)
+class Views:
+    """For one server, in one visit."""
 
+    def __init__(self, store: SiteStore, revisions: Revisions) -> None:
+        self._store = store
+        self._revisions = revisions
+        self._frames: Recent[int, bool] = Recent(2000)
 
-def repeats(store: SiteStore, record: Record, page: Page) -> bool:
-    return record.title == page.title and say_the_same(page.main_text, store.content(record.id).main_text)
+    def is_copy(self, answer: Answer) -> bool:
+        """It has no title and no line of its own, and whoever may find it may find the page that it repeats."""
+        if not answer.form.may_be_a_copy:
+            return False
+        base = _base_as_open_as(answer)
+        return self.has_exact_copy(answer) or (base is not None and self.repeats(base, answer.page))
+
+    def has_exact_copy(self, answer: Answer) -> bool:
+        return self._store.has_copy(answer.url.id, answer.page.content_hash, needs_login=answer.needs_login)
+
+    def repeats(self, record: Record, page: Page) -> bool:
+        return record.title == page.title and say_the_same(page.main_text, self._text_of(record))
+
+    def is_empty(self, answer: Answer) -> bool:
+        """It adds to its page just what another view has added to another page, such as "No comments yet"."""
+        base = _base_as_open_as(answer)
+        is_known = base is not None and self._learn_frame(answer.page.title, answer.page.main_text, base)
+        return is_known and answer.form.kind is UrlKind.VIEW
+
+    def note_unchanged(self, record: Record, base: Record) -> None:
+        self._learn_frame(record.title, self._text_of(record), base)
+
+    def of(self, answer: Answer, news: News) -> View | None:
+        url, form, page = answer.url.url, answer.form, answer.page
+        if self._revisions.shows_one(url, page, has_title=_has_own_title(page, news), has_words=news.has_words):
+            return View(PageKind.HISTORY, Cost.COPY if form.kind else 0)
+        if form.kind is UrlKind.REVISION and answer.base and self._is_a_revision_of(answer.base, page):
+            return View(PageKind.HISTORY, Cost.COPY)
+        view = self._by_its_quotes(answer, news)
+        if view is None and self._revisions.rewrites_a_page(url, page, answer.referrer):
+            return View(PageKind.HISTORY, Cost.COPY if form.kind >= UrlKind.TOKEN_VARIANT else 0)
+        return view
+
+    def _by_its_quotes(self, answer: Answer, news: News) -> View | None:
+        form, page, base = answer.form, answer.page, answer.base
+        kind = PageKind.HISTORY if form.kind >= UrlKind.TOKEN_VARIANT else PageKind.TOOL
+        source = self._source_of(answer, news)
+        source_text = self._text_of(source) if source else ""
+        if source and news.quoted_chars >= _EXCERPT * len(source_text):
+            is_named = news.has_name and _has_own_title(page, news)
+            if is_named and not has_the_name_of(page.title, source.title):
+                return None
+            adds_little = news.new_chars < _OWN_SHARE * news.quoted_chars and not form.is_plain
+            if kind is PageKind.TOOL and _adds_figures(page, news, source_text):
+                return View(kind, 0, is_novel=True) if adds_little else None
+            if form.kind is UrlKind.REVISION or not news.has_words:
+                return View(kind, 0 if form.is_plain else Cost.COPY)
+            return View(kind, Cost.VIEW) if adds_little else None
+        is_an_entry = source is not None and form.kind is UrlKind.PAGE
+        if form.is_plain or news.has_words or is_an_entry:
+            return None
+        if form.is_combination or not news.has_line:
+            return View(kind, Cost.VIEW)
+        is_refinement = form.kind is UrlKind.VIEW and base is not None and base.title == page.title
+        return View(kind, 0) if is_refinement else None
+
+    def _source_of(self, answer: Answer, news: News) -> Record | None:
+        """What a page shares with another of its own family is their template."""
+        url = answer.url.url
+        source = self._store.record(news.source) if news.source else None
+        if source is None or family_of(source.url) == family_of(url):
+            return None
+        if source.url.startswith((url + "?", url + "&")):  # it is that which is the view, though it came first
+            return None
+        is_near = source in (answer.base, answer.referrer) or url.startswith(source.url + "/")
+        return source if answer.form.kind or is_near or source.title == answer.page.title else None
+
+    def _is_a_revision_of(self, base: Record, page: Page) -> bool:
+        """It has the page's name, and half its text or, where it was rewritten, its heading."""
+        if not has_the_name_of(page.title, base.title):
+            return False
+        has_its_heading = any(heading in base.title for heading in page.headings[:1])
+        return has_its_heading or similarity.jaccard(self._text_of(base), page.main_text) > _HALF
+
+    def _learn_frame(self, title: str, text: str, base: Record) -> bool:
+        """That is a view less its page's name and text. True if it was known."""
+        lines = text.split("\n")
+        base_text = self._text_of(base)
+        quoted = set(base_text.split("\n")).intersection(lines)
+        if sum(map(len, quoted)) > (1 - _OWN_SHARE) * len(base_text):
+            lines = [line for line in lines if line not in quoted]
+        frame = "\n".join([title, *lines])
+        for name in TITLE_SEPARATOR.split(base.title):
+            frame = frame.replace(name.strip(), "")
+        key = hash(without_clocks(frame))
+        is_known = bool(self._frames.get(key))
+        self._frames.put(key, True)
+        return is_known
+
+    def _text_of(self, record: Record) -> str:
+        return self._store.content(record.id).main_text
 
 
 def say_the_same(text: str, other: str) -> bool:
@@ -47,55 +140,21 @@ def say_the_same(text: str, other: str) -> bool:
     return _wording(ours, shared) == _wording(theirs, shared)
 
 
-def frame_of(title: str, text: str, base_title: str, base_text: str) -> str:
-    """What a view adds to its page's name and text. A tab that is empty adds the same to every page."""
-    lines = text.split("\n")
-    quoted = set(base_text.split("\n")).intersection(lines)
-    if sum(map(len, quoted)) > (1 - _OWN_SHARE) * len(base_text):
-        lines = [line for line in lines if line not in quoted]
-    frame = "\n".join([title, *lines])
-    for name in TITLE_SEPARATOR.split(base_title):
-        frame = frame.replace(name.strip(), "")
-    return without_clocks(frame)
+def is_a_form_about_its_referrer(answer: Answer, news: News) -> bool:
+    """Such as "Attachments: Leave" at /wiki/leave/attachments/."""
+    record, title = answer.referrer, answer.page.title
+    if record is None or news.has_words or any(map(READING.fullmatch, news.numbers)):
+        return False
+    is_below = answer.url.url.startswith(record.url.rstrip("/") + "/") and urls.split(record.url)[1] != "/"
+    return is_below and title != record.title and title.endswith(record.title)
 
 
-def has_own_title(page: Page, news: News) -> bool:
+def _base_as_open_as(answer: Answer) -> Record | None:
+    return answer.base if answer.base and answer.base.needs_login == answer.needs_login else None
+
+
+def _has_own_title(page: Page, news: News) -> bool:
     return news.has_title and page.content_type == page_kinds.HTML and not all(map(is_hash, tokens_of(page.title)))
-
-
-def view_of(store: SiteStore, url: Url, form: UrlForm, page: Page, news: News, base: Record | None) -> View | None:
-    kind = PageKind.HISTORY if form.kind >= UrlKind.TOKEN_VARIANT else PageKind.TOOL
-    if form.kind is UrlKind.REVISION and base and _is_a_revision_of(store, base, page):
-        return View(kind, Cost.COPY)
-    source = _source_of(store, url, form, page, news, base)
-    source_text = store.content(source.id).main_text if source else ""
-    if source and news.quoted_chars >= _EXCERPT * len(source_text):
-        is_named = news.has_name and has_own_title(page, news)
-        if is_named and not has_the_name_of(page.title, source.title):
-            return None
-        if kind is PageKind.TOOL and _adds_figures(page, news, source_text):
-            return View(kind, 0, is_novel=True) if _is_mostly_quoted(news) and not form.is_plain else None
-        if form.kind is UrlKind.REVISION or not news.has_words:
-            return View(kind, 0 if form.is_plain else Cost.COPY)
-        return View(kind, Cost.VIEW) if _is_mostly_quoted(news) and not form.is_plain else None
-    is_an_entry = source is not None and form.kind is UrlKind.PAGE
-    if form.is_plain or news.has_words or is_an_entry:
-        return None
-    if form.is_combination or not news.has_line:
-        return View(kind, Cost.VIEW)
-    is_refinement = form.kind is UrlKind.VIEW and base is not None and base.title == page.title
-    return View(kind, 0) if is_refinement else None
-
-
-def is_a_form_about(record: Record, url: Url, page: Page, news: News) -> bool:
-    """For a page with no new words, such as "Attachments: Leave" at /wiki/leave/attachments/."""
-    is_below = url.url.startswith(record.url.rstrip("/") + "/") and urls.split(record.url)[1] != "/"
-    is_named_after_it = page.title != record.title and page.title.endswith(record.title)
-    return is_below and is_named_after_it and not any(map(READING.fullmatch, news.numbers))
-
-
-def _is_mostly_quoted(news: News) -> bool:
-    return news.new_chars < _OWN_SHARE * news.quoted_chars
 
 
 def _adds_figures(page: Page, news: News, source_text: str) -> bool:
@@ -110,30 +169,6 @@ def _adds_figures(page: Page, news: News, source_text: str) -> bool:
         if is_a_figure and (masked(line) not in wordings or prices_in(line)):
             return True
     return False
-
-
-def _source_of(store: SiteStore, url: Url, form: UrlForm, page: Page, news: News, base: Record | None) -> Record | None:
-    """What a page shares with another of its own family is their template."""
-    source = store.record(news.source) if news.source else None
-    if source is None or family_of(source.url) == family_of(url.url):
-        return None
-    if source.url.startswith((url.url + "?", url.url + "&")):  # it is that which is the view, though it came first
-        return None
-    is_below = url.url.startswith(source.url + "/")
-    is_related = is_below or source == base or source.id == url.referrer or source.title == page.title
-    return source if form.kind or is_related else None
-
-
-def _is_a_revision_of(store: SiteStore, base: Record, page: Page) -> bool:
-    """It has the page's name, and half its text or, where it was rewritten, its heading."""
-    if not has_the_name_of(page.title, base.title):
-        return False
-    has_its_heading = any(heading in base.title for heading in page.headings[:1])
-    return has_its_heading or similarity.jaccard(store.content(base.id).main_text, page.main_text) > _HALF
-
-
-def has_the_name_of(title: str, other: str) -> bool:
-    return {token for token in tokens_of(other) if not is_hash(token)} <= set(tokens_of(title))
 
 
 def _wording(lines: list[str], shared: set[str]) -> list[str]:

@@ -30,8 +30,12 @@ def by_hashes(text, links):
     return html(text) + "".join(f'<a href="{link}">{commit(link)[:10]}</a> ' for link in links)
 
 
+def menu_of(links):
+    return "<nav>" + "".join(f'<a href="{link}">more</a> ' for link in links) + "</nav>"
+
+
 def in_a_menu(links):
-    return html(words("front")) + "<nav>" + "".join(f'<a href="{link}">more</a> ' for link in links) + "</nav>"
+    return html(words("front")) + menu_of(links)
 
 
 def serve(simulation, routes, *, listed=True):
@@ -451,9 +455,7 @@ def serve_with_tabs(simulation, spell, empty, tabs=1, kind=str):
     routes = {"/": html(words("front"), *(f"/wiki/{name}" for name in names))}
     for name in names:
         paths = [spell.format(name, words(tab, 1)) for tab in range(tabs)]
-        routes[f"/wiki/{name}"] = (
-            html(words(("text", name)), title=f"{name} - Wiki") + in_a_menu(paths).split("</p>")[1]
-        )
+        routes[f"/wiki/{name}"] = html(words(("text", name)), title=f"{name} - Wiki") + menu_of(paths)
         routes |= dict.fromkeys(paths, EMPTY_TABS[empty](name, words(("text", name))))
     filled = spell.format(names[36], words(tabs - 1, 1))
     routes[filled] = EMPTY_TABS[empty](names[36], words(("text", names[36]))) + f"<p>{words('filled')}"
@@ -500,17 +502,13 @@ def test_links_that_give_their_page_back_under_a_login_get_no_spare_requests(sim
 
 
 def test_views_of_views_are_soon_given_up_and_later_visits_add_none(simulation):
-    screens = [words(n, 1) for n in range(15)]
-
-    def screen(lease):
-        name, _, query = lease.url.removeprefix(SITE + "/").partition("?order=")
-        links = [f"/{other}?order={query}{step}" for other in screens for step in "ab"]
-        return html(f"{words(name)}<p>{words('sorted', 2) * bool(query)}", *links, title=name + " sorted" * bool(query))
-
-    serve(simulation, {"/": html(words("front"), *screens)}, listed=False)
-    simulation.routes[SITE + "/*"] = lambda lease: screen(lease) if lease.role == "page" else 404
+    text = html(words("list"))
+    views = dict.fromkeys((f"/{tool}.php?order={n}" for n in range(20) for tool in ascii_lowercase), text)
+    routes = {"/": html(words("front"), "/list"), "/list": text + '<a href="/list?order=name"></a>', **views}
+    routes["/list?order=name"] = text + "".join(f'<a href="{view}"></a>' for view in views)
+    serve(simulation, routes, listed=False)
     simulation.crawl(SITE + "/")
-    assert len(simulation.asked) < 120
+    assert len(simulation.asked) < 100
     records = len(simulation.pages())
     for _ in range(3):
         simulation.crawl(SITE + "/")
@@ -772,13 +770,13 @@ def test_a_ticket_about_logging_in_is_content_where_every_page_has_a_login_box(s
 def test_filters_that_count_their_matches_are_given_up_once_they_are_combined(simulation):
     def shop(lease):
         chosen = sorted(filter(None, lease.url.partition("?")[2].split("&")))
-        links = ["/shop?" + "&".join(sorted({*chosen, f"{facet}=1"})) for facet in "abcdefghi"]
-        return html(f"{int(commit(chosen)[:4], 16)} matches", *links, title=f"Shop {len(chosen)}")
+        links = ["/shop?" + "&".join(sorted({*chosen, f"with={facet}"})) for facet in "abcdefghi"]
+        return html(f"{int(commit(chosen)[:4], 16)} matches", title="Shop") + menu_of(links)
 
     serve(simulation, {"/": html(words("front"), "/shop")}, listed=False)
     simulation.routes[SITE + "/*"] = lambda lease: shop(lease) if lease.role == "page" else 404
     simulation.crawl(SITE + "/")
-    assert len(simulation.asked) < 150
+    assert len(simulation.asked) < 70
 
 
 @pytest.mark.parametrize(("line", "is_change"), [("It is now 09:04:{}Z.", False), ("We open at 9:{}.", True)])
