@@ -14,15 +14,8 @@ from intranet_crawler.sites.evidence import Page, Record, SiteStore, Url
 from intranet_crawler.sites.page_kinds import FEEDS, HTML
 from intranet_crawler.sites.url_patterns import parts_of
 from intranet_crawler.states import Reason
-from intranet_crawler.text.figures import (
-    MONEY,
-    masked,
-    prices_in,
-    without_ages,
-    without_clocks,
-    without_counters,
-    without_stamps,
-)
+from intranet_crawler.text import figures
+from intranet_crawler.text.figures import MONEY, masked, prices_in, without_clocks
 
 _MOST_LINES = 200  # more is a rewrite
 _LONGEST_LINE = 2000
@@ -129,7 +122,9 @@ class Changes:
 
 
 def _steady(lines: list[str], differing: set[str]) -> list[str]:
-    return [without_counters(without_stamps(without_ages(line))) if line in differing else line for line in lines]
+    if figures.has_a_column_of_counters("\n".join(lines)):
+        lines = [line for line in lines if not line.replace(",", "").isdigit()]
+    return [figures.without_moving_figures(line) if line in differing else line for line in lines]
 
 
 def _signs(lines: list[str], others: list[str], main_text: str, linked: set[str]) -> Iterator[frozenset[_Sign]]:

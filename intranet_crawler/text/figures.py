@@ -24,6 +24,7 @@ _COUNTER = re.compile(
     rf"|(?<![\d,])\d[\d,]*+(?: |次)(?:{_COUNTED})|\bviewed [\d,]+ times",
     re.I,
 )
+_COLUMN_OF_COUNTS = re.compile(rf"^(?:\w+ ?/ ?)?(?:{_COUNTED}|查看)(?:次?[数數]|量)?$", re.I | re.M)
 READING = re.compile(r"\d+[.,]\d+|\d{3,}|[3-9]\d")  # hardly a day of the month
 _CHINESE_DATE = re.compile(r"\d+ ?[年月日号周]")
 
@@ -42,14 +43,15 @@ def without_ages(text: str) -> str:
     return _AGO.sub("#", text)
 
 
-def without_counters(text: str) -> str:
-    """Less the figures that are labelled as a count of visits."""
+def has_a_column_of_counters(text: str) -> bool:
+    """As a forum's list of threads does. Each cell is a line, so its figures cannot be told from prices beside them."""
+    return bool(_COLUMN_OF_COUNTS.search(text)) and not MONEY.search(text)
+
+
+def without_moving_figures(text: str) -> str:
+    """Less its ages, its labelled counts of visits, and its times to the second, which only a machine gives."""
+    text = _FIGURES.sub(lambda run: "#" if _STAMP.search(run[0]) else run[0], without_ages(text))
     return _COUNTER.sub("#", text)
-
-
-def without_stamps(text: str) -> str:
-    """Less its times to the second, with their dates. People give none."""
-    return _FIGURES.sub(lambda run: "#" if _STAMP.search(run[0]) else run[0], text)
 
 
 def without_clocks(text: str) -> str:

@@ -785,3 +785,15 @@ def test_a_time_to_the_second_is_no_change_even_on_one_page(simulation, line, is
         serve(simulation, {"/a": html(f"{words('a')}<p>{line.format(figure)}")})
         simulation.crawl(SITE + "/")
     assert bool(changed(simulation)) is is_change
+
+
+@pytest.mark.parametrize(
+    ("columns", "is_change"),
+    [("Replies|Views", False), ("作者|回复/查看", False), ("Room|Seats", True), ("Views|Price", True)],
+)
+def test_a_column_of_counters_is_no_change(simulation, columns, is_change):
+    for visit in (0, 1):
+        rows = "".join(f"<tr><td>{words(n, 3)}<td>{n}<td>{3 * n + visit}" for n in range(8))
+        serve(simulation, {"/a": html("") + f"<table><tr><th>Topic<th>{columns.replace('|', '<th>')}{rows}</table>"})
+        simulation.crawl(SITE + "/")
+    assert bool(changed(simulation)) is is_change
