@@ -25,7 +25,7 @@ class Reader(NamedTuple):
 
 HTML = Reader("html", "html.page:read_html", version=3)
 WEB_ARCHIVE = Reader("mhtml", "plain:read_web_archive", version=2)
-XML = Reader("xml", "plain:read_xml", version=3)
+XML = Reader("xml", "plain:read_xml", version=4)
 TEXT = Reader("text", "plain:read_text", version=3)
 SITEMAP = Reader("sitemap", "sitemap:read_sitemap")
 PDF = Reader("pdf", "pdf.reader:read_pdf", version=3)

@@ -17,6 +17,10 @@ from intranet_crawler.extract.text import one_line, tidy_lines
 from intranet_crawler.states import Reason, RefusedError
 from intranet_crawler.text.decode import decode
 
+_FEED = re.compile(r"\s*+(?:<\?[^>]*+>\s*+)*+<(rss|feed)[\s>]")
+_FEED_TYPES = {"rss": "application/rss+xml", "feed": "application/atom+xml"}
+# It may look like a URL, but leads nowhere.
+_IDENTIFIER = re.compile(r"""<guid\s+isPermaLink=["']false["']\s*>[^<]*+|<id>[^<]*+""")
 _HREF = re.compile(r"""[\s:]href\s*=\s*["']([^"'<>]+)["']""")
 
 
@@ -48,13 +52,17 @@ def _add_markdown(content: str, draft: Draft) -> None:
 def read_xml(source: Source) -> Reading:
     content, charset = decode(source.body, source.content_type, markup=True)
     content = without_comments(content)
-    text = tidy_lines(text_of(content))
+    feed = _FEED.match(content)
+    text = tidy_lines(text_of(_IDENTIFIER.sub("", content) if feed else content))
     links = LinkList(source.url)
     for reference in _HREF.findall(content):
         if not reference.endswith((".xsl", ".xslt", ".css")):
             links.add(unescape(reference))
-    links.add_written_urls(text)
+    links.add_written_urls(unescape(text) if feed else text)
     declared = declared_type(source)
+    if feed:  # its entries hold HTML
+        text = tidy_lines(text_of(text))
+        declared = _FEED_TYPES[feed[1]]
     return Reading(
         content_type=declared if declared.endswith(("/xml", "+xml")) else "application/xml",
         charset=charset,

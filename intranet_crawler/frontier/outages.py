@@ -80,7 +80,8 @@ class Outages:
         watch = self._watch(server)
         if not watch.records or row.role != Role.PAGE:
             return outcome
-        if outcome.exchange.status == 404:
+        is_sent_away = outcome.exchange.status in (302, 307) and self.catalogue.get(row.id)
+        if outcome.exchange.status == 404 or is_sent_away:
             self._note_if_an_application(row, watch)
         volume = watch.volume_of(row.url)
         volume.held.pop(row.id, None)
@@ -153,10 +154,9 @@ class Outages:
     def _note_if_an_application(self, row: UrlRow, watch: _Watch) -> None:
         """A folder with a way in of its own may be served by another program, for which its proxy now answers."""
         origin, path = urls.split(row.url.partition("?")[0])
-        parent, _, name = path.rpartition("/")
-        folder = f"{path}/" if name and "." not in name else f"{parent}/"
-        if folder not in ("/", *watch.volumes) and self.urls.is_way_into_silent_folder(row, origin + folder):
-            watch.volumes[folder] = _Volume()
+        for folder in {path.rpartition("/")[0] + "/", path.rstrip("/") + "/"} - {"/", *watch.volumes}:
+            if self.urls.is_way_into_silent_folder(row, origin + folder):
+                watch.volumes[folder] = _Volume()
 
     def _sign_of(self, row: UrlRow, server: Server, outcome: Outcome) -> Sign:
         match outcome:

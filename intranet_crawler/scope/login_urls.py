@@ -26,8 +26,12 @@ def is_login_url(url: str) -> bool:
     stem, _, extension = name.partition(".")
     if _PAGE.fullmatch(stem):
         return True
-    is_article = "-" in stem or any(map(_ARTICLES.fullmatch, folders)) or ("htm" in extension and stem != "index")
+    is_article = "-" in stem or is_among_articles(url) or ("htm" in extension and stem != "index")
     return not is_article and any(map(_FOLDER.fullmatch, folders))
+
+
+def is_among_articles(url: str) -> bool:
+    return any(map(_ARTICLES.fullmatch, urls.split(url)[1].partition("?")[0].rstrip("/").split("/")[:-1]))
 
 
 def is_login_parameter(parameter: str) -> bool:

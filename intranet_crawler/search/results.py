@@ -7,13 +7,13 @@ from functools import partial
 from msgspec.structs import replace
 
 from intranet_crawler.search import folding
-from intranet_crawler.search.clauses import Clause, having, marked, narrowed, without
+from intranet_crawler.search.clauses import Clause, any_of, having, marked, narrowed, without
 from intranet_crawler.search.engine import Corpus, Engine, Scores
 from intranet_crawler.search.fields import Mark
 from intranet_crawler.search.folding import Folded, Tier
 from intranet_crawler.search.hits import highlighter_for, hit_of, snippet_for
 from intranet_crawler.search.interpretation import Interpretation, as_far_as_it_fits
-from intranet_crawler.search.matching import missing_words
+from intranet_crawler.search.matching import missing_words, with_words
 from intranet_crawler.search.ranking import TITLE, Ranking
 from intranet_crawler.search.request import Hit, Results, SearchRequest
 
@@ -76,11 +76,12 @@ def _tiers(corpus: Corpus, meant: Interpretation, request: SearchRequest) -> Ite
 
 
 def _list_asked_for_by_title(engine: Engine, meant: Interpretation) -> Clause | None:
-    """A word or two name a subject, and want its content. A longer title, which no content has, names that page."""
+    """A word or two name a subject, and want its content. A longer title that is in no content's names that page."""
     if not meant.titles or sum(len(term.words) for term in meant.terms) < _WORDS_THAT_NAME_A_LIST:
         return None
     named = narrowed(meant.matches, meant.titles)
-    return None if engine.count(without(named, marked(Mark.DEMOTED))) else named
+    with_its_words = narrowed(meant.matches, *(with_words(term.words, {"title": 1}) for term in meant.terms))
+    return None if engine.count(without(any_of([named, with_its_words]), marked(Mark.DEMOTED))) else named
 
 
 def _newest(engine: Engine, matches: Clause, limit: int) -> Scores:

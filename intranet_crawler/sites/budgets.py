@@ -39,6 +39,7 @@ BARREN_IN_A_TRAP = 2  # one barren page, such as a frameset, may lead to real on
 _REPEATS = 4  # barren pages in a row, and repeats of one part of a URL, that show it to be growing without end
 _MISSES_PER_YIELD = 4  # are forgiven, so an archive that has given a thousand pages outlasts any gap in it
 _FEWEST_MISSES = 2
+_EMPTY = (Miss.REPEAT, Miss.MISSING)  # what a tab gives until someone fills it
 _EVEN_STEP = 10
 _WIDENING_STEP = 4
 _MOST_REMEMBERED = 500
@@ -74,6 +75,8 @@ class Budgets:
         self, remembered: dict[str, str], remember: Callable[[dict[str, str]], None], patience: int, visit: int
     ) -> None:
         self._remembered = remembered if patience else {}
+        # They stay so, though a sample has them taken up again.
+        self.mostly_empty = {family for family, miss in self._remembered.items() if miss in _EMPTY}
         self._remember = remember
         self._patience = patience
         self._visit = visit
@@ -86,11 +89,8 @@ class Budgets:
     def may_refuse(self, url: Url) -> bool:
         return self._has_given_up or (self._patience > 0 and url.barren > 0)
 
-    def keeps_repeating(self, form: UrlForm) -> bool:
-        return any(self._of(family).given_up is Miss.REPEAT for family in form.families)
-
-    def repeating_families(self) -> list[str]:
-        return [family for family, miss in self._remembered.items() if miss == Miss.REPEAT]
+    def is_mostly_empty(self, form: UrlForm) -> bool:
+        return not self.mostly_empty.isdisjoint(form.families)
 
     def refuse(self, url: Url, form: UrlForm) -> Refusal | None:
         """Asked once for each URL without a record. Some of a family that is given up are let through as samples."""
@@ -189,6 +189,8 @@ class Budgets:
         if miss is not Miss.BLANK and len(self._remembered) < _MOST_REMEMBERED:
             self._remembered[family] = miss
             self._remember(self._remembered)
+            if miss in _EMPTY:
+                self.mostly_empty.add(family)
 
     def _of(self, family: str) -> _Budget:
         budget = self._budgets.get(family)

@@ -53,7 +53,7 @@ class Changes:
 
     def note_turn(self, url: Url) -> None:
         """A page that earlier visits passed over was there all along, and so were those that it leads to."""
-        was_passed_over = url.earlier_reason in (Reason.GIVEN_UP, Reason.TRAP)
+        was_passed_over = url.earlier_reason in (Reason.GIVEN_UP, Reason.TRAP, Reason.UNCHECKED)
         if url.status is None and (was_passed_over or url.referrer in self._late):
             self._late[url.id] = url.pass_id - 1
 
@@ -107,8 +107,9 @@ class Changes:
             return frozenset()
         links = [*((link.url, link.text) for link in page.links), *self._store.links_of(old.id)]
         linked = set(_WORD.findall(unquote(" ".join([old.url, page.title, *map(" ".join, links)])).lower()))
-        gone = _signs(before, after, stored.main_text, linked)
-        return frozenset([*gone, *_signs(after, before, page.main_text, linked)])
+        labels = {label for _, label in links}
+        gone = _signs(before, after, stored.main_text, linked, labels)
+        return frozenset([*gone, *_signs(after, before, page.main_text, linked, labels)])
 
     def _recurs(self, section: str, signs: Iterable[_Sign]) -> bool:
         moving = (sign for sign in signs if sign[0] is not _Part.FIGURE or sign in self._counters)
@@ -127,7 +128,9 @@ def _steady(lines: list[str], differing: set[str]) -> list[str]:
     return [figures.without_moving_figures(line) if line in differing else line for line in lines]
 
 
-def _signs(lines: list[str], others: list[str], main_text: str, linked: set[str]) -> Iterator[frozenset[_Sign]]:
+def _signs(
+    lines: list[str], others: list[str], main_text: str, linked: set[str], labels: set[str]
+) -> Iterator[frozenset[_Sign]]:
     """For each of `lines` that `others` lacks."""
     kept = set(lines) & set(others)
     counterparts = [line[:_LONGEST_LINE] for line in others if line not in kept]
@@ -138,7 +141,7 @@ def _signs(lines: list[str], others: list[str], main_text: str, linked: set[str]
     heading = ""
     for line in lines:
         if line in kept:
-            heading = line
+            heading = heading if line in labels else line
             continue
         start = line[:_LONGEST_LINE]
         pattern = masked(start)

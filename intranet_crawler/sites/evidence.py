@@ -98,6 +98,9 @@ class SiteStore(Protocol):
     def has_copy(self, url_id: int, content_hash: str, *, needs_login: bool) -> bool:
         """Whether another URL of its server has a record of the very same page, and has not failed in this visit."""
 
+    def has_earlier_url(self, url: Url, content_hash: str) -> bool:
+        """Whether the same path has such a record under another query, which this visit has not reached."""
+
     def is_confirmed_for(self, url_id: int, other: int) -> bool:
         """Whether the `other` URL has given its page in the visit that this one is in."""
 

@@ -54,7 +54,7 @@ class LastRequests:
 
     def _tabs(self, server: int, visit: int) -> Iterator[int]:
         """One page in many may fill a tab that is empty elsewhere. Each has its turn, and a new one comes sooner."""
-        families = self._budgets.repeating_families()
+        families = list(self._budgets.mostly_empty)
         if not families:
             return
         pages, requests = self._store.totals(server, visit)

@@ -3,7 +3,7 @@
 import re
 
 from intranet_crawler.documents.document import PageKind
-from intranet_crawler.scope.login_urls import is_login_url
+from intranet_crawler.scope.login_urls import is_among_articles, is_login_url
 from intranet_crawler.sites import page_kinds
 from intranet_crawler.sites.evidence import Page, Record, Url
 from intranet_crawler.text.wording import TITLE_SEPARATOR, width
@@ -33,9 +33,10 @@ def is_account_form(url: Url, page: Page) -> bool:
 
 def has_its_sites_box(url: Url, page: Page, referrer: Record | None) -> bool:
     """Where other pages have a box too, one that says something is content, even if that is about logging in."""
-    if referrer is None or not referrer.may_sign_in or referrer.kind == PageKind.LOGIN_FORM:
+    if referrer is None or not referrer.may_sign_in or (is_login_url(url.url) and not is_among_articles(url.url)):
         return False
-    return not is_login_url(url.url) and any(map(_is_sentence, page.main_text.split("\n")))
+    is_from_a_form = referrer.kind == PageKind.LOGIN_FORM and _names_a_form(referrer.url, referrer.title)
+    return not is_from_a_form and any(map(_is_sentence, page.main_text.split("\n")))
 
 
 def has_kept_its_box(url: Url, page: Page, earlier_text: str) -> bool:
@@ -47,12 +48,16 @@ def has_kept_its_box(url: Url, page: Page, earlier_text: str) -> bool:
 
 def is_mere_form(url: str, title: str, main_text: str) -> bool:
     """For a short page with a password box. One that says something else is content."""
-    if _NAMES_LOGIN.search(title) or is_login_url(url):
-        return True
-    if any(_NAMES_SIGN_UP.fullmatch(part.strip()) for part in TITLE_SEPARATOR.split(title)):
-        return True
-    return not any(_is_sentence(line) and not _PROMPTS.search(line) for line in main_text.split("\n"))
+    says_more = any(_is_sentence(line) and not _PROMPTS.search(line) for line in main_text.split("\n"))
+    return _names_a_form(url, title) or not says_more
+
+
+def _names_a_form(url: str, title: str) -> bool:
+    is_to_sign_up = any(_NAMES_SIGN_UP.fullmatch(part.strip()) for part in TITLE_SEPARATOR.split(title))
+    return is_to_sign_up or bool(_NAMES_LOGIN.search(title)) or is_login_url(url)
 
 
 def _is_sentence(line: str) -> bool:
-    return width(line) > (_SHORTEST_SENTENCE if _SENTENCE_END.search(line) else _LONGEST_LABEL)
+    if _SENTENCE_END.search(line):
+        return width(line) > _SHORTEST_SENTENCE
+    return width(line) > _LONGEST_LABEL and not line.endswith((":", "："))

@@ -117,10 +117,9 @@ class SiteModel:
             self._forms.note_if_permalink(url.url, page.content_hash, answer.referrer)
         self._recall(answer.base)
         is_empty = self._views.is_empty(answer)
-        if self._views.is_copy(answer) or (is_empty and self._budgets.keeps_repeating(form)):
+        if self._views.is_copy(answer) or (is_empty and self._budgets.is_mostly_empty(form)):
             return self._copy(answer, kind)
-        about = answer.base.title if answer.base else ""
-        news = self._learn(url.id, url.url, page.title, page.main_text, kind, about)
+        news = self._learn(url.id, url.url, page.title, page.main_text, kind, answer)
         if kind is PageKind.LOGIN_FORM and not news.has_words:
             return self._login_form(answer)
         if self._blanks.mirrors(answer, news):
@@ -251,8 +250,11 @@ class SiteModel:
             if record := self._store.record(self._unlearnt.popleft()):
                 self._learn(record.id, record.url, record.title, self._store.content(record.id).main_text, record.kind)
 
-    def _learn(self, page_id: int, url: str, title: str, text: str, kind: str, about: str = "") -> News:
+    def _learn(self, page_id: int, url: str, title: str, text: str, kind: str, answer: Answer | None = None) -> News:
+        about = answer.base.title if answer and answer.base else ""
         news = self._novelty.learn(page_id, url, title, text, about=about, is_list=kind == PageKind.LIST)
+        if answer:
+            self._views.note_full_quote(answer, news)
         self._revisions.note_page(page_id, url)
         is_its_own = news.source is None or family_of(self._store.url_of(news.source)) == family_of(url)
         if news.source and not is_its_own and kind != PageKind.LIST and self._store.record(news.source):

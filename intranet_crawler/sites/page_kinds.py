@@ -154,7 +154,11 @@ def is_denial(page: Page) -> bool:
     """It answers 200, and says nothing but that its visitor may not see it."""
     if page.content_type != HTML or not is_short(page):
         return False
-    return bool(_NO_PERMISSION.search(page.main_text)) or any(map(_DENIAL.fullmatch, _leads(page)))
+    return denies_permission(page.main_text) or any(map(_DENIAL.fullmatch, _leads(page)))
+
+
+def denies_permission(text: str) -> bool:
+    return bool(_NO_PERMISSION.search(text))
 
 
 def may_sign_in(page: Page) -> bool:

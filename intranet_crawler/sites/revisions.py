@@ -3,14 +3,11 @@
 import re
 from collections.abc import Container, Iterator
 
-from intranet_crawler.documents import similarity
 from intranet_crawler.documents.document import PageKind
 from intranet_crawler.recent import Recent
 from intranet_crawler.sites.evidence import Page, Record, SiteStore
 from intranet_crawler.sites.novelty import has_the_name_of
 from intranet_crawler.sites.url_patterns import family_of, is_hash, parts_of
-from intranet_crawler.text.figures import masked
-from intranet_crawler.text.wording import width
 
 _HEX_WORD = re.compile(r"\b[0-9a-f]{10,}\b")
 _SHORT_HASH = 10  # characters; a site writes one hash at several lengths
@@ -19,8 +16,6 @@ _CITED_HASHES = 3  # its own, and those of its relatives
 _COMPARED = 2  # hashes in the URL of a diff
 _CITING_CHARS = 5000
 _MOST_NAMES = 4
-_PARAGRAPH = 60  # cells; shorter lines are fields and labels
-_REWORDED = 0.3  # of the runs of words in two paragraphs
 
 
 class Revisions:
@@ -70,20 +65,18 @@ class Revisions:
                 self._known.put(key, True)
         return is_revision
 
-    def rewrites_a_page(self, url: str, page: Page, referrer: Record | None) -> bool:
-        """It has another page's name and rewords its paragraphs, under a longer URL with a number or a hash more."""
+    def originals_of(self, url: str, title: str, referrer: Record | None) -> Iterator[Record]:
+        """The pages whose name it has, under a longer URL with a number or a hash more."""
         values = _values_in(url)
         numbers = {value for value in values if value.isdigit() or is_hash(value)}
         if not numbers:
-            return False
+            return
         named = filter(None, self._pages.get_all([value for value in values if value not in numbers]))
         for other in filter(None, [referrer, *map(self._store.record, named)]):
             theirs = _values_in(other.url)
             is_below = len(values) > len(theirs) and not numbers.issubset(theirs)
-            may_be_current = is_below and other.kind == PageKind.CONTENT and has_the_name_of(page.title, other.title)
-            if may_be_current and _rewords(page.main_text, self._store.content(other.id).main_text):
-                return True
-        return False
+            if is_below and other.kind == PageKind.CONTENT and has_the_name_of(title, other.title):
+                yield other
 
     def _has_a_twin(self, url: str, title: str) -> bool:
         return any(has_the_name_of(twin.title, _HEX_WORD.sub("", title)) for twin in self._twins(url))
@@ -95,14 +88,6 @@ class Revisions:
                 twin = self._store.id_of(url.replace(value, name))
                 if twin and (record := self._store.record(twin)):
                     yield record
-
-
-def _rewords(text: str, other: str) -> bool:
-    """With other figures alone it is a variant, and a list has many paragraphs for the one of its entry."""
-    ours, theirs = ({masked(line) for line in each.split("\n") if width(line) >= _PARAGRAPH} for each in (text, other))
-    gained = "\n".join(sorted(ours - theirs))
-    lost = "\n".join(sorted(theirs - ours))
-    return 0 < len(lost) < 2 * len(gained) and similarity.jaccard(gained, lost) >= _REWORDED
 
 
 def _values_in(url: str) -> list[str]:

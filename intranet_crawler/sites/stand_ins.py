@@ -74,6 +74,8 @@ class StandIns:
                 return StandIn.LOGIN_FORM
             if page_kinds.is_denial(page):
                 return StandIn.DENIAL
+        elif old and page_kinds.is_denial(page) and self._gives_way_to_a_denial(url, old, page):
+            return StandIn.DENIAL
         if self._is_error(url, page, old):
             return StandIn.ERROR
         if page.is_captcha and url.depth:
@@ -129,6 +131,11 @@ class StandIns:
         after = _wording("", page.main_text, url.url).split("\n")
         lost = _lines_only_in(before, after)
         return _Edit(_lines_only_in(after, before), lost, is_most=2 * sum(map(len, lost)) > sum(map(len, before)))
+
+    def _gives_way_to_a_denial(self, url: Url, old: Record, page: Page) -> bool:
+        """Under its own title. An article on that message had it all along, or keeps its other text."""
+        edit = self._edit(url, old, page)
+        return edit.is_most and page_kinds.denies_permission("\n".join(edit.gained))
 
     def _life(self) -> Sign:
         self._new_texts.clear()

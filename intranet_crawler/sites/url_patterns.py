@@ -22,6 +22,7 @@ _NAMESPACE = re.compile(r"[A-Z][A-Za-z_]*(?::|%3A)")
 # These say which of a script's screens is meant, so their value belongs to the family.
 _SELECTOR = re.compile(r"\w*action|a|act|do|op|cmd|task|view|mode|tab|module|controller|page|format", re.I)
 _WORD = re.compile(r"[A-Za-z][A-Za-z_]{0,24}")
+_PHRASE = re.compile(r"%|[-_+].*[-_+]")  # as pages are named, and screens are not
 _WILDCARDS = {REST: "[^?]*", ANY: "[^/?]*", NUMBER: r"\d[\d.-]*", HASH: "[+@~]?[0-9a-fA-F-]{10,}"}
 _WILDCARD = re.compile(f"({'|'.join(map(re.escape, _WILDCARDS))})")
 
@@ -110,7 +111,8 @@ def _path_shape(parts: Parts) -> str:
     if HASH in shapes:  # a whole tree of files lies below each revision
         return _join([*shapes[: shapes.index(HASH) + 1], REST])
     # A script, or what is done to a numbered thing, is no page's name.
-    is_fixed = parts.parameters or _SCRIPT.search(name) or (shapes[-1:] == [NUMBER] and name.isalpha())
+    is_a_screen = parts.parameters and not _PHRASE.search(name)
+    is_fixed = is_a_screen or _SCRIPT.search(name) or (shapes[-1:] == [NUMBER] and name.isalpha())
     return _join([*shapes, segment_shape(name) if is_fixed or not name else _name_shape(name)])
 
 

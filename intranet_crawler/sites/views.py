@@ -1,5 +1,6 @@
 """Whether a page is only another way to look at one that has a record. Its text decides, and not its URL."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from intranet_crawler.documents import similarity
@@ -15,11 +16,14 @@ from intranet_crawler.sites.revisions import Revisions
 from intranet_crawler.sites.url_forms import UrlKind
 from intranet_crawler.sites.url_patterns import family_of, is_hash
 from intranet_crawler.text.figures import READING, masked, prices_in, without_clocks, without_dates
-from intranet_crawler.text.wording import TITLE_SEPARATOR
+from intranet_crawler.text.wording import TITLE_SEPARATOR, width
 
 _MOST_CLOCKS = 10  # lines
 _OWN_SHARE = 0.2  # a view with so much text of its own is content
 _HALF = 0.5
+_PARAGRAPH = 60  # cells; shorter lines are fields and labels
+_REWORDED = 0.3  # of the runs of words in two paragraphs
+_FEWEST_RUNS = 20  # of three words; fewer may be a heading and a menu
 _EXCERPT = 0.3  # a page that has less of another is an entry of that one, and no view of it
 
 
@@ -40,7 +44,7 @@ class Views:
     def is_copy(self, answer: Answer) -> bool:
         """It has no title and no line of its own, and whoever may find it may find the page that it repeats."""
         if not answer.form.may_be_a_copy:
-            return False
+            return self._has_a_new_stamp(answer)
         base = _base_as_open_as(answer)
         return self.has_exact_copy(answer) or (base is not None and self.repeats(base, answer.page))
 
@@ -56,6 +60,18 @@ class Views:
         is_known = base is not None and self._learn_frame(answer.page.title, answer.page.main_text, base)
         return is_known and answer.form.kind is UrlKind.VIEW
 
+    def note_full_quote(self, answer: Answer, news: News) -> None:
+        """A page that it quotes in full is its source, though a form's help or a diff's frame may well be longer."""
+        has_a_hash = answer.form.kind >= UrlKind.TOKEN_VARIANT
+        for other in filter(None, [answer.base, *(self._originals_of(answer) if has_a_hash else ())]):
+            if other.id == news.source or family_of(other.url) == family_of(answer.url.url):
+                continue
+            text = self._text_of(other)
+            runs = similarity.runs(text)
+            missing = runs - similarity.runs(answer.page.main_text)
+            if len(runs) >= _FEWEST_RUNS and len(missing) < _OWN_SHARE * len(runs):
+                news.source, news.quoted_chars = other.id, len(text)
+
     def note_unchanged(self, record: Record, base: Record) -> None:
         self._learn_frame(record.title, self._text_of(record), base)
 
@@ -66,9 +82,15 @@ class Views:
         if form.kind is UrlKind.REVISION and answer.base and self._is_a_revision_of(answer.base, page):
             return View(PageKind.HISTORY, Cost.COPY)
         view = self._by_its_quotes(answer, news)
-        if view is None and self._revisions.rewrites_a_page(url, page, answer.referrer):
+        if view is None and any(_rewords(page.main_text, self._text_of(each)) for each in self._originals_of(answer)):
             return View(PageKind.HISTORY, Cost.COPY if form.kind >= UrlKind.TOKEN_VARIANT else 0)
         return view
+
+    def _has_a_new_stamp(self, answer: Answer) -> bool:
+        """An earlier visit has stored this very page under another query, to which no link has led this time."""
+        url = answer.url
+        is_new = answer.old is None and "?" in url.url and not url.hops
+        return is_new and self.has_exact_copy(answer) and self._store.has_earlier_url(url, answer.page.content_hash)
 
     def _by_its_quotes(self, answer: Answer, news: News) -> View | None:
         form, page, base = answer.form, answer.page, answer.base
@@ -103,6 +125,9 @@ class Views:
             return None
         is_near = source in (answer.base, answer.referrer) or url.startswith(source.url + "/")
         return source if answer.form.kind or is_near or source.title == answer.page.title else None
+
+    def _originals_of(self, answer: Answer) -> Iterator[Record]:
+        return self._revisions.originals_of(answer.url.url, answer.page.title, answer.referrer)
 
     def _is_a_revision_of(self, base: Record, page: Page) -> bool:
         """It has the page's name, and half its text or, where it was rewritten, its heading."""
@@ -147,6 +172,14 @@ def is_a_form_about_its_referrer(answer: Answer, news: News) -> bool:
         return False
     is_below = answer.url.url.startswith(record.url.rstrip("/") + "/") and urls.split(record.url)[1] != "/"
     return is_below and title != record.title and title.endswith(record.title)
+
+
+def _rewords(text: str, other: str) -> bool:
+    """With other figures alone it is a variant, and a list has many paragraphs for the one of its entry."""
+    ours, theirs = ({masked(line) for line in each.split("\n") if width(line) >= _PARAGRAPH} for each in (text, other))
+    gained = "\n".join(sorted(ours - theirs))
+    lost = "\n".join(sorted(theirs - ours or theirs))  # a diff may show both
+    return 0 < len(lost) < 2 * len(gained) and similarity.jaccard(gained, lost) >= _REWORDED
 
 
 def _base_as_open_as(answer: Answer) -> Record | None:

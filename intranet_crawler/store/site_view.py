@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 
 from intranet_crawler.documents.content import Content
-from intranet_crawler.sites.evidence import OpenLink, Record
+from intranet_crawler.sites.evidence import OpenLink, Record, Url
 from intranet_crawler.store.catalogue import Catalogue
 from intranet_crawler.store.urls import UrlRow, UrlTable
 
@@ -17,6 +17,10 @@ _HAS_COPY = (
     "SELECT 1 FROM pages INDEXED BY pages_by_content CROSS JOIN urls USING (id), urls AS asked"
     " WHERE asked.id = ?1 AND content_hash = ?2 AND pages.id != ?1 AND access = ?3 AND pages.server = asked.server"
     " AND (urls.reason IS NULL OR urls.pass != asked.pass)"
+)
+_HAS_EARLIER_URL = (
+    "SELECT 1 FROM pages INDEXED BY pages_by_content CROSS JOIN urls USING (id)"
+    " WHERE content_hash = ? AND pass != ? AND instr(url, ?) = 1"
 )
 _IS_CONFIRMED = (
     "SELECT 1 FROM urls WHERE id = ?2 AND state = 'fetched' AND reason IS NULL"
@@ -76,6 +80,10 @@ class SiteView:
     def has_copy(self, url_id: int, content_hash: str, *, needs_login: bool) -> bool:
         values = url_id, content_hash, "login" if needs_login else "public"
         return self._db.execute(_HAS_COPY, values).fetchone() is not None
+
+    def has_earlier_url(self, url: Url, content_hash: str) -> bool:
+        values = content_hash, url.pass_id, url.url.partition("?")[0] + "?"
+        return self._db.execute(_HAS_EARLIER_URL, values).fetchone() is not None
 
     def is_confirmed_for(self, url_id: int, other: int) -> bool:
         return self._db.execute(_IS_CONFIRMED, (url_id, other)).fetchone() is not None

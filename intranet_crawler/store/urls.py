@@ -61,12 +61,14 @@ _UPDATE = f"UPDATE urls SET {', '.join(name + ' = ?' for name in _COLUMNS[3:])} 
 
 _IS_WAY_IN = """
 WITH RECURSIVE way (id) AS (SELECT :id UNION SELECT target FROM way JOIN urls USING (id) WHERE target)
-SELECT 1 WHERE 1 < (
-    SELECT count(*) FROM way CROSS JOIN links ON source = way.id CROSS JOIN pages ON pages.id = links.target
+SELECT 1 WHERE EXISTS (
+    SELECT 1 FROM way CROSS JOIN links ON source = way.id CROSS JOIN pages ON pages.id = links.target
     CROSS JOIN urls ON urls.id = pages.id WHERE instr(url, :folder) = 1 AND urls.id NOT IN way
 ) AND EXISTS (
     SELECT 1 FROM links CROSS JOIN urls ON urls.id = source
     WHERE links.target = :id AND state = 'fetched' AND reason IS NULL AND instr(url, :folder) != 1
+    UNION ALL
+    SELECT 1 FROM urls WHERE target = :id AND reason = 'redirect' AND pass = :pass AND instr(url, :folder) != 1
 ) AND NOT EXISTS (
     SELECT 1 FROM urls
     WHERE server = :server AND pass = :pass AND state = 'fetched' AND reason IS NULL AND instr(url, :folder) = 1
@@ -181,7 +183,7 @@ class UrlTable:
         return self._rows("WHERE server = ? AND pass = ? AND rule = ? AND state = 'skipped'", server, pass_id, family)
 
     def is_way_into_silent_folder(self, row: UrlRow, folder: str) -> bool:
-        """A page outside still links to it, it has led to several records inside, and this visit has read none."""
+        """It is still reached from outside, it has led to a record inside, and this visit has read none."""
         values = {"id": row.id, "server": row.server, "pass": row.pass_id, "folder": folder}
         return bool(self._cursor.execute(_IS_WAY_IN, values).fetchall())
 

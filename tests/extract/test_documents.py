@@ -150,6 +150,16 @@ def test_feed_gives_its_entries():
     assert (reading.title, reading.links) == ("News", [Link("http://hr.test/1?a=1&b=2")])
 
 
+def test_feed_gives_the_text_and_links_of_its_html_but_not_its_identifiers():
+    entry = b"&lt;a href=&quot;http://hr.test/1?a=1&amp;amp;b=2&quot;&gt;Pay day&lt;/a&gt;"
+    guid = b'<guid isPermaLink="false">http://hr.test/change-7</guid>'
+    reading = read_file(
+        b"<rss><item>%b<description>%b</description></item></rss>" % (guid, entry), content_type="text/xml"
+    )
+    assert (reading.text, reading.links) == ("Pay day", [Link("http://hr.test/1?a=1&b=2")])
+    assert reading.content_type == "application/rss+xml"
+
+
 def test_web_archive_named_as_a_word_file():
     archive = (
         b"MIME-Version: 1.0\r\nContent-Type: multipart/related;\r\n boundary=cut\r\n\r\n--cut\r\n"

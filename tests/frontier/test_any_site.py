@@ -446,6 +446,7 @@ EMPTY_TABS = {
     "a template": lambda name, text: html(f"Nobody has written about {name} yet.", title=f"Talk: {name} - Wiki"),
     "both": lambda name, text: html(f"{text}<p>No comments.", title=f"Comments on {name}"),
     "Chinese": lambda name, text: html("暂无评论", title=f"{name}的评论"),
+    "not found": lambda name, text: 404,
 }
 
 
@@ -458,8 +459,8 @@ def serve_with_tabs(simulation, spell, empty, tabs=1, kind=str):
         routes[f"/wiki/{name}"] = html(words(("text", name)), title=f"{name} - Wiki") + menu_of(paths)
         routes |= dict.fromkeys(paths, EMPTY_TABS[empty](name, words(("text", name))))
     filled = spell.format(names[36], words(tabs - 1, 1))
-    routes[filled] = EMPTY_TABS[empty](names[36], words(("text", names[36]))) + f"<p>{words('filled')}"
-    serve(simulation, {path: kind(page) for path, page in routes.items()}, listed=False)
+    routes[filled] = f"{routes[filled]}<p>{words('filled')}"
+    serve(simulation, {path: kind(page) for path, page in routes.items() if page != 404}, listed=False)
     return filled
 
 
@@ -761,6 +762,7 @@ def test_notices_of_one_wording_are_no_versions_of_the_page_that_quotes_them(sim
 def test_a_ticket_about_logging_in_is_content_where_every_page_has_a_login_box(simulation, title, text):
     box = "<aside><form>User <input name=u> Password <input type=password></form></aside>"
     routes = {"/issue7": html(text, title=title), "/login": html(text, title=title), "/enter": html("", title=title)}
+    routes["/help/login"] = html(text, title=title)
     routes["/"] = html(words("front", 200), *routes)
     serve(simulation, {path: page + box for path, page in routes.items()}, listed=False)
     simulation.crawl(SITE + "/")
@@ -797,3 +799,42 @@ def test_a_column_of_counters_is_no_change(simulation, columns, is_change):
         serve(simulation, {"/a": html("") + f"<table><tr><th>Topic<th>{columns.replace('|', '<th>')}{rows}</table>"})
         simulation.crawl(SITE + "/")
     assert bool(changed(simulation)) is is_change
+
+
+def test_a_page_that_gives_way_to_a_denial_under_its_own_title_is_hidden(simulation):
+    denial = "You must log in to view this page."
+    serve(simulation, {"/pay": html(words("pay")), "/help": html(denial), "/slip": html(words("slip"))})
+    simulation.crawl(SITE + "/")
+    serve(simulation, {"/pay": html(denial), "/help": html(denial) + " ", "/slip": html(f"{words('slip')}<p>{denial}")})
+    simulation.crawl(SITE + "/")
+    assert simulation.published() == {SITE + path for path in ("/", "/help", "/slip")}
+
+
+def test_a_time_stamp_in_every_link_adds_no_record_and_no_change(simulation):
+    pages = {f"/p{n}": html(words(n)) for n in range(10)}
+    simulation.routes[SITE + "/*"] = lambda lease: pages.get(lease.url.removeprefix(SITE).partition("?")[0], 404)
+    for day in range(3):
+        serve(simulation, {"/": html(words("front"), *(f"{path}?ts={1790000000 + day}" for path in pages))})
+        simulation.crawl(SITE + "/")
+        assert len(simulation.pages()) == 11
+        assert not (day and changed(simulation))
+
+
+def test_links_that_are_picked_at_random_are_no_change(simulation):
+    for visit in range(4):
+        picks = {n: random.Random(f"{visit} {n}").sample(range(12), 3) for n in range(12)}
+        links = {n: "".join(f'<li><a href="/p{other}">{words(other, 2)}</a>' for other in picks[n]) for n in picks}
+        serve(
+            simulation, {f"/p{n}": f"<main>{html(words(~n))}<h2>See also</h2><ul>{links[n]}</ul></main>" for n in links}
+        )
+        simulation.crawl(SITE + "/")
+        assert not (visit and changed(simulation))
+
+
+def test_a_form_with_its_pages_text_on_one_line_is_a_tool_however_long_its_help(simulation):
+    def page(n):
+        return f"{words(n, 15)}<p>{words(~n, 15)}"
+
+    forms = serve_with_views(simulation, page, lambda n: f"# {page(n).replace('<p>', ' ')}<p>{words('help', 60)}")
+    simulation.crawl(SITE + "/")
+    assert kinds_of(simulation, forms[2:]) <= {"tool", None}

@@ -142,6 +142,16 @@ def test_a_front_page_is_no_witness_for_an_application_in_a_folder(simulation, f
         assert len(simulation.pages()) == left
 
 
+@pytest.mark.parametrize("answer", [404, Redirected(SITE + "/", exchange=Exchange(status=302))])
+@pytest.mark.parametrize("link", ["/go", "/wiki/p1"])
+def test_a_folder_is_doubted_by_whatever_way_it_is_reached(simulation, link, answer):
+    front = front_page(link) | {SITE + "/go": Redirected(SITE + "/wiki/", exchange=Exchange(status=302))}
+    wiki = {url: page + '<a href="/wiki/">Start</a>' for url, page in pages(SITE + "/wiki", 5).items()}
+    for simulation.routes in (front | wiki, front | dict.fromkeys(wiki, answer)):
+        simulation.crawl(SITE + "/")
+    assert set(simulation.pages()) == {SITE + "/", *wiki}
+
+
 @pytest.mark.parametrize(("links", "left"), [([], []), (["/old/"], ["/old/p3"])])
 def test_a_folder_is_believed_at_once_when_its_link_has_gone_or_one_of_its_pages_lives(simulation, links, left):
     old, news = pages(SITE + "/old", 5), pages(SITE + "/news", 2)

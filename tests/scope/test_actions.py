@@ -9,6 +9,7 @@ HEX = "9f86d081884c7d659a2feaa0c55ad015"
 PLAINLY_ACTING = """/logout /account/sign-out/ /Logoff.aspx /wp-login.php?action=logout /index.php?logout
     /wiki/Special:UserLogout /index.php?title=Special:UserLogout /items/3/delete /items/delete/3
     /deleteUser.do?id=3 /a.php?do=del&id=3 /cgi-bin/reboot.cgi /list?unsubscribe=1 /docs/admin.php?cmd=purge
+    /_delete/Front%20Page /+destroy/Leave
     /%6Cogout /logout;x=1 /Ticket/Display.html?Action=Take&id=3 /news/5/toggle /post.php?post=1&_wpnonce=a1b2c3d4e5"""
 
 ONLY_UNDER_A_LOGIN = {

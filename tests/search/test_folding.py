@@ -101,6 +101,13 @@ def test_a_list_is_still_found_first_by_a_long_title_that_no_content_has(shelf):
     assert shelf.found("lab safety manual") == ["/print", "/chapter", "/contents"]
 
 
+@pytest.mark.parametrize("title", ["Travel expense claims", "会议室 预订 办法"])
+def test_a_view_that_lacks_the_sites_name_in_its_title_stays_below_its_page(shelf, title):
+    shelf.add("/raw", "The old text", title=title, kind=PageKind.HISTORY)
+    shelf.add("/page", "What holds today", title=f"Wiki - {title}")
+    assert shelf.found(title) == ["/page", "/raw"]
+
+
 @pytest.mark.parametrize(
     ("title", "text", "total"),
     [

@@ -19,6 +19,7 @@ _FREE_TEXT_KEY = re.compile(r"[qs]|.*(?:search|query|keyword|title|id|name|tag|l
 _AREA_KEYS = frozenset(["controller", "module", "area", "page", "section", "app", "c", "m"])
 _NOUN_KEYS = frozenset(["block", "run", "set", "flag", "import", "sync"])  # as often the name of a thing
 _LEAVING = re.compile(r"(?:user|do|wp-|[a-z]+_)?(?:log|sign)[-_]?(?:out|off)", re.I)
+_DELETING = re.compile(r"[_+@!]+(?:delete|destroy|remove|purge)")  # a wiki's command, before the name of its page
 _NO = frozenset(["0", "false", "no"])
 
 _SCRIPTS = frozenset(["cgi", "php", "asp", "aspx", "ashx", "asmx", "jsp", "jspa", "do", "action", "pl", "cfm", "json"])
@@ -134,7 +135,7 @@ def _action_in_query(query: str) -> str | None:
 def _action_in_path(folders: str, *, has_query: bool) -> str | None:
     """Its name is looked at before its place, since hardly any name is a verb."""
     segments = _segments(folders)
-    has_id = len(segments) > 1 and segments[-1].isdigit()
+    has_id = len(segments) > 1 and bool(segments[-1].isdigit() or _DELETING.fullmatch(segments[-2]))
     name = segments[-2] if has_id else segments[-1]
     stem, extension = _stem(name), _extension(name)
     is_bare_verb = stem.isalpha() and not extension and _is_plain_verb(stem)

@@ -17,6 +17,7 @@ Row = dict[str, Any]
 
 # Earlier versions, tool pages and login forms come and go with a site's machinery.
 _IS_NEWS = "page_kind IN ('content', 'list')"
+_JUNK = "('given-up', 'application')"
 _PAGES = f"""
 SELECT url, pages.title, pages.first_pass, changed_pass, modified_at, fetched_at, {IS_PUBLISHED} AS is_published,
        origin, owner, servers.pass AS visit
@@ -74,10 +75,10 @@ def _gone(db: sqlite3.Connection, chosen: SiteFilter) -> Iterator[Row]:
 
 
 def _tombstones(db: sqlite3.Connection) -> Iterator[Row]:
-    """A sample of a family that was given up, or a page's other name, is news only to the change feed."""
+    """Junk that was taken out, or a page's other name, is news only to the change feed."""
     sql = "SELECT alias.origin, site.origin FROM servers AS alias JOIN servers AS site ON site.id = alias.alias_of"
     sites = dict(db.execute(sql).fetchall())
-    for page in map(dict, db.execute(f"SELECT * FROM tombstones WHERE reason != 'given-up' AND {_IS_NEWS}")):
+    for page in map(dict, db.execute(f"SELECT * FROM tombstones WHERE reason NOT IN {_JUNK} AND {_IS_NEWS}")):
         origin, path = urls.split(page["url"])
         if page["reason"] != Reason.ALIAS:
             yield page
