@@ -10,6 +10,8 @@ from string import ascii_lowercase
 import pytest
 
 from intranet_crawler.frontier.messages import Exchange, Redirected
+from intranet_crawler.store.database import open_to_read
+from intranet_crawler.store.reports.families import families
 from tests.support.simulation import BehindLogin
 
 SITE = "http://10.0.0.1"
@@ -481,6 +483,17 @@ def test_many_tabs_are_tried_in_turn_and_the_empty_ones_do_not_pile_up(simulatio
         assert not visit or "content" not in kinds_of(simulation, changed(simulation))
     assert kinds_of(simulation, [filled]) == {"content"}
     assert len(simulation.pages()) < 110
+
+
+@pytest.mark.parametrize(("tabs", "is_advised"), [(1, True), (5, False)])
+def test_deny_is_advised_for_a_tab_only_once_every_pages_has_been_tried(simulation, tabs, is_advised):
+    pages = {f"/show?id={n}": [f"/show?id={n}&tab={words(tab, 1)}" for tab in range(tabs)] for n in range(40)}
+    for path, views in pages.items():
+        serve(simulation, dict.fromkeys([path, *views], html(words(path)) + menu_of(views)), listed=False)
+    serve(simulation, {"/": html(words("front"), *pages)}, listed=False)
+    simulation.crawl(SITE + "/")
+    with closing(open_to_read(simulation.store)) as db:
+        assert any(row["deny"] for row in families(db)) is is_advised
 
 
 def test_a_tab_that_is_filled_later_has_its_turn_and_is_new(simulation):

@@ -22,11 +22,15 @@ _IS_CONTENT = """page_kind = 'content' AND content_hash IS NOT (
     SELECT content_hash FROM pages AS original WHERE original.id = pages.duplicate_of
 )"""
 # A list or a view may have text that stands nowhere else, and nobody knows what a URL has that was not let in.
+# Nor what a tab has that is still to have its turn.
 _CONTENT_AND_THE_WAY_TO_IT = f"""
 WITH RECURSIVE needed (id) AS (
-    SELECT id FROM urls LEFT JOIN pages USING (id) WHERE urls.server = (SELECT id FROM servers WHERE origin = ?) AND (
+    SELECT id FROM urls LEFT JOIN pages USING (id) WHERE urls.server = (SELECT id FROM servers WHERE origin = ?1) AND (
         {_IS_CONTENT} OR novel AND page_kind IN ('list', 'tool') OR reason GLOB 'http-5*'
         OR reason IN ('login-required', 'http-401', 'http-403', 'http-429', 'error', 'outage')
+        OR urls.status IS NULL AND NOT barren AND rule IN (
+            SELECT key FROM json_each((SELECT given_up FROM servers WHERE origin = ?1)) WHERE value = 'repeat'
+        )
     )
     UNION SELECT referrer FROM needed JOIN urls USING (id)
 )
