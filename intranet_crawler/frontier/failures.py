@@ -9,9 +9,7 @@ from intranet_crawler.frontier.admission import RETRY_PRIORITY, Admission
 from intranet_crawler.frontier.interface import Stats
 from intranet_crawler.frontier.links import LinkIntake
 from intranet_crawler.frontier.login_walls import LoginWalls
-from intranet_crawler.frontier.messages import (
-    Exchange,
-)
+from intranet_crawler.frontier.messages import Exchange
 from intranet_crawler.frontier.retries import allowed_retries
 from intranet_crawler.frontier.server import Server
 from intranet_crawler.states import Reason, Refusal, Role, State

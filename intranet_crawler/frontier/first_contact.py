@@ -5,14 +5,7 @@ from dataclasses import dataclass
 from intranet_crawler.discovery.devices import classify
 from intranet_crawler.frontier.admission import Admission, Provenance
 from intranet_crawler.frontier.aliases import Aliases
-from intranet_crawler.frontier.messages import (
-    Locked,
-    Outcome,
-    Read,
-    Redirected,
-    Refused,
-    Unchanged,
-)
+from intranet_crawler.frontier.messages import Locked, Outcome, Read, Redirected, Refused, Unchanged
 from intranet_crawler.frontier.server import Server, Stage
 from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.scope import urls

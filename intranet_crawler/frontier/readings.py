@@ -13,9 +13,7 @@ from intranet_crawler.frontier.failures import ERRORS, NOINDEX, Failures
 from intranet_crawler.frontier.interface import Stats
 from intranet_crawler.frontier.links import LinkIntake
 from intranet_crawler.frontier.login_walls import ADD_A_LOGIN, LoginWalls
-from intranet_crawler.frontier.messages import (
-    Read,
-)
+from intranet_crawler.frontier.messages import Read
 from intranet_crawler.frontier.server import Server
 from intranet_crawler.frontier.servers import Servers
 from intranet_crawler.sites import page_kinds

@@ -851,3 +851,19 @@ def test_a_form_with_its_pages_text_on_one_line_is_a_tool_however_long_its_help(
     forms = serve_with_views(simulation, page, lambda n: f"# {page(n).replace('<p>', ' ')}<p>{words('help', 60)}")
     simulation.crawl(SITE + "/")
     assert kinds_of(simulation, forms[2:]) <= {"tool", None}
+
+
+def test_a_revision_that_has_since_been_rewritten_is_known_by_its_heading(simulation):
+    head = "<title>Leave</title><h1>Leave</h1>"
+    serve(simulation, {"/leave": head + words("now"), "/leave?rev=1": head + words("then")})
+    simulation.crawl(SITE + "/")
+    assert kinds_of(simulation, ["/leave?rev=1"]) == {"history"}
+
+
+@pytest.mark.parametrize("spell", ["/orders/{}", "/orders?key={}"])
+def test_records_that_show_their_hash_under_their_lists_title_are_no_revisions(simulation, spell):
+    orders = {spell.format(commit(n)): html(f"Order {commit(n)}<p>{words(n, 9)}", title="Orders") for n in range(20)}
+    routes = {"/": html(words("front"), "/orders"), "/orders": html(words("list"), *orders, title="Orders")}
+    serve(simulation, routes | orders, listed=False)
+    simulation.crawl(SITE + "/")
+    assert kinds_of(simulation, orders) == {"content"}
