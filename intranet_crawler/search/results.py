@@ -76,7 +76,7 @@ def _tiers(corpus: Corpus, meant: Interpretation, request: SearchRequest) -> Ite
 
 
 def _list_asked_for_by_title(engine: Engine, meant: Interpretation) -> Clause | None:
-    """A word or two name a subject, and want its content. A longer title that is in no content's names that page."""
+    """A word or two name a subject, and want its content. A longer title names its page, unless content has it too."""
     if not meant.titles or sum(len(term.words) for term in meant.terms) < _WORDS_THAT_NAME_A_LIST:
         return None
     named = narrowed(meant.matches, meant.titles)

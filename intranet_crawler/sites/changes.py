@@ -22,6 +22,8 @@ _LONGEST_LINE = 2000
 _FEWEST_PAGES = 4
 _MOST_PAGES = 2 / 3
 _SITE = ""  # counted beside each section
+# "« Previous | 3 of 10 | Next »" may go by the list that its visitor saw last.
+_PAGER = re.compile(r"\W*+(?:prev(?:ious)?|上一\w)(?:[\W\d]|of)*+(?:next|下一\w)\W*+", re.I)
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -125,6 +127,7 @@ class Changes:
 def _steady(lines: list[str], differing: set[str]) -> list[str]:
     if figures.has_a_column_of_counters("\n".join(lines)):
         lines = [line for line in lines if not line.replace(",", "").isdigit()]
+    lines = [line for line in lines if not _PAGER.fullmatch(line)]
     return [figures.without_moving_figures(line) if line in differing else line for line in lines]
 
 

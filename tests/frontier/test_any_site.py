@@ -867,3 +867,14 @@ def test_records_that_show_their_hash_under_their_lists_title_are_no_revisions(s
     serve(simulation, routes | orders, listed=False)
     simulation.crawl(SITE + "/")
     assert kinds_of(simulation, orders) == {"content"}
+
+
+@pytest.mark.parametrize(
+    ("line", "is_change"),
+    [("« Previous | 3 of 10 | Next »", False), ("上一页 3/10 下一页", False), ("Previous owner: 3, next door", True)],
+)
+def test_a_pager_that_comes_and_goes_is_no_change(simulation, line, is_change):
+    for extra in ("", line):
+        serve(simulation, {"/a": html(f"{words('a')}<p>{extra}")})
+        simulation.crawl(SITE + "/")
+    assert bool(changed(simulation)) is is_change

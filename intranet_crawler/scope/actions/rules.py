@@ -135,15 +135,15 @@ def _action_in_query(query: str) -> str | None:
 def _action_in_path(folders: str, *, has_query: bool) -> str | None:
     """Its name is looked at before its place, since hardly any name is a verb."""
     segments = _segments(folders)
-    has_id = len(segments) > 1 and bool(segments[-1].isdigit() or _DELETING.fullmatch(segments[-2]))
-    name = segments[-2] if has_id else segments[-1]
+    ends_with_target = len(segments) > 1 and bool(segments[-1].isdigit() or _DELETING.fullmatch(segments[-2]))
+    name = segments[-2] if ends_with_target else segments[-1]
     stem, extension = _stem(name), _extension(name)
     is_bare_verb = stem.isalpha() and not extension and _is_plain_verb(stem)
-    if stem.lower() == "special:userlogout" or (is_bare_verb and not has_id and _follows_id(folders)):
+    if stem.lower() == "special:userlogout" or (is_bare_verb and not ends_with_target and _follows_id(folders)):
         return name
 
     # "deleteUser.do?id=3" acts on something; "delete-account.php" is more likely prose.
-    has_object = has_query or has_id or extension == "cgi"
+    has_object = has_query or ends_with_target or extension == "cgi"
     verb = words.command_verb(stem, anywhere=True) if has_object else stem.lower()
     destroys = verb in words.DESTRUCTIVE and extension not in _PAGES
     if not (destroys or _LEAVING.fullmatch(stem)):
