@@ -252,7 +252,8 @@ class SiteModel:
 
     def _learn(self, page_id: int, url: str, title: str, text: str, kind: str, answer: Answer | None = None) -> News:
         about = answer.base.title if answer and answer.base else ""
-        news = self._novelty.learn(page_id, url, title, text, about=about, is_list=kind == PageKind.LIST)
+        known_urls = f"{url} {answer.referrer.url}" if answer and answer.referrer else url
+        news = self._novelty.learn(page_id, known_urls, title, text, about=about, is_list=kind == PageKind.LIST)
         if answer:
             self._views.note_full_quote(answer, news)
         self._revisions.note_page(page_id, url)

@@ -19,6 +19,7 @@ _DATE = re.compile(
 )
 _EXTENSION = re.compile(r"\.[A-Za-z]\w{0,4}$")
 _NAMESPACE = re.compile(r"[A-Z][A-Za-z_]*(?::|%3A)")
+_KIND_OF_THING = re.compile(r"[a-z]{3,}(?=\d+$)")  # as in issue7 and msg7
 # These say which of a script's screens is meant, so their value belongs to the family.
 _SELECTOR = re.compile(r"\w*action|a|act|do|op|cmd|task|view|mode|tab|module|controller|page|format", re.I)
 _WORD = re.compile(r"[A-Za-z][A-Za-z_]{0,24}")
@@ -127,8 +128,8 @@ def _name_shape(name: str) -> str:
     stem = name.removesuffix(extension)
     if (shape := segment_shape(stem)) != stem:
         return shape + extension
-    namespace = _NAMESPACE.match(stem)
-    return f"{namespace[0] if namespace else ''}{ANY}{extension}"
+    prefix = _NAMESPACE.match(stem) or _KIND_OF_THING.match(name)
+    return f"{prefix[0] if prefix else ''}{ANY}{extension}"
 
 
 def _join(segments: list[str]) -> str:

@@ -878,3 +878,12 @@ def test_a_pager_that_comes_and_goes_is_no_change(simulation, line, is_change):
         serve(simulation, {"/a": html(f"{words('a')}<p>{extra}")})
         simulation.crawl(SITE + "/")
     assert bool(changed(simulation)) is is_change
+
+
+def test_a_message_that_its_issue_shows_in_full_is_a_tool(simulation):
+    issues = {f"/issue{n}": html(words(n), f"/msg{n}", title=words(-n, 2)) for n in range(1, 9)}
+    messages = {f"/msg{n}": html(f"{words(n)}<p>Linked to issue{n}", title=f"Message {n}") for n in range(1, 9)}
+    serve(simulation, {"/": html(words("front"), *issues), **issues, **messages}, listed=False)
+    simulation.crawl(SITE + "/")
+    assert kinds_of(simulation, issues) == {"content"}
+    assert kinds_of(simulation, list(messages)[1:]) == {"tool"}
