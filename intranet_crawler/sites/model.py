@@ -22,7 +22,7 @@ from intranet_crawler.sites.novelty import News, Novelty
 from intranet_crawler.sites.revisions import Revisions
 from intranet_crawler.sites.stand_ins import StandIns
 from intranet_crawler.sites.url_forms import UrlForm, UrlForms, UrlKind
-from intranet_crawler.sites.url_patterns import family_of
+from intranet_crawler.sites.url_patterns import family_of, numbered_name_in
 from intranet_crawler.states import Reason, Refusal, Role
 
 _PAGES_LEARNT_AT_ONCE = 1000
@@ -252,8 +252,9 @@ class SiteModel:
 
     def _learn(self, page_id: int, url: str, title: str, text: str, kind: str, answer: Answer | None = None) -> News:
         about = answer.base.title if answer and answer.base else ""
-        known_urls = f"{url} {answer.referrer.url}" if answer and answer.referrer else url
-        news = self._novelty.learn(page_id, known_urls, title, text, about=about, is_list=kind == PageKind.LIST)
+        # It is no news that a message names its issue.
+        thing = numbered_name_in(answer.referrer.url) if answer and answer.referrer else ""
+        news = self._novelty.learn(page_id, f"{url} {thing}", title, text, about=about, is_list=kind == PageKind.LIST)
         if answer:
             self._views.note_full_quote(answer, news)
         self._revisions.note_page(page_id, url)

@@ -100,6 +100,11 @@ def is_hash(text: str) -> bool:
     return bool(_HASH.fullmatch(text))
 
 
+def numbered_name_in(url: str) -> str:
+    name = parts_of(url).segments[-1]
+    return name if _KIND_OF_THING.match(name) else ""
+
+
 def names_a_date(path: str) -> bool:
     return bool(_DATE.search(path))
 

@@ -27,7 +27,7 @@ ONLY_UNDER_A_LOGIN = {
     "token": f"""/x?id=3&t={HEX} /x?{HEX}=1 /x?id=3&k=Qx81mZpa0L /x?token=abc /viewtopic.php?t=3&hash=1a2b3c4d
         /task/5/frob/{HEX} /report.pdf?access_token=abc""",
     "secret": f"""/activity.atom?key={HEX} /NoAuth/rss/root/{HEX[:16]}/?Query=x /calendar/{HEX}.ics /s/Qx81mZpa0LbT4
-        /NoAuth/iCal/root/{HEX[:16]}/Owner /iCal/{HEX}/x
+        /NoAuth/iCal/root/{HEX[:16]}/Owner /NoAuth/rss/root/2281269454276395/ /iCal/{HEX}/x
         /public/board/{HEX} /?controller=FeedController&action=user&token={HEX}""",
     "area": """/wp-admin/ /admin/users /Prefs/Other.html /user/settings /Helpers/Toggle/TicketBookmark?id=1
         /my/account /index.php?title=Special:Preferences /?controller=ConfigController /ucp.php?i=1 /ajax/frob""",

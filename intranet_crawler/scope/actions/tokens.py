@@ -16,6 +16,7 @@ _NAME_OF_A_THING = re.compile(
     r".*(?:id|file|name|path|doc|document|title|page|url|rev|revision|version|commit|slug|tag)s?\d?"
     r"|[fhpqsv]|h[bp]|ver|sha1?|ref|from|to|after|before|cursor|query|search|media|image|sku|no|number"
 )
+_DIGITS_BY_CHANCE = re.compile(r"\d{16,}")  # a token in hex may have no letter
 _UUID = re.compile(r"\{?[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\}?", re.I)
 _HEX = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{10,}", re.I)
 _TOKEN_CHARACTERS = re.compile(r"[\w+/=\\.:~-]{10,}", re.ASCII)
@@ -65,7 +66,7 @@ def is_for_sharing(path: str) -> bool:
 def tokens_in_folders(folders: str) -> Iterator[str]:
     for segment in folders.split("/"):
         stem = segment.partition(".")[0]
-        if looks_random(stem) or _UUID.fullmatch(stem):
+        if looks_random(stem) or _UUID.fullmatch(stem) or _DIGITS_BY_CHANCE.fullmatch(stem):
             yield stem
 
 
