@@ -33,6 +33,12 @@ class Recent(Generic[K, V]):
         self._make_room()
         self._young[key] = value
 
+    def exchange(self, key: K, value: V) -> V | None:
+        """Puts a value, and returns the one before it."""
+        previous = self.get(key)
+        self.put(key, value)
+        return previous
+
     def put_all(self, keys: Iterable[K], value: V) -> None:
         self._make_room()
         self._young.update(zip(keys, repeat(value)))

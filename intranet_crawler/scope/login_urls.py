@@ -22,16 +22,21 @@ def is_login_url(url: str) -> bool:
     path, _, query = urls.split(url)[1].partition("?")
     if _PROTOCOL.search(query) or any(map(is_login_parameter, query.split("&"))):
         return True
-    *folders, name = (segment.partition(";")[0] for segment in unquote(path).strip("/").split("/"))
+    *folders, name = _names_in(path)
     stem, _, extension = name.partition(".")
     if _PAGE.fullmatch(stem):
         return True
-    is_article = "-" in stem or is_among_articles(url) or ("htm" in extension and stem != "index")
+    is_article = "-" in stem or any(map(_ARTICLES.fullmatch, folders)) or ("htm" in extension and stem != "index")
     return not is_article and any(map(_FOLDER.fullmatch, folders))
 
 
 def is_among_articles(url: str) -> bool:
-    return any(map(_ARTICLES.fullmatch, urls.split(url)[1].partition("?")[0].rstrip("/").split("/")[:-1]))
+    *folders, _ = _names_in(urls.split(url)[1].partition("?")[0])
+    return any(map(_ARTICLES.fullmatch, folders))
+
+
+def _names_in(path: str) -> list[str]:
+    return [segment.partition(";")[0] for segment in unquote(path).strip("/").split("/")]
 
 
 def is_login_parameter(parameter: str) -> bool:

@@ -66,9 +66,7 @@ class Blanks:
     def _is_rearranged(self, text: str, previous: str) -> bool:
         """Each week's menu is another choice of the same dishes."""
         runs = runs_of(tokens_of(text))
-        wording = hash(tuple(runs))
-        is_first = not self._wordings.get(wording)
-        self._wordings.put(wording, True)
+        is_first = not self._wordings.exchange(hash(tuple(runs)), True)
         return is_first and len(set(runs).difference(runs_of(tokens_of(previous)))) >= _FEWEST_OTHER_RUNS
 
 

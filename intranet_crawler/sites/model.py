@@ -243,8 +243,7 @@ class SiteModel:
 
     def _recall(self, base: Record | None) -> None:
         """Learns the pages that were not read in this visit."""
-        if base and not self._recalled.get(base.id):
-            self._recalled.put(base.id, True)
+        if base and not self._recalled.exchange(base.id, True):
             self._unlearnt.appendleft(base.id)
         while self._unlearnt:
             if record := self._store.record(self._unlearnt.popleft()):

@@ -146,10 +146,7 @@ class Views:
         frame = "\n".join([title, *lines])
         for name in TITLE_SEPARATOR.split(base.title):
             frame = frame.replace(name.strip(), "")
-        key = hash(without_clocks(frame))
-        is_known = bool(self._frames.get(key))
-        self._frames.put(key, True)
-        return is_known
+        return bool(self._frames.exchange(hash(without_clocks(frame)), True))
 
     def _text_of(self, record: Record) -> str:
         return self._store.content(record.id).main_text
