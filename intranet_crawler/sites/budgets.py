@@ -39,7 +39,7 @@ BARREN_IN_A_TRAP = 2  # one barren page, such as a frameset, may lead to real on
 _REPEATS = 4  # barren pages in a row, and repeats of one part of a URL, that show it to be growing without end
 _MISSES_PER_YIELD = 4  # are forgiven, so an archive that has given a thousand pages outlasts any gap in it
 _FEWEST_MISSES = 2
-_EMPTY = (Miss.REPEAT, Miss.MISSING)  # what a tab gives until someone fills it
+EMPTY_TAB = (Miss.REPEAT, Miss.MISSING)  # what a tab gives until someone fills it
 _EVEN_STEP = 10
 _WIDENING_STEP = 4
 _MOST_REMEMBERED = 500
@@ -76,7 +76,7 @@ class Budgets:
     ) -> None:
         self._remembered = remembered if patience else {}
         # They stay so, though a sample has them taken up again.
-        self.mostly_empty = {family for family, miss in self._remembered.items() if miss in _EMPTY}
+        self.mostly_empty = {family for family, miss in self._remembered.items() if miss in EMPTY_TAB}
         self._remember = remember
         self._patience = patience
         self._visit = visit
@@ -189,7 +189,7 @@ class Budgets:
         if miss is not Miss.BLANK and len(self._remembered) < _MOST_REMEMBERED:
             self._remembered[family] = miss
             self._remember(self._remembered)
-            if miss in _EMPTY:
+            if miss in EMPTY_TAB:
                 self.mostly_empty.add(family)
 
     def _of(self, family: str) -> _Budget:

@@ -496,6 +496,16 @@ def test_deny_is_advised_for_a_tab_only_once_every_pages_has_been_tried(simulati
         assert any(row["deny"] for row in families(db)) is is_advised
 
 
+def test_deny_is_not_advised_for_a_tab_that_is_mostly_missing_and_still_untried(simulation):
+    tabs = {f"/show?id={n}": f"/show?id={n}&tab=talk" for n in range(80)}
+    pages = {path: html(words(path)) + menu_of([tab]) for path, tab in tabs.items()}
+    routes = {"/": html(words("front"), *pages), **pages, "/show?id=0&tab=talk": pages["/show?id=0"]}
+    serve(simulation, {path: BehindLogin(page) for path, page in routes.items()}, listed=False)
+    simulation.crawl(SITE + "/")
+    with closing(open_to_read(simulation.store)) as db:
+        assert [row["deny"] for row in families(db) if "tab=talk" in row["family"]] == [None]
+
+
 def test_a_tab_that_is_filled_later_has_its_turn_and_is_new(simulation):
     filled = serve_with_tabs(simulation, "/wiki/{}?tab={}", "a template")
     page = simulation.routes[SITE + filled]

@@ -10,6 +10,7 @@ from operator import itemgetter
 from typing import Any
 
 from intranet_crawler import clock
+from intranet_crawler.sites.budgets import EMPTY_TAB
 from intranet_crawler.sites.url_patterns import ANY, family_of, fixed_start, regex_of
 from intranet_crawler.store.queries import SiteFilter, snapshot
 
@@ -29,7 +30,8 @@ WITH RECURSIVE needed (id) AS (
         {_IS_CONTENT} OR novel AND page_kind IN ('list', 'tool') OR reason GLOB 'http-5*'
         OR reason IN ('login-required', 'http-401', 'http-403', 'http-429', 'error', 'outage')
         OR urls.status IS NULL AND NOT barren AND rule IN (
-            SELECT key FROM json_each((SELECT given_up FROM servers WHERE origin = ?1)) WHERE value = 'repeat'
+            SELECT key FROM json_each((SELECT given_up FROM servers WHERE origin = ?1))
+            WHERE value IN {tuple(map(str, EMPTY_TAB))}
         )
     )
     UNION SELECT referrer FROM needed JOIN urls USING (id)
